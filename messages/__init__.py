@@ -1,0 +1,1 @@
+"""Envelopes, events, results, settings, and the pure fold from events to state."""

@@ -1,0 +1,1 @@
+"""The prover team's payloads, events and state."""

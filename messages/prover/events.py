@@ -1,0 +1,210 @@
+"""What happens in a run, and what the agents say to each other."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from messages.base import Message
+from messages.chat import Refusal, Reply, Usage
+from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Source, Verdict
+from messages.pool import Step
+from messages.results import Result
+from messages.settings import Role, Settings
+
+Strategy = Literal["exploration", "refinement", "validation", "recovery"]
+Failure = Literal[
+    "unknown_identifier", "type_mismatch", "unsolved_goals", "tactic_failed", "sorry", "timeout",
+    "other",
+]  # fmt: skip
+Method = Literal[
+    "given", "closers", "counterexample", "shallow", "induction", "deep", "strict", "model",
+    "sketch", "assembly",
+]  # fmt: skip
+
+
+class Attempt(Message):
+    """A candidate proof or, with no text, a search for the checker to run."""
+
+    method: Method
+    text: str = ""
+    confidence: float = Field(0.5, ge=0, le=1)
+    explanation: str = ""
+
+
+class Opened(Message):
+    kind: Literal["opened"] = "opened"
+    job: str
+    file: str
+    place: Place
+    hole: Hole
+    settings: Settings
+    depth: int = 0
+
+
+class StrategySet(Message):
+    kind: Literal["strategy_set"] = "strategy_set"
+    strategy: Strategy
+    reason: str
+
+
+class GoalDescribed(Message):
+    kind: Literal["goal_described"] = "goal_described"
+    shape: Shape
+    tactics: tuple[str, ...]
+
+
+class LemmasFound(Message):
+    kind: Literal["lemmas_found"] = "lemmas_found"
+    lemmas: tuple[Lemma, ...]
+    instead_of: str | None = None
+    """The unknown name that these are nearest to."""
+
+
+class Proposed(Message):
+    kind: Literal["proposed"] = "proposed"
+    attempts: tuple[Attempt, ...]
+
+
+class AttemptNoted(Message):
+    """Something that a model wants remembered, but not checked."""
+
+    kind: Literal["attempt_noted"] = "attempt_noted"
+    attempt: Attempt
+
+
+class Checked(Message):
+    """Ends an iteration."""
+
+    kind: Literal["checked"] = "checked"
+    verdicts: tuple[Verdict, ...]
+    searched_steps: int = 0
+
+
+class Gated(Message):
+    kind: Literal["gated"] = "gated"
+    proof: str
+    ruling: Ruling | None
+    """None for a sketch's step: the assembled proof goes through the gate."""
+    seconds: float = 0.0
+
+
+class Disproved(Message):
+    kind: Literal["disproved"] = "disproved"
+    counterexample: Counterexample
+
+
+class Diagnosed(Message):
+    kind: Literal["diagnosed"] = "diagnosed"
+    failures: tuple[Failure, ...]
+    unknown: tuple[str, ...] = ()
+    advice: str = ""
+    escalated: bool = False
+
+
+class Sketched(Message):
+    """With no steps, the sketch was of no use."""
+
+    kind: Literal["sketched"] = "sketched"
+    sketch: str
+    steps: tuple[Step, ...]
+
+
+class StepOutcome(Message):
+    step: Step
+    proof: str | None = None
+    counterexample: Counterexample | None = None
+
+
+class StepsEnded(Message):
+    kind: Literal["steps_ended"] = "steps_ended"
+    outcomes: tuple[StepOutcome, ...]
+    worked_s: float
+    lean_s: float
+    usage: Usage
+
+
+class SketchKept(Message):
+    """The latest sketch with its proved steps filled in, unless a step was false."""
+
+    kind: Literal["sketch_kept"] = "sketch_kept"
+    sketch: str | None
+    open_goals: tuple[str, ...]
+    remark: str = ""
+
+
+class LeanWorked(Message):
+    kind: Literal["lean_worked"] = "lean_worked"
+    seconds: float
+
+
+class ModelAsked(Message):
+    kind: Literal["model_asked"] = "model_asked"
+    role: Role
+    model: str
+    prompt: str
+    outcome: Reply | Refusal
+
+
+class Halted(Message):
+    """The run cannot go on: it met a fault, or the job's budget is spent."""
+
+    kind: Literal["halted"] = "halted"
+    cause: Literal["lean", "provider", "provider_fatal", "crash", "max_tokens", "max_cost"]
+    message: str
+
+
+class FileRead(Message):
+    kind: Literal["file_read"] = "file_read"
+    source: Source
+
+
+class Reported(Message):
+    kind: Literal["reported"] = "reported"
+    result: Result
+
+
+Event = Annotated[
+    Opened | StrategySet | GoalDescribed | LemmasFound | Proposed | AttemptNoted | Checked | Gated
+    | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted
+    | FileRead | Reported,
+    Field(discriminator="kind"),
+]  # fmt: skip
+
+
+class Begin(Message):
+    kind: Literal["begin"] = "begin"
+
+
+class Directive(Message):
+    kind: Literal["directive"] = "directive"
+    strategy: Strategy
+
+
+class Findings(Message):
+    kind: Literal["findings"] = "findings"
+    lemmas: int
+
+
+class Proposal(Message):
+    kind: Literal["proposal"] = "proposal"
+    attempts: int
+
+
+class Report(Message):
+    kind: Literal["report"] = "report"
+    failures: int
+
+
+class Diagnosis(Message):
+    kind: Literal["diagnosis"] = "diagnosis"
+    failure: Failure | None
+
+
+class Rejoin(Message):
+    kind: Literal["rejoin"] = "rejoin"
+
+
+Payload = Annotated[
+    Begin | Directive | Findings | Proposal | Report | Diagnosis | Rejoin,
+    Field(discriminator="kind"),
+]

@@ -1,0 +1,191 @@
+"""A run's state: a pure fold over its turns."""
+
+from typing import Any, Literal, assert_never
+
+from messages.base import Message
+from messages.chat import Usage
+from messages.lean import Counterexample, Lemma, Shape, Verdict
+from messages.log import Turn
+from messages.prover import events as e
+from messages.settings import Role, Settings
+
+Phase = Literal["init", "search", "generate", "verify", "analyze", "complete", "failed"]
+
+
+class State(Message):
+    run: str
+    task: e.Opened
+    started_at: float
+    updated_at: float
+    phase: Phase = "init"
+    ended: str | None = None
+    speakers: tuple[str, ...] = ()
+    strategies: tuple[e.Strategy, ...] = ()
+    iterations: int = 0
+    idle_iterations: int = 0
+    """In a row, with no goal state or error that was new to the run."""
+
+    shape: Shape | None = None
+    tactics: tuple[str, ...] = ()
+    lemmas: tuple[Lemma, ...] = ()
+    nearest: tuple[e.LemmasFound, ...] = ()
+    attempts: tuple[e.Attempt, ...] = ()
+    pending: tuple[e.Attempt, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    undiagnosed: tuple[Verdict, ...] = ()
+    failed: tuple[str, ...] = ()
+    """The tactics that failed under this strategy."""
+    failures: tuple[e.Failure, ...] = ()
+    unknown: tuple[str, ...] = ()
+    advice: str = ""
+    escalated: bool = False
+
+    sketches: tuple[str, ...] = ()
+    steps: tuple[e.StepOutcome, ...] = ()
+    """The outcomes of the latest sketch, until the Coordinator has dealt with them."""
+    proved_steps: tuple[e.StepOutcome, ...] = ()
+    best_sketch: e.SketchKept | None = None
+
+    proof: e.Gated | None = None
+    counterexample: Counterexample | None = None
+    halt: e.Halted | None = None
+
+    consulted: tuple[Role, ...] = ()
+    searched_steps: int = 0
+    gate_rejections: int = 0
+    worked_s: float = 0.0
+    lean_s: float = 0.0
+    gate_s: float = 0.0
+    usage: Usage = Usage()
+
+    @property
+    def settings(self) -> Settings:
+        return self.task.settings
+
+    @property
+    def strategy(self) -> e.Strategy:
+        return self.strategies[-1] if self.strategies else "exploration"
+
+    @property
+    def seconds_left(self) -> float:
+        return self.settings.timeout - self.worked_s
+
+    @property
+    def borrows(self) -> bool:
+        """Whether the proof made its declaration rest on an open hole that it did not before."""
+        ruling = self.proof and self.proof.ruling
+        return ruling is not None and not all(d.inherited for d in ruling.dependencies)
+
+    def has_tried(self, method: e.Method) -> bool:
+        return any(attempt.method == method for attempt in self.attempts)
+
+
+def _news(verdict: Verdict) -> tuple[object, ...]:
+    return verdict.tag, verdict.message, verdict.goals
+
+
+def _checked(state: State, event: e.Checked) -> dict[str, Any]:
+    seen = {_news(verdict) for verdict in state.verdicts}
+    progress = event.searched_steps or any(_news(v) not in seen for v in event.verdicts)
+    failed = tuple(verdict for verdict in event.verdicts if verdict.tag)
+    return {
+        "phase": "analyze",
+        "pending": (),
+        "iterations": state.iterations + 1,
+        "idle_iterations": 0 if progress else state.idle_iterations + 1,
+        "verdicts": state.verdicts + event.verdicts,
+        "undiagnosed": state.undiagnosed + failed,
+        "failed": state.failed + tuple(verdict.candidate for verdict in failed),
+        "searched_steps": state.searched_steps + event.searched_steps,
+    }
+
+
+def _changes(state: State, event: e.Event) -> dict[str, Any]:
+    match event:
+        case e.Opened() | e.FileRead() | e.Reported():
+            return {}
+        case e.StrategySet():
+            kept = {"phase": "search", "escalated": False, "failures": ()}
+            if state.strategies and event.strategy == state.strategy:
+                return kept
+            return kept | {"strategies": (*state.strategies, event.strategy), "failed": ()}
+        case e.GoalDescribed():
+            return {"shape": event.shape, "tactics": event.tactics}
+        case e.LemmasFound():
+            known = {lemma.name for lemma in state.lemmas}
+            return {
+                "phase": "generate",
+                "lemmas": state.lemmas + tuple(x for x in event.lemmas if x.name not in known),
+                "nearest": (*state.nearest, event) if event.instead_of else state.nearest,
+                "unknown": tuple(name for name in state.unknown if name != event.instead_of),
+            }
+        case e.Proposed():
+            return {
+                "phase": "verify",
+                "attempts": state.attempts + event.attempts,
+                "pending": state.pending + event.attempts,
+            }
+        case e.AttemptNoted():
+            return {"attempts": (*state.attempts, event.attempt)}
+        case e.Checked():
+            return _checked(state, event)
+        case e.Gated():
+            spent = {"gate_s": state.gate_s + event.seconds}
+            if event.ruling and event.ruling.fault:
+                return spent | {"gate_rejections": state.gate_rejections + 1}
+            return spent | {"proof": event}
+        case e.Disproved():
+            return {"counterexample": event.counterexample}
+        case e.Diagnosed():
+            return {
+                "phase": "init" if event.escalated else "search",
+                "undiagnosed": (),
+                "failures": state.failures + event.failures,
+                "unknown": state.unknown + event.unknown,
+                "advice": event.advice or state.advice,
+                "escalated": event.escalated,
+            }
+        case e.Sketched():
+            return {"sketches": (*state.sketches, event.sketch)}
+        case e.StepsEnded():
+            return {
+                "phase": "init",
+                "steps": event.outcomes,
+                "proved_steps": state.proved_steps + tuple(o for o in event.outcomes if o.proof),
+                "worked_s": state.worked_s + event.worked_s,
+                "lean_s": state.lean_s + event.lean_s,
+                "usage": state.usage + event.usage,
+            }
+        case e.SketchKept():
+            best = state.best_sketch
+            better = event.sketch and (not best or len(event.open_goals) <= len(best.open_goals))
+            return {"steps": (), "advice": event.remark, "best_sketch": event if better else best}
+        case e.LeanWorked():
+            return {"lean_s": state.lean_s + event.seconds}
+        case e.ModelAsked():
+            usage = state.usage + event.outcome.usage
+            return {"usage": usage, "consulted": (*state.consulted, event.role)}
+        case e.Halted():
+            return {"halt": state.halt or event}
+    assert_never(event)
+
+
+def apply(state: State, event: e.Event) -> State:
+    return state.model_copy(update=_changes(state, event))
+
+
+def fold(state: State | None, turn: Turn[Any, Any]) -> State:
+    if state is None:
+        state = State(run=turn.run, task=turn.events[0], started_at=turn.at, updated_at=turn.at)
+    for event in turn.events:
+        state = apply(state, event)
+    last: Phase = "complete" if state.proof or state.counterexample else "failed"
+    return state.model_copy(
+        update={
+            "updated_at": turn.at,
+            "worked_s": state.worked_s + turn.worked_s,
+            "speakers": (*state.speakers, turn.agent),
+            "ended": turn.ended,
+            "phase": last if turn.ended else state.phase,
+        }
+    )

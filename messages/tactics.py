@@ -1,0 +1,46 @@
+"""Small pure pieces of Lean tactic text, shared by the Tactic agent and the search."""
+
+import re
+from collections.abc import Iterable
+
+from messages.lean import Local, Shape
+
+# Closers that core Lean lacks. Each is tried only where the file's imports provide it.
+LIBRARY_TACTICS = (
+    "norm_num", "ring", "linarith", "positivity", "tauto", "aesop", "nlinarith", "field_simp",
+    "gcongr", "abel", "group", "fun_prop",
+)  # fmt: skip
+
+NAME = re.compile(r"(?:«[^»]*»|[^\W\d])(?:«[^»]*»|[\w'!?₀-₉ₐ-ₜ]|\.(?=[^\W\d]|«))*")
+
+
+def using(tactic: str, names: Iterable[str]) -> str:
+    """`simp [a, b]`, or just `simp` when there is no name."""
+    listed = ", ".join(dict.fromkeys(names))
+    return f"{tactic} [{listed}]" if listed else tactic
+
+
+def named(shape: Shape, tactic: str) -> str:
+    """The tactic, after a `rename_i` if it mentions a variable that has no usable name yet."""
+    used = {part for name in NAME.findall(tactic) for part in name.split(".")[:1]}
+    names = [name if name in used else "_" for name in shape.renames]
+    while names and names[0] == "_":
+        del names[0]
+    return f"rename_i {' '.join(names)}\n{tactic}" if names else tactic
+
+
+def own_definitions(shape: Shape) -> list[str]:
+    """The goal's definitions that come from the user's own project."""
+    return [d.name for d in shape.definitions if d.is_local and not d.indirect]
+
+
+def induction_variables(shape: Shape) -> list[Local]:
+    """Those that a recursive function looks at come first."""
+    usable = [x for x in shape.locals if x.recursive and not x.is_proof and x.in_target]
+    return sorted(usable, key=lambda x: not x.scrutinised)
+
+
+def indent(text: str, first: str) -> str:
+    """Put `first` before the first line, and as many spaces before the others."""
+    head, *rest = text.split("\n")
+    return "\n".join([first + head, *(" " * len(first) + line if line else "" for line in rest)])
