@@ -1,0 +1,335 @@
+import Hive.Meaning
+import Hive.Screen
+
+/-!
+Everything that the gate checks. It runs once, in a process that has run no candidate.
+
+* `patch`: a file with some of its holes filled.
+* `verify`: a whole file from elsewhere, against its original.
+* `refute`: proofs that some goals are false.
+-/
+open Lean Elab Meta
+
+namespace Hive
+
+structure Policy where
+  allowNative : Bool
+  banned : Array String
+  axioms : Array String
+  deriving FromJson
+
+/-- The text at `old` in the original became the text at `new`, which holds `proof`. -/
+structure Patch where
+  old : Span
+  new : Span
+  proof : String
+  deriving FromJson, Inhabited
+
+/-- A reason to reject. It blames the patches whose indices it lists, or no one in particular. -/
+structure Fault where
+  message : String
+  patches : Array Nat := #[]
+  deriving ToJson
+
+/-- A `sorry` that a declaration rests on. `inherited`: it did before it was patched. -/
+structure Dependency where
+  holder : String
+  module : String
+  position : Option (Nat × Nat)
+  imported : Bool
+  inherited : Bool
+  deriving ToJson
+
+structure Finding where
+  patches : Array Nat
+  axioms : Array String
+  dependencies : Array Dependency
+  deriving ToJson
+
+structure Ruling where
+  faults : Array Fault := #[]
+  findings : Array Finding := #[]
+  deriving ToJson
+
+abbrev GateM := StateRefT Ruling IO
+
+private def fault (message : String) (patches : Array Nat := #[]) : GateM Unit :=
+  modify fun ruling => { ruling with faults := ruling.faults.push { message, patches } }
+
+/-- The constants that one command declares, with each `example` given a name. -/
+structure Declared where
+  base : Environment
+  env : Environment
+  names : Array Name
+  examples : Array Name
+
+private def declaredBy (file : File) (step : Step) : IO Declared := do
+  let isExample (node : Syntax) := node.isOfKind ``Parser.Command.example
+  let mut env := step.after.env
+  if (step.stx.find? isExample).isSome then
+    let named ← step.stx.replaceM fun node => do
+      unless isExample node do return none
+      let name := mkIdent (.mkSimple s!"_example_{(node.getPos?.getD 0).byteIdx}")
+      return some <| .node .none ``Parser.Command.definition #[.atom node[0].getHeadInfo "def",
+        mkNode ``Parser.Command.declId #[name, mkNullNode], node[1], node[2], mkNullNode]
+    env := (← runCommand file.input named step.before).1.env
+  let before := localConstants step.before.env
+  let names := (localConstants env).foldl (init := #[]) fun names name _ =>
+    if before.contains name then names else names.push name
+  let examples := names.filter fun name =>
+    (lastPart name).startsWith "_example_" && !step.after.env.contains name
+  return { base := step.before.env, env, names, examples }
+
+private def Declared.basis (declared : Declared) (memo : Bases) : IO Basis := do
+  -- What a named `example` adds is not in the file's environment, so it stays out of the memo.
+  let own ← if declared.examples.isEmpty then pure memo else IO.mkRef (← memo.get)
+  inspectEnv declared.env <| declared.names.foldlM (init := {}) fun basis name =>
+    return basis ++ (← basisOf own name)
+
+private def Declared.cited (declared : Declared) : Array Name :=
+  (frontier declared.env declared.names fun name =>
+    declared.names.contains name ||
+      name.isInternalDetail && (localConstants declared.env).contains name).1.map citedAs
+
+/-- Both versions of the file. -/
+structure Pair where
+  old : File
+  new : File
+  policy : Policy
+  comparison : Comparison
+  oldBases : Bases
+  newBases : Bases
+
+private def Pair.make (old new : File) (policy : Policy) : IO Pair :=
+  return ⟨old, new, policy, ⟨old.env, new.env, ← IO.mkRef {}⟩, ← IO.mkRef {}, ← IO.mkRef {}⟩
+
+/-- Every declaration of the original is still there, and means what it did. -/
+private def Pair.checkStatements (pair : Pair) (blame : Name → Array Nat) : GateM Unit := do
+  for (name, _) in localConstants pair.old.env do
+    unless isDeclared pair.old.env name do continue
+    let shown := (privateToUserName? name).getD name
+    if !(localConstants pair.new.env).contains name then fault s!"`{shown}` is missing" (blame name)
+    else unless ← pair.comparison.constants name name do
+      fault s!"`{shown}` no longer means what it did" (blame name)
+
+private def sameExample (old new : Declared) (a b : Name) : IO Bool := do
+  Comparison.constants ⟨old.env, new.env, ← IO.mkRef {}⟩ a b (stated := true)
+
+/-- Each axiom is standard, allowed by the user, or one that the original declared or used. -/
+private def Pair.checkAxioms (pair : Pair) (declared : Declared) (basis : Basis)
+    (inherited : Array Name) (patches : Array Nat) : GateM (Array String) := do
+  let extra := basis.axioms.filter (!standardAxioms.contains ·)
+  let originals := (localConstants pair.old.env).foldl (init := #[]) fun found name info =>
+    if extra.isEmpty || !(info matches .axiomInfo _) then found else found.push name
+  for name in extra do
+    let own := (localConstants declared.env).contains name
+    let statement := (declared.env.find? name).map (·.type)
+    -- `native_decide` numbers its axioms, so they are known by what they say.
+    let known ← originals.anyM fun original => do
+      let (some old, some new) := (pair.old.env.find? original, statement) | return false
+      let c : Comparison := ⟨pair.old.env, declared.env, ← IO.mkRef {}⟩
+      c.terms (← IO.mkRef {}) (← inspectEnv c.old (eraseProofs old.type))
+        (← inspectEnv c.new (eraseProofs new))
+    let written := pair.new.steps.any fun step =>
+      own && (step.stx.find? (·.isOfKind ``Parser.Command.axiom)).isSome &&
+        step.after.env.contains name && !step.before.env.contains name
+    let native := pair.policy.allowNative && (own && !written ||
+      [`Lean.ofReduceBool, `Lean.ofReduceNat, `Lean.trustCompiler].contains name)
+    let allowed := !own && (inherited.contains name || pair.policy.axioms.contains (toString name))
+    unless known || native || allowed do fault s!"it rests on the axiom `{name}`" patches
+  return extra.map toString
+
+/-- The kernel checks the declarations again, with all of this file that they use. -/
+private def Pair.checkKernel (pair : Pair) (units : Array Declared) : GateM Unit := do
+  let table (infos : Array ConstantInfo) := Std.HashMap.ofList (infos.toList.map fun i => (i.name, i))
+  let isLocal := (localConstants pair.new.env).contains
+  try
+    let mut roots := #[]
+    for unit in units do
+      if unit.examples.isEmpty then roots := roots ++ unit.names else
+        let (outer, inner) := frontier unit.env unit.names unit.names.contains
+        replay (table inner) unit.base
+        roots := roots ++ outer ++ unit.names.filter isLocal
+    replay (table (frontier pair.new.env roots isLocal).2) pair.new.imported
+  catch error => fault s!"the kernel refuses it: {error}"
+
+/-- The offset in the original of an offset in the patched file, unless it is inside a patch. -/
+private def originalOffset (patches : Array Patch) (offset : Nat) : Option Nat :=
+  match patches.findRev? (·.new.start ≤ offset) with
+  | none => some offset
+  | some patch => if offset < patch.new.stop then none else patch.old.stop + (offset - patch.new.stop)
+
+/-- Outside the patches, both files are the same tokens in the same commands. -/
+private def sameTokens (patches : Array Patch) (old new : Step) : Bool :=
+  let outside (step : Step) (side : Patch → Span) :=
+    let spans := (patches.map side).filter fun s => s.start < step.span.stop && step.span.start < s.stop
+    ((leaves step.stx).filterMap spanOf?).filter fun token => !spans.any (·.covers token)
+  let moved := (outside new (·.new)).map fun token =>
+    (originalOffset patches token.start).map fun start => ⟨start, start + token.stop - token.start⟩
+  moved == (outside old (·.old)).map some
+
+private def Pair.checkPatched (pair : Pair) (patches : Array Patch) (own : Array Nat)
+    (old new : Step) : GateM Declared := do
+  let (before, after) := (← declaredBy pair.old old, ← declaredBy pair.new new)
+  if after.names.isEmpty then fault "there is no declaration around the hole to check" own
+  unless before.examples.size == after.examples.size &&
+      (← before.examples.allM fun a => after.examples.anyM (sameExample before after a ·)) do
+    fault "the example no longer means what it did" own
+  let (was, basis) := (← before.basis pair.oldBases, ← after.basis pair.newBases)
+  let axioms ← pair.checkAxioms after basis was.axioms own
+  let cited := before.cited
+  for name in after.cited do
+    if pair.policy.banned.contains (toString name) && !cited.contains name then
+      fault s!"`{name}` is banned" own
+  let mut dependencies := #[]
+  for gap in basis.gaps do
+    let mut place := gap.place
+    if let (false, some (module, position)) := (gap.imported, gap.place) then
+      match originalOffset patches (pair.new.offset position) with
+      | some offset => place := some (module, pair.old.position offset)
+      | none => fault "the proof uses `sorry`" own
+    let inherited := was.gaps.any fun old => old.place == place &&
+      (place.isSome || old.holder == gap.holder || before.examples.contains old.holder)
+    unless place.isSome || gap.imported || inherited do
+      fault s!"it rests on an error or a hidden `sorry` in `{citedAs gap.holder}`" own
+    dependencies := dependencies.push {
+      holder := toString (citedAs gap.holder), module := toString ((place.map (·.1)).getD .anonymous)
+      position := place.map fun (_, p) => (p.line, p.column), imported := gap.imported, inherited }
+  modify fun r => { r with findings := r.findings.push { patches := own, axioms, dependencies } }
+  return after
+
+def checkPatches (frontend : Frontend) (source : Source) (text : String) (patches : Array Patch)
+    (policy : Policy) : GateM Unit := do
+  let old ← frontend.elaborate source { inspect := fun _ => pure false }
+  let indices := Array.range patches.size
+  let inPatch (node : Syntax) := (spanOf? node).any fun span => patches.any (·.new.has span.start)
+  let new ← frontend.elaborate { source with text } {
+    reuse := old.stepsBefore patches[0]!.old.start
+    inspect := fun stx => do
+      if let some reason := objectionIn? policy.allowNative stx (!inPatch ·) then
+        throw (.userError reason)
+      return false }
+  let pair ← Pair.make old new policy
+  if old.steps.size != new.steps.size then return ← fault "the file's commands have changed"
+  let mut units := #[]
+  for before in old.steps, after in new.steps do
+    let own := indices.filter fun i => before.span.covers patches[i]!.old
+    unless sameTokens patches before after do
+      return ← fault "the text around the proof no longer parses as it did" own
+    for i in own do
+      -- A proof may use notation that its own command opens, and then the tokens decide.
+      if let .error problem := parseTactics (parserContext before.before) patches[i]!.proof then
+        unless before.stx.isOfKind ``Parser.Command.in do fault problem.text #[i]
+    let fresh := after.errors.filter fun error =>
+      !before.errors.any (some ·.offset == originalOffset patches error.offset)
+    for error in fresh do
+      let inside := own.filter fun i => patches[i]!.new.has error.offset
+      fault error.text (if inside.isEmpty then own else inside)
+    if !own.isEmpty && fresh.isEmpty then
+      units := units.push (own, ← pair.checkPatched patches own before after)
+  unless (← get).faults.isEmpty do return
+  pair.checkStatements fun name => (units.filter (·.2.names.contains name)).flatMap (·.1)
+  pair.checkKernel (units.map (·.2))
+
+/-- Whether `name` is a definition whose `sorry`s all stand for values. -/
+private def holdsOnlyValues (env : Environment) (name : Name) : IO Bool := inspectEnv env do
+  let info ← getConstInfo name
+  if ← isProp info.type then return false
+  let found ← IO.mkRef false
+  for term in expressions info do
+    Meta.forEachExpr' term fun e => do
+      if e.isSorry && (e.isSyntheticSorry || (← isProof e)) then found.set true
+      return !e.isSorry
+  return !(← found.get)
+
+def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy) :
+    GateM Unit := do
+  let old ← frontend.elaborate source { inspect := fun _ => pure false }
+  let spelling (stx : Syntax) := (leaves stx).map fun leaf => (leaf.getId, leaf.getAtomVal)
+  let known := old.steps.map (spelling ·.stx)
+  let suspects := old.steps.flatMap fun step =>
+    ((nodes step.stx).filter fun node => (objection? false node).isSome).map spelling
+  let new ← try
+      frontend.elaborate { source with text } { inspect := fun stx => do
+        -- What the original's author wrote is theirs to trust; a lone keyword is not.
+        let trusted (node : Syntax) := (spelling node).size > 1 && suspects.contains (spelling node)
+          && (node.isOfKind ``Parser.Command.set_option || node.isOfKind ``Parser.Term.attrInstance)
+        unless known.contains (spelling stx) do
+          if let some reason := objectionIn? policy.allowNative stx trusted then
+            throw (.userError reason)
+        return false }
+    catch error => return ← fault (toString error)
+  let pair ← Pair.make old new policy
+  for module in old.env.header.moduleNames do
+    unless (new.env.getModuleIdx? module).isSome do return ← fault s!"it no longer imports {module}"
+  for step in new.steps do
+    if old.steps.any fun o => !o.errors.isEmpty && !hasSites o.stx && spelling o.stx == spelling step.stx
+    then continue
+    for error in step.errors do fault s!"line {(new.position error.offset).line}: {error.text}"
+  pair.checkStatements fun _ => #[]
+  let (olds, news) := (← old.steps.mapM (declaredBy old ·), ← new.steps.mapM (declaredBy new ·))
+  let mut unmatched := olds.flatMap fun unit => unit.examples.map (unit, ·)
+  let mut axioms := #[]
+  for unit in news, step in new.steps do
+    let mut twins := olds.filter fun o => o.names.any fun n => isDeclared old.env n && unit.names.contains n
+    for name in unit.examples do
+      if let some i ← unmatched.findIdxM? fun (o, a) => sameExample o unit a name then
+        twins := twins ++ (unmatched[i]?.map (·.1)).toArray
+        unmatched := unmatched.eraseIdxIfInBounds i
+    let was ← twins.foldlM (init := ({} : Basis)) fun b twin => return b ++ (← twin.basis pair.oldBases)
+    let basis ← unit.basis pair.newBases
+    axioms := axioms ++ (← pair.checkAxioms unit basis was.axioms #[]).filter (!axioms.contains ·)
+    let line := (new.position ((spanOf? step.stx).getD step.span).start).line
+    for gap in basis.gaps do
+      let open_ := was.gaps.any (·.holder == gap.holder) ||
+        twins.isEmpty && !unit.names.contains gap.holder
+      unless open_ && (gap.imported || (← holdsOnlyValues unit.env gap.holder)) do
+        fault s!"line {line}: `{declaredName step}` rests on a `sorry` or an error"
+        break
+    for name in unit.cited do
+      if policy.banned.contains (toString name) && !twins.any (·.cited.contains name) then
+        fault s!"`{name}` is banned"
+  unless unmatched.isEmpty do fault "an example is missing, or no longer means what it did"
+  pair.checkKernel news
+  modify fun r => { r with findings := #[{ patches := #[], axioms, dependencies := #[] }] }
+
+/-- `proof` is to show that goal number `goal` of the hole at `offset` is false. -/
+structure Refutation where
+  offset : Nat
+  goal : Nat
+  proof : String
+  deriving FromJson
+
+private def checkRefutation (holes : Array Hole) (alarm : Alarm) (claim : Refutation) : IO Unit := do
+  let some goal := (holes.find? (·.span.start == claim.offset)).bind (·.goals[claim.goal]?)
+    | throw (.userError "there is no such goal")
+  let negation ← goal.negation
+  let type ← negation.inspect negation.mvar.getType
+  let limits := { heartbeats := 200000, milliseconds := 60000, allowNative := false, banned := #[] }
+  let success ← match ← negation.run alarm limits claim.proof with
+    | .ok success => pure success
+    | .error failure => throw (.userError (← failure.message.toString))
+  let base := goal.moment.state.env
+  let levelParams := (collectLevelParams (collectLevelParams {} type) success.proof).params.toList
+  let info := ConstantInfo.thmInfo { name := `_refutation, levelParams, type, value := success.proof }
+  let made := (frontier success.env (references info) (!base.contains ·)).2.push info
+  replay (.ofList (made.toList.map fun info => (info.name, info))) base
+  let memo ← IO.mkRef {}
+  let basis ← inspectEnv success.env <| (references info).foldlM (init := ({} : Basis))
+    fun basis name => return basis ++ (← basisOf memo name)
+  unless basis.gaps.isEmpty && !(references info).contains ``sorryAx &&
+      basis.axioms.all standardAxioms.contains do
+    throw (.userError "the refutation rests on a `sorry` or an axiom")
+
+def checkRefutations (frontend : Frontend) (source : Source) (claims : Array Refutation) :
+    GateM Unit := do
+  let last := some (claims.foldl (max · ·.offset) 0)
+  let holes ← (← frontend.elaborate source { last, inspect := fun stx => pure (hasSites stx) }).holes
+  let alarm ← Alarm.start
+  for claim in claims, i in [:claims.size] do
+    try
+      checkRefutation holes alarm claim
+      modify fun r => { r with findings := r.findings.push ⟨#[i], #[], #[]⟩ }
+    catch error => fault (toString error) #[i]
+
+end Hive

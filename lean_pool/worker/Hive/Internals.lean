@@ -1,0 +1,239 @@
+import Lean
+
+/-!
+The parts of Lean's front end that change between releases, behind a few stable names.
+Porting the worker to another Lean should mean editing this file.
+-/
+open Lean Elab
+
+namespace Hive
+
+/-- A file's text and how its project compiles it. -/
+structure Source where
+  path : String
+  module : String
+  text : String
+  options : Array (String × String)
+  dynlibs : Array String
+  plugins : Array String
+  deriving FromJson
+
+/-- A half-open range of UTF-8 offsets. -/
+structure Span where
+  start : Nat
+  stop : Nat
+  deriving BEq, Hashable, Inhabited, FromJson, ToJson
+
+def Span.has (span : Span) (offset : Nat) : Bool := span.start ≤ offset && offset < span.stop
+
+def Span.covers (outer inner : Span) : Bool := outer.start ≤ inner.start && inner.stop ≤ outer.stop
+
+def Span.read (span : Span) (bytes : ByteArray) : String :=
+  String.fromUTF8! (bytes.extract span.start span.stop)
+
+def spanOf? (stx : Syntax) : Option Span :=
+  stx.getRange?.map fun range => ⟨range.start.byteIdx, range.stop.byteIdx⟩
+
+/-- An error that Lean reported, and its offset. -/
+structure Problem where
+  offset : Nat
+  text : String
+  deriving Inhabited
+
+/-- The elaborator's state at the moment when it met a `sorry`. -/
+structure Moment where
+  context : Core.Context
+  state : Core.State
+  declaration : Name
+  levelNames : List Name
+
+/-- One elaborated command. `span` runs up to the start of the next one. -/
+structure Step where
+  stx : Syntax
+  span : Span
+  parser : Parser.ModuleParserState
+  before : Command.State
+  after : Command.State
+  errors : Array Problem
+  garbled : Bool
+  trees : Array InfoTree
+  moments : Std.HashMap Nat Moment
+
+structure File where
+  source : Source
+  bytes : ByteArray
+  input : Parser.InputContext
+  imported : Environment
+  steps : Array Step
+
+def File.env (file : File) : Environment := (file.steps.back?.map (·.after.env)).getD file.imported
+
+def File.position (file : File) (offset : Nat) : Position := file.input.fileMap.toPosition ⟨offset⟩
+
+def File.offset (file : File) (position : Position) : Nat :=
+  (file.input.fileMap.ofPosition position).byteIdx
+
+/-- What a process keeps between files. -/
+structure Frontend where
+  imports : IO.Ref (Array (String × Environment))
+  moments : IO.Ref (Std.HashMap Nat Moment)
+
+def Frontend.new : IO Frontend := do
+  initSearchPath (← findSysroot)
+  return ⟨← IO.mkRef #[], ← IO.mkRef {}⟩
+
+/--
+Notes the state at each `sorry`, then lets Lean elaborate it as usual. An info tree will not do:
+its environment can already hold the theorem that is being proved.
+-/
+private def Frontend.watchSorries (frontend : Frontend) (env : Environment) : Environment :=
+  Term.termElabAttribute.ext.addEntry env {
+    key := ``Parser.Term.sorry, declName := `Hive.watchSorries, isBuiltin := true
+    value := fun stx _ => do
+      if let some span := spanOf? stx then
+        let moment : Moment := {
+          context := ← readThe Core.Context
+          state := { ← getThe Core.State with infoState := {}, messages := {}, cache := {} }
+          declaration := (← Term.getDeclName?).getD .anonymous
+          levelNames := ← Term.getLevelNames }
+        frontend.moments.modify (·.insert span.start moment)
+      throwUnsupportedSyntax }
+
+private def problems (input : Parser.InputContext) (log : MessageLog) : IO (Array Problem) :=
+  (log.toArray.filter (·.severity matches .error)).mapM fun message =>
+    return ⟨(input.fileMap.ofPosition message.pos).byteIdx, ← message.data.toString⟩
+
+private def Frontend.load (frontend : Frontend) (source : Source) (input : Parser.InputContext)
+    (header : HeaderSyntax) : IO Environment := do
+  let key := s!"{header.isModule} {toJson header.imports}"
+  if let some (_, env) := (← frontend.imports.get).find? (·.1 == key) then return env
+  for path in source.dynlibs do loadDynlib path
+  unsafe enableInitializersExecution
+  let plugins := source.plugins.map fun path => { path := ⟨path⟩, initFn? := none }
+  let (env, log) ← processHeader header {} {} input 1024 plugins (leakEnv := true)
+  if let some problem := (← problems input log)[0]? then throw (.userError problem.text)
+  let env := frontend.watchSorries env
+  frontend.imports.modify (·.push (key, env))
+  return env
+
+def parserContext (state : Command.State) : Parser.ParserModuleContext :=
+  let scope := state.scopes.head!
+  { env := state.env, options := scope.opts, currNamespace := scope.currNamespace
+    openDecls := scope.openDecls }
+
+/-- Elaborates one command. Whatever it prints is dropped, since stdout carries the protocol. -/
+def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.State)
+    (withInfo := false) : IO (Command.State × Array Problem) := do
+  let start := stx.getPos?.getD 0
+  let ref ← IO.mkRef { state with infoState := { enabled := withInfo }, messages := {} }
+  let context : Command.Context :=
+    { cmdPos := start, fileName := input.fileName, fileMap := input.fileMap
+      snap? := none, cancelTk? := none }
+  let (_, outcome) ← IO.FS.withIsolatedStreams
+    (Command.elabCommandTopLevel stx #[] context ref).toBaseIO
+  let state ← ref.get
+  let mut errors ← problems input state.messages
+  for task in state.snapshotTasks do
+    for snapshot in task.get.getAll do
+      errors := errors ++ (← problems input snapshot.diagnostics.msgLog)
+  if let .error exception := outcome then
+    errors := errors.push ⟨start.byteIdx, ← exception.toMessageData.toString⟩
+  return ({ state with snapshotTasks := #[], messages := {} }, errors)
+
+/-- How to elaborate a file. -/
+structure Plan where
+  /-- Commands already elaborated from the same leading text. -/
+  reuse : Array Step := #[]
+  /-- Commands that start after this offset are left out. -/
+  last : Option Nat := none
+  /-- Sees each command before it runs, and may throw. Says whether to keep its info trees. -/
+  inspect : Syntax → IO Bool
+
+/-- Elaborates a file as `lean` does, one command at a time. Throws if its imports do not load. -/
+def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : IO File := do
+  let input := Parser.mkInputContext source.text source.path (normalizeLineEndings := false)
+  let (header, start, log) ← Parser.parseHeader input
+  if let some problem := (← problems input log)[0]? then throw (.userError problem.text)
+  let imported := (← frontend.load source input header).setMainModule source.module.toName
+  let given := source.options.foldl (init := ({} : Options)) fun options (name, value) =>
+    options.set name.toName value
+  let options ← Language.Lean.reparseOptions given
+  let mut steps := plan.reuse
+  let mut (parser, state) := match steps.back? with
+    | some step => (step.parser, step.after)
+    | none => (start, Command.mkState imported {} options)
+  while plan.last.all (parser.pos.byteIdx ≤ ·) do
+    let (stx, next, log) := Parser.parseCommand input (parserContext state) parser {}
+    let withInfo ← plan.inspect stx
+    frontend.moments.set {}
+    let (after, errors) ← runCommand input stx state withInfo
+    let trees := (after.infoState.substituteLazy.get.trees).toArray
+    let after := { after with infoState := {} }
+    steps := steps.push {
+      stx, span := ⟨parser.pos.byteIdx, next.pos.byteIdx⟩, parser := next, before := state, after
+      errors := (← problems input log) ++ errors, garbled := log.hasErrors || parser.recovering
+      trees, moments := ← frontend.moments.get }
+    (parser, state) := (next, after)
+    if Parser.isTerminalCommand stx then break
+  return { source, bytes := source.text.toUTF8, input, imported, steps }
+
+/-- The commands that an edit at `offset` cannot affect. A parser looks past a command's end. -/
+def File.stepsBefore (file : File) (offset : Nat) : Array Step :=
+  (file.steps.takeWhile (·.span.stop ≤ offset)).pop
+
+/-- The tokens in a step's text, for where the parser gave up and skipped them. -/
+def File.tokens (file : File) (step : Step) : Array Syntax := Id.run do
+  let mut found := #[]
+  let mut offset := step.span.start
+  while offset < step.span.stop do
+    let state := (Parser.andthenFn Parser.whitespace (Parser.tokenFn [])).run file.input
+      (parserContext step.before) (Parser.getTokenTable step.before.env)
+      ((Parser.mkParserState file.source.text).setPos ⟨offset⟩)
+    if !state.hasError && state.pos.byteIdx > offset then
+      found := found.push state.stxStack.back
+      offset := state.pos.byteIdx
+    else
+      offset := offset + 1
+      while offset < file.bytes.size && file.bytes[offset]! &&& 0xC0 == 0x80 do offset := offset + 1
+  return found
+
+/-- Parses text that must be one tactic block and nothing more. -/
+def parseTactics (context : Parser.ParserModuleContext) (text : String) : Except Problem Syntax :=
+  let input := Parser.mkInputContext text "<proof>" (normalizeLineEndings := false)
+  let state := (Parser.andthenFn Parser.whitespace Parser.Tactic.tacticSeq.fn).run input context
+    (Parser.getTokenTable context.env) (Parser.mkParserState text)
+  match state.allErrors[0]? with
+  | some (position, _, error) => .error ⟨position.byteIdx, toString error⟩
+  | none =>
+    if state.pos.byteIdx < text.utf8ByteSize then
+      .error ⟨state.pos.byteIdx, "unexpected text after the tactic block"⟩
+    else .ok state.stxStack.back
+
+/-- The constants of this file, as opposed to the imported ones. -/
+def localConstants (env : Environment) : PersistentHashMap Name ConstantInfo := env.constants.map₂
+
+/-- Sends constants through the kernel again, on top of `env`. Throws if it refuses one. -/
+def replay (constants : Std.HashMap Name ConstantInfo) (env : Environment) : IO Unit :=
+  discard (env.replay constants)
+
+/-- Where a `sorry` that a person wrote stands, if `e` is one. -/
+def sorryLabel? (e : Expr) : Option (Name × Position) := do
+  guard (e.isAppOfArity ``sorryAx 3 && !e.isSyntheticSorry)
+  let place ← (← Meta.isLabeledSorry? e).module?
+  return (place.module, place.range.pos)
+
+/-- The first "Try this" edit in the trees: where it goes, and its text. -/
+def firstSuggestion? (trees : Array InfoTree) (map : FileMap) : Option (Span × String) :=
+  trees.findSome? fun tree => tree.foldInfo (init := none) fun _ info found => found <|> do
+    let .ofCustomInfo { value, .. } := info | none
+    let { edit, .. } ← value.get? Meta.Tactic.TryThis.TryThisInfo
+    let offset position := (map.lspPosToUtf8Pos position).byteIdx
+    return (⟨offset edit.range.start, offset edit.range.end⟩, edit.newText)
+
+/-- Runs an action outside any command, with private details of `module` files in view. -/
+def inspectEnv (env : Environment) (action : MetaM α) : IO α :=
+  Prod.fst <$> action.run'.toIO
+    { fileName := "<gate>", fileMap := default, maxHeartbeats := 0, maxRecDepth := 100000 }
+    { env := env.setExporting false }
+
+end Hive

@@ -1,0 +1,130 @@
+import Hive.Holes
+
+/-! Runs one candidate on one saved goal. Fast, and not trusted: the gate has the last word. -/
+open Lean Elab Meta
+
+namespace Hive
+
+structure Limits where
+  /-- In thousands, as in `maxHeartbeats`. -/
+  heartbeats : Nat
+  milliseconds : Nat
+  allowNative : Bool
+  banned : Array String
+  deriving FromJson
+
+/-- `tag` is what Lean's structured message says it is, or a reason of the screen's own. -/
+structure Failure where
+  tag : String
+  message : MessageData
+  offset : Nat := 0
+
+structure Success where
+  /-- The candidate as it should be written: no trailing comment, and no `?` tactic. -/
+  text : String
+  goals : Array Goal
+  /-- The goals share a metavariable, so they cannot be solved one by one. -/
+  entangled : Bool
+  /-- The constants from outside the candidate that its proof term cites. -/
+  cited : Array Name
+  proof : Expr
+  env : Environment
+
+/-- The running candidate's deadline, and the token that interrupts it. -/
+abbrev Alarm := IO.Ref (Option (Nat × IO.CancelToken))
+
+/-- Heartbeats count allocations, so they miss a candidate that is slow in some other way. -/
+def Alarm.start : IO Alarm := do
+  let alarm : Alarm ← IO.mkRef none
+  discard <| IO.asTask (prio := .dedicated) do
+    repeat
+      IO.sleep 50
+      if let some (deadline, token) ← alarm.get then
+        if (← IO.monoMsNow) > deadline then token.set
+  return alarm
+
+private def tagOf (message : MessageData) : String :=
+  if message.hasTag (· == unknownIdentifierMessageTag) then "unknown_identifier"
+  else if message.hasTag (· == `Tactic.unsolvedGoals) then "unsolved_goals"
+  else if message.hasTag (`runtime).isPrefixOf then "timeout"
+  else "error"
+
+private def failureOf : Exception → Failure
+  | exception@(.error ref message) =>
+    ⟨if exception.isRuntime then "timeout" else tagOf message, message,
+      ((spanOf? ref).map (·.start)).getD 0⟩
+  | exception =>
+    if exception.isInterrupt then ⟨"timeout", "ran out of time", 0⟩
+    else ⟨"error", "the tactic failed", 0⟩
+
+def Goal.parse (goal : Goal) (text : String) : Except Problem Syntax :=
+  let context := goal.moment.context
+  parseTactics ⟨goal.moment.state.env, context.options, context.currNamespace, context.openDecls⟩ text
+
+private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Bool)
+    (left : List MVarId) : MetaM (Except Failure Success) := goal.mvar.withContext do
+  let proof ← instantiateMVars (.mvar goal.mvar)
+  let env ← getEnv
+  let (cited, made) := frontier env proof.getUsedConstants (!goal.moment.state.env.contains ·)
+  if !sketch && cited.contains ``sorryAx then
+    let given ← (← getLCtx).foldlM (init := #[← goal.mvar.getType]) fun given decl =>
+      return given ++ #[decl.type] ++ (decl.value? (allowNondep := true)).toArray
+    let known := (← given.mapM instantiateMVars).flatMap sorryPlaces
+    if ((#[proof] ++ made.flatMap expressions).flatMap sorryPlaces).any (!known.contains ·) then
+      return .error ⟨"sorry", "the proof uses `sorry`", 0⟩
+  if let some name := cited.find? fun name => limits.banned.contains (toString (citedAs name)) then
+    return .error ⟨"forbidden", m!"`{citedAs name}` is banned", 0⟩
+  if left.isEmpty && proof.hasExprMVar && (← getMVars proof).any (!goal.mctx.decls.contains ·) then
+    return .error ⟨"unsolved_goals", "the proof still has a metavariable", 0⟩
+  let entangled ← left.anyM fun mvar => mvar.withContext do
+    let type ← instantiateMVars (← mvar.getType)
+    return type.hasExprMVar || !(← isProp type) ||
+      (← (← getLCtx).anyM fun decl => return (← instantiateMVars decl.type).hasExprMVar)
+  let state := { ← getThe Core.State with cache := {}, messages := {}, infoState := {} }
+  let mctx ← getMCtx
+  let goals := left.toArray.map fun mvar => { moment := { goal.moment with state }, mctx, mvar }
+  return .ok { text, goals, entangled, cited, proof, env }
+
+/-- Runs tactics on a goal. With `sketch`, they may use `sorry`. -/
+partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
+    (sketch := false) (rewrites := 4) : IO (Except Failure Success) := do
+  let stx ← match goal.parse text with
+    | .ok stx => pure stx
+    | .error problem => return .error ⟨"syntax", problem.text, problem.offset⟩
+  if let some reason := objectionIn? limits.allowNative stx then
+    return .error ⟨"forbidden", reason, 0⟩
+  if !sketch && hasSites stx then return .error ⟨"sorry", "the proof uses `sorry`", 0⟩
+  let some span := spanOf? stx | return .error ⟨"syntax", "there is no tactic", 0⟩
+  let bytes := text.toUTF8
+  let suggesting := suggests stx
+  let token ← IO.CancelToken.new
+  alarm.set (some ((← IO.monoMsNow) + limits.milliseconds, token))
+  -- A file map of its own, or `exact?` panics while it builds its suggestion.
+  let context := { goal.moment.context with
+    fileMap := .ofString text, ref := stx, currRecDepth := 0, cancelTk? := token
+    options := maxHeartbeats.set goal.moment.context.options limits.heartbeats
+    initHeartbeats := ← IO.getNumHeartbeats, maxHeartbeats := limits.heartbeats * 1000 }
+  let state ← IO.mkRef { goal.moment.state with infoState.enabled := suggesting }
+  let action : TermElabM _ := withSaveInfoContext do
+    let left ← Term.withSynthesize <| goal.mvar.withContext <|
+      Tactic.run goal.mvar (Tactic.withoutRecover (Tactic.evalTactic stx))
+    finish goal (Span.read ⟨0, span.stop⟩ bytes) limits sketch left
+  let outcome ← (action.run' { declName? := goal.moment.declaration, errToSorry := false }
+    { levelNames := goal.moment.levelNames } |>.run' {} { mctx := goal.mctx }) context state
+    |>.toBaseIO
+  alarm.set none
+  let state ← state.get
+  if let some error := state.messages.toArray.find? (·.severity matches .error) then
+    return .error ⟨tagOf error.data, error.data, (context.fileMap.ofPosition error.pos).byteIdx⟩
+  match outcome with
+  | .error exception => return .error (failureOf exception)
+  | .ok (.ok success) =>
+    unless suggesting do return .ok success
+    match rewrites, firstSuggestion? state.infoState.trees.toArray context.fileMap with
+    | more + 1, some (place, better) =>
+      let text := Span.read ⟨0, place.start⟩ bytes ++ better ++ Span.read ⟨place.stop, bytes.size⟩ bytes
+      goal.run alarm limits text sketch more
+    | _, _ => return .error ⟨"forbidden", "a `?` tactic gave nothing to put in its place", 0⟩
+  | .ok failure => return failure
+
+end Hive

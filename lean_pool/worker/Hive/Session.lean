@@ -1,0 +1,167 @@
+import Hive.Conjecture
+import Hive.Salvage
+
+/-! What the resident worker holds, and its answer to each request. -/
+open Lean Meta
+
+namespace Hive
+
+structure Held where
+  file : File
+  holes : Array Hole
+  neighbours : Thunk (Array Neighbour)
+  paths : Paths
+  bases : Bases
+
+/-- A saved goal, and the hole that it comes from. -/
+structure Saved where
+  held : Held
+  step : Nat
+  goal : Goal
+
+structure Session where
+  frontend : Frontend
+  alarm : Alarm
+  files : IO.Ref (Std.HashMap String Held)
+  states : IO.Ref (Array Saved)
+  index : IO.Ref (Option Index)
+
+def Session.new : IO Session :=
+  return ⟨← Frontend.new, ← Alarm.start, ← IO.mkRef {}, ← IO.mkRef #[], ← IO.mkRef none⟩
+
+def field [FromJson α] (request : Json) (name : String) : IO α :=
+  IO.ofExcept (request.getObjValAs? α name)
+
+private def Session.held (session : Session) (key : String) : IO Held := do
+  (← session.files.get)[key]?.getDM (throw (.userError s!"the file {key} is not open"))
+
+/-- `state` is a saved goal's number, or a file's key, a hole's number and its goal's number. -/
+private def Session.saved (session : Session) (request : Json) : IO Saved := do
+  if let .ok (number : Nat) := request.getObjValAs? Nat "state" then
+    return ← (← session.states.get)[number]?.getDM (throw (.userError "there is no such state"))
+  let (key, hole, goal) : String × Nat × Nat ← field request "state"
+  let held ← session.held key
+  let some saved := held.holes[hole]?.bind fun hole => hole.goals[goal]?.map (⟨held, hole.step, ·⟩)
+    | throw (.userError "there is no such goal")
+  return saved
+
+private def Session.library (session : Session) (saved : Saved) (request : Json) : IO Library := do
+  let index ← (← session.index.get).getDM do
+    Index.load saved.held.file.imported (← field (α := String) request "index")
+  session.index.set index
+  let neighbours := saved.held.neighbours.get.takeWhile (·.step < saved.step)
+  return { index, neighbours, step := saved.step, paths := saved.held.paths, bases := saved.held.bases }
+
+private def Goal.text (goal : Goal) : IO String := goal.inspect do
+  return (← ppGoal goal.mvar).pretty 100
+
+private def holeJson (file : File) (hole : Hole) : IO Json := do
+  let position := file.position hole.span.start
+  let command := (file.steps[hole.step]?.bind (spanOf? ·.stx)).getD hole.span
+  return json% {
+    line : $(position.line), column : $(position.column), word : $(hole.span.read file.bytes),
+    kind : $(hole.kind), bare : $(hole.bare), alone : $(hole.alone), crowded : $(hole.crowded),
+    declaration : $(hole.declaration), first_line : $((file.position command.start).line),
+    last_line : $((file.position command.stop).line), goals : $(← hole.goals.mapM (·.text)),
+    obstacle : $(hole.obstacle.map (·.1)), detail : $((hole.obstacle.map (·.2)).getD "") }
+
+private def firstDifference (a b : ByteArray) : Nat := Id.run do
+  let mut i := 0
+  while i < a.size && i < b.size && a[i]! == b[i]! do i := i + 1
+  return i
+
+/-- With `base`, an open file, its commands before the first difference are not run again. -/
+def Session.open (session : Session) (request : Json) : IO Json := do
+  let source : Source ← field request "source"
+  let base ← (← field (α := Option String) request "base").mapM session.held
+  let file ← session.frontend.elaborate source {
+    reuse := base.elim #[] fun { file, .. } =>
+      file.stepsBefore (firstDifference file.bytes source.text.toUTF8)
+    last := ← field request "last", inspect := fun stx => pure (hasSites stx) }
+  let holes ← file.holes
+  let held := { file, holes, neighbours := .mk fun _ => file.neighbours
+                paths := ← IO.mkRef {}, bases := ← IO.mkRef {} }
+  session.files.modify (·.insert (← field request "key") held)
+  let errors := file.steps.flatMap (·.errors) |>.map fun error =>
+    json% { line : $((file.position error.offset).line), text : $(error.text) }
+  return json% { holes : $(← holes.mapM (holeJson file)), errors : $errors }
+
+/-- The compiled files of everything imported from outside the toolchain. -/
+def Session.imports (session : Session) (request : Json) : IO Json := do
+  let modules := (← session.held (← field request "key")).file.imported.header.moduleNames
+  let own := modules.filter fun module => ![`Init, `Std, `Lean, `Lake].contains module.getRoot
+  return json% { files : $(← own.mapM fun module => toString <$> findOLean module) }
+
+private def Session.outcome (session : Session) (saved : Saved) (text : String) (keep detailed : Bool) :
+    Except Failure Success → IO (List (String × Json))
+  | .error failure => do
+    let place := (FileMap.ofString text).toPosition ⟨failure.offset⟩
+    let message ← if detailed then failure.message.toString else pure ""
+    return [("tag", failure.tag), ("message", message), ("line", place.line), ("column", place.column)]
+  | .ok success => do
+    let rests ← inspectEnv saved.goal.moment.state.env do
+      let given := (← saved.goal.inspect do
+        (← getLCtx).foldlM (init := #[← instantiateMVars (← saved.goal.mvar.getType)])
+          fun types decl => return types.push (← instantiateMVars decl.type))
+      (success.cited.filter (· != ``sorryAx)).filterM fun name => do
+        return !(← basisOf saved.held.bases name).gaps.isEmpty &&
+          !given.any (·.getUsedConstants.contains name)
+    let goals ← success.goals.mapM fun goal => do
+      let mut fields := [("text", toJson (← if detailed then goal.text else pure ""))]
+      if keep then
+        let number ← session.states.modifyGet fun states => (states.size, states.push { saved with goal })
+        let (key, size) ← goal.inspect do
+          return (← goalKey goal.mvar, (subterms (← instantiateMVars (← goal.mvar.getType))).size)
+        fields := fields ++ [("state", toJson number), ("key", toJson key.toNat), ("size", toJson size)]
+      return Json.mkObj fields
+    return [("text", success.text), ("goals", toJson goals), ("entangled", success.entangled),
+      ("rests_on", toJson (rests.map (toString ∘ citedAs)))]
+
+/-- Sends one line for each candidate, so that the caller knows which one hung. -/
+def Session.run (session : Session) (request : Json) (send : Json → IO Unit) : IO Json := do
+  let saved ← session.saved request
+  let limits : Limits ← field request "limits"
+  let (keep, detailed, first) : Bool × Bool × Bool :=
+    (← field request "keep", ← field request "detailed", ← field request "first")
+  let deadline := (← IO.monoMsNow) + (← field request "milliseconds")
+  for text in (← field request "tactics" : Array String) do
+    if (← IO.monoMsNow) > deadline then break
+    let start ← IO.getNumHeartbeats
+    let result ← saved.goal.run session.alarm limits text
+    let fields ← session.outcome saved text keep detailed result
+    send (.mkObj (("heartbeats", toJson (((← IO.getNumHeartbeats) - start) / 1000)) :: fields))
+    let clean := fields.lookup "rests_on" == some (.arr #[])
+    if first && clean && result.toOption.any (·.goals.isEmpty) then break
+  return .mkObj []
+
+/-- Answers a question about one goal. -/
+def Session.ask (session : Session) (op : String) (request : Json) : IO Json := do
+  let saved ← session.saved request
+  let (goal, file) := (saved.goal, saved.held.file)
+  let declaration := goal.moment.declaration
+  match op with
+  | "key" => toJson <$> UInt64.toNat <$> goal.inspect (goalKey goal.mvar)
+  | "parses" => return toJson ((← field request "tactics" : Array String).filter (goal.parse · |>.isOk))
+  | "definitions" => toJson <$> goal.inspect (definitionTexts file goal.mvar)
+  | "conjectures" => toJson <$> goal.inspect (conjectures goal.mvar)
+  | "salvage" =>
+    toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
+  | "counterexample" =>
+    let .ok negation ← goal.negation.toBaseIO | return .null
+    let fuel ← field request "count"
+    let some found ← negation.inspect (counterexample? negation.mvar fuel) | return .null
+    let checked ← negation.run session.alarm (← field request "limits") found.proof
+    return if checked.toOption.any (·.goals.isEmpty) then toJson found else .null
+  | _ =>
+    let library ← session.library saved request
+    match op with
+    | "shape" => toJson <$> goal.inspect (describe library.index goal.mvar)
+    | "find" => toJson <$> goal.inspect (library.find (← field request "query") (← field request "count"))
+    | "precedents" =>
+      toJson <$> goal.inspect (library.precedents file goal.mvar declaration (← field request "count"))
+    | "premises" =>
+      let (count, detailed) := (← field request "count", ← field request "detailed")
+      toJson <$> goal.inspect (library.premises goal.mvar declaration count detailed)
+    | _ => throw (.userError s!"unknown request: {op}")
+
+end Hive

@@ -1,0 +1,205 @@
+import Hive.Premises
+
+/-! Describes a goal for the search: its connective, its variables, its definitions and calls. -/
+open Lean Meta
+
+namespace Hive
+
+structure Local where
+  name : String
+  isProof : Bool
+  /-- The head of its type: a constant's name, or `forall`. -/
+  head : String
+  /-- The number of fields of each constructor, if its type is inductive. -/
+  constructors : Array Nat
+  recursive : Bool
+  inTarget : Bool
+  /-- It is what a recursive function or a `match` in the goal looks at. -/
+  scrutinised : Bool
+  deriving ToJson
+
+structure Definition where
+  name : String
+  weight : Float
+  recursive : Bool
+  isLocal : Bool
+  inTarget : Bool
+  /-- The goal does not mention it, but one of the goal's definitions does. -/
+  indirect : Bool
+  deriving ToJson
+
+/-- An application of a recursive function, or of one of the file's own. -/
+structure Call where
+  function : String
+  text : String
+  recursive : Bool
+  /-- It is an argument of another such call. -/
+  nested : Bool
+  deriving ToJson
+
+structure Shape where
+  /-- The head of the target: a constant's name, or `forall`. -/
+  head : String
+  /-- For an equation, the head of its sides' type. -/
+  carrier : String
+  /-- Both sides of the equation or inequality apply the same function. -/
+  congruent : Bool
+  /-- Names for what `intro` would introduce. -/
+  binders : Array String
+  locals : Array Local
+  /-- What `rename_i` must be given for `locals` and `calls` to be usable. -/
+  renames : Array String
+  definitions : Array Definition
+  calls : Array Call
+  /-- The conditions of the target's `if`s. -/
+  conditions : Array String
+  splitsTarget : Bool
+  splitsHypotheses : Array String
+  deriving ToJson
+
+private def headOf (e : Expr) : String :=
+  if e.isForall then "forall" else toString (e.cleanupAnnotations.getAppFn.constName?.getD .anonymous)
+
+def oneLine (e : Expr) : MetaM String := return (← ppExpr e).pretty 100000
+
+private def freshName (taken : Array Name) (wish : Name) (isProof : Bool) : Name := Id.run do
+  let wish := lastPart wish.eraseMacroScopes
+  let stem := if wish.endsWith "_ih" || wish.startsWith "ih" then "ih"
+    else if isProof && !wish.startsWith "h" then "h"
+    else if wish.isEmpty || wish.startsWith "_" then "x" else wish
+  let mut name := Name.mkSimple stem
+  let mut number := 1
+  while taken.contains name do (name, number) := (.mkSimple s!"{stem}{number}", number + 1)
+  return name
+
+/-- Runs an action with every variable given a name that a tactic can use. -/
+def withNames (action : Array String → MetaM α) : MetaM α := do
+  let mut context ← getLCtx
+  let mut taken := context.foldl (fun taken decl => taken.push decl.userName) #[]
+  let mut renames := #[]
+  for decl in ← getLCtx do
+    if decl.isImplementationDetail then continue
+    let shadowed := ((← getLCtx).findFromUserName? decl.userName).any (·.fvarId != decl.fvarId)
+    if decl.userName.hasMacroScopes || shadowed then
+      let name := freshName taken decl.userName (← isProp decl.type)
+      (context, taken) := (context.setUserName decl.fvarId name, taken.push name)
+      renames := renames.push (toString name)
+  withLCtx context (← getLocalInstances) (action renames)
+
+partial def subterms (e : Expr) (found : Array Expr := #[]) : Array Expr :=
+  if found.size > 3000 then found else match e with
+  | .app .. => e.getAppArgs.foldl (fun found arg => subterms arg found) (found.push e)
+  | .lam _ a b _ | .forallE _ a b _ | .letE _ _ a b _ => subterms b (subterms a found)
+  | .mdata _ a | .proj _ _ a => subterms a found
+  | _ => found
+
+def isOwn (name : Name) : MetaM Bool := do
+  let env ← getEnv
+  let some index := env.getModuleIdxFor? name | return true
+  let root := env.header.moduleNames[index.toNat]!.getRoot
+  return root == env.mainModule.getRoot && ![`Mathlib, `Batteries].contains root
+
+def unfoldable (name : Name) : MetaM Bool := do
+  let env ← getEnv
+  let some (.defnInfo info) := env.find? name | return false
+  return !isAuxRecursor env name && !isNoConfusion env name && !env.isProjectionFn name &&
+    !(← isProp info.type) && ![``Not, ``Ne, ``ite, ``dite, ``GE.ge, ``GT.gt].contains name &&
+    !info.type.getForallBody.isType
+
+/-- The constants in a definition's equations, not in what they are compiled to. -/
+def calledBy (name : Name) : MetaM (Array Name) := do
+  let env ← getEnv
+  let value := (Elab.Structural.eqnInfoExt.find? env name).map (·.value) <|>
+    (Elab.WF.eqnInfoExt.find? env name).map (·.value) <|> (env.find? name).bind (·.value?)
+  return (value.map (symbolsOf env)).getD #[]
+
+private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
+    MetaM (Array Definition) := do
+  let env ← getEnv
+  let direct ← (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.filterM unfoldable
+  let mut names := direct
+  for _ in [:2] do
+    for name in names do
+      for other in ← calledBy name do
+        if !names.contains other && (← unfoldable other) && (name.isPrefixOf (citedAs other) || (← isOwn other))
+        then names := names.push other
+  let inTarget := symbolsOf env target
+  names.mapM fun name => return {
+    name := ← shortName name, weight := index.weight name, isLocal := ← isOwn name
+    recursive := ← isRecursiveDefinition name, inTarget := inTarget.contains name
+    indirect := !direct.contains name }
+
+private def splits (env : Environment) (e : Expr) : Bool :=
+  (subterms e).any fun e =>
+    e.isAppOf ``ite || e.isAppOf ``dite || e.isAppOf ``cond || isMatcherAppCore env e
+
+private def scrutinees (e : Expr) : MetaM (Array Expr) := do
+  let some name := e.getAppFn.constName? | return #[]
+  if let some info := Elab.Structural.eqnInfoExt.find? (← getEnv) name then
+    return e.getAppArgs[info.recArgPos]?.toArray
+  if let some info ← getMatcherInfo? name then
+    return e.getAppArgs.extract info.getFirstDiscrPos (info.getFirstDiscrPos + info.numDiscrs)
+  return #[]
+
+private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Expr) : MetaM Local := do
+  let stated := (← instantiateMVars decl.type).cleanupAnnotations
+  let type ← whnfR stated
+  let env ← getEnv
+  let info? := match type.getAppFn.constName?.bind env.find? with
+    | some (.inductInfo info) => some info
+    | _ => none
+  let constructors ← (info?.elim [] (·.ctors)).toArray.mapM fun name =>
+    return (← getConstInfoCtor name).numFields
+  return {
+    name := toString decl.userName, isProof := ← isProp type, head := headOf stated, constructors
+    recursive := info?.any (·.isRec), inTarget := target.containsFVar decl.fvarId
+    scrutinised := looked.contains decl.toExpr }
+
+def describe (index : Index) (mvar : MVarId) : MetaM Shape := withNames fun renames => do
+  let env ← getEnv
+  let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
+  let facts ← hypotheses
+  let terms := #[target] ++ (← facts.mapM (instantiateMVars ·.type))
+  let inside := terms.flatMap subterms
+  let looked ← inside.flatMapM scrutinees
+  let mut locals := #[]
+  for decl in ← getLCtx do
+    unless decl.isImplementationDetail || (← isClass? decl.type).isSome do
+      locals := locals.push (← describeLocal decl target looked)
+  let applied ← ((subterms target).filter (!·.hasLooseBVars)).toList.eraseDups.toArray.filterM fun e => do
+    let some name := e.getAppFn.constName? | return false
+    return (← unfoldable name) && ((← isRecursiveDefinition name) || (← isOwn name))
+  let calls ← (applied.take 6).mapM fun e => do
+    let name := e.getAppFn.constName!
+    return { function := ← shortName name, text := ← oneLine e
+             recursive := ← isRecursiveDefinition name
+             nested := applied.any (·.getAppArgs.contains e) : Call }
+  let taken := (← getLCtx).foldl (fun taken decl => taken.push decl.userName) #[]
+  let binders ← forallTelescope target fun xs _ => xs.foldlM (init := #[]) fun names x =>
+    return names.push (freshName (taken ++ names) (← x.fvarId!.getUserName) (← isProof x))
+  let conditions ← (subterms target).filterMapM fun e =>
+    if (e.isAppOfArity ``ite 5 || e.isAppOfArity ``dite 5) && !(e.getArg! 1).hasLooseBVars
+    then some <$> oneLine (e.getArg! 1) else pure none
+  return {
+    head := headOf target, binders := binders.map toString, locals, renames, calls, conditions
+    carrier := ← target.eq?.elim (pure "") fun (type, _) => headOf <$> whnfR type
+    congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
+      target.appArg!.getAppFn == target.appFn!.appArg!.getAppFn
+    definitions := ← definitions index target terms, splitsTarget := splits env target
+    splitsHypotheses := ← facts.filterMapM fun decl =>
+      return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
+
+/-- The source text of the file's own definitions that a goal mentions. -/
+def definitionTexts (file : File) (mvar : MVarId) : MetaM (Array String) := do
+  let env ← getEnv
+  let types ← (← getLCtx).foldlM (init := #[← mvar.getType]) fun types decl =>
+    return if decl.isImplementationDetail then types else types.push decl.type
+  let roots := (← types.mapM instantiateMVars).flatMap (·.getUsedConstants)
+  let isData (name : Name) := (localConstants env).find? name |>.any (!· matches .thmInfo _)
+  let reached := (frontier env roots isData).2.filterMap fun info => do
+    let ranges ← declRangeExt.find? (level := .server) env info.name
+    let step ← file.steps.find? (·.span.has (file.offset ranges.range.pos))
+    spanOf? step.stx
+  return (reached.toList.eraseDups.toArray.qsort (·.start < ·.start)).map (·.read file.bytes)
+
+end Hive

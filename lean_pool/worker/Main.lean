@@ -1,0 +1,79 @@
+import Hive.Gate
+import Hive.Session
+
+/-!
+The worker: one JSON request a line on stdin, and its answer on stdout.
+
+A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}` or
+`{"id", "error"}`; `run` sends `{"id", "item"}` for each candidate before that.
+
+| op | fields | result |
+| --- | --- | --- |
+| `open` | `key`, `source`, `base`, `last` | the file's holes and errors |
+| `imports` | `key` | the compiled files that it loaded from outside the toolchain |
+| `close` | `key` | frees the file |
+| `release` | | frees every goal that `run` saved |
+| `run` | `state`, `tactics`, `limits`, `keep`, `detailed`, `first` | an item for each tactic |
+| others | `state`, and more: see `Session.ask` | facts about one goal |
+| `patch` | `source`, `text`, `patches`, `policy` | the gate's ruling |
+| `verify` | `source`, `text`, `policy` | the gate's ruling |
+| `refute` | `source`, `claims` | the gate's ruling |
+
+The gate answers only a process's first request, and the process then ends.
+-/
+open Lean Hive
+
+def gate? (frontend : Frontend) (request : Json) : String → Option (GateM Unit)
+  | "patch" => some do
+    checkPatches frontend (← field request "source") (← field request "text")
+      (← field request "patches") (← field request "policy")
+  | "verify" => some do
+    checkFile frontend (← field request "source") (← field request "text") (← field request "policy")
+  | "refute" => some do checkRefutations frontend (← field request "source") (← field request "claims")
+  | _ => none
+
+def answer (session : Session) (op : String) (request : Json) (send : Json → IO Unit) : IO Json := do
+  match op with
+  | "open" => session.open request
+  | "imports" => session.imports request
+  | "run" => session.run request send
+  | "close" =>
+    session.files.modify (·.erase (← field request "key"))
+    return .null
+  | "release" =>
+    session.states.set #[]
+    return .null
+  | _ => session.ask op request
+
+/-- Reads on a thread of its own, so that a busy worker too ends when its owner is gone. -/
+def requests : IO (Std.Channel.Sync String) := do
+  let (stdin, lines) := (← IO.getStdin, ← Std.Channel.Sync.new)
+  discard <| IO.asTask (prio := .dedicated) do
+    repeat
+      let line ← stdin.getLine
+      if line.isEmpty then IO.Process.forceExit 0
+      lines.send line
+  return lines
+
+def main : IO UInt32 := do
+  let (lines, stdout) := (← requests, ← IO.getStdout)
+  discard (IO.setStdout (← IO.getStderr))
+  let session ← Session.new
+  let mut fresh := true
+  repeat
+    let request ← IO.ofExcept (Json.parse (← lines.recv))
+    let send (name : String) (value : Json) : IO Unit := do
+      stdout.putStr ((Json.mkObj [("id", request.getObjValD "id"), (name, value)]).compress ++ "\n")
+      stdout.flush
+    let op : String ← field request "op"
+    let gate := gate? session.frontend request op
+    try
+      match gate with
+      | some check =>
+        unless fresh do throw (.userError "the gate needs a fresh process")
+        send "result" (toJson (← check.run {}).2)
+      | none => send "result" (← answer session op request (send "item"))
+    catch error => send "error" (toString error)
+    if gate.isSome then break
+    fresh := false
+  IO.Process.forceExit 0
