@@ -1,0 +1,1 @@
+"""Everything that runs Lean: toolchain, project, worker, search, checkers and gate."""

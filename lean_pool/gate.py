@@ -1,0 +1,146 @@
+"""Sends files through the gate: worker/Hive/Gate.lean, in a process that has run nothing else."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from typing import Any
+
+from lean_pool.patcher import as_lean_reads, byte_offset, patch
+from lean_pool.process import Process, WorkerLostError, wire
+from messages.lean import Counterexample, Dependency, Hole, Ruling, Source, Workspace
+from messages.pool import LeanError
+from messages.settings import Policy
+
+Proofs = dict[Hole, str]
+
+
+def sandbox() -> tuple[str, ...]:
+    """A prefix that runs a command with read-only files and no network, if bubblewrap works."""
+    bwrap = shutil.which("bwrap")
+    if not bwrap:
+        return ()
+    prefix = (
+        bwrap, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all",
+        "--die-with-parent", "--new-session",
+    )  # fmt: skip
+    return () if subprocess.run([*prefix, "true"], capture_output=True).returncode else prefix
+
+
+def _ruling(finding: dict[str, Any]) -> Ruling:
+    dependencies = tuple(Dependency(**{"position": None, **d}) for d in finding["dependencies"])
+    return Ruling(axioms=tuple(finding["axioms"]), dependencies=dependencies)
+
+
+def _policy(policy: Policy) -> dict[str, Any]:
+    return {"allowNative": policy.allow_native, "banned": policy.ban, "axioms": policy.allow_axioms}
+
+
+class Gate:
+    def __init__(self, wrapper: Sequence[str] = ()) -> None:
+        self._wrapper = wrapper
+        self._spare: tuple[Workspace, Process] | None = None
+        self.memory_mb = 6144
+        self.seconds = 1800.0
+
+    def prepare(self, workspace: Workspace) -> None:
+        """Start the next process ahead of need. It loads nothing until it is asked."""
+        if not self._spare or self._spare[0] != workspace or not self._spare[1].alive:
+            self.close()
+            self._spare = workspace, Process(workspace, self._wrapper)
+
+    def close(self) -> None:
+        if self._spare:
+            self._spare[1].close()
+        self._spare = None
+
+    def _ask(self, op: str, source: Source, **fields: Any) -> Any:
+        self.prepare(source.workspace)
+        assert self._spare
+        self._spare[1].memory_mb = self.memory_mb
+        try:
+            return self._spare[1].call(op, self.seconds, source=wire(source), **fields)
+        finally:
+            self.close()
+
+    def _single(self, op: str, source: Source, **fields: Any) -> Ruling:
+        """Silence is never success: without a finding, the answer is a rejection."""
+        try:
+            answer = self._ask(op, source, **fields)
+        except WorkerLostError as lost:
+            return Ruling(fault=str(lost))
+        if answer["faults"] or not answer["findings"]:
+            faults = dict.fromkeys(fault["message"] for fault in answer["faults"])
+            return Ruling(fault="\n".join(faults) or "the gate gave no answer")
+        return _ruling(answer["findings"][0])
+
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+        """Raises LeanError if the original's imports do not load."""
+        return self._single("verify", original, text=as_lean_reads(candidate), policy=_policy(policy))
+
+    def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
+        claim = {"offset": byte_offset(source.text, hole), "goal": found.goal, "proof": found.proof}
+        return self._single("refute", source, claims=[claim])
+
+    def _pass(
+        self, source: Source, proofs: Proofs, policy: Policy
+    ) -> tuple[dict[Hole, Ruling], str | None]:
+        """A ruling on every proof; or on those at fault; or a fault that blames none of them."""
+        holes = sorted(proofs, key=lambda hole: (hole.line, hole.column))
+        patched = patch(source.text, proofs.items())
+        patches = [
+            {
+                "old": {"start": edit.old[0], "stop": edit.old[1]},
+                "new": {"start": edit.new[0], "stop": edit.new[1]},
+                "proof": proofs[hole],
+            }
+            for hole, edit in zip(holes, patched.edits, strict=True)
+        ]
+        text = as_lean_reads(patched.text)
+        try:
+            answer = self._ask("patch", source, text=text, patches=patches, policy=_policy(policy))
+        except LeanError as error:
+            return {}, str(error)
+        if answer["faults"]:
+            # A fault in a declaration with several proofs does not say which of them caused it.
+            blamed = {
+                holes[fault["patches"][0]]: Ruling(fault=fault["message"])
+                for fault in reversed(answer["faults"])
+                if len(fault["patches"]) == 1
+            }
+            return blamed, answer["faults"][0]["message"]
+        found = {holes[i]: _ruling(f) for f in answer["findings"] for i in f["patches"]}
+        return (found, None) if len(found) == len(holes) else ({}, "the gate gave no answer")
+
+    def _extend(
+        self, source: Source, kept: Proofs, fresh: Proofs, policy: Policy
+    ) -> dict[Hole, Ruling]:
+        """Add as many fresh proofs as can be to those kept, halving the batch to find a culprit."""
+        if not fresh:
+            return {}
+        rulings, fault = self._pass(source, kept | fresh, policy)
+        if fault is None:
+            return rulings
+        if blamed := {hole: ruling for hole, ruling in rulings.items() if hole in fresh}:
+            rest = {hole: proof for hole, proof in fresh.items() if hole not in blamed}
+            return blamed | self._extend(source, kept, rest, policy)
+        if len(fresh) == 1:
+            return {hole: Ruling(fault=fault) for hole in fresh}
+        items = list(fresh.items())
+        first, second = dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])
+        rulings = self._extend(source, kept, first, policy)
+        kept = kept | {hole: proof for hole, proof in first.items() if not rulings[hole].fault}
+        return rulings | self._extend(source, kept, second, policy)
+
+    def judge(
+        self, source: Source, proofs: Proofs, trusted: frozenset[Hole], policy: Policy
+    ) -> dict[Hole, Ruling]:
+        """Rule on every proof. Those accepted passed together, in one file, in the last good pass.
+
+        `trusted` proofs passed together before, so the others are suspected first.
+        """
+        kept = {hole: proof for hole, proof in proofs.items() if hole in trusted}
+        fresh = {hole: proof for hole, proof in proofs.items() if hole not in trusted}
+        rulings = self._extend(source, kept, fresh, policy)
+        if any(hole not in rulings for hole in kept):
+            rulings |= self._extend(source, {}, kept, policy)
+        return rulings

@@ -1,0 +1,128 @@
+"""Writes proofs in place of holes. Pure: text in, text out."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from messages.lean import Hole
+from messages.tactics import indent
+
+WIDTH = 100
+
+# A tactic with any of these could swallow what follows it, or reach for other goals.
+OPEN_ENDED = re.compile(
+    r"\n|;|\||·|=>|--|\bby\b|^(all_goals|any_goals|try|repeat'?|first|focus|iterate|exists|use"
+    r"|cases|rcases|induction|fun_induction|fun_cases|obtain|calc)\b"
+)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One replacement. Spans are UTF-8 offsets in the text as Lean reads it, with LF endings."""
+
+    old: tuple[int, int]
+    new: tuple[int, int]
+    line: int
+    column: int
+    """Where the proof's own first character went."""
+
+
+@dataclass(frozen=True)
+class Patched:
+    text: str
+    edits: tuple[Edit, ...]
+
+
+def as_lean_reads(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
+def _break_point(line: str, width: int) -> int | None:
+    """The last place within `width` after a comma in square brackets, or after `<;>`."""
+    depth, found = 0, None
+    for at, letter in enumerate(line[: width + 1]):
+        depth += (letter == "[") - (letter == "]")
+        if letter == " " and (line.endswith("<;>", 0, at) or (depth and line[at - 1] == ",")):
+            found = at
+    return found
+
+
+def wrap(proof: str, width: int) -> str:
+    """Break the lines that are too long, where that cannot change how they parse."""
+    lines = []
+    for line in proof.split("\n"):
+        margin = " " * (len(line) - len(line.lstrip(" ·")) + 2)
+        fragile = re.search(r'"|--|/-|\bby\b|=>|[^<];|^\W*(first|try|all_goals)\b', line)
+        done = ""
+        while not fragile and len(line) > width:
+            # Brackets opened on an earlier line still count.
+            opened = "[" * (done.count("[") - done.count("]"))
+            at = _break_point(opened + line[len(opened) :], width)
+            if at is None or not line[:at].strip():
+                break
+            lines.append(line[:at])
+            done, line = done + line[:at], margin + line[at + 1 :]
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _frame(hole: Hole, before: str, after: str, proof: str) -> tuple[str, str]:
+    """The text that goes before and after the proof."""
+    last = not after.strip() or after.lstrip().startswith("--")
+    simple = not OPEN_ENDED.search(proof)
+    bullet = "· " if hole.crowded and not simple else ""
+    prefix = {"term": "by ", "conv": "tactic => "}.get(hole.kind, "")
+    if hole.kind == "conv":
+        return f"({prefix}{bullet}", ")"
+    fits = "\n" not in proof and len(before + prefix + proof) <= WIDTH
+    if hole.bare and last:
+        body = before.lstrip(" ·")
+        nested = re.search(r"[;(⟨]|\bby\b.*\S", body.rpartition(":=")[2] or body)
+        opens = hole.kind == "term" or (hole.alone and body.rstrip().endswith(("by", "=>")))
+        if fits or nested or not opens or body.count(":=") > 1:
+            return prefix + bullet, ""
+        return prefix.strip() + "\n" + " " * (len(before) - len(body) + 2), ""
+    closed = last or after.lstrip()[0] in ",⟩)}];"
+    if simple and closed and (hole.kind == "tactic" or (hole.bare and after.lstrip()[0] != ";")):
+        return prefix, ""
+    return f"({prefix}{bullet}", ")"
+
+
+def patch(text: str, proofs: Iterable[tuple[Hole, str]], *, reflow: bool = True) -> Patched:
+    """Replace each hole by its proof, a tactic block whose first line starts in column 0."""
+    ordered = sorted(proofs, key=lambda pair: (pair[0].line, pair[0].column))
+    starts = [0, *(found.end() for found in re.finditer("\n", text))]
+    pieces: list[str] = []
+    edits: list[Edit] = []
+    done = old_bytes = new_bytes = added_lines = 0
+    before = ""
+    for hole, proof in ordered:
+        start = starts[hole.line - 1] + hole.column
+        stop = start + len(hole.word)
+        if text[start:stop] != hole.word:
+            raise ValueError(f"there is no `{hole.word}` at {hole.line}:{hole.column}")
+        kept = text[done:start]
+        before = (before + kept).rpartition("\n")[2]
+        line_end = starts[hole.line] if hole.line < len(starts) else len(text)
+        opening, closing = _frame(hole, before, text[stop:line_end], proof)
+        if opening.startswith("\n"):
+            kept = kept.rstrip(" ")
+            start = done + len(kept)
+        column = len((before + opening).rpartition("\n")[2])
+        body = wrap(proof, WIDTH - column) if reflow else proof
+        put = opening + indent(body, " " * column)[column:] + closing
+        skipped = len(as_lean_reads(kept).encode())
+        old_start, new_start = old_bytes + skipped, new_bytes + skipped
+        old_bytes, new_bytes = old_start + stop - start, new_start + len(put.encode())
+        line = hole.line + added_lines + opening.count("\n")
+        edits.append(Edit((old_start, old_bytes), (new_start, new_bytes), line, column))
+        crlf = text.endswith("\r\n", 0, starts[min(hole.line, len(starts) - 1)])
+        pieces += [kept, put.replace("\n", "\r\n") if crlf else put]
+        done, before, added_lines = stop, before + put, added_lines + put.count("\n")
+    return Patched("".join(pieces) + text[done:], tuple(edits))
+
+
+def byte_offset(text: str, hole: Hole) -> int:
+    lines = as_lean_reads(text).split("\n")
+    above = sum(len(line.encode()) + 1 for line in lines[: hole.line - 1])
+    return above + len(lines[hole.line - 1][: hole.column].encode())

@@ -1,0 +1,77 @@
+"""Drops the lemmas and steps that a proof does not need."""
+
+import re
+from collections.abc import Iterator
+
+from lean_pool.screen import Screen
+from messages.tactics import using
+
+HEARTBEATS = 60_000
+LISTS = re.compile(r"\b(simp|simp_all|simpa|grind|rw)( only)? \[([^\[\]()⟨⟩]*)\]")
+BULLETS = re.compile(r"(?m)^(?P<margin>[ ·]*)\S.*(?P<cases>(?:\n *· .*(?:\n *  [^·\n ].*)*){2,})$")
+
+
+def _items(listed: str) -> list[str]:
+    return [item.strip() for item in listed.split(",") if item.strip()]
+
+
+def _merged_cases(proof: str) -> Iterator[str]:
+    """`t <;> s` for a run of bullets."""
+    for found in BULLETS.finditer(proof):
+        steps = [line.lstrip(" ·") for line in found["cases"].split("\n") if line]
+        names = [item for step in steps for m in LISTS.finditer(step) for item in _items(m[3])]
+        names = [name for name in names if name != "*"]
+        for step in dict.fromkeys((*steps[::-1], using("simp_all", names), using("grind", names))):
+            yield f"{proof[: found.start('cases')]} <;> {step}{proof[found.end() :]}"
+
+
+def _fewer_steps(proof: str) -> Iterator[str]:
+    lines = proof.split("\n")
+    for at, line in enumerate(lines[:-1]):
+        step = line.lstrip(" ·")
+        margin = line[: len(line) - len(step)]
+        below = lines[at + 1]
+        if not below.startswith(" " * len(margin)) or below[len(margin) :][:1] in " ·|":
+            continue
+        yield "\n".join([*lines[:at], margin + below[len(margin) :], *lines[at + 2 :]])
+        first, second = LISTS.fullmatch(step), LISTS.fullmatch(below.strip())
+        if first and second:
+            both = using(second[1] + (second[2] or ""), _items(first[3]) + _items(second[3]))
+            yield "\n".join([*lines[:at], margin + both, *lines[at + 2 :]])
+
+
+def _fewer_lemmas(proof: str) -> Iterator[str]:
+    for found in LISTS.finditer(proof):
+        items, half = _items(found[3]), len(_items(found[3])) // 2
+        halves = [[], items[:half], items[half:]] if half > 1 else []
+        for kept in (*halves, *([*items[:i], *items[i + 1 :]] for i in range(len(items)))):
+            if kept or found[1] != "rw":
+                tactic = using(found[1] + (found[2] or ""), kept)
+                yield proof[: found.start()] + tactic + proof[found.end() :]
+
+
+def shorter(proof: str) -> Iterator[str]:
+    """Shorter texts that may still be proofs. Pure."""
+    plainer = (re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),)
+    for text in (*_merged_cases(proof), *_fewer_steps(proof), *_fewer_lemmas(proof), *plainer):
+        if len(text) < len(proof):
+            yield text
+
+
+def shorten(screen: Screen, proof: str) -> str:
+    """The shortest version found that closes the hole and cites no more open holes."""
+    tried: set[str] = set()
+    limit = screen.heartbeats + HEARTBEATS
+    allowed: set[str] | None = None
+    while screen.heartbeats < limit and screen.seconds_left > 0:
+        text = next((text for text in shorter(proof) if text not in tried), None)
+        if text is None:
+            break
+        tried.add(text)
+        if allowed is None:
+            own = screen.verdicts([proof], 200_000, first=False, detailed=False)
+            allowed = {name for verdict in own for name in verdict.rests_on}
+        for verdict in screen.verdicts([text], HEARTBEATS // 4, first=False, detailed=False):
+            if verdict.tag is None and allowed.issuperset(verdict.rests_on):
+                proof = text
+    return proof

@@ -1,0 +1,215 @@
+"""Best-first search over goals. Equal goals are merged, and each is solved on its own."""
+
+import contextlib
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from lean_pool.screen import Goal, Outcome, Screen
+from lean_pool.search import moves
+from lean_pool.search.moves import Move, Path
+from lean_pool.search.precedents import Precedent, adapted
+from lean_pool.search.script import Script, for_each_goal
+from messages.lean import Lemma, Shape
+from messages.pool import Exploration, Explore, LeanError
+from messages.tactics import LIBRARY_TACTICS, named
+
+MAX_DEPTH = 14
+MAX_GOALS = 12
+PREMISES = 32
+# What a step and a question cost beyond Lean's count, in the same unit.
+STEP_BEATS, QUESTION_BEATS = 3, 60
+
+
+@dataclass(eq=False)
+class Node:
+    goal: Goal
+    path: Path
+    ancestors: frozenset[int]
+    cost: float = math.inf
+    shape: Shape | None = None
+    script: Script | None = None
+    parents: list["Edge"] = field(default_factory=list)
+    tried: set[str] = field(default_factory=set)
+
+
+@dataclass(eq=False)
+class Edge:
+    """A step that turned a goal into others."""
+
+    parent: Node
+    outcome: Outcome
+    children: list[Node]
+    cost: float
+
+
+Later = Callable[[Node], Iterable[Move]]
+
+
+class Search:
+    def __init__(self, screen: Screen, request: Explore) -> None:
+        self._screen, self._request = screen, request
+        self._nodes: dict[int, Node] = {}
+        self._queue: list[tuple[float, int, Node, Move | Later]] = []
+        self._order = itertools.count()
+        self._grindable: dict[str, bool] = {}
+        self._steps = 0
+        self._root = screen.roots()[0]
+        self._extras = screen.ask("parses", self._root, tactics=LIBRARY_TACTICS)
+        self._precedents = [Precedent(**p) for p in screen.ask("precedents", self._root, count=12)]
+
+    def run(self) -> Exploration:
+        scripts = [self._solve(goal) for goal in self._screen.roots()]
+        found = [script for script in scripts if script]
+        return Exploration(
+            proof=for_each_goal([str(s) for s in found]) if len(found) == len(scripts) else None,
+            rests_on=tuple(name for script in found for name in script.cited_holes()),
+            states=len(self._nodes),
+            steps=self._steps,
+        )
+
+    def _solve(self, goal: Goal) -> Script | None:
+        goal.key = self._screen.ask("key", goal)
+        root = self._nodes[goal.key] = Node(goal, Path(), frozenset({goal.key}))
+        self._queue.clear()
+        self._activate(root, 0.0)
+        while self._queue and not root.script and self._has_budget():
+            _, _, node, task = heapq.heappop(self._queue)
+            if not self._is_wanted(node, root):
+                continue
+            # A question that Lean cannot answer about one goal costs only that question.
+            with contextlib.suppress(LeanError):
+                if isinstance(task, Move):
+                    self._try(node, task)
+                else:
+                    self._screen.heartbeats += QUESTION_BEATS
+                    self._offer(node, task(node))
+        return root.script
+
+    def _has_budget(self) -> bool:
+        return self._screen.heartbeats < self._request.heartbeats and self._screen.seconds_left > 0
+
+    def _is_wanted(self, node: Node, root: Node) -> bool:
+        seen, todo = {node}, [node]
+        while todo:
+            if (current := todo.pop()).script:
+                continue
+            if current is root:
+                return True
+            parents = {edge.parent for edge in current.parents} - seen
+            seen |= parents
+            todo += parents
+        return False
+
+    def _push(self, node: Node, cost: float, task: Move | Later) -> None:
+        heapq.heappush(self._queue, (node.cost + cost, next(self._order), node, task))
+
+    def _offer(self, node: Node, offered: Iterable[Move]) -> None:
+        for move in offered:
+            self._push(node, move.cost, move)
+
+    def _activate(self, node: Node, cost: float) -> None:
+        """Queue a goal, or queue it again if a clearly cheaper way to it was found."""
+        if cost < node.cost - 0.3:
+            node.cost = cost
+            self._push(node, 0.0, self._from_shape)
+            self._push(node, 0.5, self._from_premises)
+
+    def _shape(self, node: Node) -> Shape:
+        node.shape = node.shape or Shape(**self._screen.ask("shape", node.goal))
+        return node.shape
+
+    def _from_shape(self, node: Node) -> Iterator[Move]:
+        shape, path = self._shape(node), node.path
+        yield from moves.closers(shape, path, self._extras)
+        for kind in (moves.connectives, moves.unfoldings, moves.case_splits, moves.hypotheses):
+            yield from kind(shape, path)
+        if len(path.kinds) < 5:
+            whole = set(path.kinds) <= {"intro"}
+            yield from adapted(self._precedents, self._screen.hole.declaration, shape, whole=whole)
+        if self._request.induction:
+            yield from moves.inductions(shape, path)
+            yield from moves.generalisations(shape, path)
+            if "induction" not in path.kinds and "have" not in path.kinds and shape.calls:
+                self._push(node, 0.9, self._from_conjectures)
+        if not path.kinds:
+            yield Move("exact?", 3.0, heartbeats=20_000)
+
+    def _from_conjectures(self, node: Node) -> Iterator[Move]:
+        for guess in self._screen.ask("conjectures", node.goal):
+            yield Move(f"have key : {guess['statement']} := ?_", 0.9, 0.2, kind="have")
+
+    def _from_premises(self, node: Node) -> Iterator[Move]:
+        found = self._screen.ask("premises", node.goal, count=PREMISES, detailed=False)
+        lemmas = [Lemma(**lemma) for lemma in found]
+        if self._request.strict:
+            erased = tuple(f"-{x.name}" for x in lemmas if x.rests_on_sorry and x.is_simp)
+            lemmas = [lemma for lemma in lemmas if not lemma.rests_on_sorry]
+            if erased:
+                path = Path(node.path.kinds, node.path.carried + erased)
+                yield from moves.closers(self._shape(node), path, ())
+        self._push(node, 1.3, lambda node: self._from_grind(node, lemmas))
+        yield from moves.premises(self._shape(node), node.path, lemmas)
+
+    def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
+        """One lemma that `grind` finds no pattern in would fail the whole call."""
+        names = [f"= {x.name}" if x.forward else x.name for x in lemmas[:20]]
+        fresh = [name for name in names if name not in self._grindable]
+        probes = [f"have : True := by grind [{name}]" for name in fresh]
+        for name, outcome in zip(fresh, self._screen.run(self._root, probes, 500), strict=False):
+            self._grindable[name] = outcome.tag is None
+        return moves.grind_with(self._shape(node), [n for n in names if self._grindable.get(n)])
+
+    def _try(self, node: Node, move: Move) -> None:
+        if move.tactic in node.tried:
+            return
+        node.tried.add(move.tactic)
+        self._steps += 1
+        self._screen.heartbeats += STEP_BEATS
+        tactic = named(self._shape(node), move.tactic)
+        keep = move.toll is not None
+        for outcome in self._screen.run(node.goal, [tactic], move.heartbeats, keep=keep):
+            if outcome.tag or (self._request.strict and outcome.rests_on):
+                continue
+            if outcome.closed:
+                self._finish(node, Script(outcome.text, (), outcome.rests_on))
+            elif move.toll is not None:
+                self._branch(node, move, move.toll, outcome)
+
+    def _branch(self, node: Node, move: Move, toll: float, outcome: Outcome) -> None:
+        goals = outcome.goals
+        if outcome.entangled or len(goals) > MAX_GOALS or len(node.path.kinds) >= MAX_DEPTH:
+            return
+        if any(goal.key in node.ancestors or goal.text == "False" for goal in goals):
+            return
+        path = node.path.after(move)
+        children = [
+            self._nodes.setdefault(goal.key, Node(goal, path, node.ancestors | {goal.key}))
+            for goal in goals
+        ]
+        if node.goal.size and move.kind not in ("induction", "have"):
+            growth = math.log((max(goal.size for goal in goals) + 3) / (node.goal.size + 3))
+            toll += min(max(0.5 * growth, -0.25 * toll), 0.8) if toll > 0 else 0
+        edge = Edge(node, outcome, children, node.cost + toll)
+        for child in children:
+            child.parents.append(edge)
+        self._advance(edge)
+
+    def _advance(self, edge: Edge) -> None:
+        """Work on one of a step's goals at a time. Each one solved makes the rest more urgent."""
+        left = [child for child in edge.children if not child.script]
+        if left:
+            solved = len(edge.children) - len(left)
+            discount = min(0.3 * solved, max(edge.cost - edge.parent.cost - 0.1, 0))
+            self._activate(left[0], edge.cost + 0.1 * min(len(left) - 1, 4) - discount)
+        else:
+            scripts = tuple(child.script for child in edge.children if child.script)
+            self._finish(edge.parent, Script(edge.outcome.text, scripts, edge.outcome.rests_on))
+
+    def _finish(self, node: Node, script: Script) -> None:
+        if not node.script:
+            node.script = script
+            for edge in node.parents:
+                self._advance(edge)
