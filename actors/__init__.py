@@ -1,0 +1,1 @@
+"""The agents of each team, and the runtime and model layer that serve them."""

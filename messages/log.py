@@ -1,6 +1,6 @@
 """Envelopes and the lines of an event log, for any team."""
 
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import JsonValue
 
@@ -72,3 +72,11 @@ class Note(Message, Generic[EventT]):
     kind: Literal["note"] = "note"
     at: float
     event: EventT
+
+
+class Delivery(Message):
+    """An envelope on its way, with the run's state, so that agents need keep nothing."""
+
+    log: str
+    envelope: Envelope  # type: ignore[type-arg]  # a parameterised class cannot be pickled
+    state: Any

@@ -1,0 +1,1 @@
+"""Who speaks next, when a run ends, the event log, and batches."""

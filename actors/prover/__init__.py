@@ -1,0 +1,1 @@
+"""The five agents that close a hole."""

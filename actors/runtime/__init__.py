@@ -1,0 +1,1 @@
+"""Starts Ray, hosts agents in actors, and ends child processes."""

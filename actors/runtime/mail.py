@@ -1,0 +1,66 @@
+"""How envelopes travel between the agents of a team and its supervisor."""
+
+import asyncio
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from actors.runtime.shell import ask, tell
+from messages.log import SUPERVISOR, Commit, Delivery, Envelope
+
+
+class Agent(Protocol):
+    async def act(self, state: Any, envelope: Envelope[Any]) -> Commit[Any, Any]: ...
+
+
+@dataclass(frozen=True)
+class Post:
+    """An actor's name is its team's and its role's."""
+
+    team: str
+    roles: Sequence[str]
+
+    def address(self, role: str) -> str:
+        return f"{self.team}.{role}"
+
+    def send(self, delivery: Delivery) -> None:
+        tell(self.address(delivery.envelope.recipient), "receive", delivery)
+
+    def recall(self, log: str, run: str) -> None:
+        for role in self.roles:
+            tell(self.address(role), "drop", log, run)
+
+
+class Mailbox:
+    """Gives an agent its turns, many runs at a time."""
+
+    def __init__(self, post: Post, build: Callable[..., Agent], *arguments: Any) -> None:
+        self._post, self._agent = post, build(*arguments)
+        self._turns: dict[tuple[str, str, str], asyncio.Task[None]] = {}
+
+    async def receive(self, delivery: Delivery) -> None:
+        key = delivery.log, delivery.envelope.run, delivery.envelope.id
+        if key not in self._turns:
+            self._turns[key] = asyncio.create_task(self._take_turn(delivery))
+            self._turns[key].add_done_callback(lambda _: self._turns.pop(key))
+
+    async def drop(self, log: str, run: str) -> None:
+        """With no run, all of the job's."""
+        for key, turn in self._turns.items():
+            if key[0] == log and run in ("", key[1]):
+                turn.cancel()
+
+    async def _take_turn(self, delivery: Delivery) -> None:
+        envelope, supervisor = delivery.envelope, self._post.address(SUPERVISOR)
+        try:
+            commit = await self._agent.act(delivery.state, envelope)
+            following = await ask(supervisor, "commit", delivery.log, commit)
+        except Exception as error:  # Whatever went wrong, the run must not wait for ever.
+            traceback.print_exc()
+            message = f"the {envelope.recipient} agent raised {type(error).__name__}: {error}"
+            following = await ask(
+                supervisor, "crash", delivery.log, envelope.run, envelope.id, message
+            )
+        for each in following:
+            self._post.send(each)

@@ -1,0 +1,87 @@
+"""Gathers the proofs of one file, so that one pass of the gate carries many."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from messages import pool
+from messages.lean import Ruling
+
+TICK_S = 0.05
+QUIET_S = 0.2
+PATIENCE_S = 10.0
+
+Rulings = dict[int, Ruling]
+Judge = Callable[[pool.Settle], Awaitable[tuple[Rulings, float]]]
+
+
+class Admissions:
+    """Each pass carries the proofs accepted before, so those accepted always stand together."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.live_runs: int | None = None
+        self._judge = judge
+        self._waiting: list[tuple[pool.Admit, asyncio.Future[tuple[Ruling, float]]]] = []
+        self._accepted: dict[int, str] = {}
+        self._latest: tuple[dict[int, str], Rulings] = {}, {}
+        self._pass_s = 0.0
+        self._cheap = 0
+        self._cheap_at = 0.0
+        self._task: asyncio.Task[None] | None = None
+
+    def count_cheap(self, change: int) -> None:
+        """Cheap requests on the file are likely to bring more proofs soon."""
+        self._cheap += change
+        self._cheap_at = time.monotonic()
+
+    async def admit(self, request: pool.Admit) -> tuple[Ruling, float]:
+        answer: asyncio.Future[tuple[Ruling, float]] = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, answer))
+        if not self._task or self._task.done():
+            self._task = asyncio.create_task(self._serve())
+        return await answer
+
+    async def settle(self, request: pool.Settle) -> tuple[Rulings, float]:
+        proofs, rulings = self._latest
+        return (rulings, 0.0) if proofs == request.proofs else await self._judge(request)
+
+    def _is_due(self, waited: float) -> bool:
+        """Waiting in proportion to a pass's time bounds the gate's share of all the work."""
+        if self.live_runs is not None and len(self._waiting) >= self.live_runs:
+            return True
+        if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
+            return waited > 3 * self._pass_s
+        return waited > max(PATIENCE_S, 10 * self._pass_s)
+
+    async def _serve(self) -> None:
+        while self._waiting:
+            began = time.monotonic()
+            while not self._is_due(time.monotonic() - began):
+                await asyncio.sleep(TICK_S)
+            batch = [each for each in self._waiting if not each[1].done()]
+            self._waiting = []
+            # Two different proofs of one hole cannot be in the same file.
+            fresh = {request.place.hole: request.proof for request, _ in batch}
+            self._waiting += [each for each in batch if fresh[each[0].place.hole] != each[0].proof]
+            batch = [each for each in batch if fresh[each[0].place.hole] == each[0].proof]
+            try:
+                rulings = await self._pass(batch[0][0], fresh) if batch else {}
+            except Exception as error:
+                for _, answer in batch:
+                    if not answer.done():
+                        answer.set_exception(error)
+                continue
+            for request, answer in batch:
+                if not answer.done():
+                    answer.set_result((rulings[request.place.hole], self._pass_s / len(batch)))
+
+    async def _pass(self, like: pool.Admit, fresh: dict[int, str]) -> Rulings:
+        proofs, trusted = self._accepted | fresh, frozenset(self._accepted.keys() - fresh.keys())
+        fields = {name: getattr(like, name) for name in pool.Request.model_fields}
+        rulings, self._pass_s = await self._judge(
+            pool.Settle(**fields, proofs=proofs, trusted=trusted)
+        )
+        passed = {hole: proof for hole, proof in proofs.items() if not rulings[hole].fault}
+        self._accepted |= passed
+        self._latest = passed, {hole: rulings[hole] for hole in passed}
+        return rulings

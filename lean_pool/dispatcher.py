@@ -1,0 +1,137 @@
+"""The pool's front: queues requests, and hands each to a checker that holds its file."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from lean_pool.admissions import Admissions
+from lean_pool.queue import Queue
+from lean_pool.station import Served
+from messages import pool
+from messages.lean import Source
+
+Call = Callable[..., Awaitable[Any]]
+
+
+@dataclass
+class Seat:
+    """What is known of one checker."""
+
+    name: str
+    held: frozenset[str] = frozenset()
+    tickets: list["Ticket"] = field(default_factory=list)
+
+    def files(self) -> set[str]:
+        return {*self.held, *(ticket.request.place.source for ticket in self.tickets)}
+
+
+@dataclass(eq=False)
+class Ticket:
+    request: pool.Request
+    source: Source
+    answer: asyncio.Future[tuple[Any, float]]
+    work: asyncio.Task[None] | None = None
+
+    @property
+    def quick(self) -> bool:
+        slow = (pool.Open, pool.Settle, pool.Refute)
+        return self.request.stage == pool.QUICK and not isinstance(self.request, slow)
+
+
+class Dispatcher:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._seats: list[Seat] = []
+        self._queue: Queue[Ticket] = Queue()
+        self._files: dict[tuple[str, str], tuple[Source, Admissions]] = {}
+        self._arrivals: dict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
+
+    async def seat(self, names: list[str]) -> None:
+        known = {seat.name: seat for seat in self._seats}
+        self._seats = [known.get(name) or Seat(name) for name in names]
+        self._dispatch()
+
+    async def register(self, job: str, digest: str, source: Source) -> None:
+        if (job, digest) not in self._files:
+            self._files[job, digest] = source, Admissions(lambda pass_: self._put(pass_, source))
+        if arrival := self._arrivals.pop((job, digest), None):
+            arrival.set()
+
+    async def count_runs(self, job: str, digest: str, live: int) -> None:
+        if file := self._files.get((job, digest)):
+            file[1].live_runs = live
+
+    async def forget(self, job: str, digest: str) -> None:
+        self._files.pop((job, digest), None)
+        self._queue.forget(digest)
+
+    async def ask(self, request: pool.Request) -> tuple[Any, float]:
+        key = request.job, request.place.source
+        if key not in self._files:  # After a restart, the host registers its files again.
+            await self._arrivals[key].wait()
+        source, admissions = self._files[key]
+        if isinstance(request, pool.Admit):
+            return await admissions.admit(request)
+        if isinstance(request, pool.Settle):
+            return await admissions.settle(request)
+        cheap = int(request.stage <= pool.SHALLOW)
+        admissions.count_cheap(cheap)
+        try:
+            return await self._put(request, source)
+        finally:
+            admissions.count_cheap(-cheap)
+
+    async def _put(self, request: pool.Request, source: Source) -> tuple[Any, float]:
+        ticket = Ticket(request, source, asyncio.get_running_loop().create_future())
+        self._queue.put(request.place.source, request.stage, ticket)
+        self._dispatch()
+        try:
+            return await ticket.answer
+        except asyncio.CancelledError:
+            if ticket.work:
+                ticket.work.cancel()
+            raise
+
+    def _dispatch(self) -> None:
+        """Free checkers first. One on a quick request may line up another, to hide the trip."""
+        for depth in (0, 1):
+            for seat in self._seats:
+                while len(seat.tickets) == depth and (ticket := self._next(seat)):
+                    if not ticket.answer.done():
+                        seat.tickets.append(ticket)
+                        ticket.work = asyncio.create_task(self._work(seat, ticket))
+                        ticket.work.add_done_callback(self._freeing(seat, ticket))
+
+    def _next(self, seat: Seat) -> Ticket | None:
+        if seat.tickets:
+            return self._queue.take_quick(seat.held) if seat.tickets[0].quick else None
+        elsewhere = {file for other in self._seats if other is not seat for file in other.files()}
+        return self._queue.take(seat.held, elsewhere)
+
+    def _freeing(self, seat: Seat, ticket: Ticket) -> Callable[[object], None]:
+        def free(_: object) -> None:
+            seat.tickets.remove(ticket)
+            self._dispatch()
+
+        return free
+
+    async def _work(self, seat: Seat, ticket: Ticket) -> None:
+        request = ticket.request
+        try:
+            served: Served | None = None
+            if request.place.source in seat.held:
+                served = await self._call(seat.name, "serve", request, None)
+            served = served or await self._call(seat.name, "serve", request, ticket.source)
+            assert served
+            seat.held = served.held
+        except Exception as error:  # A checker's fault is this request's alone.
+            last_line = str(error).strip().rpartition("\n")[2]
+            served = Served(pool.LeanError(f"a checker failed: {last_line}"), 0.0, seat.held)
+        if ticket.answer.done():
+            return
+        if isinstance(served.answer, pool.LeanError):
+            ticket.answer.set_exception(served.answer)
+        else:
+            ticket.answer.set_result((served.answer, served.seconds))

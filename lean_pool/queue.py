@@ -1,0 +1,56 @@
+"""Which waiting request a free checker takes. Pure."""
+
+import itertools
+from collections import deque
+from collections.abc import Collection, Iterator
+from typing import Generic, TypeVar
+
+from messages.pool import DEEP, SHALLOW
+
+ItemT = TypeVar("ItemT")
+
+# A checker opens a file that another already holds only for this many waiting requests.
+BACKLOG = 3
+
+
+class Queue(Generic[ItemT]):
+    """Cheap stages come before deep ones, and within those a file is finished before the next."""
+
+    def __init__(self) -> None:
+        self._lanes: dict[tuple[int, int, int], tuple[str, deque[ItemT]]] = {}
+        self._ranks: dict[str, int] = {}
+        self._counter = itertools.count()
+
+    def put(self, source: str, stage: int, item: ItemT) -> None:
+        rank = self._ranks.setdefault(source, next(self._counter))
+        key = max(stage, SHALLOW), rank, stage
+        self._lanes.setdefault(key, (source, deque()))[1].append(item)
+
+    def forget(self, source: str) -> None:
+        self._ranks.pop(source, None)
+
+    def _choices(
+        self, own: Collection[str], elsewhere: Collection[str]
+    ) -> Iterator[tuple[int, int, int]]:
+        for level, group in itertools.groupby(sorted(self._lanes), key=lambda key: key[0]):
+            lanes = [(key, *self._lanes[key]) for key in group]
+            yield from (key for key, source, _ in lanes if source in own)
+            yield from (key for key, source, _ in lanes if source not in elsewhere)
+            yield from (key for key, _, items in lanes if level >= DEEP or len(items) >= BACKLOG)
+
+    def _pop(self, key: tuple[int, int, int] | None) -> ItemT | None:
+        if key is None:
+            return None
+        items = self._lanes[key][1]
+        if len(items) == 1:
+            del self._lanes[key]
+        return items.popleft()
+
+    def take(self, own: Collection[str], elsewhere: Collection[str]) -> ItemT | None:
+        """For a checker that holds the files `own`, while others hold those `elsewhere`."""
+        return self._pop(next(self._choices(own, elsewhere), None))
+
+    def take_quick(self, own: Collection[str]) -> ItemT | None:
+        """A short request on a file that is open, to wait behind the one being answered."""
+        quick = (key for key, lane in self._lanes.items() if key[2] < SHALLOW and lane[0] in own)
+        return self._pop(min(quick, default=None))

@@ -1,0 +1,1 @@
+"""What the supervisor and the host need to know about the prover team."""

@@ -1,0 +1,144 @@
+"""Logs each commit, and says where the next envelopes go. It awaits no agent."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol
+
+from messages.base import Message, ProofhiveError
+from messages.log import Commit, Delivery, Envelope, Header, Note
+from supervisors.eventlog import EventLog
+from supervisors.ledger import CANCELLED, AnyTurn, Ledger
+from supervisors.team import StateT, Team
+
+
+class Post(Protocol):
+    """Reaches the agents without waiting for them."""
+
+    def send(self, delivery: Delivery) -> None: ...
+
+    def recall(self, log: str, run: str) -> None:
+        """Have the agents drop their work on a run."""
+
+
+@dataclass
+class Book(Generic[StateT]):
+    """One job's log, and its runs in hand."""
+
+    log: EventLog
+    ledger: Ledger[StateT]
+    waiters: dict[str, asyncio.Future[StateT]] = field(default_factory=dict)
+    suspended: bool = False
+    failure: ProofhiveError | None = None
+
+
+class Supervisor(Generic[StateT]):
+    """Jobs are known by the path of their log. Any call may be repeated after a crash."""
+
+    def __init__(self, team: Team[StateT], post: Post) -> None:
+        self._team, self._post = team, post
+        self._books: dict[str, Book[StateT]] = {}
+
+    def _book(self, log: str, header: Header) -> Book[StateT]:
+        if log not in self._books:
+            self._books[log] = Book(EventLog(Path(log), header), Ledger(self._team))
+        book = self._books[log]
+        if book.failure:
+            raise book.failure
+        return book
+
+    def _load(self, book: Book[StateT], run: str) -> list[AnyTurn]:
+        """Fold what the log holds of a run. Returns the turns that a crash kept from it."""
+        for line in book.log.earlier(run):
+            book.ledger.record(self._team.read(line))
+        if run not in book.ledger.runs:
+            return []
+        children = book.ledger.runs[run].last.children
+        turns = [turn for child in children for turn in self._load(book, child)]
+        return turns + book.ledger.join(run, time.time())
+
+    async def open(self, log: str, header: Header) -> None:
+        self._book(log, header)
+
+    async def run(self, log: str, header: Header, run: str, opening: Message) -> StateT:
+        """Start a run, or go on with it, and return its state once it ends or is suspended."""
+        book = self._book(log, header)
+        if run in book.waiters:
+            return await book.waiters[run]
+        turns = self._load(book, run)
+        if run not in book.ledger.runs:
+            turns = [book.ledger.open(run, opening, time.time())]
+        waiter = book.waiters[run] = asyncio.get_running_loop().create_future()
+        self._write(log, turns)
+        if not waiter.done() and (book.suspended or book.ledger.runs[run].last.ended):
+            self._release(book, run)
+        elif not waiter.done():
+            for delivery in self._deliveries(log, list(book.ledger.family(run))):
+                self._post.send(delivery)
+        return await waiter
+
+    async def commit(self, log: str, commit: Commit[Any, Any]) -> list[Delivery]:
+        return self._step(log, lambda ledger: ledger.commit(commit, time.time()))
+
+    async def crash(self, log: str, run: str, cause: str, message: str) -> list[Delivery]:
+        return self._step(log, lambda ledger: ledger.crash(run, cause, message, time.time()))
+
+    async def note(self, log: str, header: Header, event: Message) -> None:
+        self._book(log, header).log.append([Note(at=time.time(), event=event)])
+
+    async def redeliver(self) -> None:
+        """Send again whatever was logged but never answered."""
+        for log, book in self._books.items():
+            for delivery in self._deliveries(log, list(book.ledger.runs)):
+                self._post.send(delivery)
+
+    async def suspend(self, log: str) -> None:
+        """Stop a job's runs where they are. The log can take them up again."""
+        if book := self._books.get(log):
+            book.suspended = True
+            self._post.recall(log, "")
+            for run in list(book.waiters):
+                self._release(book, run)
+
+    async def close(self, log: str) -> None:
+        await self.suspend(log)
+        if book := self._books.pop(log, None):
+            book.log.close()
+
+    def _step(self, log: str, step: Callable[[Ledger[StateT]], list[AnyTurn]]) -> list[Delivery]:
+        if log not in self._books:
+            return []
+        turns = step(self._books[log].ledger)
+        self._write(log, turns)
+        return self._deliveries(log, list(dict.fromkeys(turn.run for turn in turns)))
+
+    def _write(self, log: str, turns: list[AnyTurn]) -> None:
+        book = self._books[log]
+        try:
+            book.log.append(turns)
+        except ProofhiveError as error:
+            book.failure = error
+            book.ledger.runs.clear()
+            while book.waiters:
+                book.waiters.popitem()[1].set_exception(error)
+        for turn in turns:
+            if turn.ended == CANCELLED:
+                self._post.recall(log, turn.run)
+            elif turn.ended and turn.run in book.waiters:
+                self._release(book, turn.run)
+
+    def _release(self, book: Book[StateT], run: str) -> None:
+        waiter = book.waiters.pop(run)
+        if not waiter.cancelled():
+            waiter.set_result(book.ledger.runs[run].state)
+        book.ledger.forget(run)
+
+    def _deliveries(self, log: str, names: list[str]) -> list[Delivery]:
+        runs = self._books[log].ledger.runs
+        return [
+            Delivery(log=log, envelope=Envelope(**dict(run.last.sent)), state=run.state)
+            for run in (runs[name] for name in names if name in runs)
+            if run.last.sent
+        ]
