@@ -2,7 +2,7 @@
 
 import asyncio
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -35,8 +35,8 @@ class Post:
 class Mailbox:
     """Gives an agent its turns, many runs at a time."""
 
-    def __init__(self, post: Post, build: Callable[..., Agent], *arguments: Any) -> None:
-        self._post, self._agent = post, build(*arguments)
+    def __init__(self, post: Post, agent: Agent) -> None:
+        self._post, self._agent = post, agent
         self._turns: dict[tuple[str, str, str], asyncio.Task[None]] = {}
 
     async def receive(self, delivery: Delivery) -> None:

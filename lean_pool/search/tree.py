@@ -134,8 +134,6 @@ class Search:
             yield from moves.generalisations(shape, path)
             if "induction" not in path.kinds and "have" not in path.kinds and shape.calls:
                 self._push(node, 0.9, self._from_conjectures)
-        if not path.kinds:
-            yield Move("exact?", 3.0, heartbeats=20_000)
 
     def _from_conjectures(self, node: Node) -> Iterator[Move]:
         for guess in self._screen.ask("conjectures", node.goal):

@@ -6,9 +6,8 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Refusal, Reply, Usage
-from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Source, Verdict
+from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Verdict
 from messages.pool import Step
-from messages.results import Result
 from messages.settings import Role, Settings
 
 Strategy = Literal["exploration", "refinement", "validation", "recovery"]
@@ -17,8 +16,8 @@ Failure = Literal[
     "other",
 ]  # fmt: skip
 Method = Literal[
-    "given", "closers", "counterexample", "shallow", "induction", "deep", "strict", "model",
-    "sketch", "assembly",
+    "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "strict",
+    "model", "sketch", "assembly",
 ]  # fmt: skip
 
 
@@ -39,6 +38,8 @@ class Opened(Message):
     hole: Hole
     settings: Settings
     depth: int = 0
+    step: Step | None = None
+    """In a child run, the step of its parent's sketch that it is to prove."""
 
 
 class StrategySet(Message):
@@ -62,6 +63,7 @@ class LemmasFound(Message):
 
 class Proposed(Message):
     kind: Literal["proposed"] = "proposed"
+    method: Method | None
     attempts: tuple[Attempt, ...]
 
 
@@ -109,10 +111,19 @@ class Sketched(Message):
     steps: tuple[Step, ...]
 
 
+class Halted(Message):
+    """The run cannot go on: it met a fault, or the job's budget is spent."""
+
+    kind: Literal["halted"] = "halted"
+    cause: Literal["lean", "provider", "provider_fatal", "crash", "max_tokens", "max_cost"]
+    message: str
+
+
 class StepOutcome(Message):
     step: Step
     proof: str | None = None
     counterexample: Counterexample | None = None
+    halt: Halted | None = None
 
 
 class StepsEnded(Message):
@@ -145,28 +156,9 @@ class ModelAsked(Message):
     outcome: Reply | Refusal
 
 
-class Halted(Message):
-    """The run cannot go on: it met a fault, or the job's budget is spent."""
-
-    kind: Literal["halted"] = "halted"
-    cause: Literal["lean", "provider", "provider_fatal", "crash", "max_tokens", "max_cost"]
-    message: str
-
-
-class FileRead(Message):
-    kind: Literal["file_read"] = "file_read"
-    source: Source
-
-
-class Reported(Message):
-    kind: Literal["reported"] = "reported"
-    result: Result
-
-
 Event = Annotated[
     Opened | StrategySet | GoalDescribed | LemmasFound | Proposed | AttemptNoted | Checked | Gated
-    | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted
-    | FileRead | Reported,
+    | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

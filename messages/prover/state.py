@@ -29,9 +29,13 @@ class State(Message):
     tactics: tuple[str, ...] = ()
     lemmas: tuple[Lemma, ...] = ()
     nearest: tuple[e.LemmasFound, ...] = ()
+    methods: tuple[e.Method, ...] = ()
+    """One for each round of proposals."""
     attempts: tuple[e.Attempt, ...] = ()
     pending: tuple[e.Attempt, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
+    latest: tuple[Verdict, ...] = ()
+    """The verdicts of the last iteration."""
     undiagnosed: tuple[Verdict, ...] = ()
     failed: tuple[str, ...] = ()
     """The tactics that failed under this strategy."""
@@ -76,8 +80,11 @@ class State(Message):
         ruling = self.proof and self.proof.ruling
         return ruling is not None and not all(d.inherited for d in ruling.dependencies)
 
-    def has_tried(self, method: e.Method) -> bool:
-        return any(attempt.method == method for attempt in self.attempts)
+    @property
+    def is_proved(self) -> bool:
+        """A proof that borrows is kept, but the run first searches for one that does not."""
+        searched = not self.settings.search or ("strict" in self.methods and not self.pending)
+        return self.proof is not None and (searched or not self.borrows)
 
 
 def _news(verdict: Verdict) -> tuple[object, ...]:
@@ -94,6 +101,7 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
         "iterations": state.iterations + 1,
         "idle_iterations": 0 if progress else state.idle_iterations + 1,
         "verdicts": state.verdicts + event.verdicts,
+        "latest": event.verdicts,
         "undiagnosed": state.undiagnosed + failed,
         "failed": state.failed + tuple(verdict.candidate for verdict in failed),
         "searched_steps": state.searched_steps + event.searched_steps,
@@ -102,7 +110,7 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
 
 def _changes(state: State, event: e.Event) -> dict[str, Any]:
     match event:
-        case e.Opened() | e.FileRead() | e.Reported():
+        case e.Opened():
             return {}
         case e.StrategySet():
             kept = {"phase": "search", "escalated": False, "failures": ()}
@@ -122,6 +130,7 @@ def _changes(state: State, event: e.Event) -> dict[str, Any]:
         case e.Proposed():
             return {
                 "phase": "verify",
+                "methods": (*state.methods, event.method) if event.method else state.methods,
                 "attempts": state.attempts + event.attempts,
                 "pending": state.pending + event.attempts,
             }

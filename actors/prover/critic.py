@@ -1,0 +1,53 @@
+"""Critic: classifies failures, and says who should deal with them."""
+
+import re
+from collections import Counter
+
+from actors.prover import plan
+from actors.prover.desk import Desk, Handover
+from messages.lean import Verdict
+from messages.prover import events as e
+
+ALIKE = 3
+"""More failures of one kind than this go to the Coordinator."""
+
+MISMATCH = re.compile(r"(?i)\A[^\n]*type mismatch")
+UNKNOWN = re.compile(r"(?i)unknown (?:identifier|constant) [`']([^`\s]+)[`']")
+MISSING_FIELD = re.compile(r"does not contain [`']([^`\s]+)[`']")
+
+
+def classify(verdict: Verdict) -> e.Failure:
+    """By the tag that Lean put on its message. Lean has none for a type mismatch."""
+    match verdict.tag:
+        case "unknown_identifier" | "unsolved_goals" | "timeout" | "sorry" as failure:
+            return failure
+        case "error" if MISMATCH.match(verdict.message):
+            return "type_mismatch"
+        case "error":
+            return "unknown_identifier" if unknown_name(verdict) else "tactic_failed"
+        case _:
+            return "other"
+
+
+def unknown_name(verdict: Verdict) -> str | None:
+    found = UNKNOWN.search(verdict.message) or MISSING_FIELD.search(verdict.message)
+    return found[1] if found else None
+
+
+async def diagnose(desk: Desk) -> Handover:
+    state = desk.state
+    failures = tuple(classify(verdict) for verdict in state.undiagnosed)
+    asked = {found.instead_of for found in state.nearest}
+    names = dict.fromkeys(filter(None, map(unknown_name, state.undiagnosed)))
+    unknown = tuple(name for name in names if name not in asked)
+    counts = Counter(state.failures + failures)
+    commonest = max(failures, key=counts.__getitem__, default=None)
+    escalated = (
+        (commonest is not None and counts[commonest] > ALIKE)
+        or state.idle_iterations > 0
+        or plan.is_exhausted(state)
+        or plan.untried_sketch(state) is not None
+    )
+    desk.record(e.Diagnosed(failures=failures, unknown=unknown, escalated=escalated))
+    designated = "coordinator" if escalated else "search" if unknown else "tactic"
+    return Handover(e.Diagnosis(failure=commonest), designated)

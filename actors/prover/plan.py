@@ -1,0 +1,59 @@
+"""The order in which a run tries its methods, and the strategy that each belongs to. Pure."""
+
+from messages.prover.events import Method, Strategy
+from messages.prover.state import State
+
+SYMBOLIC: dict[Method, Strategy] = {
+    "closers": "exploration",
+    "counterexample": "validation",
+    "induction": "recovery",
+    "shallow": "refinement",
+    "library": "refinement",
+    "deep": "refinement",
+}
+
+# In thousands of heartbeats: about 80% of what one core does in a second of search.
+BEATS_A_SECOND = 5500
+SHALLOW_S = 1.5
+BEFORE_MODEL_S = 20.0
+
+
+def next_step(state: State) -> tuple[Method, Strategy] | None:
+    settings = state.settings
+    if state.proof:
+        return None if "strict" in state.methods else ("strict", "validation")
+    steps: dict[Method, Strategy] = {"given": "exploration"} if settings.tries else {}
+    if settings.search:
+        steps |= SYMBOLIC
+    for method, strategy in steps.items():
+        if method not in state.methods:
+            return method, strategy
+    if "tactic" in settings.models:
+        return "model", state.strategy if "model" in state.methods else "refinement"
+    return None
+
+
+def is_exhausted(state: State) -> bool:
+    """Whether the present strategy has nothing left to try."""
+    step = next_step(state)
+    return step is None or step[1] != state.strategy
+
+
+def heartbeats(state: State, method: Method) -> int:
+    """A search's budget. It follows from the settings, not from how busy the machine is."""
+    seconds = state.settings.timeout
+    if state.settings.models:
+        seconds = min(seconds / 3, BEFORE_MODEL_S)
+    shallow = min(SHALLOW_S, seconds / 4)
+    share = {"shallow": shallow, "deep": seconds - shallow, "strict": seconds / 2}[method]
+    return int(BEATS_A_SECOND * share)
+
+
+def untried_sketch(state: State) -> str | None:
+    """The salvaged candidate of the latest round that leaves the fewest goals."""
+    if state.proof or not (state.settings.search or state.methods[-1:] == ("sketch",)):
+        return None
+    fresh = [v for v in state.latest if v.sketch]
+    if any(verdict.sketch in state.sketches for verdict in fresh):
+        return None
+    return min(fresh, key=lambda verdict: len(verdict.goals)).sketch if fresh else None

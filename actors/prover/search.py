@@ -1,0 +1,25 @@
+"""Search: finds lemmas that exist in the environment at the hole, with their types."""
+
+from actors.prover.desk import Desk, Handover
+from messages import pool
+from messages.prover import events as e
+from messages.tactics import LIBRARY_TACTICS
+
+LEMMAS = 24
+NEAREST = 5
+
+
+async def find_lemmas(desk: Desk) -> Handover:
+    state = desk.state
+    if not state.shape and (state.settings.search or state.settings.models):
+        outline = await desk.ask(
+            pool.Describe(**desk.here(), count=LEMMAS, tactics=LIBRARY_TACTICS)
+        )
+        desk.record(e.GoalDescribed(shape=outline.shape, tactics=outline.tactics))
+        desk.record(e.LemmasFound(lemmas=outline.lemmas))
+    for name in dict.fromkeys(state.unknown):
+        nearest = await desk.ask(pool.Find(**desk.here(), query=name, count=NEAREST))
+        desk.record(e.LemmasFound(lemmas=nearest, instead_of=name))
+    if not desk.events:
+        desk.record(e.LemmasFound(lemmas=()))
+    return Handover(e.Findings(lemmas=len(desk.state.lemmas) - len(state.lemmas)), "tactic")

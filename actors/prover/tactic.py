@@ -1,0 +1,48 @@
+"""Tactic: proposes what to try next under the present strategy."""
+
+from collections.abc import Iterable
+
+from actors.prover import candidates, plan
+from actors.prover.candidates import Candidate
+from actors.prover.desk import Desk, Handover
+from messages.prover import events as e
+from messages.prover.state import State
+
+SEARCHES: dict[e.Method, str] = {
+    "counterexample": "look for small values that make the goal false",
+    "shallow": "a short best-first search over goal states",
+    "deep": "a long best-first search over goal states",
+    "strict": "search again, without the theorems that rest on a `sorry`",
+}
+
+
+def _by_rule(state: State, method: e.Method) -> Iterable[Candidate]:
+    match method:
+        case "given":
+            return [(text, 0.9, "given with --try") for text in state.settings.tries]
+        case "closers" if state.shape:
+            return candidates.closers(state.shape, state.lemmas, state.tactics)
+        case "induction" if state.shape:
+            return candidates.inductions(state.shape)
+        case "library":
+            return [("exact?", 0.1, "one lemma and the hypotheses may close the goal")]
+    return [("", 0.3, SEARCHES[method])]
+
+
+async def propose(desk: Desk) -> Handover:
+    state = desk.state
+    step = plan.next_step(state)
+    if state.pending:
+        return Handover(e.Proposal(attempts=len(state.pending)), "verifier")
+    if step is None or step[1] != state.strategy:
+        desk.record(e.Proposed(method=None, attempts=()))
+        return Handover(e.Proposal(attempts=0), "coordinator" if step else "verifier")
+    method = step[0]
+    found = _by_rule(state, method)
+    attempts = {
+        text: e.Attempt(method=method, text=text, confidence=confidence, explanation=why)
+        for text, confidence, why in found
+        if not text or text not in state.failed
+    }
+    desk.record(e.Proposed(method=method, attempts=tuple(attempts.values())))
+    return Handover(e.Proposal(attempts=len(attempts)), "verifier")

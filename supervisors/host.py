@@ -1,0 +1,144 @@
+"""The process that owns Ray and the actors, and serves clients over a Unix socket.
+
+A client writes one order as a JSON line, and reads notices until `done`. If it stops writing,
+its job stops. The command line and the Python client never import Ray themselves.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from pydantic import TypeAdapter
+
+from actors.runtime import cluster
+from actors.runtime.children import end_session
+from messages import jobs
+from messages.base import Message, ProofhiveError
+
+if TYPE_CHECKING:
+    from supervisors.prover.hive import Hive
+
+MAX_ORDER_BYTES = 2**28
+
+
+class Host:
+    def __init__(self, hive: "Hive", idle_s: float | None) -> None:
+        self._hive, self._idle_s = hive, idle_s
+        self._orders: TypeAdapter[jobs.Order] = TypeAdapter(jobs.Order)
+        self._clients = 0
+        self._used_at = time.monotonic()
+        self._stopping = False
+
+    async def serve(self, listener: socket.socket) -> None:
+        await asyncio.start_unix_server(self._client, sock=listener, limit=MAX_ORDER_BYTES)
+        watch = asyncio.create_task(self._hive.watch())
+        while not self._stopping and not self._is_idle():
+            await asyncio.wait([watch], timeout=0.1)
+            if watch.done():
+                watch.result()
+
+    def _is_idle(self) -> bool:
+        unused = time.monotonic() - self._used_at
+        return self._idle_s is not None and not self._clients and unused > self._idle_s
+
+    async def _client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        def notify(notice: Message) -> None:
+            if not writer.is_closing():
+                writer.write(notice.model_dump_json().encode() + b"\n")
+
+        self._clients += 1
+        try:
+            if line := await reader.readline():
+                await self._obey(self._orders.validate_json(line), reader, notify)
+        except ProofhiveError as error:
+            notify(jobs.Complaint(message=str(error), fatal=True))
+        except Exception as error:  # One job's fault must not end the others.
+            traceback.print_exc()
+            message = f"proofhive failed with {type(error).__name__}: {error}"
+            notify(jobs.Complaint(message=message, fatal=True))
+        finally:
+            notify(jobs.Done())
+            writer.close()
+            self._clients -= 1
+            self._used_at = time.monotonic()
+
+    async def _obey(
+        self, order: jobs.Order, reader: asyncio.StreamReader, notify: Callable[[Message], None]
+    ) -> None:
+        from supervisors.prover.batch import Batch
+        from supervisors.prover.lookup import look_up
+
+        match order:
+            case jobs.Prove():
+                batch = Batch(self._hive, order, notify)
+                running = asyncio.create_task(batch.run())
+                hung_up = asyncio.create_task(_until_closed(reader))
+                await asyncio.wait((running, hung_up), return_when=asyncio.FIRST_COMPLETED)
+                if not hung_up.cancel():
+                    await batch.stop()
+                await running
+            case jobs.Lookup():
+                notify(await look_up(self._hive, order))
+            case jobs.Ping():
+                await self._hive.ready()
+            case jobs.Stop():
+                self._stopping = True
+
+
+async def _until_closed(reader: asyncio.StreamReader) -> None:
+    with contextlib.suppress(OSError):
+        await reader.read()
+
+
+def _leave(folder: Path, status: int) -> NoReturn:
+    """Nothing is held in memory alone, so there is no need for Ray's slow shutdown."""
+    end_session(os.getsid(0))
+    if not status:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(status)
+
+
+def _leave_with_client(folder: Path) -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    _leave(folder, 0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--socket", type=int, required=True, help="a listening descriptor")
+    parser.add_argument("--checkers", type=int, required=True)
+    parser.add_argument("--idle", type=float, help="without this, it ends when stdin closes")
+    options = parser.parse_args()
+    folder = Path.cwd()
+    if os.getsid(0) != os.getpid():
+        parser.error("the host must lead a session of its own")
+    listener = socket.socket(fileno=options.socket)
+    listener.set_inheritable(False)
+    if options.idle is None:
+        threading.Thread(target=_leave_with_client, args=(folder,), daemon=True).start()
+    try:
+        cluster.start_private(folder, options.checkers)
+        signal.signal(signal.SIGTERM, lambda *_: _leave(folder, 0))
+        from supervisors.prover.hive import Hive
+
+        asyncio.run(Host(Hive(options.checkers), options.idle).serve(listener))
+    except BaseException:
+        traceback.print_exc()
+        _leave(folder, 1)
+    _leave(folder, 0)
+
+
+if __name__ == "__main__":
+    main()

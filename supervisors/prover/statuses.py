@@ -1,0 +1,95 @@
+"""Gives each hole its status, from its run and from the gate's ruling on all patches. Pure."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from messages.lean import Dependency, Hole, Ruling
+from messages.prover.state import State
+from messages.results import Result, Status
+from supervisors.prover.rules import explain
+
+FAULTS = ("lean", "provider", "provider_fatal", "crash", None)
+OBSTACLES = ("true_placeholder_goal", "data_hole")
+
+Known = Mapping[tuple[str, int, int], Result]
+"""Results by module, line and column."""
+
+
+def untried(job: str, file: str, hole: Hole) -> Result:
+    """The result for a hole with an obstacle."""
+    refused = hole.obstacle in OBSTACLES
+    detail = hole.detail or "Lean never reaches this hole"
+    return Result(
+        job=job,
+        file=file,
+        line=hole.line,
+        column=hole.column,
+        declaration=hole.declaration,
+        status="refused" if refused else "error",
+        reason=hole.obstacle if hole.obstacle and refused else f"lean: {detail}",
+    )
+
+
+def _outcome(state: State) -> dict[str, Any]:
+    if state.proof:
+        return {"status": "solved", "proof": state.proof.proof, "reason": "success"}
+    if state.counterexample:
+        return {"status": "disproved", "reason": str(state.counterexample)}
+    status: Status = "error" if state.ended in FAULTS else "no_progress"
+    best = state.best_sketch
+    sketch = {"sketch": best.sketch, "open_goals": best.open_goals} if best else {}
+    return {"status": status, "reason": explain(state), **sketch}
+
+
+def of_run(state: State) -> Result:
+    """The result as the run left it."""
+    task = state.task
+    result = Result(
+        job=task.job,
+        run=state.run,
+        file=task.file,
+        line=task.hole.line,
+        column=task.hole.column,
+        declaration=task.hole.declaration,
+        elapsed_s=round(state.worked_s + state.gate_s, 3),
+        lean_s=round(state.lean_s + state.gate_s, 3),
+        total_s=round(state.updated_at - state.started_at, 3),
+        iterations=state.iterations,
+        lemmas_found=len(state.lemmas),
+        tactics_tried=sum(bool(each.text) for each in state.attempts) + state.searched_steps,
+        verifications=len(state.verdicts) + state.searched_steps,
+        gate_rejections=state.gate_rejections,
+        input_tokens=state.usage.input_tokens,
+        output_tokens=state.usage.output_tokens,
+        cost_usd=state.usage.cost,
+        **_outcome(state),
+    )
+    return ruled(result, state.proof.ruling, {}) if state.proof and state.proof.ruling else result
+
+
+def _behind(dependency: Dependency, known: Known) -> Result | None:
+    return known.get((dependency.module, *dependency.position)) if dependency.position else None
+
+
+def _dropped(result: Result, reason: str) -> Result:
+    changes = {"status": "no_progress", "proof": None, "depends_on": (), "reason": reason}
+    return result.model_copy(update=changes)
+
+
+def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
+    """A closed hole's result, given what its declaration rests on."""
+    if ruling.fault:
+        return _dropped(result, f"gate: {ruling.fault}")
+    depends_on: list[str] = []
+    for dependency in ruling.dependencies:
+        other = _behind(dependency, known)
+        if other and other.status == "disproved":
+            return _dropped(result, f"rests_on_disproved: {other.declaration} is {other.reason}")
+        depends_on += other.depends_on if other and other.closed else [dependency.holder]
+    return result.model_copy(
+        update={
+            "status": "sorry_decreased" if depends_on else "solved",
+            "depends_on": tuple(dict.fromkeys(depends_on)),
+            "axioms": ruling.axioms,
+        }
+    )

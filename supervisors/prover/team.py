@@ -1,0 +1,48 @@
+"""The prover team, as the supervisor sees it."""
+
+from collections.abc import Sequence
+
+from messages.chat import Usage
+from messages.log import Turn
+from messages.prover import events as e
+from messages.prover.state import State, fold
+from supervisors.prover.routing import route
+from supervisors.prover.rules import RULES
+from supervisors.team import Family, Team
+
+NAME = "prover"
+
+
+def _join(children: Sequence[State]) -> e.StepsEnded:
+    """Children work side by side, so their parent is charged the time of the slowest."""
+    outcomes = tuple(
+        e.StepOutcome(
+            step=child.task.step,
+            proof=child.proof.proof if child.proof else None,
+            counterexample=child.counterexample,
+            halt=child.halt,
+        )
+        for child in children
+        if child.task.step
+    )
+    return e.StepsEnded(
+        outcomes=outcomes,
+        worked_s=max(child.worked_s for child in children),
+        lean_s=sum(child.lean_s for child in children),
+        usage=sum((child.usage for child in children), Usage()),
+    )
+
+
+def _spoils(child: State) -> bool:
+    return child.counterexample is not None or child.ended == "provider_fatal"
+
+
+PROVER: Team[State] = Team(
+    read=Turn[e.Event, e.Payload].model_validate_json,
+    begin=e.Begin(),
+    fold=fold,
+    route=route,
+    rules=RULES,
+    crash=lambda message: e.Halted(cause="crash", message=message),
+    family=Family(_join, e.Rejoin(), _spoils),
+)
