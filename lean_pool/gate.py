@@ -75,7 +75,9 @@ class Gate:
 
     def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
         """Raises LeanError if the original's imports do not load."""
-        return self._single("verify", original, text=as_lean_reads(candidate), policy=_policy(policy))
+        return self._single(
+            "verify", original, text=as_lean_reads(candidate), policy=_policy(policy)
+        )
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
         claim = {"offset": byte_offset(source.text, hole), "goal": found.goal, "proof": found.proof}

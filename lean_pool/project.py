@@ -29,7 +29,9 @@ def read_text(path: Path) -> str:
         raise ProofhiveError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ProofhiveError(f"{path} is not UTF-8 text (line {line}); save it as UTF-8.") from error
+        raise ProofhiveError(
+            f"{path} is not UTF-8 text (line {line}); save it as UTF-8."
+        ) from error
     if text.startswith("\ufeff"):
         raise ProofhiveError(
             f"{path} starts with a byte order mark (BOM), which Lean refuses; save it without one."

@@ -188,14 +188,19 @@ class Screen:
     ) -> list[Verdict]:
         """Each candidate must close all of the hole's goals."""
         head, *others = self.roots()
-        outcomes = self.run(head, candidates, heartbeats, detailed=detailed, first=first and not others)
+        outcomes = self.run(
+            head, candidates, heartbeats, detailed=detailed, first=first and not others
+        )
         verdicts = []
         for outcome in outcomes:
             rests_on = outcome.rests_on
             for goal in others:
                 if outcome.closed:
                     late = Outcome(outcome.text, "timeout", "ran out of time")
-                    outcome = (*self.run(goal, [outcome.text], heartbeats, detailed=detailed), late)[0]
+                    outcome = (
+                        *self.run(goal, [outcome.text], heartbeats, detailed=detailed),
+                        late,
+                    )[0]
                     rests_on += outcome.rests_on
             verdicts.append(
                 Verdict(

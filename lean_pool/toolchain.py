@@ -17,6 +17,10 @@ PASSED_ON = re.compile(
 )
 
 
+class NoLeanError(ProofhiveError):
+    """There is none yet, but one can be installed."""
+
+
 def lean_environment(root: Path | None = None) -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if PASSED_ON.fullmatch(name)}
     if root:
@@ -91,5 +95,5 @@ def find_toolchain(folder: Path, *, download: bool = True) -> Toolchain:
             "check with another."
         )
     if not download and not install.is_installed():
-        raise ProofhiveError(f"No Lean was found; `proofhive prove` installs {install.VERSION}.")
+        raise NoLeanError(f"No Lean was found; `proofhive prove` installs {install.VERSION}.")
     return inspect(str(install.install_lean() / "bin" / "lean"), folder)

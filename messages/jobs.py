@@ -46,11 +46,7 @@ class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-class Stop(Message):
-    kind: Literal["stop"] = "stop"
-
-
-Order = Annotated[Prove | Lookup | Ping | Stop, Field(discriminator="kind")]
+Order = Annotated[Prove | Lookup | Ping, Field(discriminator="kind")]
 
 
 class FileOpened(Message):

@@ -3,8 +3,9 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -12,6 +13,8 @@ from messages.base import Message, ProofhiveError
 from messages.log import FORMAT, Header
 
 LOG_NAME = "events.jsonl"
+
+TurnT = TypeVar("TurnT")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -40,6 +43,15 @@ def read_header(path: Path) -> Header:
     if header.format > FORMAT:
         raise ProofhiveError(f"{path} has format {header.format}, which needs a newer proofhive.")
     return header
+
+
+def read_turns(path: Path, read: Callable[[bytes], TurnT]) -> Iterator[TurnT]:
+    for number, (_, line) in enumerate(read_lines(path), 1):
+        try:
+            if json.loads(line)["kind"] == "turn":
+                yield read(line)
+        except (ValueError, KeyError, TypeError) as error:
+            raise damaged(path, number) from error
 
 
 class EventLog:

@@ -38,13 +38,12 @@ class Host:
         self._orders: TypeAdapter[jobs.Order] = TypeAdapter(jobs.Order)
         self._clients = 0
         self._used_at = time.monotonic()
-        self._stopping = False
 
     async def serve(self, listener: socket.socket) -> None:
         await asyncio.start_unix_server(self._client, sock=listener, limit=MAX_ORDER_BYTES)
         watch = asyncio.create_task(self._hive.watch())
-        while not self._stopping and not self._is_idle():
-            await asyncio.wait([watch], timeout=0.1)
+        while not self._is_idle():
+            await asyncio.wait([watch], timeout=1)
             if watch.done():
                 watch.result()
 
@@ -92,8 +91,6 @@ class Host:
                 notify(await look_up(self._hive, order))
             case jobs.Ping():
                 await self._hive.ready()
-            case jobs.Stop():
-                self._stopping = True
 
 
 async def _until_closed(reader: asyncio.StreamReader) -> None:

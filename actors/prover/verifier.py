@@ -32,7 +32,11 @@ async def _admit(desk: Desk, method: e.Method, found: Verdict) -> Verdict:
         return found
     ruling, seconds = await desk.ask_gate(pool.Admit(**desk.here(stage), proof=proof))
     desk.record(e.Gated(proof=proof, ruling=ruling, seconds=seconds))
-    return Verdict(candidate=found.candidate, tag="gate", message=ruling.fault) if ruling.fault else found
+    return (
+        Verdict(candidate=found.candidate, tag="gate", message=ruling.fault)
+        if ruling.fault
+        else found
+    )
 
 
 async def _check(desk: Desk, method: e.Method, texts: tuple[str, ...]) -> list[Verdict]:
@@ -61,7 +65,9 @@ async def _explore(desk: Desk, method: e.Method) -> e.Checked:
         limits["seconds"] = min(limits["seconds"], 2 * budget / plan.BEATS_A_SECOND)
     found = await desk.ask(pool.Explore(**limits, heartbeats=budget, strict=method == "strict"))
     if found.proof:
-        verdict = await _admit(desk, method, Verdict(candidate=found.proof, rests_on=found.rests_on))
+        verdict = await _admit(
+            desk, method, Verdict(candidate=found.proof, rests_on=found.rests_on)
+        )
     else:
         message = f"no proof in {found.steps} steps over {found.states} goals"
         verdict = Verdict(candidate=f"({method} search)", tag="unsolved_goals", message=message)

@@ -71,7 +71,9 @@ class Batch:
             await self._hive.supervise("open", self._log, self._header)
             await self._hive.begin_job(self._order)
             async with asyncio.TaskGroup() as files:
-                for number, (_, line) in enumerate(read_lines(Path(self._order.folder, TARGETS_NAME))):
+                for number, (_, line) in enumerate(
+                    read_lines(Path(self._order.folder, TARGETS_NAME))
+                ):
                     await self._files.acquire()
                     if not self._stopped.is_set():
                         files.create_task(self._file(number, Target.model_validate_json(line)))
@@ -136,7 +138,9 @@ class Batch:
                 result = statuses.untried(job, target.file, hole)
             else:
                 place, settings = Place(source=digest, hole=index), self._order.settings
-                opening = Opened(job=job, file=target.file, place=place, hole=hole, settings=settings)
+                opening = Opened(
+                    job=job, file=target.file, place=place, hole=hole, settings=settings
+                )
                 result = statuses.of_run(await self._run(f"{number}.{index}", opening))
                 live -= 1
                 self._hive.count_runs(job, digest, live)

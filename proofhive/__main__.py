@@ -1,0 +1,3 @@
+from proofhive.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""Shows a settled file as a diff, and writes it."""
+
+import contextlib
+import difflib
+import os
+import re
+import stat
+import tempfile
+from pathlib import Path
+
+from messages.base import ProofhiveError
+from messages.jobs import FileSettled
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def diff(settled: FileSettled) -> str:
+    """For `git apply` or `patch -p1`, in the folder where the command was run."""
+    if settled.original is None or settled.patched is None:
+        return ""
+    name = os.path.relpath(settled.file) + ("\t" if " " in settled.file else "")
+    lines = difflib.unified_diff(
+        _lines(settled.original), _lines(settled.patched), f"a/{name}", f"b/{name}"
+    )
+    unended = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith("\n") else line + unended for line in lines)
+
+
+def write(settled: FileSettled) -> None:
+    """Replace the file in one step, unless it is no longer what the proofs were checked in."""
+    if settled.original is None or settled.patched is None:
+        return
+    path, draft = Path(settled.path), None
+    try:
+        status = path.stat()
+        if not os.access(path, os.W_OK):
+            raise ProofhiveError(f"{settled.file} is read-only, so it was not written.")
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".proofhive-")
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(settled.patched.encode())
+            file.flush()
+            with contextlib.suppress(PermissionError):
+                os.fchown(descriptor, status.st_uid, status.st_gid)
+            os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
+            os.fsync(descriptor)
+        if path.read_bytes() != settled.original.encode():
+            raise ProofhiveError(f"{settled.file} changed during the run, so it was not written.")
+        Path(draft).replace(path)
+    except OSError as error:
+        raise ProofhiveError(f"{settled.file} cannot be written: {error.strerror}.") from error
+    finally:
+        if draft:
+            Path(draft).unlink(missing_ok=True)
