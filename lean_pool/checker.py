@@ -1,5 +1,6 @@
 """What a checker does with each request. A plain class: the pool hosts it in an actor."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -36,6 +37,12 @@ def _read(screen: Screen) -> pool.Surroundings:
         definitions=screen.ask("definitions", screen.roots()[0]),
         above="\n".join(lines[max(0, hole.first_line - 1 - LINES_ABOVE) : hole.first_line - 1]),
         declaration="\n".join(lines[hole.first_line - 1 : hole.last_line]),
+        before="\n".join(
+            [*lines[hole.first_line - 1 : hole.line - 1], lines[hole.line - 1][: hole.column]]
+        ),
+        theorems=re.findall(
+            r"\b(?:theorem|lemma)\s+(\S+)", "\n".join(lines[: hole.first_line - 1])
+        ),
     )
 
 

@@ -7,6 +7,8 @@ from pydantic import JsonValue
 from messages.base import Message
 from messages.settings import Calls, Model
 
+Finish = Literal["complete", "truncated", "refused"]
+
 
 class Tool(Message):
     name: str
@@ -50,7 +52,7 @@ class Reply(Message):
     kind: Literal["reply"] = "reply"
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
-    finish: Literal["complete", "truncated", "refused"] = "complete"
+    finish: Finish = "complete"
     native: tuple[JsonValue, ...] = ()
     """The reply in the provider's own form: reasoning blocks must go back unchanged."""
     usage: Usage = Usage()

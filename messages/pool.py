@@ -64,6 +64,10 @@ class Surroundings(Message):
     definitions: tuple[str, ...]
     above: str
     declaration: str
+    before: str
+    """The declaration up to the hole."""
+    theorems: tuple[str, ...]
+    """The names, as written, of those above it in the file."""
 
 
 class Read(Request, Ask[Surroundings]):

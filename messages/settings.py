@@ -18,7 +18,7 @@ class Section(Message):
 class Model(Section):
     provider: Provider
     id: str
-    base_url: str | None = None
+    base_url: str
 
 
 class Price(Section):

@@ -70,7 +70,8 @@ class Supervisor(Generic[StateT]):
         turns = self._load(book, run)
         if run not in book.ledger.runs:
             turns = [book.ledger.open(run, opening, time.time())]
-        waiter = book.waiters[run] = asyncio.get_running_loop().create_future()
+        book.waiters[run] = asyncio.get_running_loop().create_future()
+        waiter = book.waiters[run]
         self._write(log, turns)
         if not waiter.done() and (book.suspended or book.ledger.runs[run].last.ended):
             self._release(book, run)

@@ -4,12 +4,15 @@ import re
 from collections import Counter
 
 from actors.prover import plan
+from actors.prover.consult import consult
 from actors.prover.desk import Desk, Handover
 from messages.lean import Verdict
 from messages.prover import events as e
+from messages.settings import Role
 
 ALIKE = 3
 """More failures of one kind than this go to the Coordinator."""
+ADVICE_LENGTH = 1000
 
 MISMATCH = re.compile(r"(?i)\A[^\n]*type mismatch")
 UNKNOWN = re.compile(r"(?i)unknown (?:identifier|constant) [`']([^`\s]+)[`']")
@@ -48,6 +51,10 @@ async def diagnose(desk: Desk) -> Handover:
         or plan.is_exhausted(state)
         or plan.untried_sketch(state) is not None
     )
-    desk.record(e.Diagnosed(failures=failures, unknown=unknown, escalated=escalated))
-    designated = "coordinator" if escalated else "search" if unknown else "tactic"
+    advice = ""
+    repeats = bool(failures) and state.idle_iterations == 1
+    if repeats and desk.may_consult and "critic" not in state.consulted:
+        advice = "".join((await consult(desk, "critique"))[0])[:ADVICE_LENGTH]
+    desk.record(e.Diagnosed(failures=failures, unknown=unknown, advice=advice, escalated=escalated))
+    designated: Role = "coordinator" if escalated else "search" if unknown else "tactic"
     return Handover(e.Diagnosis(failure=commonest), designated)

@@ -30,17 +30,27 @@ class Desk:
         self.lean_s = 0.0
         self.designated: Role | None = None
         """Whom the role's model named to speak next."""
+        self.remarks: dict[str, tuple[float, str]] = {}
+        """The confidence and explanation that the model gave with each proof."""
         self._lean = lean
 
     @property
     def seconds_left(self) -> float:
         return self.state.seconds_left - self.worked_s
 
+    @property
+    def may_consult(self) -> bool:
+        """Search and Critic use a model only with tools, and only once rules have failed."""
+        settings = self.state.settings
+        return (
+            self.role in settings.models and settings.calls.tools and "model" in self.state.methods
+        )
+
     def record(self, event: e.Event) -> None:
         self.events.append(event)
         self.state = apply(self.state, event)
 
-    def here(self, stage: int = QUICK, at_least: float = 0.0) -> dict[str, Any]:
+    def here(self, stage: int = QUICK) -> dict[str, Any]:
         """The fields that every request about this run's hole has."""
         task = self.state.task
         return {
@@ -48,7 +58,7 @@ class Desk:
             "run": self.state.run,
             "place": task.place,
             "stage": stage,
-            "seconds": max(self.seconds_left, at_least),
+            "seconds": self.seconds_left,
             "policy": task.settings.policy,
             "memory_mb": task.settings.memory_mb,
         }

@@ -29,7 +29,9 @@ def next_step(state: State) -> tuple[Method, Strategy] | None:
         if method not in state.methods:
             return method, strategy
     if "tactic" in settings.models:
-        return "model", state.strategy if "model" in state.methods else "refinement"
+        if "model" in state.methods or not steps:
+            return "model", state.strategy
+        return "model", "refinement"
     return None
 
 

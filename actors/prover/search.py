@@ -1,5 +1,6 @@
 """Search: finds lemmas that exist in the environment at the hole, with their types."""
 
+from actors.prover.consult import consult
 from actors.prover.desk import Desk, Handover
 from messages import pool
 from messages.prover import events as e
@@ -20,6 +21,9 @@ async def find_lemmas(desk: Desk) -> Handover:
     for name in dict.fromkeys(state.unknown):
         nearest = await desk.ask(pool.Find(**desk.here(), query=name, count=NEAREST))
         desk.record(e.LemmasFound(lemmas=nearest, instead_of=name))
-    if not desk.events:
+    in_vain = not desk.state.lemmas or any(not found.lemmas for found in desk.state.nearest)
+    if in_vain and desk.may_consult and "search" not in state.consulted:
+        await consult(desk, "lemmas")
+    if desk.state.phase != "generate":
         desk.record(e.LemmasFound(lemmas=()))
     return Handover(e.Findings(lemmas=len(desk.state.lemmas) - len(state.lemmas)), "tactic")

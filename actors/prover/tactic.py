@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from actors.prover import candidates, plan
+from actors.prover import candidates, consult, plan
 from actors.prover.candidates import Candidate
 from actors.prover.desk import Desk, Handover
 from messages.prover import events as e
@@ -38,11 +38,13 @@ async def propose(desk: Desk) -> Handover:
         desk.record(e.Proposed(method=None, attempts=()))
         return Handover(e.Proposal(attempts=0), "coordinator" if step else "verifier")
     method = step[0]
-    found = _by_rule(state, method)
-    attempts = {
-        text: e.Attempt(method=method, text=text, confidence=confidence, explanation=why)
-        for text, confidence, why in found
-        if not text or text not in state.failed
-    }
+    if method == "model":
+        found = await consult.attempts(desk, method, "prove", state.settings.calls.samples)
+    else:
+        found = [
+            e.Attempt(method=method, text=text, confidence=confidence, explanation=why)
+            for text, confidence, why in _by_rule(state, method)
+        ]
+    attempts = {attempt.text: attempt for attempt in found if attempt.text not in state.failed}
     desk.record(e.Proposed(method=method, attempts=tuple(attempts.values())))
     return Handover(e.Proposal(attempts=len(attempts)), "verifier")

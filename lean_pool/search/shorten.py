@@ -52,7 +52,10 @@ def _fewer_lemmas(proof: str) -> Iterator[str]:
 
 def shorter(proof: str) -> Iterator[str]:
     """Shorter texts that may still be proofs. Pure."""
-    plainer = (re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),)
+    plainer = (
+        re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),
+        proof.replace("all_goals ", "", 1),
+    )
     for text in (*_merged_cases(proof), *_fewer_steps(proof), *_fewer_lemmas(proof), *plainer):
         if len(text) < len(proof):
             yield text

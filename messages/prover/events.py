@@ -15,6 +15,7 @@ Failure = Literal[
     "unknown_identifier", "type_mismatch", "unsolved_goals", "tactic_failed", "sorry", "timeout",
     "other",
 ]  # fmt: skip
+Cause = Literal["lean", "provider", "provider_fatal", "crash", "max_tokens", "max_cost"]
 Method = Literal[
     "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "strict",
     "model", "sketch", "assembly",
@@ -115,7 +116,7 @@ class Halted(Message):
     """The run cannot go on: it met a fault, or the job's budget is spent."""
 
     kind: Literal["halted"] = "halted"
-    cause: Literal["lean", "provider", "provider_fatal", "crash", "max_tokens", "max_cost"]
+    cause: Cause
     message: str
 
 
@@ -124,6 +125,8 @@ class StepOutcome(Message):
     proof: str | None = None
     counterexample: Counterexample | None = None
     halt: Halted | None = None
+    exhausted: bool = False
+    """Its run tried all that it could, rather than being cancelled."""
 
 
 class StepsEnded(Message):

@@ -32,6 +32,7 @@ class State(Message):
     methods: tuple[e.Method, ...] = ()
     """One for each round of proposals."""
     attempts: tuple[e.Attempt, ...] = ()
+    noted: tuple[e.Attempt, ...] = ()
     pending: tuple[e.Attempt, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     latest: tuple[Verdict, ...] = ()
@@ -45,9 +46,10 @@ class State(Message):
     escalated: bool = False
 
     sketches: tuple[str, ...] = ()
+    split: e.Sketched | None = None
     steps: tuple[e.StepOutcome, ...] = ()
     """The outcomes of the latest sketch, until the Coordinator has dealt with them."""
-    proved_steps: tuple[e.StepOutcome, ...] = ()
+    past_steps: tuple[e.StepOutcome, ...] = ()
     best_sketch: e.SketchKept | None = None
 
     proof: e.Gated | None = None
@@ -77,7 +79,7 @@ class State(Message):
     @property
     def borrows(self) -> bool:
         """Whether the proof made its declaration rest on an open hole that it did not before."""
-        ruling = self.proof and self.proof.ruling
+        ruling = self.proof.ruling if self.proof else None
         return ruling is not None and not all(d.inherited for d in ruling.dependencies)
 
     @property
@@ -135,7 +137,7 @@ def _changes(state: State, event: e.Event) -> dict[str, Any]:
                 "pending": state.pending + event.attempts,
             }
         case e.AttemptNoted():
-            return {"attempts": (*state.attempts, event.attempt)}
+            return {"noted": (*state.noted, event.attempt)}
         case e.Checked():
             return _checked(state, event)
         case e.Gated():
@@ -155,12 +157,12 @@ def _changes(state: State, event: e.Event) -> dict[str, Any]:
                 "escalated": event.escalated,
             }
         case e.Sketched():
-            return {"sketches": (*state.sketches, event.sketch)}
+            return {"sketches": (*state.sketches, event.sketch), "split": event}
         case e.StepsEnded():
             return {
                 "phase": "init",
                 "steps": event.outcomes,
-                "proved_steps": state.proved_steps + tuple(o for o in event.outcomes if o.proof),
+                "past_steps": state.past_steps + event.outcomes,
                 "worked_s": state.worked_s + event.worked_s,
                 "lean_s": state.lean_s + event.lean_s,
                 "usage": state.usage + event.usage,
@@ -168,7 +170,8 @@ def _changes(state: State, event: e.Event) -> dict[str, Any]:
         case e.SketchKept():
             best = state.best_sketch
             better = event.sketch and (not best or len(event.open_goals) <= len(best.open_goals))
-            return {"steps": (), "advice": event.remark, "best_sketch": event if better else best}
+            advice = event.remark or state.advice
+            return {"steps": (), "advice": advice, "best_sketch": event if better else best}
         case e.LeanWorked():
             return {"lean_s": state.lean_s + event.seconds}
         case e.ModelAsked():

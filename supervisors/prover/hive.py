@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Any
 
 from actors.runtime.shell import ask, spawn, tell
@@ -10,8 +11,10 @@ from messages.jobs import Prove
 from messages.lean import Source
 from messages.log import SUPERVISOR
 from messages.pool import AnswerT, Ask
+from supervisors.eventlog import LOG_NAME
 from supervisors.prover import members
-from supervisors.prover.members import POOL, POST
+from supervisors.prover.members import GATEWAY, POOL, POST
+from supervisors.prover.team import spent
 
 HEARTBEAT_S = 1.0
 
@@ -22,6 +25,7 @@ class Hive:
         self._actors: dict[str, Any] = {}
         self._seats: list[str] = []
         self._sources: dict[tuple[str, str], Source] = {}
+        self._orders: dict[str, Prove] = {}
         self._seat(checkers)
         self._start(POOL, members.dispatcher)
         self._start(POST.address(SUPERVISOR), members.supervisor)
@@ -57,14 +61,25 @@ class Hive:
         tell(POOL, "seat", self._seats)
         for (job, digest), source in self._sources.items():
             tell(POOL, "register", job, digest, source)
+        for order in self._orders.values():
+            self._open_account(order)
         tell(POST.address(SUPERVISOR), "redeliver")
+
+    def _open_account(self, order: Prove) -> None:
+        self._start(GATEWAY, members.gateway)
+        tell(GATEWAY, "register", order.job, order.keys, spent(Path(order.folder, LOG_NAME)))
 
     async def begin_job(self, order: Prove) -> None:
         self._seat(order.checkers or self._default_checkers)
         tell(POOL, "seat", self._seats)
+        if order.settings.models:
+            self._orders[order.job] = order
+            self._open_account(order)
 
     async def end_job(self, job: str, log: str) -> None:
         await self.supervise("close", log)
+        if self._orders.pop(job, None):
+            tell(GATEWAY, "forget", job)
 
     async def supervise(self, method: str, *arguments: Any) -> Any:
         return await ask(POST.address(SUPERVISOR), method, *arguments)

@@ -9,11 +9,7 @@ from messages.pool import AnswerT, Ask
 from messages.settings import Role
 
 POST = Post("prover", ("coordinator", "search", "tactic", "verifier", "critic"))
-POOL = "pool"
-
-
-def gateway_name(provider: str) -> str:
-    return f"gateway.{provider}"
+POOL, GATEWAY = "pool", "gateway"
 
 
 class RemoteLean:
@@ -24,8 +20,7 @@ class RemoteLean:
 
 class RemoteModels:
     async def chat(self, request: Chat) -> tuple[Reply | Refusal, float]:
-        name = gateway_name(request.model.provider)
-        answer: tuple[Reply | Refusal, float] = await ask(name, "chat", request)
+        answer: tuple[Reply | Refusal, float] = await ask(GATEWAY, "chat", request)
         return answer
 
 
@@ -52,3 +47,9 @@ def station() -> Any:
     from lean_pool.station import Station
 
     return Station()
+
+
+def gateway() -> Any:
+    from actors.llm.gateway import Gateway
+
+    return Gateway()

@@ -30,15 +30,22 @@ def untried(job: str, file: str, hole: Hole) -> Result:
     )
 
 
+def _best_sketch(state: State) -> dict[str, Any]:
+    if best := state.best_sketch:
+        return {"sketch": best.sketch, "open_goals": best.open_goals}
+    false = {step.step.hole.goals[0] for step in state.past_steps if step.counterexample}
+    salvaged = [v for v in state.verdicts if v.sketch and false.isdisjoint(v.goals)]
+    fewest = min(reversed(salvaged), key=lambda verdict: len(verdict.goals), default=None)
+    return {"sketch": fewest.sketch, "open_goals": fewest.goals} if fewest else {}
+
+
 def _outcome(state: State) -> dict[str, Any]:
     if state.proof:
         return {"status": "solved", "proof": state.proof.proof, "reason": "success"}
     if state.counterexample:
         return {"status": "disproved", "reason": str(state.counterexample)}
     status: Status = "error" if state.ended in FAULTS else "no_progress"
-    best = state.best_sketch
-    sketch = {"sketch": best.sketch, "open_goals": best.open_goals} if best else {}
-    return {"status": status, "reason": explain(state), **sketch}
+    return {"status": status, "reason": explain(state), **_best_sketch(state)}
 
 
 def of_run(state: State) -> Result:

@@ -1,11 +1,13 @@
 """The prover team, as the supervisor sees it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from messages.chat import Usage
 from messages.log import Turn
 from messages.prover import events as e
 from messages.prover.state import State, fold
+from supervisors.eventlog import read_turns
 from supervisors.prover.routing import route
 from supervisors.prover.rules import RULES
 from supervisors.team import Family, Team
@@ -21,6 +23,7 @@ def _join(children: Sequence[State]) -> e.StepsEnded:
             proof=child.proof.proof if child.proof else None,
             counterexample=child.counterexample,
             halt=child.halt,
+            exhausted=child.ended in ("timeout", "iteration_limit", "stagnation"),
         )
         for child in children
         if child.task.step
@@ -46,3 +49,9 @@ PROVER: Team[State] = Team(
     crash=lambda message: e.Halted(cause="crash", message=message),
     family=Family(_join, e.Rejoin(), _spoils),
 )
+
+
+def spent(log: Path) -> Usage:
+    """What a job's model calls have used, by its log."""
+    events = (event for turn in read_turns(log, PROVER.read) for event in turn.events)
+    return sum((each.outcome.usage for each in events if isinstance(each, e.ModelAsked)), Usage())

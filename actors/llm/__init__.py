@@ -1,0 +1,1 @@
+"""Calls language models for any team: wire protocols, faults, limits and budgets."""

@@ -1,0 +1,106 @@
+"""A conversation with a model that may call tools, for any team."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from messages.chat import Chat, Models, Refusal, Reply, Said, Tool, ToolCall
+
+MAX_CALLS = 10
+MAX_CUTS = 2
+ANSWER_LENGTH = 4000
+NO_CALLS_LEFT = "No tool calls are left in this turn. Give your answer now."
+CUT = "Your reply reached the length limit. Give just the answer, without explanation."
+
+
+class Arguments(BaseModel):
+    """A tool: its name is the class's, and its description is the docstring."""
+
+    @classmethod
+    def tool(cls) -> Tool:
+        schema = cls.model_json_schema()
+        for each in (schema, *schema["properties"].values()):
+            each.pop("title", None)
+        name = re.sub("(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+        return Tool(name=name, description=schema.pop("description"), parameters=schema)
+
+
+@dataclass(frozen=True)
+class Final:
+    """A tool's outcome that ends the conversation."""
+
+    value: str
+
+
+@dataclass
+class Toolbox:
+    """Shared by the samples of one turn, so that they have MAX_CALLS between them."""
+
+    tools: Sequence[type[Arguments]]
+    use: Callable[[Any], Awaitable[str | Final]]
+    always: tuple[type[Arguments], ...] = ()
+    """Giving the answer is not counted."""
+    used: int = 0
+
+    async def answer(self, call: ToolCall) -> str | Final:
+        named = {tool.tool().name: tool for tool in self.tools}
+        tool = named.get(call.name)
+        try:
+            arguments = tool.model_validate_json(call.arguments or "{}") if tool else None
+            problem = f"There is no tool {call.name}. You have: {', '.join(named)}."
+        except ValidationError as error:
+            wrong = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
+            arguments, problem = None, f"The arguments are not valid: {'; '.join(wrong)}."
+        if not isinstance(arguments, self.always):
+            if self.used >= MAX_CALLS:
+                return NO_CALLS_LEFT
+            self.used += 1
+        return problem if arguments is None else await self.use(arguments)
+
+
+@dataclass
+class Conversation:
+    models: Models
+    toolbox: Toolbox
+    heard: Callable[[str, Reply | Refusal], None]
+    """Called with what was newly said to the model, and what came of it."""
+    worked_s: float = 0.0
+    finals: list[str] = field(default_factory=list)
+
+    async def run(self, chat: Chat) -> Reply | Refusal:
+        """Until a tool ends it, or the model answers in text, or its calls run out."""
+        news, cuts, warned = [chat.system, chat.conversation[-1].text], 0, False
+        while (seconds := chat.seconds - self.worked_s) > 0:
+            reply, spent = await self.models.chat(chat.model_copy(update={"seconds": seconds}))
+            self.worked_s += spent
+            self.heard("\n\n".join(filter(None, news)), reply)
+            if isinstance(reply, Refusal):
+                return reply
+            if reply.calls:
+                said = [await self._answer(call) for call in reply.calls]
+                if self.finals or warned:
+                    return reply
+                if warned := self.toolbox.used >= MAX_CALLS:
+                    last = said.pop()
+                    said.append(Said(text=f"{last.text}\n\n{NO_CALLS_LEFT}", call=last.call))
+            elif reply.finish == "truncated" and reply.text.count("```") < 2 and cuts < MAX_CUTS:
+                cuts, said = cuts + 1, [Said(text=CUT)]
+                reply = Reply(text=reply.text[-ANSWER_LENGTH:] or "(cut off)", finish="truncated")
+            elif not reply.text.strip():
+                message = f"{chat.model.id} used up its reply without answering (--reply-tokens)"
+                return Refusal(cause="outage", message=message)
+            else:
+                return reply
+            news = [each.text for each in said]
+            chat = chat.model_copy(update={"conversation": (*chat.conversation, reply, *said)})
+        return Refusal(cause="timeout", message="the time is up")
+
+    async def _answer(self, call: ToolCall) -> Said:
+        answer = await self.toolbox.answer(call)
+        if isinstance(answer, Final):
+            self.finals.append(answer.value)
+            answer = "Done."
+        return Said(text=answer[:ANSWER_LENGTH] or "Nothing.", call=call.id)

@@ -1,0 +1,158 @@
+"""Every model call goes through here: it holds the keys, the limits and the budgets."""
+
+import asyncio
+import importlib
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from actors.llm.budget import Budget, Reservation, prompt_tokens
+from actors.llm.faults import Fault, diagnose
+from actors.llm.lane import Lane
+from actors.llm.prices import cost
+from actors.llm.wire import Exchange
+from messages.chat import Chat, Refusal, Reply, Usage
+from messages.providers import ADDRESSES
+from messages.settings import Model
+
+FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 300.0
+MESSAGE_LENGTH = 400
+
+
+def protocol(provider: str, *, responses: bool = False) -> Any:
+    """Each SDK takes a second to import, so only those in use are."""
+    name = "claude" if provider == "anthropic" else "responses" if responses else "completions"
+    return importlib.import_module(f"actors.llm.{name}")
+
+
+def without_keys(text: str, keys: Iterable[str]) -> str:
+    for key in keys:
+        # A local server's `x` or `EMPTY` is no secret, and may well be part of a proof.
+        text = text.replace(key, "[key]") if len(key) >= 8 else text
+    return text
+
+
+@dataclass
+class Account:
+    keys: dict[str, str] = field(repr=False)
+    budget: Budget
+    stopped: Refusal | None = None
+
+
+def _usage(exchange: Exchange, reply: Reply | None) -> Usage:
+    """The provider's own count, or an estimate where it gave none."""
+    chat = exchange.chat
+    if not exchange.pieces:
+        return Usage()
+    tokens_in = exchange.input_tokens or prompt_tokens(chat) * 2 // 3
+    written = len(reply.model_dump_json(exclude_defaults=True)) // 3 if reply else exchange.pieces
+    tokens_out = written if exchange.output_tokens is None else exchange.output_tokens
+    cached = exchange.cache_read_tokens, exchange.cache_write_tokens
+    price = cost(chat.model, chat.calls, tokens_in, tokens_out, *cached)
+    return Usage(input_tokens=tokens_in, output_tokens=tokens_out, cost=price)
+
+
+@dataclass
+class Errand:
+    """One request, through all of its attempts."""
+
+    chat: Chat
+    account: Account
+    worked_s: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+
+
+class Gateway:
+    def __init__(self) -> None:
+        self._accounts: dict[str, Account] = {}
+        self._arrivals: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._lanes: dict[tuple[str, str], Lane] = defaultdict(Lane)
+        self._refused: dict[Model, frozenset[str]] = defaultdict(frozenset)
+
+    async def register(self, job: str, keys: dict[str, str], spent: Usage) -> None:
+        self._accounts.setdefault(job, Account(keys, Budget(spent)))
+        if arrival := self._arrivals.pop(job, None):
+            arrival.set()
+        for provider in keys:
+            protocol(provider)
+
+    async def forget(self, job: str) -> None:
+        self._accounts.pop(job, None)
+
+    async def chat(self, request: Chat) -> tuple[Reply | Refusal, float]:
+        if request.job not in self._accounts:  # After a restart, the host registers it again.
+            await self._arrivals[request.job].wait()
+        errand = Errand(request, self._accounts[request.job])
+        outcome = await self._persist(errand)
+        text = outcome.model_copy(update={"usage": errand.usage}).model_dump_json()
+        outcome = outcome.model_validate_json(without_keys(text, errand.account.keys.values()))
+        if isinstance(outcome, Refusal):
+            outcome = outcome.model_copy(update={"message": outcome.message[:MESSAGE_LENGTH]})
+        return outcome, errand.worked_s
+
+    async def _persist(self, errand: Errand) -> Reply | Refusal:
+        chat, failures = errand.chat, 0
+        lane = self._lanes[chat.model.provider, chat.model.base_url]
+        while True:
+            async with lane.slot(chat.calls):
+                outcome = await self._within_budget(errand)
+                if isinstance(outcome, Fault) and outcome.wait_s:
+                    lane.pause(min(outcome.wait_s, LONGEST_WAIT_S))
+            if not isinstance(outcome, Fault):
+                return outcome
+            match outcome.remedy:
+                case "omit":
+                    self._refused[chat.model] |= {outcome.option}
+                    continue
+                case "shorten":
+                    return Refusal(cause="too_long", message=outcome.message)
+                case "stop":
+                    errand.account.stopped = Refusal(cause="fatal", message=outcome.message)
+                    return errand.account.stopped
+            failures += 1
+            hopeless = outcome.remedy == "give_up" or (outcome.wait_s or 0) > LONGEST_WAIT_S
+            if hopeless or failures > chat.calls.retries or errand.worked_s >= chat.seconds:
+                return Refusal(cause="outage", message=outcome.message)
+            if outcome.wait_s is None:
+                backoff = min(FIRST_WAIT_S * 2**failures, 60)
+                await asyncio.sleep(backoff * random.uniform(0.5, 1))
+
+    async def _within_budget(self, errand: Errand) -> Reply | Refusal | Fault:
+        chat, account = errand.chat, errand.account
+        reservation = account.stopped or await account.budget.reserve(chat)
+        if not isinstance(reservation, Reservation):
+            return reservation
+        key = account.keys.get(chat.model.provider, "")
+        exchange = Exchange(chat, key, reservation.usage.output_tokens, self._refused[chat.model])
+        began, outcome = time.monotonic(), None
+        try:
+            outcome = account.stopped or await _attempt(exchange, chat.seconds - errand.worked_s)
+            return outcome
+        finally:
+            used = _usage(exchange, outcome if isinstance(outcome, Reply) else None)
+            account.budget.settle(reservation, used)
+            errand.usage += used
+            errand.worked_s += time.monotonic() - began
+
+
+async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Fault:
+    model = exchange.chat.model
+    # A proxy that stands in for OpenAI may have chat completions alone.
+    responses = model.provider == "openai" and (
+        model.base_url == ADDRESSES["openai"] or exchange.may_send("responses")
+    )
+    try:
+        async with asyncio.timeout(seconds):
+            reply: Reply = await protocol(model.provider, responses=responses).complete(exchange)
+    except Exception as error:  # A server can send anything, and the SDKs do not check it.
+        if isinstance(error, TimeoutError) and exchange.pieces:
+            return Refusal(cause="timeout", message="the model was still writing")
+        return diagnose(error, model, exchange.sent)
+    if reply.finish == "refused":
+        return Fault("retry", f"{model.id} refused to answer")
+    if reply.finish == "complete" and not reply.text.strip() and not reply.calls:
+        return Fault("retry", f"{model.id} gave an empty reply")
+    return reply

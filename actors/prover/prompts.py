@@ -1,0 +1,157 @@
+"""Fills the prompt templates with what a model needs to see, within a budget of tokens."""
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import jinja2
+import jinja2.meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from messages.base import ProofhiveError
+from messages.lean import Lemma, Verdict
+from messages.pool import Surroundings
+from messages.prover.events import LemmasFound, StepOutcome
+from messages.prover.state import State
+
+TEMPLATES = Path(__file__).with_name("templates")
+BYTES_A_TOKEN = 3
+FAILURES = 3
+MEMORY = 10
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The variables of every template. docs/models.md describes them."""
+
+    role: str
+    tools: bool
+    strategy: str
+    header: str
+    definitions: tuple[str, ...]
+    above: str
+    declaration: str
+    statement: str
+    whole: bool
+    goals: tuple[str, ...]
+    lemmas: tuple[Lemma, ...]
+    nearest: tuple[LemmasFound, ...]
+    failures: tuple[Verdict, ...]
+    tried: tuple[str, ...]
+    advice: str
+    sketch: str
+    open_goals: tuple[str, ...]
+    proved: tuple[StepOutcome, ...]
+    banned: tuple[str, ...]
+
+
+def as_theorem(goal: str) -> str:
+    """A goal as Lean prints it, written as a theorem: the form that prover models know."""
+    context, _, target = goal.rpartition("⊢ ")
+    entries = [" ".join(entry.split()) for entry in re.split(r"\n(?=\S)", context.strip())]
+    binders = [
+        f"[{entry.partition(' : ')[2]}]" if entry.startswith("inst") else f"({entry})"
+        for entry in entries
+        if " : " in entry
+    ]
+    return f"{' '.join(['theorem goal', *binders])} :\n    {target} := by\n  sorry"
+
+
+def _gist(verdict: Verdict) -> str:
+    return f"{' '.join(verdict.candidate.split())[:120]} -- {verdict.message.partition(chr(10))[0][:120]}"
+
+
+def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Brief:
+    goals = state.task.hole.goals
+    symbolic = {a.text for a in state.attempts if a.method in ("closers", "induction", "library")}
+    failed = [v for v in state.verdicts if v.tag and not v.candidate.endswith(" search)")]
+    written = list({v.candidate: v for v in failed if v.candidate not in symbolic}.values())
+    rest = place.declaration[len(place.before) :]
+    whole = bool(re.search(r":=\s*(by)?\s*$", place.before)) and rest.strip() in ("sorry", "admit")
+    whole = whole and not re.search(r":=\s*by\s+\S", place.before)
+    notes = [f"{a.text[:120]} -- {a.explanation[:120]}" for a in state.noted]
+    best = state.best_sketch
+    return Brief(
+        role=role,
+        tools=tools,
+        strategy=state.strategy,
+        header=place.header,
+        definitions=tuple(text for text in place.definitions if text not in place.above),
+        above=place.above.replace(place.header, "", 1).strip(),
+        declaration=f"{place.before}/- the hole -/ {rest}",
+        statement=place.declaration if whole else as_theorem(goals[0]),
+        whole=whole,
+        goals=goals,
+        lemmas=tuple(x for x in state.lemmas if x.name not in state.settings.policy.ban),
+        nearest=state.nearest[-FAILURES:],
+        failures=tuple(written[-FAILURES:]),
+        tried=(*map(_gist, written[:-FAILURES]), *notes)[-MEMORY:],
+        advice=state.advice,
+        sketch=(best.sketch or "") if best else "",
+        open_goals=best.open_goals if best else (),
+        proved=tuple(step for step in state.past_steps if step.proof),
+        banned=state.settings.policy.ban,
+    )
+
+
+def _halved(given: Brief) -> list[Brief]:
+    """Ways to say less, the least harmful first. The goal itself is never cut."""
+    lines = given.above.split("\n")
+    above = "\n".join(lines[(len(lines) + 1) // 2 :])
+    clipped = tuple(
+        v.model_copy(update={"message": v.message[: max(200, len(v.message) // 2)]})
+        for v in given.failures
+    )
+    return [
+        replace(given, above=above if len(lines) > 8 else given.above),
+        replace(given, lemmas=given.lemmas[: max(6, len(given.lemmas) // 2)]),
+        replace(given, failures=given.failures[-1:], tried=given.tried[-3:]),
+        replace(given, above=above),
+        replace(given, failures=clipped),
+        replace(given, lemmas=given.lemmas[: len(given.lemmas) // 2], tried=()),
+        replace(given, sketch="", open_goals=(), proved=(), declaration=""),
+        replace(given, definitions=given.definitions[: len(given.definitions) // 2]),
+        replace(given, failures=(), nearest=()),
+    ]
+
+
+@functools.lru_cache(maxsize=8)
+def _environment(own: tuple[tuple[str, str], ...]) -> jinja2.Environment:
+    """A project can bring its own templates, so they run in Jinja's sandbox."""
+    return ImmutableSandboxedEnvironment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.DictLoader(dict(own)), jinja2.FileSystemLoader(TEMPLATES)]
+        ),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(name: str, given: Brief, own: Mapping[str, str], tokens: int) -> str:
+    try:
+        template = _environment(tuple(own.items())).get_template(f"{name}.jinja")
+        while True:
+            text = re.sub(r"\n{3,}", "\n\n", template.render(vars(given))).strip()
+            smaller = next((each for each in _halved(given) if each != given), None)
+            if len(text.encode()) <= tokens * BYTES_A_TOKEN or not smaller:
+                return text
+            given = smaller
+    except jinja2.TemplateError as error:
+        raise ProofhiveError(f"The template {name}.jinja cannot be filled: {error}.") from error
+
+
+def check_templates(texts: Mapping[str, str], folder: str) -> None:
+    names = sorted(path.name for path in TEMPLATES.glob("*.jinja"))
+    for name, text in texts.items():
+        path = Path(folder, name)
+        if name not in names:
+            raise ProofhiveError(f"{path} replaces no template; they are {', '.join(names)}.")
+        try:
+            used = jinja2.meta.find_undeclared_variables(_environment(()).parse(text))
+        except jinja2.TemplateSyntaxError as error:
+            raise ProofhiveError(f"{path}: line {error.lineno}: {error.message}") from error
+        if unknown := used - {field.name for field in fields(Brief)}:
+            raise ProofhiveError(f"{path} uses {min(unknown)}, which is not a template variable.")
