@@ -60,7 +60,8 @@ def as_theorem(goal: str) -> str:
 
 
 def _gist(verdict: Verdict) -> str:
-    return f"{' '.join(verdict.candidate.split())[:120]} -- {verdict.message.partition(chr(10))[0][:120]}"
+    candidate, message = (" ".join(text.split()) for text in (verdict.candidate, verdict.message))
+    return f"{candidate[:120]} -- {message[:120]}"
 
 
 def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Brief:
