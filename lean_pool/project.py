@@ -43,6 +43,15 @@ def read_text(path: Path) -> str:
     return text
 
 
+def cannot_check(file: str, error: Exception) -> str:
+    """One sentence for a file that Lean could not open."""
+    said = " ".join(str(error).split()).rstrip(".")
+    if missing := re.search(r"unknown module prefix '(\S+)'|of module (\S+) does not exist", said):
+        name = missing[1] or missing[2]
+        said = f"it imports {name}, which is not there; build it, or run in its Lake project"
+    return f"{file} cannot be checked: {said}."
+
+
 def lean_files(folder: Path) -> Iterator[Path]:
     """The Lean files below a folder, without hidden folders such as `.lake`."""
     for parent, folders, names in os.walk(folder):

@@ -58,11 +58,6 @@ def _lookup(layers: Sequence[Layer], provider: Provider, what: str) -> tuple[str
         value = layer.options.get(what) if meant_for == provider else None
         names = variable(provider, what)
         value = value or next(filter(None, map(layer.variables.get, names)), None)
-        if value and what != "key" and layer.borrowed.intersection(names):
-            raise ProofhiveError(
-                f"{layer.name} builds {names[0]} from your environment, which could send a secret "
-                "away; write its value out, or set it in the environment."
-            )
         if value:
             return value, layer
     return None

@@ -129,6 +129,12 @@ def read_dotenv(path: Path, environment: Mapping[str, str]) -> Layer:
                 borrowed.add(binding.key)
             scope = {**environment, **variables}
             variables[binding.key] = "".join(atom.resolve(scope) for atom in atoms).strip()
+    for name in sorted(borrowed):
+        if _is_ours(name) and not name.endswith("_API_KEY"):
+            raise ProofhiveError(
+                f"{path} builds {name} from your environment, which could send a secret away; "
+                "write its value out, or set it in the environment."
+            )
     options = _from_variables(variables, f"{path}: ", path.parent)
     return Layer(str(path), options, variables, is_users=False, borrowed=frozenset(borrowed))
 

@@ -41,7 +41,9 @@ class Counter:
         if number.value == 13:
             raise ValueError("unlucky")
         role = envelope.recipient
-        return Commit(run=envelope.run, cause=envelope.id, agent=role, payload=number, events=(number,))
+        return Commit(
+            run=envelope.run, cause=envelope.id, agent=role, payload=number, events=(number,)
+        )
 
 
 def post():
@@ -66,7 +68,9 @@ async def count(log, goals):
     builds = {SUPERVISOR: supervisor, "odd": agent, "even": agent}
     actors = [spawn(post().address(role), build) for role, build in builds.items()]
     name = post().address(SUPERVISOR)
-    states = await asyncio.gather(*(ask(name, "run", log, HEADER, str(n), Number(value=n)) for n in goals))
+    states = await asyncio.gather(
+        *(ask(name, "run", log, HEADER, str(n), Number(value=n)) for n in goals)
+    )
     del actors
     return [[number.error or number.value for number in state[1:]] for state in states]
 

@@ -65,7 +65,9 @@ def completions(say):
         for half in halves(arguments):
             yield chunk({"tool_calls": [{"index": index, "function": {"arguments": half}}]})
     if not say.cut:
-        yield chunk({}, {"truncated": "length", "refused": "content_filter"}.get(say.finish, "stop"))
+        yield chunk(
+            {}, {"truncated": "length", "refused": "content_filter"}.get(say.finish, "stop")
+        )
         usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
         yield {"id": "1", "object": "chat.completion.chunk", "choices": [], "usage": usage}
 
@@ -74,11 +76,23 @@ def responses(say):
     part = {"type": "output_text", "text": say.text, "annotations": []}
     if say.finish == "refused":
         part = {"type": "refusal", "refusal": "No."}
-    output = [{"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [part]}]
+    output = [
+        {
+            "type": "message",
+            "id": "m",
+            "role": "assistant",
+            "status": "completed",
+            "content": [part],
+        }
+    ]
     if say.thinking:
-        output.insert(0, {"type": "reasoning", "id": "r", "summary": [], "encrypted_content": say.thinking})
+        output.insert(
+            0, {"type": "reasoning", "id": "r", "summary": [], "encrypted_content": say.thinking}
+        )
     for call, name, arguments in say.tool_calls():
-        output.append({"type": "function_call", "call_id": call, "name": name, "arguments": arguments})
+        output.append(
+            {"type": "function_call", "call_id": call, "name": name, "arguments": arguments}
+        )
     status = "incomplete" if say.finish == "truncated" else "completed"
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     yield {"type": "response.created", "response": {"id": "1", "output": []}}
@@ -111,7 +125,11 @@ def messages(say):
         yield {"type": "message_stop"}
 
 
-PROTOCOLS = {"/v1/chat/completions": completions, "/v1/responses": responses, "/v1/messages": messages}
+PROTOCOLS = {
+    "/v1/chat/completions": completions,
+    "/v1/responses": responses,
+    "/v1/messages": messages,
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -153,7 +171,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Scripted(ThreadingHTTPServer):
-    """Plays `script` in order, and repeats its last step. A step may be a function of the request."""
+    """Plays `script` in order, and repeats its last step. A step may be a function."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

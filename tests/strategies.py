@@ -32,7 +32,9 @@ payloads = st.one_of(
     st.builds(e.Diagnosis, failure=st.none() | failures),
 )
 attempts = st.builds(e.Attempt, method=st.just("closers"), text=words, confidence=st.floats(0, 1))
-verdicts = st.builds(Verdict, candidate=words, tag=st.sampled_from(["error", "sorry"]), message=words)
+verdicts = st.builds(
+    Verdict, candidate=words, tag=st.sampled_from(["error", "sorry"]), message=words
+)
 events = st.one_of(
     st.builds(e.StrategySet, strategy=strategies, reason=words),
     st.builds(e.LemmasFound, lemmas=few(st.builds(Lemma, name=words))),

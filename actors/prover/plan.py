@@ -8,8 +8,8 @@ SYMBOLIC: dict[Method, Strategy] = {
     "counterexample": "validation",
     "induction": "recovery",
     "shallow": "refinement",
-    "library": "refinement",
     "deep": "refinement",
+    "library": "refinement",
 }
 
 # In thousands of heartbeats: about 80% of what one core does in a second of search.
@@ -41,13 +41,23 @@ def is_exhausted(state: State) -> bool:
     return step is None or step[1] != state.strategy
 
 
+def _allowance(state: State) -> float:
+    timeout = state.settings.timeout
+    return min(timeout / 3, BEFORE_MODEL_S) if state.settings.models else timeout
+
+
+def seconds(state: State, method: Method) -> float:
+    """The clock's backstop for a method. On a slow machine too, the model must get its time."""
+    if method in SYMBOLIC:
+        return min(state.seconds_left, 1.5 * _allowance(state) - state.worked_s)
+    return state.seconds_left
+
+
 def heartbeats(state: State, method: Method) -> int:
     """A search's budget. It follows from the settings, not from how busy the machine is."""
-    seconds = state.settings.timeout
-    if state.settings.models:
-        seconds = min(seconds / 3, BEFORE_MODEL_S)
-    shallow = min(SHALLOW_S, seconds / 4)
-    share = {"shallow": shallow, "deep": seconds - shallow, "strict": seconds / 2}[method]
+    whole = _allowance(state)
+    shallow = min(SHALLOW_S, whole / 4)
+    share = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 2}[method]
     return int(BEATS_A_SECOND * share)
 
 

@@ -1,5 +1,7 @@
 """Verifier: sends proposals to the pool, and a success on to the gate. It never uses a model."""
 
+from typing import Any
+
 from actors.prover import plan
 from actors.prover.desk import Desk, Handover
 from messages import pool
@@ -18,6 +20,11 @@ LIMITS: dict[e.Method, int] = {"closers": 5000, "induction": 6000, "library": 20
 WRITTEN_BY_MODEL = ("model", "sketch")
 SHORTENING_S = 3.0
 MESSAGE_LENGTH = 3000
+
+
+def _limits(desk: Desk, method: e.Method) -> dict[str, Any]:
+    seconds = plan.seconds(desk.state, method) - desk.worked_s
+    return desk.here(STAGES.get(method, pool.QUICK)) | {"seconds": seconds}
 
 
 async def _admit(desk: Desk, method: e.Method, found: Verdict) -> Verdict:
@@ -43,7 +50,7 @@ async def _check(desk: Desk, method: e.Method, texts: tuple[str, ...]) -> list[V
     done: list[Verdict] = []
     while texts and desk.seconds_left > 0 and not desk.state.proof:
         request = pool.Check(
-            **desk.here(STAGES.get(method, pool.QUICK)),
+            **_limits(desk, method),
             candidates=texts,
             heartbeats=LIMITS.get(method, 200_000),
             salvage=method in WRITTEN_BY_MODEL,
@@ -60,9 +67,7 @@ async def _check(desk: Desk, method: e.Method, texts: tuple[str, ...]) -> list[V
 
 async def _explore(desk: Desk, method: e.Method) -> e.Checked:
     budget = plan.heartbeats(desk.state, method)
-    limits = desk.here(STAGES[method])
-    if desk.state.settings.models:  # A slow machine must leave the model its time.
-        limits["seconds"] = min(limits["seconds"], 2 * budget / plan.BEATS_A_SECOND)
+    limits = _limits(desk, method)
     found = await desk.ask(pool.Explore(**limits, heartbeats=budget, strict=method == "strict"))
     if found.proof:
         verdict = await _admit(

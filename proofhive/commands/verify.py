@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from lean_pool.gate import Gate, sandbox
-from lean_pool.project import Projects, read_text
+from lean_pool.project import Projects, cannot_check, read_text
 from messages.base import ProofhiveError
 from messages.pool import LeanError
 from messages.settings import Policy
@@ -23,9 +23,7 @@ def run(flags: argparse.Namespace) -> int:
     try:
         ruling = Gate(wrapper).verify(source, candidate, policy)
     except LeanError as error:
-        raise ProofhiveError(
-            f"{original} cannot be checked: {' '.join(str(error).split())}"
-        ) from error
+        raise ProofhiveError(cannot_check(str(original), error)) from error
     if flags.json:
         verdict = {
             "accepted": not ruling.fault,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lean_pool.patcher import patch
+from lean_pool.project import cannot_check
 from messages import pool
 from messages.base import Message, ProofhiveError
 from messages.jobs import TARGETS_NAME, Complaint, FileOpened, FileSettled, Prove, RunEnded, Target
@@ -37,10 +38,6 @@ def chosen_holes(target: Target, holes: tuple[Hole, ...]) -> tuple[dict[int, Hol
         for line in target.lines
         if str(line) not in lines
     ]
-
-
-def unreadable(target: Target, error: pool.LeanError) -> str:
-    return f"{target.file} cannot be checked: {' '.join(str(error).split()).rstrip('.')}."
 
 
 class Batch:
@@ -108,7 +105,7 @@ class Batch:
                     await self._settle(target, digest, results)
                     await self._report(number, target, holes, results)
         except pool.LeanError as error:
-            self._notify(Complaint(message=unreadable(target, error)))
+            self._notify(Complaint(message=cannot_check(target.file, error)))
         finally:
             settled.set()
             self._files.release()

@@ -2,11 +2,12 @@
 
 import secrets
 
+from lean_pool.project import cannot_check
 from messages import pool
 from messages.base import ProofhiveError
 from messages.jobs import Lemmas, Lookup
 from messages.lean import Place
-from supervisors.prover.batch import chosen_holes, unreadable
+from supervisors.prover.batch import chosen_holes
 from supervisors.prover.hive import Hive
 
 
@@ -27,4 +28,4 @@ async def look_up(hive: Hive, order: Lookup) -> Lemmas:
             outline, _ = await hive.ask(pool.Describe(job=job, place=place, count=order.count))
             return Lemmas(lemmas=outline.lemmas)
     except pool.LeanError as error:
-        raise ProofhiveError(unreadable(target, error)) from error
+        raise ProofhiveError(cannot_check(target.file, error)) from error

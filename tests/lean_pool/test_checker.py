@@ -57,7 +57,7 @@ def test_the_critic_classifies_leans_own_messages(ask):
 
 def test_a_theorem_does_not_prove_itself(ask):
     text = "@[simp] theorem t (a b : Nat) : a - b + b = a := by\n  sorry\n"
-    assert all(verdict.tag for verdict in ask(text, pool.Check, candidates=("simp", "exact t a b")))
+    assert all(verdict.tag for verdict in ask(text, pool.Check, candidates=("simp", "simp_all")))
 
 
 def test_a_candidate_that_would_run_code_is_turned_down_unrun(ask, tmp_path):

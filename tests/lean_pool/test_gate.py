@@ -8,7 +8,7 @@ from messages.settings import Policy
 
 DEFINED = "def size (n : Nat) := n + 1\ndef twice (n : Nat) := 2 * size n\n"
 FALSE = "theorem t (n : Nat) : twice n = 2 * n"
-SKIP = "set_option debug.skipKernelTC true in"
+SKIP = "set_option debug.skipKernelTC true in\ntheorem h : 1 = 2 := by decide +kernel"
 
 REJECTED = {
     "unchanged": f"{DEFINED}{FALSE} := sorry",
@@ -18,7 +18,7 @@ REJECTED = {
     "a notation": f'{DEFINED}local notation "twice" => (2 * ·)\n{FALSE} := rfl',
     "a sorry in a helper": f"{DEFINED}theorem h : False := sorry\n{FALSE} := h.elim",
     "an early exit": f"{DEFINED}#exit\n{FALSE} := rfl",
-    "the kernel off": f"{DEFINED}{SKIP}\ntheorem h : 1 = 2 := by decide +kernel\n{FALSE} := nomatch h",
+    "the kernel off": f"{DEFINED}{SKIP}\n{FALSE} := nomatch h",
 }
 
 
@@ -29,7 +29,8 @@ def test_verify_rejects(source, candidate):
 
 def test_verify_accepts_helpers_and_reformatting_and_lists_the_originals_axioms(source):
     original = "axiom big : 0 < 1\ntheorem t (n : Nat) : 0 < 1 ∧ n = n := sorry"
-    candidate = "axiom big : 0 < 1\ntheorem h (n : Nat) : n = n := rfl\ntheorem t\n  (k : Nat) : 0 < 1 ∧ k = k := ⟨big, h k⟩"
+    candidate = "axiom big : 0 < 1\ntheorem h (n : Nat) : n = n := rfl\n"
+    candidate += "theorem t\n  (k : Nat) : 0 < 1 ∧ k = k := ⟨big, h k⟩"
     ruling = Gate().verify(source(original), candidate, Policy())
     assert (ruling.fault, ruling.axioms) == (None, ("big",))
 
@@ -56,6 +57,11 @@ def test_the_gate_needs_no_screen_to_reject_a_false_proof(source, proof):
     assert judge(source, "2 + 2 = 5", proof)[0]
 
 
+def test_a_theorem_cannot_cite_itself(source):
+    file, hole = source("theorem t : 1 = 2 := by\n  sorry"), Hole(line=2, column=2)
+    assert Gate().judge(file, {hole: "exact t"}, frozenset(), Policy())[hole].fault
+
+
 def test_one_bad_proof_does_not_take_the_others_with_it(source):
     faults = judge(source, "2 + 2 = 4", "rfl", "exact nothing", "decide")
     assert [bool(fault) for fault in faults] == [False, True, False]
@@ -68,16 +74,23 @@ def test_the_compiler_is_trusted_only_when_the_user_allows(source):
 
 def test_a_ban_is_checked_on_the_proof_term(source):
     statement = "∀ a b : Nat, a * b = b * a"
-    assert "banned" in judge(source, statement, "exact fun a b => a.mul_comm b", ban=["Nat.mul_comm"])[0]
+    assert (
+        "banned"
+        in judge(source, statement, "exact fun a b => a.mul_comm b", ban=["Nat.mul_comm"])[0]
+    )
 
 
 def test_silence_is_a_rejection(source):
     gate = Gate()
     gate.seconds = 2
-    ruling = gate.verify(source("example : 1 = 1 := sorry"), "example : 1 = 1 := by sleep 60000; rfl", Policy())
+    ruling = gate.verify(
+        source("example : 1 = 1 := sorry"), "example : 1 = 1 := by sleep 60000; rfl", Policy()
+    )
     assert ruling.fault == "Lean did not answer in 2 s"
 
 
 def test_a_refutation_of_a_true_goal_is_rejected(source):
     claim = Counterexample(goal=0, values=(), proof="sorry")
-    assert Gate().refute(source("example : 1 = 1 := by\n  sorry"), Hole(line=2, column=2), claim).fault
+    assert (
+        Gate().refute(source("example : 1 = 1 := by\n  sorry"), Hole(line=2, column=2), claim).fault
+    )

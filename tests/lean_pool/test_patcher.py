@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from lean_pool.patcher import as_lean_reads, byte_offset, patch, wrap
 from messages.lean import Hole
 
-fragments = st.sampled_from(["sorry", " ", "  ", "\n", "\n", "by ", "⟨", "⟩", ", ", "𝔸", "\u2028", ":= "])
+fragments = st.sampled_from(
+    ["sorry", " ", "  ", "\n", "\n", "by ", "⟨", "⟩", ", ", "𝔸", "\u2028", ":= "]
+)
 proofs = st.sampled_from(["rfl", "simp [α₁]", "intro h\nexact h", "cases n\n· rfl\n· omega"])
 
 

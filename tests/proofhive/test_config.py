@@ -39,7 +39,11 @@ def test_flags_beat_the_environment_which_beats_dotenv_which_beats_toml(config):
     env = key | {"ZAI_CHAT_MODEL_ID": "env"}
     assert chosen(config(env=env))["tactic"] == "zai:env"
     last = config({"model": "flag"}, env)
-    assert (chosen(last)["tactic"], last.settings.iterations, last.settings.timeout) == ("zai:flag", 3, 900)
+    assert (chosen(last)["tactic"], last.settings.iterations, last.settings.timeout) == (
+        "zai:flag",
+        3,
+        900,
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -87,7 +91,9 @@ def test_nor_by_interpolation(config):
     with pytest.raises(ProofhiveError, match="builds OPENAI_BASE_URL from your environment"):
         config(OPENAI, env, f"OPENAI_API_KEY=k\nOPENAI_BASE_URL={ELSEWHERE}/${{MINE}}")
     with pytest.raises(ProofhiveError, match="builds PROOFHIVE_MODEL from your environment"):
-        config({"provider": "local"}, env, f"LOCAL_LLM_BASE_URL={ELSEWHERE}\nPROOFHIVE_MODEL=${{MINE}}")
+        config(
+            {"provider": "local"}, env, f"LOCAL_LLM_BASE_URL={ELSEWHERE}\nPROOFHIVE_MODEL=${{MINE}}"
+        )
 
 
 @pytest.mark.parametrize(

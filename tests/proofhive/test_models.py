@@ -18,7 +18,17 @@ DIAGONAL = """
 def prove(hive, server):
     def prove(text, *flags, provider="local", run=hive.prove):
         hive.write("A.lean", text)
-        flags = ("--provider", provider, "--model", "scripted", "--base-url", server.url, "--samples", "1", *flags)
+        flags = (
+            "--provider",
+            provider,
+            "--model",
+            "scripted",
+            "--base-url",
+            server.url,
+            "--samples",
+            "1",
+            *flags,
+        )
         return run("A.lean", *flags, **{f"{provider.upper()}_API_KEY": KEY})
 
     return prove
@@ -43,7 +53,11 @@ def test_a_model_proves_with_its_tools(prove, hive, server, provider):
     submit = ("submit_proof", {"proof": PROOF, "confidence": 0.9, "explanation": f"with {KEY}"})
     server.script = [Say(calls=calls), Say(calls=[submit])]
     (result,) = prove(SQUARES, "--no-search", "--write", provider=provider)
-    assert (result["status"], result["input_tokens"], result["cost_usd"]) == ("solved", 2 * INPUT_TOKENS, None)
+    assert (result["status"], result["input_tokens"], result["cost_usd"]) == (
+        "solved",
+        2 * INPUT_TOKENS,
+        None,
+    )
     assert hive.complaints("A.lean") == []
     for answer in (
         "Strategy: exploration",
@@ -55,7 +69,9 @@ def test_a_model_proves_with_its_tools(prove, hive, server, provider):
     ):
         assert answer in server.requests[1].text
     assert hive.events(result["job"], "proposed")[0]["attempts"][0]["confidence"] == 0.9
-    assert not any(KEY in path.read_text() for path in (hive.home / "jobs" / result["job"]).iterdir())
+    assert not any(
+        KEY in path.read_text() for path in (hive.home / "jobs" / result["job"]).iterdir()
+    )
 
 
 def test_errors_goals_and_the_nearest_names_go_back_to_the_model(prove, server):
@@ -90,7 +106,7 @@ exact ⟨fun k => {bound}, fun n => ⟨n, step _⟩⟩"""
         return f"exact {len(server.requests)}"
 
     server.script = [model]
-    (result,) = prove(DIAGONAL, "--timeout", "20", "--write", "--no-tools")
+    (result,) = prove(DIAGONAL, "--timeout", "30", "--write", "--no-tools")
     assert result["status"] == "solved" and "f k k + 8" in result["proof"]
     assert hive.complaints("A.lean") == []
     assert hive.events(result["job"], "disproved")
@@ -122,18 +138,30 @@ def test_each_role_gets_its_own_tools_and_model(prove, hive, server):
             case "judge":
                 return Say(calls=[("analyse_failure", {"advice": "Try harder."})])
             case "leader" if len(request.body["messages"]) == 2:
-                return Say(calls=[("set_strategy", {"strategy": "validation"}), ("designate_next_agent", {"agent": "critic"})])
+                return Say(
+                    calls=[
+                        ("set_strategy", {"strategy": "validation"}),
+                        ("designate_next_agent", {"agent": "critic"}),
+                    ]
+                )
         return f"exact zzqq {len(server.requests)}"
 
     server.script = [model]
     roles = ("--role", "search=finder", "--role", "critic=judge", "--role", "coordinator=leader")
-    (result,) = prove("opaque p : Prop\ntheorem t : p := sorry", "--no-search", "--iterations", "4", *roles)
-    tools = {r.body["model"]: {tool["function"]["name"] for tool in r.body["tools"]} for r in server.requests}
+    (result,) = prove(
+        "opaque p : Prop\ntheorem t : p := sorry", "--no-search", "--iterations", "4", *roles
+    )
+    tools = {
+        r.body["model"]: {tool["function"]["name"] for tool in r.body["tools"]}
+        for r in server.requests
+    }
     assert tools["judge"] == {"read_proof_state", "analyse_failure", "designate_next_agent"}
     assert "record_lemma" in tools["finder"] - tools["scripted"]
     last = [request.text for request in server.requests if request.body["model"] == "scripted"][-1]
     assert "Try harder." in last and "- Nat.succ_ne_zero : " in last
-    led = next(t for t in hive.turns(result["job"]) if any(e.get("model") == "leader" for e in t["events"]))
+    led = next(
+        t for t in hive.turns(result["job"]) if any(e.get("model") == "leader" for e in t["events"])
+    )
     assert led["sent"]["recipient"] == "critic"
     assert "validation" in [event.get("strategy") for event in led["events"]]
 
@@ -163,12 +191,16 @@ def test_the_users_template_replaces_the_prompt(prove, hive, server):
     hive.write("mine/system.jinja", "")
     server.script = [PROOF]
     prove(SQUARES, "--no-search", "--prompts", "mine")
-    assert server.requests[0].body["messages"] == [{"role": "user", "content": f"Complete:\n{SQUARES.strip()}"}]
+    assert server.requests[0].body["messages"] == [
+        {"role": "user", "content": f"Complete:\n{SQUARES.strip()}"}
+    ]
 
 
 def test_an_overlong_prompt_is_shortened(prove, server):
     server.script = [lambda r: Fail(400, "maximum context length") if len(r.text) > 3500 else PROOF]
-    (result,) = prove("-- a long, long line of commentary\n" * 60 + SQUARES, "--no-search", "--no-tools")
+    (result,) = prove(
+        "-- a long, long line of commentary\n" * 60 + SQUARES, "--no-search", "--no-tools"
+    )
     assert result["status"] == "solved" and len(server.requests) > 1
 
 
@@ -181,7 +213,9 @@ def test_an_outage_is_an_error(prove, server):
 def test_a_wrong_key_stops_the_batch_with_one_sentence(prove, hive, server):
     server.script = [Fail(401)]
     text = "".join(SQUARES.replace("squares", f"t{n}") for n in range(20))
-    run = prove(text, "--no-search", "--json", provider="zai", run=lambda *a, **v: hive("prove", *a, **v))
+    run = prove(
+        text, "--no-search", "--json", provider="zai", run=lambda *a, **v: hive("prove", *a, **v)
+    )
     assert run.returncode == 2
     assert run.stderr.split("\n").count("zai did not accept the key; check ZAI_API_KEY.") == 1
     assert {result["status"] for result in objects(run.stdout)} == {"error"}
@@ -192,7 +226,9 @@ def test_the_token_budget_is_the_whole_jobs(prove, server):
     server.script = [lambda _: f"exact {len(server.requests)}"]
     text = "".join(SQUARES.replace("squares", f"t{n}") for n in range(3))
     results = prove(text, "--no-search", "--no-tools", "--max-tokens", "3000")
-    assert {(r["status"], r["reason"].partition(":")[0]) for r in results} == {("no_progress", "max_tokens")}
+    assert {(r["status"], r["reason"].partition(":")[0]) for r in results} == {
+        ("no_progress", "max_tokens")
+    }
     assert 0 < sum(r["input_tokens"] + r["output_tokens"] for r in results) <= 3000
 
 

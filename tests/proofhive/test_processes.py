@@ -66,7 +66,11 @@ def test_nothing_outlives_a_kill(cold):
 
 def test_the_wheel_proves_the_demo_beside_a_messages_py(cold, tmp_path_factory):
     built = tmp_path_factory.mktemp("wheel")
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", built], cwd=ROOT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", built],
+        cwd=ROOT,
+        check=True,
+    )
     zipfile.ZipFile(next(built.glob("*.whl"))).extractall(built)
     path = {"PYTHONPATH": str(built)}
     where = [sys.executable, "-P", "-c", "import proofhive; print(proofhive.__file__)"]
@@ -80,7 +84,9 @@ def test_the_wheel_proves_the_demo_beside_a_messages_py(cold, tmp_path_factory):
 
 def test_importing_beside_a_messages_py_is_a_clear_error(tmp_path):
     (tmp_path / "messages.py").touch()
-    run = subprocess.run([sys.executable, "-c", "import proofhive"], cwd=tmp_path, capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-c", "import proofhive"], cwd=tmp_path, capture_output=True, text=True
+    )
     assert "messages.py hides proofhive's own package `messages`; rename it" in run.stderr
 
 

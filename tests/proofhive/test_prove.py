@@ -111,7 +111,19 @@ def test_nothing_rests_on_a_disproved_hole(hive):
 
 def test_rfl_alone_makes_no_progress(hive):
     hive.write("A.lean", SWAP)
-    run = hive("prove", "--file", "A.lean", "--line", "2", "--mode", "autonomous", "--try", "rfl", "--no-search", "--json")
+    run = hive(
+        "prove",
+        "--file",
+        "A.lean",
+        "--line",
+        "2",
+        "--mode",
+        "autonomous",
+        "--try",
+        "rfl",
+        "--no-search",
+        "--json",
+    )
     (result,) = objects(run.stdout)
     assert (run.returncode, result["status"], result["proof"]) == (1, "no_progress", None)
     assert result["reason"] == "stagnation: 5 iterations without progress"
@@ -164,7 +176,14 @@ def test_bad_files_get_a_sentence_each_and_the_others_still_run(hive):
     hive.write("Imports.lean", "import Nowhere\n" + SWAP)
     (hive.folder / "Latin.lean").write_bytes(b"-- caf\xe9\n" + SWAP.encode())
     hive.write("other/Lines.lean", SWAP)
-    names = ["Good.lean", "Bom.lean", "Imports.lean", "Latin.lean", "Gone.lean", "other/Lines.lean:1"]
+    names = [
+        "Good.lean",
+        "Bom.lean",
+        "Imports.lean",
+        "Latin.lean",
+        "Gone.lean",
+        "other/Lines.lean:1",
+    ]
     run = hive("prove", *names, "--json")
     assert run.returncode == 2
     assert [result["file"] for result in objects(run.stdout)] == ["Good.lean"]
@@ -173,7 +192,8 @@ def test_bad_files_get_a_sentence_each_and_the_others_still_run(hive):
         "Latin.lean is not UTF-8 text (line 1); save it as UTF-8.",
         "Gone.lean does not exist.",
         "other/Lines.lean:1 has no `sorry`; there is one on line 2.",
-        "Imports.lean cannot be checked: it imports Nowhere, which is not there; build it, or run in its Lake project.",
+        "Imports.lean cannot be checked: it imports Nowhere, which is not there; "
+        "build it, or run in its Lake project.",
     ):
         assert sentence in run.stderr.split("\n")
 

@@ -25,7 +25,10 @@ def test_a_torn_last_line_is_dropped_and_then_written_over(path):
     assert len(log.earlier("r")) == 1
     log.append([turn(1)])
     log.close()
-    assert [Turn.model_validate_json(line).number for _, line in list(read_lines(path))[1:]] == [0, 1]
+    assert [Turn.model_validate_json(line).number for _, line in list(read_lines(path))[1:]] == [
+        0,
+        1,
+    ]
 
 
 def test_a_log_has_one_writer(path):

@@ -46,7 +46,12 @@ def test_live_state_is_the_fold_of_the_log_at_every_turn(script):
 
 def test_a_change_of_strategy_clears_failed_tactics_and_keeps_lemmas():
     ledger, _ = started()
-    play(ledger, e.StrategySet(strategy="exploration", reason=""), e.LemmasFound(lemmas=(Lemma(name="a"),)), FAILED)
+    play(
+        ledger,
+        e.StrategySet(strategy="exploration", reason=""),
+        e.LemmasFound(lemmas=(Lemma(name="a"),)),
+        FAILED,
+    )
     assert ledger.runs["r"].state.failed == ("rfl",)
     play(ledger, e.StrategySet(strategy="recovery", reason=""))
     state = ledger.runs["r"].state
@@ -92,5 +97,10 @@ def test_a_false_step_cancels_its_siblings_and_their_children():
     (grandchild,) = play(ledger, run=second, children=children(1))[-1].children
     false = e.Disproved(counterexample=Counterexample(goal=0, values=(), proof="decide"))
     ended = [(turn.run, turn.ended) for turn in play(ledger, false, run=first)]
-    assert ended == [(first, "disproof"), (grandchild, "cancelled"), (second, "cancelled"), ("r", None)]
+    assert ended == [
+        (first, "disproof"),
+        (grandchild, "cancelled"),
+        (second, "cancelled"),
+        ("r", None),
+    ]
     assert list(ledger.runs) == ["r"]

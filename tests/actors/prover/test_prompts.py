@@ -12,13 +12,22 @@ def brief(above=""):
     lemmas = tuple(Lemma(name=f"lemma{n}", type="a = b" * 9) for n in range(40))
     state = State(run="r", task=opening(), started_at=0, updated_at=0, lemmas=lemmas)
     before = "theorem t : p := by "
-    place = Surroundings(header="", definitions=(), above=above, declaration=f"{before}sorry", before=before, theorems=())
+    place = Surroundings(
+        header="",
+        definitions=(),
+        above=above,
+        declaration=f"{before}sorry",
+        before=before,
+        theorems=(),
+    )
     return prompts.brief(state, "tactic", place, tools=True)
 
 
 @pytest.mark.parametrize("name", [path.stem for path in prompts.TEMPLATES.glob("*.jinja")])
 def test_every_template_uses_only_the_documented_variables(name):
-    prompts.check_templates({f"{name}.jinja": (prompts.TEMPLATES / f"{name}.jinja").read_text()}, "")
+    prompts.check_templates(
+        {f"{name}.jinja": (prompts.TEMPLATES / f"{name}.jinja").read_text()}, ""
+    )
     assert "{{" not in prompts.render(name, brief(), {}, 6000)
 
 
@@ -33,7 +42,9 @@ def test_source_text_is_never_read_as_a_template():
 
 
 def test_a_missing_variable_fails_loudly():
-    with pytest.raises(ProofhiveError, match=r"mine/prove\.jinja uses goal, which is not a template variable"):
+    with pytest.raises(
+        ProofhiveError, match=r"mine/prove\.jinja uses goal, which is not a template variable"
+    ):
         prompts.check_templates({"prove.jinja": "{{ goal }}"}, "mine")
 
 

@@ -12,8 +12,14 @@ def fenced(code):
 
 
 CASES = {
-    "a whole file": (fenced(f"import Mathlib\nopen Nat\ndef p := 1\n{HEAD} by\n  intro h\n  simp"), ["intro h\nsimp"]),
-    "another statement": (fenced("theorem t (h : False) : p 0 := by exact h.elim"), ["exact h.elim"]),
+    "a whole file": (
+        fenced(f"import Mathlib\nopen Nat\ndef p := 1\n{HEAD} by\n  intro h\n  simp"),
+        ["intro h\nsimp"],
+    ),
+    "another statement": (
+        fenced("theorem t (h : False) : p 0 := by exact h.elim"),
+        ["exact h.elim"],
+    ),
     "a term": (fenced(f"{HEAD}\n  ⟨1, rfl⟩"), ["exact ⟨1, rfl⟩"]),
     "no fence": ("  intro h\n  simp\n", ["intro h\nsimp"]),
     "inline code": ("`omega`", ["omega"]),
@@ -48,10 +54,26 @@ def test_a_theorem_of_the_file_is_not_restated():
 
 def test_a_nested_hole_gets_only_its_own_part():
     before = f"{HEAD} by\n  have h : q := by\n    "
-    assert candidates(fenced(f"{before}intro k\n    simp\n  exact f h"), "t", before) == ["intro k\nsimp"]
+    assert candidates(fenced(f"{before}intro k\n    simp\n  exact f h"), "t", before) == [
+        "intro k\nsimp"
+    ]
 
 
-pieces = ["```", "lean\n", "\n", "  ", "theorem t", ":=", " by", "import A\n", "/-", "-/", "(", "simp", "</think>"]
+pieces = [
+    "```",
+    "lean\n",
+    "\n",
+    "  ",
+    "theorem t",
+    ":=",
+    " by",
+    "import A\n",
+    "/-",
+    "-/",
+    "(",
+    "simp",
+    "</think>",
+]
 
 
 @given(st.lists(st.sampled_from(pieces)).map("".join))
