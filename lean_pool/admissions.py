@@ -5,13 +5,13 @@ import time
 from collections.abc import Awaitable, Callable
 
 from messages import pool
-from messages.lean import Ruling
+from messages.lean import Hole, Ruling
 
 TICK_S = 0.05
-QUIET_S = 0.2
+QUIET_S = 0.3
 PATIENCE_S = 10.0
 
-Rulings = dict[int, Ruling]
+Rulings = dict[Hole, Ruling]
 Judge = Callable[[pool.Settle], Awaitable[tuple[Rulings, float]]]
 
 
@@ -22,12 +22,16 @@ class Admissions:
         self.live_runs: int | None = None
         self._judge = judge
         self._waiting: list[tuple[pool.Admit, asyncio.Future[tuple[Ruling, float]]]] = []
-        self._accepted: dict[int, str] = {}
-        self._latest: tuple[dict[int, str], Rulings] = {}, {}
+        self._accepted: dict[Hole, str] = {}
+        self._latest: tuple[dict[Hole, str], Rulings] = {}, {}
         self._pass_s = 0.0
         self._cheap = 0
         self._cheap_at = 0.0
         self._task: asyncio.Task[None] | None = None
+
+    def expect(self, open_s: float) -> None:
+        """Until one has been timed: a pass elaborates the file about twice."""
+        self._pass_s = self._pass_s or 2 * open_s
 
     def count_cheap(self, change: int) -> None:
         """Cheap requests on the file are likely to bring more proofs soon."""
@@ -50,7 +54,7 @@ class Admissions:
         if self.live_runs is not None and len(self._waiting) >= self.live_runs:
             return True
         if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
-            return waited > 3 * self._pass_s
+            return not self._accepted or waited > 3 * self._pass_s
         return waited > max(PATIENCE_S, 10 * self._pass_s)
 
     async def _serve(self) -> None:
@@ -61,9 +65,9 @@ class Admissions:
             batch = [each for each in self._waiting if not each[1].done()]
             self._waiting = []
             # Two different proofs of one hole cannot be in the same file.
-            fresh = {request.place.hole: request.proof for request, _ in batch}
-            self._waiting += [each for each in batch if fresh[each[0].place.hole] != each[0].proof]
-            batch = [each for each in batch if fresh[each[0].place.hole] == each[0].proof]
+            fresh = {request.hole: request.proof for request, _ in batch}
+            self._waiting += [each for each in batch if fresh[each[0].hole] != each[0].proof]
+            batch = [each for each in batch if fresh[each[0].hole] == each[0].proof]
             try:
                 rulings = await self._pass(batch[0][0], fresh) if batch else {}
             except Exception as error:
@@ -73,9 +77,9 @@ class Admissions:
                 continue
             for request, answer in batch:
                 if not answer.done():
-                    answer.set_result((rulings[request.place.hole], self._pass_s / len(batch)))
+                    answer.set_result((rulings[request.hole], self._pass_s / len(batch)))
 
-    async def _pass(self, like: pool.Admit, fresh: dict[int, str]) -> Rulings:
+    async def _pass(self, like: pool.Admit, fresh: dict[Hole, str]) -> Rulings:
         proofs, trusted = self._accepted | fresh, frozenset(self._accepted.keys() - fresh.keys())
         fields = {name: getattr(like, name) for name in pool.Request.model_fields}
         rulings, self._pass_s = await self._judge(

@@ -1,6 +1,7 @@
 """What a checker does with each request. A plain class: the pool hosts it in an actor."""
 
 import re
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
 from lean_pool.workers import Workers, header_of
 from messages import pool
-from messages.lean import Counterexample, Lemma, Ruling, Shape, Source, Verdict
+from messages.lean import Counterexample, Lemma, Shape, Source, Verdict
 from messages.pool import LeanError
 
 EVALUATIONS = 400
@@ -117,13 +118,16 @@ class Checker:
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool] = lambda: False
     ) -> tuple[Any, float]:
         """The answer, and the seconds that it took beyond opening the file."""
+        if isinstance(request, pool.GateRequest):
+            began = time.monotonic()
+            return self._rule(source, request), time.monotonic() - began
         screen = Screen(self._workers, source, request, cancelled)
         try:
-            return self._answer(screen, source, request), screen.worked_s
+            return self._answer(screen, request), screen.worked_s
         finally:
             screen.release()
 
-    def _answer(self, screen: Screen, source: Source, request: pool.Request) -> object:
+    def _answer(self, screen: Screen, request: pool.Request) -> object:
         match request:
             case pool.Open():
                 return screen.file.survey
@@ -150,20 +154,13 @@ class Checker:
                 return _steps(screen, request.sketch)
             case pool.Assemble():
                 return patch(request.sketch, request.proofs, reflow=False).text
-            case pool.Refute():
-                return self._armed(screen).refute(source, screen.hole, request.counterexample)
-            case pool.Settle():
-                return self._settle(screen, source, request)
         raise TypeError(f"a checker cannot answer {type(request).__name__}")
 
-    def _armed(self, screen: Screen) -> Gate:
-        self._gate.memory_mb = screen.request.memory_mb
-        self._gate.seconds = 120 + 20 * screen.file.seconds + screen.request.seconds
-        return self._gate
-
-    def _settle(self, screen: Screen, source: Source, request: pool.Settle) -> dict[int, Ruling]:
-        holes = screen.file.survey.holes
-        proofs = {holes[number]: proof for number, proof in request.proofs.items()}
-        trusted = frozenset(holes[number] for number in request.trusted)
-        rulings = self._armed(screen).judge(source, proofs, trusted, request.policy)
-        return {number: rulings[holes[number]] for number in request.proofs}
+    def _rule(self, source: Source, request: pool.GateRequest) -> object:
+        self._gate.memory_mb = request.memory_mb
+        match request:
+            case pool.Refute():
+                return self._gate.refute(source, request.hole, request.counterexample)
+            case pool.Settle():
+                return self._gate.judge(source, request.proofs, request.trusted, request.policy)
+        raise TypeError(f"the gate cannot answer {type(request).__name__}")

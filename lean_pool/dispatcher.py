@@ -24,6 +24,9 @@ class Seat:
     tickets: list["Ticket"] = field(default_factory=list)
 
     def files(self) -> set[str]:
+        """Those whose requests are worth leaving for it: none, while it is deep in a search."""
+        if any(ticket.request.stage >= pool.DEEP for ticket in self.tickets):
+            return set()
         return {*self.held, *(ticket.request.place.source for ticket in self.tickets)}
 
 
@@ -36,7 +39,7 @@ class Ticket:
 
     @property
     def quick(self) -> bool:
-        slow = (pool.Open, pool.Settle, pool.Refute)
+        slow = (pool.Open, pool.GateRequest)
         return self.request.stage == pool.QUICK and not isinstance(self.request, slow)
 
 
@@ -79,13 +82,19 @@ class Dispatcher:
         cheap = int(request.stage <= pool.SHALLOW)
         admissions.count_cheap(cheap)
         try:
-            return await self._put(request, source)
+            answer, seconds = await self._put(request, source)
         finally:
             admissions.count_cheap(-cheap)
+        if isinstance(answer, pool.Survey):
+            admissions.expect(answer.seconds)
+        return answer, seconds
 
     async def _put(self, request: pool.Request, source: Source) -> tuple[Any, float]:
         ticket = Ticket(request, source, asyncio.get_running_loop().create_future())
-        self._queue.put(request.place.source, request.stage, ticket)
+        if isinstance(request, pool.GateRequest):
+            self._queue.put_first(ticket)
+        else:
+            self._queue.put(request.place.source, request.stage, ticket)
         self._dispatch()
         try:
             return await ticket.answer

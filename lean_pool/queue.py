@@ -18,6 +18,7 @@ class Queue(Generic[ItemT]):
 
     def __init__(self) -> None:
         self._lanes: dict[tuple[int, int, int], tuple[str, deque[ItemT]]] = {}
+        self._first: deque[ItemT] = deque()
         self._ranks: dict[str, int] = {}
         self._counter = itertools.count()
 
@@ -25,6 +26,10 @@ class Queue(Generic[ItemT]):
         rank = self._ranks.setdefault(source, next(self._counter))
         key = max(stage, SHALLOW), rank, stage
         self._lanes.setdefault(key, (source, deque()))[1].append(item)
+
+    def put_first(self, item: ItemT) -> None:
+        """For whichever checker is free next."""
+        self._first.append(item)
 
     def forget(self, source: str) -> None:
         self._ranks.pop(source, None)
@@ -48,9 +53,11 @@ class Queue(Generic[ItemT]):
 
     def take(self, own: Collection[str], elsewhere: Collection[str]) -> ItemT | None:
         """For a checker that holds the files `own`, while others hold those `elsewhere`."""
+        if self._first:
+            return self._first.popleft()
         return self._pop(next(self._choices(own, elsewhere), None))
 
     def take_quick(self, own: Collection[str]) -> ItemT | None:
         """A short request on a file that is open, to wait behind the one being answered."""
         quick = (key for key, lane in self._lanes.items() if key[2] < SHALLOW and lane[0] in own)
-        return self._pop(min(quick, default=None))
+        return None if self._first else self._pop(min(quick, default=None))

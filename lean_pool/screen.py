@@ -9,7 +9,7 @@ from typing import Any
 from lean_pool.process import WorkerLostError
 from lean_pool.workers import OpenFile, Worker, Workers
 from messages.lean import Hole, Source, Tag, Verdict
-from messages.pool import LeanError, Request
+from messages.pool import Explore, LeanError, Request
 
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
 GRACE_S = 3.0
@@ -110,6 +110,7 @@ class Screen:
             "milliseconds": int(1000 * seconds),
             "allowNative": self.request.policy.allow_native,
             "banned": self.request.policy.ban,
+            "recursion": not isinstance(self.request, Explore),
         }
 
     def _state(self, goal: Goal) -> object:

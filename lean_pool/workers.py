@@ -52,7 +52,6 @@ class OpenFile:
     key: str
     source: Source
     survey: Survey
-    seconds: float
 
 
 class Worker:
@@ -91,8 +90,9 @@ class Worker:
             survey = Survey(
                 holes=tuple(Hole(**hole) for hole in found["holes"]),
                 errors=tuple(Problem(**error) for error in found["errors"]),
+                seconds=time.monotonic() - started,
             )
-            self.files[key] = OpenFile(key, source, survey, time.monotonic() - started)
+            self.files[key] = OpenFile(key, source, survey)
             if self._imports is None:
                 files = self.process.call("imports", OPEN_SECONDS, key=key)["files"]
                 self._imports = {Path(name): _stamp(Path(name)) for name in files}

@@ -34,6 +34,8 @@ class Ask(Generic[AnswerT]):
 class Survey(Message):
     holes: tuple[Hole, ...]
     errors: tuple[Problem, ...]
+    seconds: float
+    """How long the file took to elaborate."""
 
 
 class Open(Request, Ask[Survey]):
@@ -126,21 +128,27 @@ class Assemble(Request, Ask[str]):
     proofs: tuple[tuple[Hole, str], ...]
 
 
-class Admit(Request, Ask[Ruling]):
+class GateRequest(Request):
+    """The gate reads the file afresh, so any checker can take one of these."""
+
+
+class Admit(GateRequest, Ask[Ruling]):
     """Put a proof before the gate. The pool sends a file's proofs through together."""
 
+    hole: Hole
     proof: str
 
 
-class Settle(Request, Ask[dict[int, Ruling]]):
-    """The gate's rulings on a file with all of `proofs` written in, by hole number."""
+class Settle(GateRequest, Ask[dict[Hole, Ruling]]):
+    """The gate's rulings on a file with all of `proofs` written in."""
 
-    proofs: dict[int, str]
-    trusted: frozenset[int] = frozenset()
+    proofs: dict[Hole, str]
+    trusted: frozenset[Hole] = frozenset()
     """The proofs that passed together before: the last to be blamed."""
 
 
-class Refute(Request, Ask[Ruling]):
+class Refute(GateRequest, Ask[Ruling]):
+    hole: Hole
     counterexample: Counterexample
 
 

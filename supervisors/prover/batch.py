@@ -103,7 +103,7 @@ class Batch:
                 results = await self._prove(number, target, digest, holes) if holes else {}
                 if results:
                     await self._settle(target, digest, results)
-                    await self._report(number, target, holes, results)
+                    await self._report(number, target, results)
         except pool.LeanError as error:
             self._notify(Complaint(message=cannot_check(target.file, error)))
         finally:
@@ -125,7 +125,7 @@ class Batch:
 
     async def _prove(
         self, number: int, target: Target, digest: str, holes: dict[int, Hole]
-    ) -> dict[int, Result]:
+    ) -> dict[Hole, Result]:
         job, live = self._order.job, sum(not hole.obstacle for hole in holes.values())
         self._hive.count_runs(job, digest, live)
 
@@ -145,7 +145,7 @@ class Batch:
             return result
 
         results = await asyncio.gather(*(one(index, hole) for index, hole in holes.items()))
-        return dict(zip(holes, results, strict=True))
+        return dict(zip(holes.values(), results, strict=True))
 
     async def _run(self, name: str, opening: Opened) -> State:
         async with self._runs:
@@ -155,22 +155,22 @@ class Batch:
             await self.stop()
         return state
 
-    async def _settle(self, target: Target, digest: str, results: dict[int, Result]) -> None:
+    async def _settle(self, target: Target, digest: str, results: dict[Hole, Result]) -> None:
         """Put all of a file's proofs through the gate together, until none has to be dropped."""
         module = target.source.module
         here = {(module, r.line, r.column): r for r in results.values() if not r.closed}
-        while proofs := {n: result.proof for n, result in results.items() if result.proof}:
+        while proofs := {hole: result.proof for hole, result in results.items() if result.proof}:
             request = pool.Settle(**self._here(digest), proofs=proofs, trusted=frozenset(proofs))
             rulings, _ = await self._hive.ask(request)
             known = await self._imported(rulings) | here
-            for n, ruling in rulings.items():
-                results[n] = statuses.ruled(results[n], ruling, known)
-            if all(results[n].proof for n in proofs):
+            for hole, ruling in rulings.items():
+                results[hole] = statuses.ruled(results[hole], ruling, known)
+            if all(results[hole].proof for hole in proofs):
                 break
         if module != "_stdin":
             self._known |= {(module, r.line, r.column): r for r in results.values()}
 
-    async def _imported(self, rulings: dict[int, Ruling]) -> dict[tuple[str, int, int], Result]:
+    async def _imported(self, rulings: dict[Hole, Ruling]) -> dict[tuple[str, int, int], Result]:
         """The results of the imported holes that these proofs rest on, once they are final."""
         needed = [d for ruling in rulings.values() for d in ruling.dependencies if d.imported]
         for dependency in needed:
@@ -180,10 +180,10 @@ class Batch:
         return {key: self._known[key] for key in keys if key in self._known}
 
     async def _report(
-        self, number: int, target: Target, holes: dict[int, Hole], results: dict[int, Result]
+        self, number: int, target: Target, results: dict[Hole, Result]
     ) -> None:
         source = target.source
-        proofs = [(holes[n], result.proof) for n, result in results.items() if result.proof]
+        proofs = [(hole, result.proof) for hole, result in results.items() if result.proof]
         settled = FileSettled(
             target=number,
             file=target.file,

@@ -23,3 +23,10 @@ def test_anothers_file_is_opened_only_for_a_backlog_or_a_deep_search():
     assert filled(("a", QUICK)).take(set(), {"a"}) is None
     assert filled(*[("a", QUICK)] * 3).take(set(), {"a"}) == ("a", QUICK)
     assert filled(("a", DEEP)).take(set(), {"a"}) == ("a", DEEP)
+
+
+def test_the_gate_goes_first_on_any_checker():
+    queue = filled(("a", QUICK))
+    queue.put_first("gate")
+    assert queue.take_quick({"a"}) is None
+    assert queue.take(set(), {"a"}) == "gate"

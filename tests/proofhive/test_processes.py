@@ -30,7 +30,7 @@ def alive(processes):
 def midway(command, **variables):
     """A cold `prove` that has closed one hole and is deep in another, and its processes."""
     command.write("A.lean", EASY_THEN_HARD)
-    process = command.start("prove", "A.lean", "--timeout", "600", "--json", "--write", **variables)
+    process = command.start("prove", "A.lean", "--timeout", "90", "--json", "--write", **variables)
     assert process.stderr.readline() == "[1/2] A.lean:1:34: solved: easy\n"
     return process, psutil.Process(process.pid).children(recursive=True)
 

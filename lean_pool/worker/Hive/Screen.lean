@@ -11,6 +11,8 @@ structure Limits where
   milliseconds : Nat
   allowNative : Bool
   banned : Array String
+  /-- Whether the proof may cite the declaration that it is in. The gate checks termination. -/
+  recursion : Bool
   deriving FromJson
 
 /-- `tag` is what Lean's structured message says it is, or a reason of the screen's own. -/
@@ -74,6 +76,8 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
       return .error ⟨"sorry", "the proof uses `sorry`", 0⟩
   if let some name := cited.find? fun name => limits.banned.contains (toString (citedAs name)) then
     return .error ⟨"forbidden", m!"`{citedAs name}` is banned", 0⟩
+  if !limits.recursion && (← getLCtx).any fun decl => decl.isAuxDecl && proof.containsFVar decl.fvarId then
+    return .error ⟨"forbidden", "it cites the theorem that is being proved", 0⟩
   if left.isEmpty && proof.hasExprMVar && (← getMVars proof).any (!goal.mctx.decls.contains ·) then
     return .error ⟨"unsolved_goals", "the proof still has a metavariable", 0⟩
   let entangled ← left.anyM fun mvar => mvar.withContext do
