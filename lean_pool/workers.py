@@ -4,8 +4,9 @@ import hashlib
 import re
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -17,6 +18,7 @@ from messages.pool import Survey
 OPEN_SECONDS = 1800
 MAX_WORKERS = 12
 MAX_FILES = 64
+MAX_NOTES = 32
 SPARE_MEMORY = 2 * 2**30
 
 HEADER = re.compile(
@@ -52,6 +54,14 @@ class OpenFile:
     key: str
     source: Source
     survey: Survey
+    _notes: dict[int, dict[Any, Any]] = field(default_factory=dict)
+
+    def notes(self, hole: int) -> dict[Any, Any]:
+        """What one search of a hole leaves for the next, for the holes searched last."""
+        self._notes[hole] = self._notes.pop(hole, {})
+        if len(self._notes) > MAX_NOTES:
+            del self._notes[next(iter(self._notes))]
+        return self._notes[hole]
 
 
 class Worker:

@@ -57,7 +57,7 @@ def heartbeats(state: State, method: Method) -> int:
     """A search's budget. It follows from the settings, not from how busy the machine is."""
     whole = _allowance(state)
     shallow = min(SHALLOW_S, whole / 4)
-    share = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 2}[method]
+    share = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 4}[method]
     return int(BEATS_A_SECOND * share)
 
 

@@ -5,7 +5,7 @@ A cost is roughly the surprise of needing that step: the search tries cheap path
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from messages.lean import Lemma, Local, Shape
 from messages.tactics import induction_variables, own_definitions, using
@@ -23,6 +23,9 @@ class Move:
     kind: str = ""
     carries: tuple[str, ...] = ()
     """Lemmas that later `simp`s on this path should keep using."""
+    normalises: bool = False
+    """What it leaves is as provable as the goal, and simpler."""
+    patient: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class Path:
         return Path((*self.kinds, move.kind), carried, (*self.tactics, move.tactic))
 
     @property
+    def recent(self) -> tuple[str, ...]:
+        """The steps since the statement last became a new one, which is as good as a new start."""
+        fresh = [at for at, kind in enumerate(self.kinds) if kind in ("generalize", "have")]
+        return self.kinds[fresh[-1] + 1 :] if fresh else self.kinds
+
+    @property
     def last(self) -> str:
         return self.kinds[-1] if self.kinds else ""
 
@@ -50,21 +59,34 @@ def _has_facts(shape: Shape) -> bool:
     return any(x.is_proof for x in shape.locals)
 
 
+def _predicates(shape: Shape) -> list[str]:
+    """The inductive predicates that are assumed, and the target's if it is one of those."""
+    heads = (x.head for x in shape.locals if x.is_proof and x.recursive)
+    return [head for head in heads if head not in ("LE.le", "LT.lt", "GE.ge", "GT.gt", "Membership.mem")]
+
+
 def closers(shape: Shape, path: Path, extras: Sequence[str]) -> Iterator[Move]:
     own = own_definitions(shape)
     known = (*path.carried, *own)
-    yield Move("rfl", 0.1, heartbeats=300)
-    yield Move("omega", 0.15)
+    simp = Move("", 0.1, 0.15, kind="simp", carries=tuple(own), normalises=True)
+    yield Move("rfl", 0.05, heartbeats=60 if path.kinds else 300)
+    yield Move("omega", 0.05)
     if _has_facts(shape):
-        yield Move(using("simp_all", known), 0.1, 0.4, kind="simp", carries=tuple(own))
-        yield Move(using("simp", (*known, "*")), 0.3, 0.5, kind="simp", carries=tuple(own))
-        yield Move("assumption", 0.3)
-        yield Move("solve_by_elim", 1.4, heartbeats=800)
-    yield Move(using("simp", known), 0.2, 0.3, kind="simp", carries=tuple(own))
+        yield replace(simp, tactic=using("simp_all", known))
+        yield Move(using("simp", (*known, "*")), 0.6, 0.5, kind="simp", carries=tuple(own))
+        yield replace(simp, tactic=using("simp", known), cost=0.3, toll=0.3)
+        yield Move("assumption", 0.05)
+        yield Move("solve_by_elim", 1.2, heartbeats=400)
+    else:
+        yield replace(simp, tactic=using("simp", known))
     if known:
-        yield Move("simp_all" if _has_facts(shape) else "simp", 0.4, 0.5, kind="simp")
-        yield Move(using("grind", known), 0.8, heartbeats=GRIND_BEATS)
-    yield Move("grind", 1.0 if known else 0.7, heartbeats=GRIND_BEATS)
+        yield Move("simp_all" if _has_facts(shape) else "simp", 0.7, 0.6, kind="simp")
+        yield Move(using("grind", known), 0.4, heartbeats=GRIND_BEATS)
+    yield Move("grind", 0.9 if known else 0.4, heartbeats=GRIND_BEATS)
+    if predicates := _predicates(shape):
+        cases = [f"cases {name}" for name in predicates]
+        yield Move(using("grind", (*known, *predicates)), 0.7, heartbeats=GRIND_BEATS)
+        yield Move(using("grind", (*known, *predicates, *cases)), 0.9, heartbeats=GRIND_BEATS)
     yield Move("decide", 0.8, heartbeats=1000)
     if shape.head == "Eq":
         yield Move("ac_rfl", 1.2)
@@ -103,31 +125,34 @@ def connectives(shape: Shape, path: Path) -> Iterator[Move]:
     elif shape.head in ("And", "Iff"):
         yield Move("constructor", 0.6, 0.4 if shape.head == "And" else 0.7, kind="constructor")
     elif shape.head == "Or":
-        yield Move("left", 1.2, 1.2)
-        yield Move("right", 1.2, 1.2)
+        yield Move("left", 0.9, 1.0, kind="guess")
+        yield Move("right", 0.9, 1.0, kind="guess")
     elif shape.head == "Exists":
-        witnesses = [x.name for x in reversed(shape.locals) if not x.is_proof] + ["0", "1", "[]"]
+        data = [x for x in reversed(shape.locals) if not x.is_proof][:8]
+        successors = [f"{x.name} + 1" for x in data if x.head in ("Nat", "Int")][:2]
+        witnesses = [*(x.name for x in data), "0", *successors, "1", "[]"]
         yield Move("exact ⟨_, rfl⟩", 0.6)
         for fact in (x.name for x in shape.locals if x.is_proof):
             yield Move(f"refine ⟨_, {fact}, ?_⟩", 1.0, 0.6)
             yield Move(f"exact ⟨_, {fact}⟩", 1.0)
-        for position, witness in enumerate(witnesses[-12:]):
-            yield Move(f"refine ⟨{witness}, ?_⟩", 1.0 + _rank(position), 1.0)
+        yield Move("exact ⟨_, _, rfl, by simp_all⟩", 0.9)
+        for witness in witnesses:
+            yield Move(f"refine ⟨{witness}, ?_⟩", 0.6, 0.6, kind="guess")
     elif shape.head == "Eq":
         if shape.carrier not in ("Nat", "Int", "Bool") and "ext" not in path.kinds:
-            yield Move("ext", 0.8, 0.8, kind="ext")
-            yield Move("ext1", 1.0, 0.9, kind="ext")
+            yield Move("ext", 0.8, 0.9, kind="ext")
+            yield Move("ext1", 0.5, 0.5 + 0.4 * ("induction" in path.kinds), kind="ext")
         if shape.carrier == "Bool":
             yield Move("rw [Bool.eq_iff_iff]", 1.2, 0.9)
         if "symm" not in path.kinds:
             yield Move("symm", 2.2, 1.6, kind="symm")
     else:
-        yield Move("constructor", 1.0, 0.9, kind="constructor")
+        yield Move("constructor", 0.3, 0.6, kind="guess")
     if shape.congruent:
-        yield Move("congr 1", 0.8, 0.8, kind="congr")
+        yield Move("congr 1", 0.5, 0.6, kind="congr")
         yield Move("congr", 1.1, 0.9, kind="congr")
     if shape.splits_target:
-        yield Move("split", 0.5, 0.4, kind="split")
+        yield Move("split", 0.3, 0.25, kind="split")
     for name in shape.splits_hypotheses[:2]:
         yield Move(f"split at {name}", 1.0, 0.8, kind="split")
     for condition in shape.conditions[:2]:
@@ -155,7 +180,9 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
             yield Move(tactic, 0.5 + again, 0.4 + again, kind="destructure")
     for x in data:
         small = not x.recursive and len(x.constructors) > 1
-        cost = (0.6 if small or x.scrutinised else 1.5) + repeat + 0.6 * (not x.in_target)
+        cost = (0.6 if small or x.scrutinised else 1.4) + repeat + 0.6 * (not x.in_target)
+        # Before any induction, `induction` does all that `cases` would.
+        cost += 0.4 * (x.recursive and "induction" not in path.recent)
         yield Move(f"cases {x.name}", cost, cost, kind="cases")
     for x in (x for x in shape.locals if x.is_proof):
         if x.head in ("And", "Exists"):
@@ -183,18 +210,16 @@ def hypotheses(shape: Shape, path: Path) -> Iterator[Move]:
 
 
 def inductions(shape: Shape, path: Path) -> Iterator[Move]:
-    again = 1.2 * path.kinds.count("induction") + 0.15 * len(path.kinds)
+    again = 1.3 * path.recent.count("induction") + 0.15 * len(path.recent)
     data = [x for x in shape.locals if not x.is_proof and x.in_target]
     for position, x in enumerate(induction_variables(shape)[:4]):
-        cost = (0.6 if x.scrutinised else 1.3) + _rank(position) + again
-        yield Move(f"induction {x.name}", cost + 0.1, cost, kind="induction")
-        others = [y.name for y in data if y is not x and y.head not in ("[anonymous]",)]
+        cost = (0.5 if x.scrutinised else 1.2) + _rank(position) + again
+        others = [y.name for y in data if y is not x and y.head != "[anonymous]"]
         plain = [y.name for y in data if y is not x and y.head not in ("[anonymous]", "forall")]
-        for group in dict.fromkeys((tuple(plain), tuple(others), *((name,) for name in plain[:3]))):
-            if group:
-                toll = cost + (0.1 if list(group) == plain else 0.6)
-                tactic = f"induction {x.name} generalizing {' '.join(group)}"
-                yield Move(tactic, toll, toll, kind="induction")
+        # The more general hypothesis nearly always serves; shortening drops it if it can.
+        for group, more in {tuple(others): 0.8, (): 0.6, tuple(plain): 0.0}.items():
+            tactic = f"induction {x.name}" + (f" generalizing {' '.join(group)}" if group else "")
+            yield Move(tactic, cost + more, cost + more, kind="induction")
     for x in shape.locals:
         if x.is_proof and x.recursive:
             cost = (1.8 if x.head in ("LE.le", "LT.lt") else 0.8) + again
@@ -208,30 +233,31 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
 
 def generalisations(shape: Shape, path: Path) -> Iterator[Move]:
     """In a stuck inductive step, state the same property of the function that is called."""
-    if "induction" not in path.kinds or "generalize" in path.kinds:
+    if "induction" not in path.recent or path.last != "simp" or path.kinds.count("generalize") > 1:
         return
     facts = [x.name for x in shape.locals if x.is_proof and x.name.startswith("ih")]
     for call in (call for call in shape.calls if call.nested and call.recursive):
         forget = f"generalize {call.text} = r"
+        yield Move(f"{forget} at *", 0.5, 0.1, kind="generalize")
         # The toll is negative: the new statement needs an induction of its own.
-        yield Move(f"{forget} at *", 0.8, -0.6, kind="generalize")
         for ih in facts[:2]:
             for use in (f"rw [← {ih}]", f"conv => rhs; rw [← {ih}]", f"rw [{ih}]"):
-                yield Move(f"{use}\nclear {ih}\n{forget}", 0.8, -0.8, kind="generalize")
+                yield Move(f"{use}\nclear {ih}\n{forget}", 0.3, -0.5, kind="generalize")
 
 
 def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move]:
     simp = "simp_all" if _has_facts(shape) else "simp"
     for position, lemma in enumerate(lemmas):
         name, cost = lemma.name, 0.6 + 1.2 * _rank(position) + 0.3 * lemma.rests_on_sorry
+        cost += max(0.0, 0.6 - lemma.score) * 1.5
         known = (*path.carried, name)
         if lemma.applies:
-            yield Move(f"apply {name}", cost - 0.3, cost + 0.1, kind="apply")
-            yield Move(f"apply {name} <;> assumption", cost)
+            yield Move(f"apply {name}", cost - 0.9, cost + 0.1, kind="apply")
+            yield Move(f"apply {name} <;> assumption", cost - 0.7)
         if (lemma.forward or lemma.in_hypothesis) and not lemma.is_simp:
             yield Move(using(simp, known), cost, cost, kind="simp", carries=(name,))
         if lemma.forward:
-            yield Move(f"rw [{name}]", cost + 0.2, cost + 0.1, kind="rewrite")
+            yield Move(f"rw [{name}]", cost - 0.5, cost + 0.1, kind="rewrite")
             if _has_facts(shape) and not lemma.is_simp:
                 tactic = using("simp", (*known, "*"))
                 yield Move(tactic, cost + 0.6, cost + 0.2, kind="simp", carries=(name,))
@@ -239,13 +265,13 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
             yield Move(f"rw [← {name}]", cost + 0.4, cost + 0.4, kind="rewrite")
             yield Move(using(simp, (f"← {name}",)), cost + 0.5, cost + 0.5, kind="simp")
         if position < 12:
-            yield Move(f"simpa using {name}", cost + 0.5)
+            yield Move(f"simpa using {name}", cost + 0.6)
             yield Move(f"simpa using {name} ..", cost + 0.7)
-            yield Move(using("grind", (name,)), cost + 1.3, heartbeats=GRIND_BEATS)
+            yield Move(using("grind", (name,)), cost + 1.1, heartbeats=GRIND_BEATS)
             if not (lemma.forward or lemma.is_simp):
                 yield Move(using(simp, known), cost + 0.5, cost + 0.3, kind="simp", carries=(name,))
             if not lemma.applies:
-                yield Move(f"apply {name}", cost + 0.6, cost + 0.3, kind="apply")
+                yield Move(f"apply {name}", cost - 0.3, cost + 0.3, kind="apply")
     rewriting = [x.name for x in lemmas if (x.forward or x.in_hypothesis) and not x.is_simp]
     for count in (2, 4, 8):
         if len(rewriting) >= count:

@@ -5,7 +5,7 @@ import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lean_pool.screen import Goal, Outcome, Screen
 from lean_pool.search import moves
@@ -14,13 +14,19 @@ from lean_pool.search.precedents import Precedent, adapted
 from lean_pool.search.script import Script, for_each_goal
 from messages.lean import Lemma, Shape
 from messages.pool import Exploration, Explore, LeanError
-from messages.tactics import LIBRARY_TACTICS, named
+from messages.tactics import LIBRARY_TACTICS, named, using
 
 MAX_DEPTH = 14
 MAX_GOALS = 12
 PREMISES = 32
 # What a step and a question cost beyond Lean's count, in the same unit.
 STEP_BEATS, QUESTION_BEATS = 3, 60
+# A step first gets this much. If that is too little, it comes again later with its full limit.
+FIRST_BEATS, RETRY_COST = 800, 1.3
+# Once `simp` has changed a goal, the search would rather go on from there.
+SIMPLIFIED_COST = 0.6
+# These steps can turn a true goal into a false one, which a few small values often show.
+GUESSES = ("generalize", "congr", "guess", "apply")
 
 
 @dataclass(eq=False)
@@ -32,7 +38,15 @@ class Node:
     shape: Shape | None = None
     script: Script | None = None
     parents: list["Edge"] = field(default_factory=list)
-    tried: set[str] = field(default_factory=set)
+    tried: set[tuple[str, int]] = field(default_factory=set)
+    spent: int = 0
+    simplified: bool = False
+    is_false: bool = False
+
+    @property
+    def weariness(self) -> float:
+        """What its remaining moves cost beyond their own, given how those before them went."""
+        return 0.3 * math.log1p(self.spent / 600) + SIMPLIFIED_COST * self.simplified
 
 
 @dataclass(eq=False)
@@ -52,9 +66,10 @@ class Search:
     def __init__(self, screen: Screen, request: Explore) -> None:
         self._screen, self._request = screen, request
         self._nodes: dict[int, Node] = {}
-        self._queue: list[tuple[float, int, Node, Move | Later]] = []
+        self._queue: list[tuple[float, int, float, Node, Move | Later]] = []
         self._order = itertools.count()
         self._grindable: dict[str, bool] = {}
+        self._failures: dict[tuple[int, str, int], Outcome] = screen.file.notes(request.place.hole)
         self._steps = 0
         self._root = screen.roots()[0]
         self._extras = screen.ask("parses", self._root, tactics=LIBRARY_TACTICS)
@@ -76,8 +91,11 @@ class Search:
         self._queue.clear()
         self._activate(root, 0.0)
         while self._queue and not root.script and self._has_budget():
-            _, _, node, task = heapq.heappop(self._queue)
+            cost, order, weariness, node, task = heapq.heappop(self._queue)
             if not self._is_wanted(node, root):
+                continue
+            if node is not root and (more := node.weariness - weariness) > 0.05:
+                heapq.heappush(self._queue, (cost + more, order, node.weariness, node, task))
                 continue
             # A question that Lean cannot answer about one goal costs only that question.
             with contextlib.suppress(LeanError):
@@ -94,7 +112,7 @@ class Search:
     def _is_wanted(self, node: Node, root: Node) -> bool:
         seen, todo = {node}, [node]
         while todo:
-            if (current := todo.pop()).script:
+            if (current := todo.pop()).script or current.is_false:
                 continue
             if current is root:
                 return True
@@ -104,7 +122,7 @@ class Search:
         return False
 
     def _push(self, node: Node, cost: float, task: Move | Later) -> None:
-        heapq.heappush(self._queue, (node.cost + cost, next(self._order), node, task))
+        heapq.heappush(self._queue, (node.cost + cost, next(self._order), 0.0, node, task))
 
     def _offer(self, node: Node, offered: Iterable[Move]) -> None:
         for move in offered:
@@ -115,13 +133,15 @@ class Search:
         if cost < node.cost - 0.3:
             node.cost = cost
             self._push(node, 0.0, self._from_shape)
-            self._push(node, 0.5, self._from_premises)
+            self._push(node, 0.6 if node.path.kinds else 0.3, self._from_premises)
 
     def _shape(self, node: Node) -> Shape:
         node.shape = node.shape or Shape(**self._screen.ask("shape", node.goal))
         return node.shape
 
     def _from_shape(self, node: Node) -> Iterator[Move]:
+        if node.path.last in GUESSES and self._is_false(node):
+            return
         shape, path = self._shape(node), node.path
         yield from moves.closers(shape, path, self._extras)
         for kind in (moves.connectives, moves.unfoldings, moves.case_splits, moves.hypotheses):
@@ -133,11 +153,17 @@ class Search:
             yield from moves.inductions(shape, path)
             yield from moves.generalisations(shape, path)
             if "induction" not in path.kinds and "have" not in path.kinds and shape.calls:
-                self._push(node, 0.9, self._from_conjectures)
+                self._push(node, 0.5 + 0.5 * bool(path.kinds), self._from_conjectures)
+
+    def _is_false(self, node: Node) -> bool:
+        self._screen.heartbeats += QUESTION_BEATS
+        limits = self._screen.limits(FIRST_BEATS, 1.0)
+        node.is_false = bool(self._screen.ask("counterexample", node.goal, count=30, limits=limits))
+        return node.is_false
 
     def _from_conjectures(self, node: Node) -> Iterator[Move]:
-        for guess in self._screen.ask("conjectures", node.goal):
-            yield Move(f"have key : {guess['statement']} := ?_", 0.9, 0.2, kind="have")
+        for position, guess in enumerate(self._screen.ask("conjectures", node.goal)):
+            yield Move(f"have key : {guess['statement']} := ?_", 0.5, 0.7 * position, kind="have")
 
     def _from_premises(self, node: Node) -> Iterator[Move]:
         found = self._screen.ask("premises", node.goal, count=PREMISES, detailed=False)
@@ -152,23 +178,48 @@ class Search:
         yield from moves.premises(self._shape(node), node.path, lemmas)
 
     def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
-        """One lemma that `grind` finds no pattern in would fail the whole call."""
-        names = [f"= {x.name}" if x.forward else x.name for x in lemmas[:20]]
-        fresh = [name for name in names if name not in self._grindable]
-        probes = [f"have : True := by grind [{name}]" for name in fresh]
-        for name, outcome in zip(fresh, self._screen.run(self._root, probes, 500), strict=False):
-            self._grindable[name] = outcome.tag is None
+        names = [f"= {x.name}" if x.forward else x.name for x in lemmas[:16]]
+        self._probe([name for name in names if name not in self._grindable])
         return moves.grind_with(self._shape(node), [n for n in names if self._grindable.get(n)])
 
-    def _try(self, node: Node, move: Move) -> None:
-        if move.tactic in node.tried:
+    def _probe(self, names: list[str]) -> None:
+        """One lemma that `grind` finds no pattern in would fail the whole call."""
+        if not names:
             return
-        node.tried.add(move.tactic)
+        probe = f"have : True := by {using('grind', names)}"
+        accepted = any(not outcome.tag for outcome in self._screen.run(self._root, [probe], 1000))
+        if accepted or len(names) == 1:
+            self._grindable |= dict.fromkeys(names, accepted)
+        else:
+            self._probe(names[: len(names) // 2])
+            self._probe(names[len(names) // 2 :])
+
+    def _run(self, node: Node, tactic: str, limit: int, *, keep: bool) -> list[Outcome]:
+        """An earlier search's failure is charged again but not run, so the outcome is the same."""
+        key = node.goal.key, tactic, limit
+        if known := self._failures.get(key):
+            self._screen.heartbeats += known.heartbeats
+            return [known]
+        outcomes = self._screen.run(node.goal, [tactic], limit, keep=keep)
+        for outcome in outcomes:
+            if outcome.tag == "error" or (outcome.tag and outcome.heartbeats >= limit):
+                self._failures[key] = outcome
+        return outcomes
+
+    def _try(self, node: Node, move: Move) -> None:
+        limit = move.heartbeats
+        if not move.patient:
+            limit = min(limit, FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS)
+        if (move.tactic, limit) in node.tried:
+            return
+        node.tried.add((move.tactic, limit))
         self._steps += 1
         self._screen.heartbeats += STEP_BEATS
         tactic = named(self._shape(node), move.tactic)
-        keep = move.toll is not None
-        for outcome in self._screen.run(node.goal, [tactic], move.heartbeats, keep=keep):
+        for outcome in self._run(node, tactic, limit, keep=move.toll is not None):
+            node.spent += outcome.heartbeats
+            if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
+                self._push(node, move.cost + RETRY_COST, replace(move, patient=True))
             if outcome.tag or (self._request.strict and outcome.rests_on):
                 continue
             if outcome.closed:
@@ -182,6 +233,7 @@ class Search:
             return
         if any(goal.key in node.ancestors or goal.text == "False" for goal in goals):
             return
+        node.simplified |= move.normalises
         path = node.path.after(move)
         children = [
             self._nodes.setdefault(goal.key, Node(goal, path, node.ancestors | {goal.key}))
