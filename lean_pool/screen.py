@@ -36,7 +36,7 @@ class Outcome:
     text: str
     tag: Tag | None = None
     message: str = ""
-    line: int = 1
+    column: int = 0
     goals: list[Goal] = field(default_factory=list)
     entangled: bool = False
     rests_on: tuple[str, ...] = ()
@@ -139,13 +139,13 @@ class Screen:
         spent = item["heartbeats"]
         self.heartbeats += spent
         if "tag" in item:
-            return Outcome(tactic, item["tag"], item["message"], item["line"], heartbeats=spent)
+            return Outcome(tactic, item["tag"], item["message"], item["column"], heartbeats=spent)
         goals = [
             Goal((goal, tactic, number), worker=self.worker, **fields)
             for number, fields in enumerate(item["goals"])
         ]
         rests_on = tuple(item["rests_on"])
-        return Outcome(item["text"], None, "", 1, goals, item["entangled"], rests_on, spent)
+        return Outcome(item["text"], None, "", 0, goals, item["entangled"], rests_on, spent)
 
     def run(
         self,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
-from messages.lean import Hole, Lemma, Source
+from messages.lean import Hole, Lemma, Source, Verdict
 from messages.results import Result
 from messages.settings import Settings
 
@@ -42,11 +42,29 @@ class Lookup(Message):
     count: int
 
 
+class Trial(Message):
+    """Candidates for one hole, by its number in its source."""
+
+    source: int
+    hole: int
+    candidates: tuple[str, ...]
+
+
+class Screening(Message):
+    """Run candidates in the pool. Nothing goes through the gate."""
+
+    kind: Literal["screening"] = "screening"
+    sources: tuple[Source, ...]
+    trials: tuple[Trial, ...]
+    checkers: int
+    heartbeats: int = 200_000
+
+
 class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Order = Annotated[Prove | Lookup | Ping, Field(discriminator="kind")]
+Order = Annotated[Prove | Lookup | Screening | Ping, Field(discriminator="kind")]
 
 
 class FileOpened(Message):
@@ -88,10 +106,17 @@ class Lemmas(Message):
     lemmas: tuple[Lemma, ...]
 
 
+class Screened(Message):
+    kind: Literal["screened"] = "screened"
+    verdicts: tuple[tuple[Verdict, ...], ...]
+    """In the order of the trials."""
+
+
 class Done(Message):
     kind: Literal["done"] = "done"
 
 
 Notice = Annotated[
-    FileOpened | RunEnded | FileSettled | Complaint | Lemmas | Done, Field(discriminator="kind")
+    FileOpened | RunEnded | FileSettled | Complaint | Lemmas | Screened | Done,
+    Field(discriminator="kind"),
 ]

@@ -76,7 +76,7 @@ class Host:
         self, order: jobs.Order, reader: asyncio.StreamReader, notify: Callable[[Message], None]
     ) -> None:
         from supervisors.prover.batch import Batch
-        from supervisors.prover.lookup import look_up
+        from supervisors.prover.questions import look_up, screen
 
         match order:
             case jobs.Prove():
@@ -89,6 +89,8 @@ class Host:
                 await running
             case jobs.Lookup():
                 notify(await look_up(self._hive, order))
+            case jobs.Screening():
+                notify(await screen(self._hive, order))
             case jobs.Ping():
                 await self._hive.ready()
 

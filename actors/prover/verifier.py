@@ -37,7 +37,9 @@ async def _admit(desk: Desk, method: e.Method, found: Verdict) -> Verdict:
     if desk.state.task.step:
         desk.record(e.Gated(proof=proof, ruling=None))
         return found
-    ruling, seconds = await desk.ask_gate(pool.Admit(**desk.here(), hole=desk.state.task.hole, proof=proof))
+    ruling, seconds = await desk.ask_gate(
+        pool.Admit(**desk.here(), hole=desk.state.task.hole, proof=proof)
+    )
     desk.record(e.Gated(proof=proof, ruling=ruling, seconds=seconds))
     return (
         Verdict(candidate=found.candidate, tag="gate", message=ruling.fault)
@@ -82,7 +84,9 @@ async def _explore(desk: Desk, method: e.Method) -> e.Checked:
 async def _refute(desk: Desk) -> None:
     found = await desk.ask(pool.Falsify(**desk.here()))
     if found and not desk.state.task.step:
-        ruling, _ = await desk.ask_gate(pool.Refute(**desk.here(), hole=desk.state.task.hole, counterexample=found))
+        ruling, _ = await desk.ask_gate(
+            pool.Refute(**desk.here(), hole=desk.state.task.hole, counterexample=found)
+        )
         found = None if ruling.fault else found
     if found:
         desk.record(e.Disproved(counterexample=found))

@@ -62,7 +62,9 @@ def _has_facts(shape: Shape) -> bool:
 def _predicates(shape: Shape) -> list[str]:
     """The inductive predicates that are assumed, and the target's if it is one of those."""
     heads = (x.head for x in shape.locals if x.is_proof and x.recursive)
-    return [head for head in heads if head not in ("LE.le", "LT.lt", "GE.ge", "GT.gt", "Membership.mem")]
+    return [
+        head for head in heads if head not in ("LE.le", "LT.lt", "GE.ge", "GT.gt", "Membership.mem")
+    ]
 
 
 def closers(shape: Shape, path: Path, extras: Sequence[str]) -> Iterator[Move]:
@@ -180,7 +182,14 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
             yield Move(tactic, 0.5 + again, 0.4 + again, kind="destructure")
     for x in data:
         small = not x.recursive and len(x.constructors) > 1
-        cost = (0.6 if small or x.scrutinised else 1.4) + repeat + 0.6 * (not x.in_target)
+        # A function that recurses on one argument often matches on another too.
+        likely = small or x.scrutinised or (x.in_target and "induction" in path.recent)
+        cost = (
+            (0.6 if likely else 1.4)
+            + 0.15 * (likely and not x.scrutinised)
+            + repeat
+            + 0.6 * (not x.in_target)
+        )
         # Before any induction, `induction` does all that `cases` would.
         cost += 0.4 * (x.recursive and "induction" not in path.recent)
         yield Move(f"cases {x.name}", cost, cost, kind="cases")
@@ -190,7 +199,8 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
         elif x.head == "Eq":
             yield Move(f"subst {x.name}", 0.5, 0.3, kind="subst")
         elif x.constructors:
-            cost = (0.6 if x.head == "Or" else 1.2) + repeat
+            plain = x.head == "Or" or (len(x.constructors) == 1 and not x.recursive)
+            cost = (0.5 if plain else 1.2) + repeat
             yield Move(f"cases {x.name}", cost, cost, kind="cases")
 
 
@@ -245,6 +255,20 @@ def generalisations(shape: Shape, path: Path) -> Iterator[Move]:
                 yield Move(f"{use}\nclear {ih}\n{forget}", 0.3, -0.5, kind="generalize")
 
 
+def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
+    """What follows from a hypothesis by the lemmas in its predicate's namespace."""
+    pairs = (
+        f"{x.name}.{last}"
+        for space, _, last in (lemma.name.rpartition(".") for lemma in lemmas)
+        for x in shape.locals
+        if x.is_proof and space and f".{x.head}".endswith(f".{space}")
+    )
+    for position, fact in enumerate(list(dict.fromkeys(pairs))[:6]):
+        cost = 0.4 + _rank(position)
+        yield Move(f"simpa using {fact}", cost)
+        yield Move(f"have := {fact}", cost + 0.3, cost + 0.3, kind="fact")
+
+
 def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move]:
     simp = "simp_all" if _has_facts(shape) else "simp"
     for position, lemma in enumerate(lemmas):
@@ -272,15 +296,27 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
                 yield Move(using(simp, known), cost + 0.5, cost + 0.3, kind="simp", carries=(name,))
             if not lemma.applies:
                 yield Move(f"apply {name}", cost - 0.3, cost + 0.3, kind="apply")
+    yield from _consequences(shape, lemmas)
     rewriting = [x.name for x in lemmas if (x.forward or x.in_hypothesis) and not x.is_simp]
     for count in (2, 4, 8):
         if len(rewriting) >= count:
-            yield Move(using(simp, (*path.carried, *rewriting[:count])), 0.8 + count / 10, 1.6)
+            tactic = using(simp, (*path.carried, *rewriting[:count]))
+            yield Move(tactic, 0.6 + count / 10, 0.5 + count / 8, kind="simp")
 
 
 def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
-    """`names` are lemmas that `grind` is known to accept."""
-    for count, cost in ((3, 1.3), (8, 1.5), (16, 2.0)):
+    for count, cost in ((4, 1.0), (10, 1.3), (20, 1.9)):
         if len(names) > count // 2:
             tactic = using("grind", (*own_definitions(shape), *names[:count]))
-            yield Move(tactic, cost, heartbeats=2 * GRIND_BEATS)
+            yield Move(tactic, cost, heartbeats=2 * GRIND_BEATS, kind="grind")
+
+
+def without_item(tactic: str, column: int) -> tuple[str, str] | None:
+    """`t [a, b]` without the item at a column, and that item."""
+    head, _, listed = tactic.partition(" [")
+    items, start = listed.removesuffix("]").split(", "), len(head) + 2
+    for item in items:
+        if start <= column < start + len(item):
+            return using(head, (other for other in items if other != item)), item
+        start += len(item) + 2
+    return None

@@ -14,7 +14,7 @@ from lean_pool.search.precedents import Precedent, adapted
 from lean_pool.search.script import Script, for_each_goal
 from messages.lean import Lemma, Shape
 from messages.pool import Exploration, Explore, LeanError
-from messages.tactics import LIBRARY_TACTICS, named, using
+from messages.tactics import LIBRARY_TACTICS, named
 
 MAX_DEPTH = 14
 MAX_GOALS = 12
@@ -22,7 +22,7 @@ PREMISES = 32
 # What a step and a question cost beyond Lean's count, in the same unit.
 STEP_BEATS, QUESTION_BEATS = 3, 60
 # A step first gets this much. If that is too little, it comes again later with its full limit.
-FIRST_BEATS, RETRY_COST = 800, 1.3
+FIRST_BEATS, RETRY_COST = 1000, 0.8
 # Once `simp` has changed a goal, the search would rather go on from there.
 SIMPLIFIED_COST = 0.6
 # These steps can turn a true goal into a false one, which a few small values often show.
@@ -68,7 +68,7 @@ class Search:
         self._nodes: dict[int, Node] = {}
         self._queue: list[tuple[float, int, float, Node, Move | Later]] = []
         self._order = itertools.count()
-        self._grindable: dict[str, bool] = {}
+        self._patternless: set[str] = set()
         self._failures: dict[tuple[int, str, int], Outcome] = screen.file.notes(request.place.hole)
         self._steps = 0
         self._root = screen.roots()[0]
@@ -174,25 +174,18 @@ class Search:
             if erased:
                 path = Path(node.path.kinds, node.path.carried + erased)
                 yield from moves.closers(self._shape(node), path, ())
-        self._push(node, 1.3, lambda node: self._from_grind(node, lemmas))
+        self._push(node, 1.0, lambda node: self._from_grind(node, lemmas))
         yield from moves.premises(self._shape(node), node.path, lemmas)
 
     def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
-        names = [f"= {x.name}" if x.forward else x.name for x in lemmas[:16]]
-        self._probe([name for name in names if name not in self._grindable])
-        return moves.grind_with(self._shape(node), [n for n in names if self._grindable.get(n)])
+        names = [f"= {x.name}" if x.forward else x.name for x in lemmas]
+        return moves.grind_with(self._shape(node), [n for n in names if n not in self._patternless])
 
-    def _probe(self, names: list[str]) -> None:
-        """One lemma that `grind` finds no pattern in would fail the whole call."""
-        if not names:
-            return
-        probe = f"have : True := by {using('grind', names)}"
-        accepted = any(not outcome.tag for outcome in self._screen.run(self._root, [probe], 1000))
-        if accepted or len(names) == 1:
-            self._grindable |= dict.fromkeys(names, accepted)
-        else:
-            self._probe(names[: len(names) // 2])
-            self._probe(names[len(names) // 2 :])
+    def _mend_grind(self, node: Node, move: Move, column: int) -> None:
+        """One lemma that `grind` finds no pattern in fails the whole call: go on without it."""
+        if mended := moves.without_item(move.tactic, column):
+            self._patternless.add(mended[1])
+            self._push(node, move.cost, replace(move, tactic=mended[0]))
 
     def _run(self, node: Node, tactic: str, limit: int, *, keep: bool) -> list[Outcome]:
         """An earlier search's failure is charged again but not run, so the outcome is the same."""
@@ -220,6 +213,8 @@ class Search:
             node.spent += outcome.heartbeats
             if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
                 self._push(node, move.cost + RETRY_COST, replace(move, patient=True))
+            if outcome.tag == "error" and move.kind == "grind":
+                self._mend_grind(node, move, outcome.column)
             if outcome.tag or (self._request.strict and outcome.rests_on):
                 continue
             if outcome.closed:

@@ -179,9 +179,7 @@ class Batch:
         keys = [(d.module, *d.position) for d in needed if d.position]
         return {key: self._known[key] for key in keys if key in self._known}
 
-    async def _report(
-        self, number: int, target: Target, results: dict[Hole, Result]
-    ) -> None:
+    async def _report(self, number: int, target: Target, results: dict[Hole, Result]) -> None:
         source = target.source
         proofs = [(hole, result.proof) for hole, result in results.items() if result.proof]
         settled = FileSettled(

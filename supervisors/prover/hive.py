@@ -69,9 +69,12 @@ class Hive:
         self._start(GATEWAY, members.gateway)
         tell(GATEWAY, "register", order.job, order.keys, spent(Path(order.folder, LOG_NAME)))
 
-    async def begin_job(self, order: Prove) -> None:
-        self._seat(order.checkers or self._default_checkers)
+    def resize(self, checkers: int | None) -> None:
+        self._seat(checkers or self._default_checkers)
         tell(POOL, "seat", self._seats)
+
+    async def begin_job(self, order: Prove) -> None:
+        self.resize(order.checkers)
         if order.settings.models:
             self._orders[order.job] = order
             self._open_account(order)

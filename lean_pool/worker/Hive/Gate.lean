@@ -305,7 +305,9 @@ private def checkRefutation (holes : Array Hole) (alarm : Alarm) (claim : Refuta
     | throw (.userError "there is no such goal")
   let negation ← goal.negation
   let type ← negation.inspect negation.mvar.getType
-  let limits := { heartbeats := 200000, milliseconds := 60000, allowNative := false, banned := #[], recursion := false }
+  let limits := {
+    heartbeats := 200000, milliseconds := 60000, allowNative := false, banned := #[]
+    recursion := false }
   let success ← match ← negation.run alarm limits claim.proof with
     | .ok success => pure success
     | .error failure => throw (.userError (← failure.message.toString))

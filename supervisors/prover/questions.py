@@ -1,11 +1,13 @@
-"""Lemma search for people."""
+"""Questions for the pool that need no run: lemmas for people, and verdicts on candidates."""
 
+import asyncio
+import contextlib
 import secrets
 
 from lean_pool.project import cannot_check
 from messages import pool
 from messages.base import ProofhiveError
-from messages.jobs import Lemmas, Lookup
+from messages.jobs import Lemmas, Lookup, Screened, Screening
 from messages.lean import Place
 from supervisors.prover.batch import chosen_holes
 from supervisors.prover.hive import Hive
@@ -29,3 +31,24 @@ async def look_up(hive: Hive, order: Lookup) -> Lemmas:
             return Lemmas(lemmas=outline.lemmas)
     except pool.LeanError as error:
         raise ProofhiveError(cannot_check(target.file, error)) from error
+
+
+async def screen(hive: Hive, order: Screening) -> Screened:
+    job = secrets.token_hex(8)
+    hive.resize(order.checkers)
+    async with contextlib.AsyncExitStack() as held:
+        digests = [await held.enter_async_context(hive.holding(job, s)) for s in order.sources]
+        requests = [
+            pool.Check(
+                job=job,
+                place=Place(source=digests[trial.source], hole=trial.hole),
+                candidates=trial.candidates,
+                heartbeats=order.heartbeats,
+                first=False,
+                detailed=False,
+                seconds=600,
+            )
+            for trial in order.trials
+        ]
+        answers = await asyncio.gather(*map(hive.ask, requests))
+    return Screened(verdicts=tuple(verdicts for verdicts, _ in answers))

@@ -1,0 +1,128 @@
+"""The command line's solve rate, start-up and scaling, each beside what it is measured against."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from lean_pool.project import Projects
+
+DEMO = Path(__file__).parent.parent / "examples" / "Demo.lean"
+PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
+EMPTY_ACTORS = """
+import os, pathlib
+from actors.runtime import children, cluster
+cluster.start_private(pathlib.Path.cwd(), 2)
+import ray
+actors = [ray.remote(num_cpus=0)(type("Empty", (), {"f": lambda _: 0})).remote() for _ in range(5)]
+ray.get([actor.f.remote() for actor in actors])
+children.end_session(os.getsid(0))
+os._exit(0)
+"""
+
+
+def timed(*command: str | Path, folder: Path | None = None, allowed: int = 0) -> float:
+    began = time.monotonic()
+    run = subprocess.run(
+        command, cwd=folder, capture_output=True, text=True, start_new_session=True
+    )
+    if not 0 <= run.returncode <= allowed:
+        sys.exit(f"{command[:2]} failed: {run.stdout[-500:]}{run.stderr[-500:]}")
+    return time.monotonic() - began
+
+
+def solving(folder: Path, targets: Path, baseline: Path | None, lean: str) -> None:
+    """A hole counts as closed when the gate has accepted its proof. Start-up is included."""
+    began = time.time()
+    flags = ("--provider", "none", "--timeout", "20", "--out", folder / "job")
+    seconds = timed(PROOFHIVE, "prove", targets, *flags, allowed=1)
+    results, log = (
+        [json.loads(line) for line in (folder / "job" / name).read_bytes().split(b"\n") if line]
+        for name in ("results.jsonl", "events.jsonl")
+    )
+    closed = {result["run"] for result in results if result["proof"]}
+    accepted: dict[str, float] = {}
+    for turn in log:
+        rulings = [event["ruling"] for event in turn.get("events", ()) if event["kind"] == "gated"]
+        if turn.get("run") in closed and any(not ruling["fault"] for ruling in rulings):
+            accepted.setdefault(turn["run"], turn["at"] - began)
+    times = sorted(accepted.values())[:70]
+    print(f"{len(closed)} of {len(results)} closed in {seconds:.0f} s")
+    print(dict(Counter(result["status"] for result in results)))
+    print(f"passed the screen and failed the gate: {sum(r['gate_rejections'] for r in results)}")
+    print(f"the first {len(times)} in {times[-1]:.0f} s", flush=True)
+    if baseline:
+        began = time.time()
+        subprocess.run([sys.executable, baseline, targets, "--lean", lean], check=True)
+        print(f"their time / the baseline's: {times[-1] / (time.time() - began):.2f}")
+
+
+def start_up(folder: Path, lean: str) -> None:
+    def prove(number: int) -> float:
+        """The change is at the top, so that nothing of the last copy can be used."""
+        copy.write_text(f"def changed := {number}\n{DEMO.read_text()}")
+        return timed(PROOFHIVE, "prove", copy, "--provider", "none", "--write")
+
+    copy = folder / "Demo.lean"
+    ray, cold = timed(sys.executable, "-c", EMPTY_ACTORS, folder=folder), prove(0)
+    print(f"cold {cold:.1f} s / Ray and five empty actors {ray:.1f} s: {cold / ray:.2f}")
+    timed(PROOFHIVE, "up")
+    pairs = [(prove(number), timed(lean, copy)) for number in range(1, 9)][1:]
+    warm, plain = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(f"warm {warm:.2f} s / plain lean {plain:.2f} s: {warm / plain:.2f}")
+
+
+def scaling(folder: Path) -> None:
+    def prove(holes: int, each: int) -> float:
+        project = Path(tempfile.mkdtemp(dir=folder))
+        for first in range(0, holes, each):
+            (project / f"F{first}.lean").write_text(
+                "".join(
+                    f"theorem t{n} (a : Nat) : a + {n} = {n} + a := by\n  sorry\n"
+                    for n in range(first, first + each)
+                )
+                + f"-- {project.name}\n"
+            )
+        return timed(PROOFHIVE, "prove", project, "--provider", "none")
+
+    timed(PROOFHIVE, "up")
+    prove(20, 10)
+    for name, few, many in (("one file", 100, 1000), ("files of ten", 10, 10)):
+        small, large = prove(100, few), prove(1000, many)
+        print(
+            f"{name}: 1,000 in {large:.1f} s / 100 in {small:.1f} s: {large / small:.1f}",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["solving", "start-up", "scaling"])
+    parser.add_argument("targets", type=Path, nargs="?", help="for solving: a folder of Lean files")
+    parser.add_argument("--baseline", type=Path, help="a script that takes TARGETS --lean PATH")
+    flags = parser.parse_args()
+    if flags.what == "solving" and not flags.targets:
+        parser.error("solving needs a folder of targets")
+    lean = f"{Projects().source(DEMO, '').workspace.toolchain.root}/bin/lean"
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        folder = Path(name)
+        os.environ["PROOFHIVE_HOME"] = str(folder / "home")
+        try:
+            if flags.what == "solving":
+                solving(folder, flags.targets, flags.baseline, lean)
+            elif flags.what == "start-up":
+                start_up(folder, lean)
+            else:
+                scaling(folder)
+        finally:
+            timed(PROOFHIVE, "down")
+
+
+if __name__ == "__main__":
+    main()
