@@ -1,13 +1,10 @@
 """Installs Lean from conda-forge into the user's cache."""
 
-import asyncio
 import os
 import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from lean_pool.folders import cache_folder
 from messages.base import ProofhiveError
@@ -27,6 +24,8 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
     """
     if (folder / COMPLETE).exists():
         return folder
+    from filelock import FileLock, Timeout  # Not at the top: a warm command needs neither.
+
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.with_name(folder.name + ".lock"))
     try:
@@ -74,6 +73,8 @@ async def _download(prefix: Path) -> None:
 
 def install_lean() -> Path:
     def make(prefix: Path) -> None:
+        import asyncio
+
         try:
             asyncio.run(_download(prefix))
         except Exception as error:  # rattler's errors share no base class

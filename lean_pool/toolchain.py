@@ -15,6 +15,7 @@ PASSED_ON = re.compile(
     r"PATH|HOME|USER|LANG|LC_\w+|TMPDIR|(DY)?LD_LIBRARY_PATH|SDKROOT|ELAN_HOME"
     r"|LEAN_(PATH|SRC_PATH|CC|STACK_SIZE_KB)"
 )
+CORE = "lib/lean/Init.olean"
 
 
 class NoLeanError(ProofhiveError):
@@ -55,14 +56,19 @@ def _ask(lean: str, flag: str, folder: Path) -> str:
 
 
 def inspect(lean: str, folder: Path) -> Toolchain:
-    banner = _ask(lean, "--version", folder)
-    found = re.match(r"Lean \(version (4[^,)]*)", banner)
-    if not found:
-        raise ProofhiveError(f"{lean} is not Lean 4: its version reads {banner[:80]!r}.")
+    """A toolchain's files say what it is sooner than `lean` starts. elan has to be asked."""
     root = Path(lean).resolve().parent.parent
-    if not (root / "lib" / "lean" / "Init.olean").exists():
+    if not (root / CORE).exists():
         root = Path(_ask(lean, "--print-prefix", folder))
-    return Toolchain(root=str(root), version=found[1], commit=banner)
+    try:
+        header = (root / "include" / "lean" / "version.h").read_text(errors="replace")
+        core = (root / CORE).stat()
+    except OSError:
+        raise ProofhiveError(f"{lean} is not part of a whole Lean 4 toolchain.") from None
+    found = re.search(r'LEAN_VERSION_STRING "(.+)"', header)
+    found = found or re.search(r"version ([^,)]*)", _ask(lean, "--version", folder))
+    version = found[1] if found else "unknown"
+    return Toolchain(root=str(root), version=version, build=f"{core.st_size}-{core.st_mtime_ns}")
 
 
 def _elan_lean() -> str | None:

@@ -9,7 +9,8 @@ from messages.base import Message
 class Toolchain(Message):
     root: str
     version: str
-    commit: str
+    build: str
+    """Changes when the toolchain is replaced."""
 
 
 class Workspace(Message):

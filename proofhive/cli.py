@@ -1,6 +1,7 @@
 """The command line. Each command's code is in `proofhive.commands`, and is loaded on use."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -138,4 +139,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000)  # Collecting while modules load takes a tenth of a warm command.
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

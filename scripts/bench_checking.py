@@ -197,7 +197,7 @@ def memory(source: Source) -> None:
         sizes[number * len(tactics)] = screen.worker.process.private_mb()
     early, late = sizes[2000], sizes[20_000]
     print(
-        f"private memory: {early:.0f} MB after 2,000, {late:.0f} MB after 20,000: {late / early:.2f}"
+        f"private memory: {early:.0f} MB after 2,000, {late:.0f} MB at 20,000: {late / early:.2f}"
     )
 
 

@@ -6,15 +6,16 @@ from messages import pool
 from messages.prover import events as e
 from messages.tactics import LIBRARY_TACTICS
 
-LEMMAS = 24
+LEMMAS, LEMMAS_FOR_MODEL = 8, 24
 NEAREST = 5
 
 
 async def find_lemmas(desk: Desk) -> Handover:
     state = desk.state
     if not state.shape and (state.settings.search or state.settings.models):
+        count = LEMMAS_FOR_MODEL if state.settings.models else LEMMAS
         outline = await desk.ask(
-            pool.Describe(**desk.here(), count=LEMMAS, tactics=LIBRARY_TACTICS)
+            pool.Describe(**desk.here(), count=count, tactics=LIBRARY_TACTICS)
         )
         desk.record(e.GoalDescribed(shape=outline.shape, tactics=outline.tactics))
         desk.record(e.LemmasFound(lemmas=outline.lemmas))

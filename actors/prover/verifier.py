@@ -16,7 +16,7 @@ STAGES: dict[e.Method, int] = {
     "strict": pool.POLISH,
 }
 # In thousands of heartbeats a candidate. Others get Lean's own default.
-LIMITS: dict[e.Method, int] = {"closers": 5000, "induction": 6000, "library": 20_000}
+LIMITS: dict[e.Method, int] = {"closers": 2000, "induction": 1500, "library": 20_000}
 WRITTEN_BY_MODEL = ("model", "sketch")
 SHORTENING_S = 3.0
 MESSAGE_LENGTH = 3000

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from messages.lean import Lemma, Local, Shape
 from messages.tactics import induction_variables, own_definitions, using
 
-SIMP_BEATS, GRIND_BEATS, LIBRARY_BEATS = 2500, 3500, 12000
+SIMP_BEATS, GRIND_BEATS, LIBRARY_BEATS = 3000, 6000, 12000
 
 
 @dataclass(frozen=True)

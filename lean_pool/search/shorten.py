@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lean_pool.screen import Screen
 from messages.tactics import using
 
-HEARTBEATS = 60_000
+HEARTBEATS, ONE_TRY = 8000, 4000
 LISTS = re.compile(r"\b(simp|simp_all|simpa|grind|rw)( only)? \[([^\[\]()⟨⟩]*)\]")
 BULLETS = re.compile(r"(?m)^(?P<margin>[ ·]*)\S.*(?P<cases>(?:\n *· .*(?:\n *  [^·\n ].*)*){2,})$")
 
@@ -65,16 +65,17 @@ def shorten(screen: Screen, proof: str) -> str:
     """The shortest version found that closes the hole and cites no more open holes."""
     tried: set[str] = set()
     limit = screen.heartbeats + HEARTBEATS
-    allowed: set[str] | None = None
+
+    def cites(text: str, heartbeats: int) -> set[str] | None:
+        verdicts = screen.verdicts([text], heartbeats, first=False, detailed=False)
+        return set(verdicts[0].rests_on) if verdicts and not verdicts[0].tag else None
+
     while screen.heartbeats < limit and screen.seconds_left > 0:
         text = next((text for text in shorter(proof) if text not in tried), None)
         if text is None:
             break
         tried.add(text)
-        if allowed is None:
-            own = screen.verdicts([proof], 200_000, first=False, detailed=False)
-            allowed = {name for verdict in own for name in verdict.rests_on}
-        for verdict in screen.verdicts([text], HEARTBEATS // 4, first=False, detailed=False):
-            if verdict.tag is None and allowed.issuperset(verdict.rests_on):
-                proof = text
+        cited = cites(text, ONE_TRY)
+        if cited is not None and (not cited or cited <= (cites(proof, 200_000) or set())):
+            proof = text
     return proof
