@@ -30,8 +30,8 @@ class Admissions:
         self._task: asyncio.Task[None] | None = None
 
     def expect(self, open_s: float) -> None:
-        """Until one has been timed: a pass elaborates the file about twice."""
-        self._pass_s = self._pass_s or 2 * open_s
+        """Until one has been timed: a pass takes a little longer than opening the file."""
+        self._pass_s = self._pass_s or 1.5 * open_s
 
     def count_cheap(self, change: int) -> None:
         """Cheap requests on the file are likely to bring more proofs soon."""

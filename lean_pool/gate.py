@@ -97,9 +97,15 @@ class Gate:
             }
             for hole, edit in zip(holes, patched.edits, strict=True)
         ]
-        text = as_lean_reads(patched.text)
+        fields = {
+            "text": as_lean_reads(patched.text),
+            "patches": patches,
+            "policy": _policy(policy),
+        }
         try:
-            answer = self._ask("patch", source, text=text, patches=patches, policy=_policy(policy))
+            answer = self._ask("patch", source, brief=True, **fields)
+            if answer["faults"]:
+                answer = self._ask("patch", source, brief=False, **fields)
         except LeanError as error:
             return {}, str(error)
         if answer["faults"]:

@@ -1,5 +1,6 @@
 """Runs the command line as a user would, in a folder of its own."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -8,6 +9,8 @@ import textwrap
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = str(Path(sys.executable).with_name("proofhive"))
@@ -22,6 +25,15 @@ def wait_for(condition, seconds=120):
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
+    return found
+
+
+def alive(processes):
+    found = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
     return found
 
 

@@ -14,7 +14,7 @@ SYMBOLIC: dict[Method, Strategy] = {
 
 # In thousands of heartbeats: about 80% of what one core does in a second of search.
 BEATS_A_SECOND = 5500
-SHALLOW_S = 1.5
+SHALLOW_S = 1.0
 BEFORE_MODEL_S = 20.0
 
 

@@ -14,9 +14,7 @@ async def find_lemmas(desk: Desk) -> Handover:
     state = desk.state
     if not state.shape and (state.settings.search or state.settings.models):
         count = LEMMAS_FOR_MODEL if state.settings.models else LEMMAS
-        outline = await desk.ask(
-            pool.Describe(**desk.here(), count=count, tactics=LIBRARY_TACTICS)
-        )
+        outline = await desk.ask(pool.Describe(**desk.here(), count=count, tactics=LIBRARY_TACTICS))
         desk.record(e.GoalDescribed(shape=outline.shape, tactics=outline.tactics))
         desk.record(e.LemmasFound(lemmas=outline.lemmas))
     for name in dict.fromkeys(state.unknown):

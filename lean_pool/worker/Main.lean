@@ -15,7 +15,7 @@ A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}`
 | `release` | | frees every goal that `run` saved |
 | `run` | `state`, `tactics`, `limits`, `keep`, `detailed`, `first` | an item for each tactic |
 | others | `state`, and more: see `Session.ask` | facts about one goal |
-| `patch` | `source`, `text`, `patches`, `policy` | the gate's ruling |
+| `patch` | `source`, `text`, `patches`, `policy`, `brief` | the gate's ruling |
 | `verify` | `source`, `text`, `policy` | the gate's ruling |
 | `refute` | `source`, `claims` | the gate's ruling |
 
@@ -26,7 +26,7 @@ open Lean Hive
 def gate? (frontend : Frontend) (request : Json) : String → Option (GateM Unit)
   | "patch" => some do
     checkPatches frontend (← field request "source") (← field request "text")
-      (← field request "patches") (← field request "policy")
+      (← field request "patches") (← field request "policy") (← field request "brief")
   | "verify" => some do
     checkFile frontend (← field request "source") (← field request "text") (← field request "policy")
   | "refute" => some do checkRefutations frontend (← field request "source") (← field request "claims")

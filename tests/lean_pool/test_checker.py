@@ -1,24 +1,7 @@
-import pytest
-
 from actors.prover.critic import classify, unknown_name
-from lean_pool.checker import Checker
 from messages import pool
-from messages.lean import Place
 
 GOAL = "theorem t (a b : Nat) (h : a ≤ b) : a < b + 1 ∧ a = a := by\n  sorry\n"
-
-
-@pytest.fixture(scope="module")
-def ask(source):
-    checker = Checker()
-
-    def ask(text, request, hole=0, **fields):
-        file = source(text)
-        place = Place(source=file.digest(), hole=hole)
-        return checker.handle(file, request(job="j", place=place, **fields))[0]
-
-    yield ask
-    checker.close()
 
 
 def test_holes_are_found_through_lean(ask):

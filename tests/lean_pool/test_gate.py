@@ -62,6 +62,20 @@ def test_a_theorem_cannot_cite_itself(source):
     assert Gate().judge(file, {hole: "exact t"}, frozenset(), Policy())[hole].fault
 
 
+def test_an_old_error_further_down_is_not_held_against_a_proof(source):
+    file = source("theorem t : 1 = 1 := by\n  sorry\ntheorem u : 1 = 2 := by omega")
+    hole = Hole(line=2, column=2)
+    assert Gate().judge(file, {hole: "rfl"}, frozenset(), Policy())[hole].fault is None
+
+
+def test_a_proof_that_breaks_a_later_one_is_rejected(source):
+    """The definition takes in the section's hypothesis once its proof uses that."""
+    text = "variable (h : 0 < 1)\ndef d : Fin 1 := ⟨0, sorry⟩\ntheorem u : d.val = 0 := by rfl"
+    hole = Hole(line=2, column=21, kind="term")
+    assert Gate().judge(source(text), {hole: "exact h"}, frozenset(), Policy())[hole].fault
+    assert not Gate().judge(source(text), {hole: "decide"}, frozenset(), Policy())[hole].fault
+
+
 def test_one_bad_proof_does_not_take_the_others_with_it(source):
     faults = judge(source, "2 + 2 = 4", "rfl", "exact nothing", "decide")
     assert [bool(fault) for fault in faults] == [False, True, False]

@@ -10,21 +10,12 @@ import zipfile
 
 import psutil
 
-from tests.command import ROOT, objects, wait_for
+from tests.command import ROOT, alive, objects, wait_for
 
 EASY_THEN_HARD = """
     theorem easy (n : Nat) : n = n := sorry
     theorem hard (a b c : Nat) (h : a ^ 3 + b ^ 3 = c ^ 3) : a * b * c = 0 := sorry
     """
-
-
-def alive(processes):
-    found = []
-    for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-    return found
 
 
 def midway(command, **variables):

@@ -198,9 +198,27 @@ private def Pair.checkPatched (pair : Pair) (patches : Array Patch) (own : Array
   modify fun r => { r with findings := r.findings.push { patches := own, axioms, dependencies } }
   return after
 
+/-- A theorem with `sorry` for its tactic proof. Its statement is what it was. -/
+private def statementOnly (stx : Syntax) : Syntax :=
+  let (declaration, value) := (stx[1], stx[1][3])
+  if declaration.isOfKind ``Parser.Command.theorem && value.isOfKind ``Parser.Command.declValSimple
+      && value[1].isOfKind ``Parser.Term.byTactic && !hasSites stx then
+    let skipped := Syntax.node .none ``Parser.Term.sorry #[mkAtom "sorry"]
+    stx.setArg 1 (declaration.setArg 3 (value.setArg 1 skipped))
+  else stx
+
+/--
+The patched file is always elaborated in full. With `brief`, the original is not: past the first
+hole it is needed only for its statements. That can reject a good proof, by hiding an error or an
+axiom that was there before, so the caller asks again without `brief` after any fault.
+-/
 def checkPatches (frontend : Frontend) (source : Source) (text : String) (patches : Array Patch)
-    (policy : Policy) : GateM Unit := do
-  let old ← frontend.elaborate source { inspect := fun _ => pure false }
+    (policy : Policy) (brief : Bool) : GateM Unit := do
+  let isLate (stx : Syntax) := brief && (spanOf? stx).any (·.start > patches[0]!.old.start)
+  let old ← frontend.elaborate source {
+    inspect := fun _ => pure false, standIn := fun stx => if isLate stx then statementOnly stx else stx }
+  if old.steps.any fun step => isLate step.stx && !step.errors.isEmpty then
+    return ← fault "the original has errors, so it must be elaborated in full"
   let indices := Array.range patches.size
   let inPatch (node : Syntax) := (spanOf? node).any fun span => patches.any (·.new.has span.start)
   let new ← frontend.elaborate { source with text } {

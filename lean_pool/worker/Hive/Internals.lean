@@ -148,6 +148,8 @@ structure Plan where
   last : Option Nat := none
   /-- Sees each command before it runs, and may throw. Says whether to keep its info trees. -/
   inspect : Syntax → IO Bool
+  /-- What runs in a command's place. -/
+  standIn : Syntax → Syntax := id
 
 /-- Elaborates a file as `lean` does, one command at a time. Throws if its imports do not load. -/
 def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : IO File := do
@@ -166,7 +168,7 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     let (stx, next, log) := Parser.parseCommand input (parserContext state) parser {}
     let withInfo ← plan.inspect stx
     frontend.moments.set {}
-    let (after, errors) ← runCommand input stx state withInfo
+    let (after, errors) ← runCommand input (plan.standIn stx) state withInfo
     let trees := (after.infoState.substituteLazy.get.trees).toArray
     let after := { after with infoState := {} }
     steps := steps.push {
