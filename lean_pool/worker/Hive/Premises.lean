@@ -172,8 +172,8 @@ def Library.find (library : Library) (query : String) (count : Nat) : MetaM (Arr
   let spelt := bigrams query
   scored := (best scored 3000).map fun (score, name) =>
     (score + overlap spelt (bigrams (toString name)), name)
-  let exact := constants.map (9.0, ·)
-  (best (exact ++ scored.filter (!constants.contains ·.2)) count).mapM fun (score, name) =>
+  let exact := if parts.size == 1 then constants else #[]
+  (best (exact.map (9.0, ·) ++ scored.filter (!exact.contains ·.2)) count).mapM fun (score, name) =>
     withDetails library name { name := "", score } true
 
 /-- The proof of a theorem above the hole whose statement is like the goal. -/
