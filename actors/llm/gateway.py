@@ -2,10 +2,11 @@
 
 import asyncio
 import importlib
+import os
 import random
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,8 +16,8 @@ from actors.llm.lane import Lane
 from actors.llm.prices import cost
 from actors.llm.wire import Exchange
 from messages.chat import Chat, Refusal, Reply, Usage
-from messages.providers import ADDRESSES
-from messages.settings import Model
+from messages.providers import ADDRESSES, variable
+from messages.settings import Model, Provider
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 300.0
 MESSAGE_LENGTH = 400
@@ -37,7 +38,7 @@ def without_keys(text: str, keys: Iterable[str]) -> str:
 
 @dataclass
 class Account:
-    keys: dict[str, str] = field(repr=False)
+    keys: dict[Provider, str] = field(repr=False)
     budget: Budget
     stopped: Refusal | None = None
 
@@ -72,7 +73,12 @@ class Gateway:
         self._lanes: dict[tuple[str, str], Lane] = defaultdict(Lane)
         self._refused: dict[Model, frozenset[str]] = defaultdict(frozenset)
 
-    async def register(self, job: str, keys: dict[str, str], spent: Usage) -> None:
+    async def register(self, job: str, given: Mapping[Provider, str | None], spent: Usage) -> None:
+        """A key of None is read from the gateway's own node, and so never crosses a network."""
+        keys = {
+            provider: os.environ.get(variable(provider, "key")[0], "") if key is None else key
+            for provider, key in given.items()
+        }
         self._accounts.setdefault(job, Account(keys, Budget(spent)))
         if arrival := self._arrivals.pop(job, None):
             arrival.set()

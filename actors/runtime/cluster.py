@@ -25,6 +25,8 @@ def start_private(folder: Path, workers: int) -> None:
         RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
         # Each checker watches its own Lean; Ray would answer a full machine by killing agents.
         RAY_memory_monitor_refresh_ms="0",
+        # Ray would lower its workers' priority, and a busy machine would then use up timeouts.
+        RAY_worker_niceness="0",
     )
     import ray
 

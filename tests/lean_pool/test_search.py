@@ -59,6 +59,12 @@ def test_a_counterexample_has_its_values(ask):
     assert ask(text.replace("sort xs = xs", "total (sort xs) = total xs"), pool.Falsify) is None
 
 
+def test_a_hypothesis_that_cannot_be_computed_has_to_be_proved(ask):
+    text = "example (n : Nat) (h : ∀ k, k < k + 1) : n < 2 := by\n  sorry\n"
+    assert str(ask(text, pool.Falsify)) == "false for n = 2"
+    assert ask(text.replace("k < k + 1", "n < k + 1"), pool.Falsify) is None
+
+
 def test_an_item_is_dropped_by_its_column():
     assert without_item("grind [a, = b, c]", 12) == ("grind [a, c]", "= b")
     assert without_item("grind [a]", 0) is None

@@ -106,7 +106,7 @@ exact ⟨fun k => {bound}, fun n => ⟨n, step _⟩⟩"""
         return f"exact {len(server.requests)}"
 
     server.script = [model]
-    (result,) = prove(DIAGONAL, "--timeout", "30", "--write", "--no-tools")
+    (result,) = prove(DIAGONAL, "--timeout", "20", "--write", "--no-tools", "--sketch-depth", "1")
     assert result["status"] == "solved" and "f k k + 8" in result["proof"]
     assert hive.complaints("A.lean") == []
     assert hive.events(result["job"], "disproved")
@@ -128,6 +128,22 @@ def test_a_sketchs_steps_get_the_model_and_a_failed_run_shows_what_is_open(prove
     assert result["status"] == "no_progress"
     assert result["sketch"] == "constructor\n· sorry\n· refine ⟨n + 39, n + 38, ?_⟩\n  grind"
     assert [goal.rpartition("⊢ ")[2] for goal in result["open_goals"]] == ["p"]
+
+
+def test_a_proved_step_survives_a_new_sketch(prove, server):
+    text = f"opaque p : Prop\n{SQUARES.replace(': ∃', ': p ∧ ∃')}"
+    sketches = iter(["constructor\n· sorry\n· sorry", "apply And.intro\n· sorry\n· sorry"])
+    step = "theorem goal (n : Nat) :\n    ∃"
+
+    def model(request):
+        if "Write a sketch" in request.text:
+            return next(sketches)
+        return PROOF if step in request.text else f"exact {len(server.requests)}"
+
+    server.script = [model]
+    (result,) = prove(text, "--no-search", "--no-tools", "--iterations", "7", "--sketch-depth", "1")
+    assert result["sketch"].startswith("apply And.intro\n· sorry\n· refine")
+    assert sum(step in request.text for request in server.requests) == 1
 
 
 def test_each_role_gets_its_own_tools_and_model(prove, hive, server):

@@ -95,7 +95,9 @@ private partial def search (claim : Expr) (fuel : Nat) (binders : Array Binder)
       let nat := mkConst ``Nat
       return ← fix (if level.isZero then nat else .app (mkConst ``ULift [level, .zero]) nat) name
     if info.isInstImplicit && !type.hasFVar then return ← fix (← synthInstance type) `inst
-    let test ← if ← isProp type then some <$> decider type else pure none
+    let test ← if ← isProp type then observing? (decider type) else pure none
+    -- A hypothesis that cannot be computed, such as a sketch's earlier step, is proved afterwards.
+    if test.isNone && (← isProp type) then return ← fix (← mkSorry type false) name
     return ← withLocalDeclD name type fun x =>
       search (body.instantiate1 x) fuel (binders.push ⟨name, x, type, test⟩) (arguments.push (name, x))
   let test ← decider claim
@@ -114,7 +116,8 @@ def counterexample? (negation : MVarId) (fuel : Nat) : MetaM (Option Counterexam
   let some arguments ← falsify (← negation.getType).appArg! fuel | return none
   let mut (values, terms) := (#[], "")
   for (name, value) in arguments do
-    if ← isProof value then terms := terms ++ " (by decide +kernel)"
+    if value.isSorry then terms := terms ++ " (by intros; first | omega | (simp; done))"
+    else if ← isProof value then terms := terms ++ " (by decide +kernel)"
     else if (← isClass? (← inferType value)).isSome then terms := terms ++ " inferInstance"
     else
       let text ← withOptions (pp.proofs.set · true) (oneLine value)
