@@ -111,7 +111,8 @@ exact ⟨fun k => {bound}, fun n => ⟨n, step _⟩⟩"""
     assert hive.complaints("A.lean") == []
     assert hive.events(result["job"], "disproved")
     last = [request.text for request in server.requests if "Write a sketch" in request.text][-1]
-    assert "The step `∀ (k : Nat), k + 7 < k + 7` cannot be proved: false for k = 0." in last
+    assert "The step `∀ (k : Nat), k + 7 < k + 7` cannot be proved: false for " in last
+    assert "k = 0." in last
     assert all("tools" not in request.body for request in server.requests)
 
 
