@@ -1,5 +1,6 @@
 """What a checker does with each request. A plain class: the pool hosts it in an actor."""
 
+import contextlib
 import re
 import time
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from typing import Any
 
 from lean_pool.gate import Gate
 from lean_pool.patcher import patch
-from lean_pool.process import WorkerLostError
+from lean_pool.process import Kills, WorkerLostError
 from lean_pool.screen import Screen
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
@@ -18,6 +19,7 @@ from messages.pool import LeanError
 
 EVALUATIONS = 400
 LINES_ABOVE = 60
+REDOS = 3
 
 
 def _describe(screen: Screen, request: pool.Describe) -> pool.Outline:
@@ -99,10 +101,15 @@ def _falsify(screen: Screen) -> Counterexample | None:
     return None
 
 
+class _DisturbedError(Exception):
+    pass
+
+
 class Checker:
     def __init__(self) -> None:
-        self._workers = Workers()
-        self._gate = Gate()
+        self._kills = Kills()
+        self._workers = Workers(self._kills)
+        self._gate = Gate(kills=self._kills)
 
     def held(self) -> frozenset[str]:
         return self._workers.held()
@@ -111,13 +118,36 @@ class Checker:
         self._workers.close()
         self._gate.close()
 
-    def prepare_gate(self, source: Source) -> None:
+    def prepare_gate(self, job: str, source: Source) -> None:
+        self._gate.job = job
         self._gate.prepare(source.workspace)
 
     def handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool] = lambda: False
     ) -> tuple[Any, float]:
-        """The answer, and the seconds that it took beyond opening the file."""
+        """The answer, and the seconds that it took beyond opening the file.
+
+        Work that a kill from outside broke into is done again. If that keeps happening, the
+        candidate is taken to be the cause.
+        """
+        for _ in range(REDOS):
+            with contextlib.suppress(_DisturbedError):
+                return self._undisturbed(source, request, cancelled)
+        return self._handle(source, request, cancelled)
+
+    def _undisturbed(
+        self, source: Source, request: pool.Request, cancelled: Callable[[], bool]
+    ) -> tuple[Any, float]:
+        before = self._kills.count
+        try:
+            return self._handle(source, request, lambda: cancelled() or self._kills.count > before)
+        finally:
+            if self._kills.count > before:
+                raise _DisturbedError
+
+    def _handle(
+        self, source: Source, request: pool.Request, cancelled: Callable[[], bool]
+    ) -> tuple[Any, float]:
         if isinstance(request, pool.GateRequest):
             began = time.monotonic()
             return self._rule(source, request), time.monotonic() - began
@@ -157,7 +187,7 @@ class Checker:
         raise TypeError(f"a checker cannot answer {type(request).__name__}")
 
     def _rule(self, source: Source, request: pool.GateRequest) -> object:
-        self._gate.memory_mb = request.memory_mb
+        self._gate.job, self._gate.memory_mb = request.job, request.memory_mb
         match request:
             case pool.Refute():
                 return self._gate.refute(source, request.hole, request.counterexample)

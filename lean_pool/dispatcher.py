@@ -1,15 +1,17 @@
 """The pool's front: queues requests, and hands each to a checker that holds its file."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from lean_pool.admissions import Admissions
 from lean_pool.queue import Queue
+from lean_pool.seating import Berth
 from lean_pool.station import Served
 from messages import pool
+from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Source
 
 Call = Callable[..., Awaitable[Any]]
@@ -20,6 +22,7 @@ class Seat:
     """What is known of one checker."""
 
     name: str
+    node: str
     held: frozenset[str] = frozenset()
     tickets: list["Ticket"] = field(default_factory=list)
 
@@ -50,11 +53,28 @@ class Dispatcher:
         self._queue: Queue[Ticket] = Queue()
         self._files: dict[tuple[str, str], tuple[Source, Admissions]] = {}
         self._arrivals: dict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
+        self._barred: dict[str, tuple[str, str]] = {}
+        self._checks: dict[str, Counter[str]] = defaultdict(Counter)
 
-    async def seat(self, names: list[str]) -> None:
+    async def seat(self, berths: list[Berth]) -> None:
         known = {seat.name: seat for seat in self._seats}
-        self._seats = [known.get(name) or Seat(name) for name in names]
+        self._seats = [known.get(each.name) or Seat(each.name, each.node) for each in berths]
         self._dispatch()
+
+    async def lacking(self, job: str) -> dict[str, str]:
+        """By node, why it is of no use to the job."""
+        return {node: why for node, (owner, why) in self._barred.items() if owner == job}
+
+    async def checks(self, job: str) -> dict[str, int]:
+        """By node, how many of the job's requests it answered with verdicts."""
+        return dict(self._checks.get(job, {}))
+
+    async def end(self, job: str) -> None:
+        self._barred = {node: bar for node, bar in self._barred.items() if bar[0] != job}
+        self._checks.pop(job, None)
+
+    def _usable(self) -> list[Seat]:
+        return [seat for seat in self._seats if seat.node not in self._barred]
 
     async def register(self, job: str, digest: str, source: Source) -> None:
         if (job, digest) not in self._files:
@@ -91,10 +111,7 @@ class Dispatcher:
 
     async def _put(self, request: pool.Request, source: Source) -> tuple[Any, float]:
         ticket = Ticket(request, source, asyncio.get_running_loop().create_future())
-        if isinstance(request, pool.GateRequest):
-            self._queue.put_first(ticket)
-        else:
-            self._queue.put(request.place.source, request.stage, ticket)
+        self._enqueue(ticket)
         self._dispatch()
         try:
             return await ticket.answer
@@ -103,11 +120,18 @@ class Dispatcher:
                 ticket.work.cancel()
             raise
 
+    def _enqueue(self, ticket: Ticket) -> None:
+        if isinstance(ticket.request, pool.GateRequest):
+            self._queue.put_first(ticket)
+        else:
+            self._queue.put(ticket.request.place.source, ticket.request.stage, ticket)
+
     def _dispatch(self) -> None:
         """Free checkers first. One on a quick request may line up another, to hide the trip."""
+        seats = self._usable()
         for depth in (0, 1):
-            for seat in self._seats:
-                while len(seat.tickets) == depth and (ticket := self._next(seat)):
+            for seat in seats:
+                while self._queue and len(seat.tickets) == depth and (ticket := self._next(seat)):
                     if not ticket.answer.done():
                         seat.tickets.append(ticket)
                         ticket.work = asyncio.create_task(self._work(seat, ticket))
@@ -116,7 +140,9 @@ class Dispatcher:
     def _next(self, seat: Seat) -> Ticket | None:
         if seat.tickets:
             return self._queue.take_quick(seat.held) if seat.tickets[0].quick else None
-        elsewhere = {file for other in self._seats if other is not seat for file in other.files()}
+        elsewhere = {
+            file for other in self._usable() if other is not seat for file in other.files()
+        }
         return self._queue.take(seat.held, elsewhere)
 
     def _freeing(self, seat: Seat, ticket: Ticket) -> Callable[[object], None]:
@@ -135,6 +161,16 @@ class Dispatcher:
             served = served or await self._call(seat.name, "serve", request, ticket.source)
             assert served
             seat.held = served.held
+            if isinstance(request, pool.Check | pool.Explore | pool.GateRequest):
+                self._checks[request.job][seat.node] += 1
+        except ActorLostError:
+            self._seats = [each for each in self._seats if each is not seat]
+            self._enqueue(ticket)
+            return
+        except ProofhiveError as lack:
+            self._barred[seat.node] = request.job, str(lack)
+            self._enqueue(ticket)
+            return
         except Exception as error:  # A checker's fault is this request's alone.
             last_line = str(error).strip().rpartition("\n")[2]
             served = Served(pool.LeanError(f"a checker failed: {last_line}"), 0.0, seat.held)

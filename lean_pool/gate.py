@@ -1,4 +1,4 @@
-"""Sends files through the gate: worker/Hive/Gate.lean, in a process that has run nothing else."""
+"""Sends files through the gate: worker/Hive/Gate.lean, in a process apart from the screen."""
 
 import shutil
 import subprocess
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from lean_pool.patcher import as_lean_reads, byte_offset, patch
-from lean_pool.process import Process, WorkerLostError, wire
+from lean_pool.process import Kills, Process, WorkerLostError, wire
+from lean_pool.workers import imports_key
 from messages.lean import Counterexample, Dependency, Hole, Ruling, Source, Workspace
 from messages.pool import LeanError
 from messages.settings import Policy
 
 Proofs = dict[Hole, str]
+MAX_PASSES = 500
 
 
 def sandbox() -> tuple[str, ...]:
@@ -36,31 +38,50 @@ def _policy(policy: Policy) -> dict[str, Any]:
 
 
 class Gate:
-    def __init__(self, wrapper: Sequence[str] = ()) -> None:
-        self._wrapper = wrapper
-        self._spare: tuple[Workspace, Process] | None = None
+    """Loading imports can take seconds, so a job's files with the same imports share a process.
+
+    It is ended by its first rejection: it has run no proof but those that it accepted.
+    """
+
+    def __init__(self, wrapper: Sequence[str] = (), kills: Kills | None = None) -> None:
+        self._wrapper, self._kills = wrapper, kills or Kills()
+        self._process: Process | None = None
+        self._workspace: Workspace | None = None
+        self._used_for: tuple[str, ...] | None = None
+        self._passes = 0
+        self.job = ""
         self.memory_mb = 6144
         self.seconds = 1800.0
 
-    def prepare(self, workspace: Workspace) -> None:
+    def prepare(self, workspace: Workspace) -> Process:
         """Start the next process ahead of need. It loads nothing until it is asked."""
-        if not self._spare or self._spare[0] != workspace or not self._spare[1].alive:
+        others = self._used_for and self._used_for[0] != self.job
+        if not self._process or not self._process.alive or self._workspace != workspace or others:
             self.close()
-            self._spare = workspace, Process(workspace, self._wrapper)
+            self._process = Process(workspace, self._kills, "gate", self._wrapper)
+            self._workspace = workspace
+        return self._process
 
     def close(self) -> None:
-        if self._spare:
-            self._spare[1].close()
-        self._spare = None
+        if self._process:
+            self._process.close()
+        self._process, self._used_for, self._passes = None, None, 0
 
     def _ask(self, op: str, source: Source, **fields: Any) -> Any:
-        self.prepare(source.workspace)
-        assert self._spare
-        self._spare[1].memory_mb = self.memory_mb
-        try:
-            return self._spare[1].call(op, self.seconds, source=wire(source), **fields)
-        finally:
+        use = (self.job, *imports_key(source))
+        shares = op == "patch" and bool(self.job) and not fields["policy"]["allowNative"]
+        if self._used_for and not (shares and self._used_for == use):
             self.close()
+        process, accepted = self.prepare(source.workspace), False
+        process.memory_mb, self._used_for = self.memory_mb, use
+        self._passes += 1
+        try:
+            answer = process.call(op, self.seconds, source=wire(source), **fields)
+            accepted = not answer["faults"]
+            return answer
+        finally:
+            if not (shares and accepted and self._passes < MAX_PASSES):
+                self.close()
 
     def _single(self, op: str, source: Source, **fields: Any) -> Ruling:
         """Silence is never success: without a finding, the answer is a rejection."""

@@ -5,10 +5,12 @@ import json
 import os
 import secrets
 import select
+import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import psutil
@@ -28,6 +30,13 @@ class WorkerLostError(LeanError):
         self.timed_out = timed_out
 
 
+@dataclass
+class Kills:
+    """Counts the processes that were ended from outside, which says nothing about a candidate."""
+
+    count: int = 0
+
+
 def wire(source: Source) -> dict[str, Any]:
     """A source as the worker reads it."""
     workspace = source.workspace
@@ -42,13 +51,18 @@ def wire(source: Source) -> dict[str, Any]:
 
 
 class Process:
-    def __init__(self, workspace: Workspace, wrapper: Sequence[str] = ()) -> None:
+    """`label` ends its command line, so that `ps` tells a gate from a screen."""
+
+    def __init__(
+        self, workspace: Workspace, kills: Kills, label: str = "screen", wrapper: Sequence[str] = ()
+    ) -> None:
+        self._kills = kills
         self.memory_mb = 6144
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process
         self._buffer = bytearray()
         try:
             self._child = subprocess.Popen(
-                [*wrapper, *workspace.worker],
+                [*wrapper, *workspace.worker, label],
                 cwd=workspace.folder,
                 env=workspace.environment | {"LEAN_NUM_THREADS": "1"},
                 stdin=subprocess.PIPE,
@@ -86,6 +100,10 @@ class Process:
         return WorkerLostError(why, timed_out=timed_out)
 
     def _crashed(self) -> WorkerLostError:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            if -self._child.wait(1) in (signal.SIGKILL, signal.SIGTERM):
+                self._kills.count += 1
+                return self._lose("Lean was killed, perhaps by a machine that ran out of memory")
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
         last = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         return self._lose(f"Lean crashed: {last}" if last else "Lean crashed")

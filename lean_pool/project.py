@@ -1,20 +1,20 @@
 """Reads Lean files, and finds out how their projects compile them."""
 
-import json
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from lean_pool.build import worker_command, worker_folder
+from lean_pool.folders import cache_folder
+from lean_pool.lake import LAKEFILES, Lake, Setup
+from lean_pool.shelf import compiled_files
 from lean_pool.toolchain import find_toolchain, lean_environment, nearest
 from messages.base import ProofhiveError
 from messages.lean import Source, Toolchain, Workspace
 
 MAX_FILE_BYTES = 16 * 2**20
-LAKEFILES = ("lakefile.toml", "lakefile.lean")
+MAX_HOLES = 20_000
 
 
 def read_text(path: Path) -> str:
@@ -32,6 +32,16 @@ def read_text(path: Path) -> str:
         raise ProofhiveError(
             f"{path} is not UTF-8 text (line {line}); save it as UTF-8."
         ) from error
+    return check_text(str(path), text)
+
+
+def check_text(path: str, text: str) -> str:
+    if len(text) > MAX_FILE_BYTES:
+        raise ProofhiveError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB.")
+    if text.count("sorry") + text.count("admit") > MAX_HOLES:
+        raise ProofhiveError(f"{path} is over the limit of {MAX_HOLES:,} holes; split it.")
+    if re.search("[\ud800-\udfff]", text):
+        raise ProofhiveError(f"{path} is not UTF-8 text.")
     if text.startswith("\ufeff"):
         raise ProofhiveError(
             f"{path} starts with a byte order mark (BOM), which Lean refuses; save it without one."
@@ -61,68 +71,55 @@ def lean_files(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def _lake(toolchain: Toolchain, root: Path, path: Path, *arguments: str) -> str:
-    """Lake may fetch dependencies, so it gets the user's own environment."""
-    command = [str(Path(toolchain.root, "bin", "lake")), *arguments]
-    environment = os.environ | lean_environment(Path(toolchain.root))
-    try:
-        run = subprocess.run(
-            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True
-        )
-    except OSError as error:
-        raise ProofhiveError(f"{path} needs `lake`, which cannot be run: {error}.") from error
-    if run.returncode:
-        lines = (run.stderr + run.stdout).decode(errors="replace").split("\n")
-        errors = [line.strip() for line in lines if "error" in line] or lines
-        raise ProofhiveError(f"{path}: Lake could not build its imports: {' '.join(errors[:2])}")
-    return run.stdout.decode()
+def plain_workspace(toolchain: Toolchain, folder: Path) -> Workspace:
+    """This compiles the worker, the first time."""
+    return Workspace(
+        toolchain=toolchain,
+        worker=worker_command(toolchain),
+        folder=str(folder),
+        cache=str(worker_folder(toolchain)),
+        environment=lean_environment(Path(toolchain.root)),
+    )
 
 
-def _option(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+def is_usable(workspace: Workspace) -> bool:
+    """Whether a stored workspace still has its worker and the imports that were pinned for it."""
+    ours = [path for path in workspace.libraries() if Path(path).is_relative_to(cache_folder())]
+    return workspace.cache == str(worker_folder(workspace.toolchain)) and all(
+        Path(path).exists()
+        for path in (workspace.toolchain.root, workspace.folder, workspace.worker[0], *ours)
+    )
+
+
+def imports_mb(workspace: Workspace) -> float:
+    """The size of all that a file could import, beyond the toolchain."""
+    files = (file for path in workspace.libraries() for file in compiled_files(Path(path)))
+    return sum(file.stat().st_size for file in files) / 2**20
 
 
 class Projects:
-    """Asks about each toolchain and Lake project once."""
+    """Asks about each toolchain and Lake project once.
 
-    def __init__(self) -> None:
-        self._workspaces: dict[tuple[Path | None, Path | None], Workspace] = {}
+    With `pin`, a file keeps the imports that it has now, whatever is built later.
+    """
 
-    def _workspace(self, path: Path, lakefile: Path | None) -> Workspace:
-        key = nearest(path.parent, "lean-toolchain"), lakefile
-        if key not in self._workspaces:
-            folder = lakefile.parent if lakefile else path.parent
-            toolchain = find_toolchain(folder)
-            environment = lean_environment(Path(toolchain.root))
-            if lakefile:
-                lines = _lake(toolchain, folder, path, "env").split("\n")
-                given = dict(line.partition("=")[::2] for line in lines)
-                names = ("LEAN_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-                environment |= {name: given[name] for name in names if given.get(name)}
-            self._workspaces[key] = Workspace(
-                toolchain=toolchain,
-                worker=worker_command(toolchain),
-                folder=str(lakefile.parent if lakefile else Path.cwd()),
-                cache=str(worker_folder(toolchain)),
-                environment=environment,
-            )
-        return self._workspaces[key]
+    def __init__(self, *, pin: bool = False) -> None:
+        self._pin = pin
+        self._known: dict[tuple[Path | None, Path | None], Workspace | Lake] = {}
+
+    def setup(self, file: str, folder: Path, subject: Path | str) -> Setup:
+        """For a file, or for a header in its place. This first builds imports that are stale."""
+        lakefile = nearest(folder, *LAKEFILES)
+        key = nearest(folder, "lean-toolchain"), lakefile
+        if key not in self._known:
+            root = lakefile.parent if lakefile else None
+            plain = plain_workspace(find_toolchain(root or folder), root or Path.cwd())
+            self._known[key] = Lake(plain) if lakefile else plain
+        known = self._known[key]
+        return (
+            known.setup(file, subject, pin=self._pin) if isinstance(known, Lake) else Setup(known)
+        )
 
     def source(self, path: Path, text: str) -> Source:
-        """In a Lake project, this first builds the file's imports if they are stale."""
-        path = path.resolve()
-        lakefile = nearest(path.parent, *LAKEFILES)
-        workspace, module = self._workspace(path, lakefile), "_stdin"
-        if lakefile:
-            output = _lake(workspace.toolchain, lakefile.parent, path, "setup-file", str(path))
-            setup = json.loads(output.strip().split("\n")[-1])
-            module = setup.get("name", module)
-            plugins = setup.get("plugins", ())
-            workspace = workspace.model_copy(
-                update={
-                    "options": tuple((k, _option(v)) for k, v in setup.get("options", {}).items()),
-                    "dynlibs": tuple(setup.get("dynlibs", ())),
-                    "plugins": tuple(p if isinstance(p, str) else p["path"] for p in plugins),
-                }
-            )
-        return Source(path=str(path), module=module, text=text, workspace=workspace)
+        whole = path.resolve()
+        return self.setup(str(path), whole.parent, whole).source(str(whole), text)

@@ -22,6 +22,9 @@ class Queue(Generic[ItemT]):
         self._ranks: dict[str, int] = {}
         self._counter = itertools.count()
 
+    def __bool__(self) -> bool:
+        return bool(self._lanes or self._first)
+
     def put(self, source: str, stage: int, item: ItemT) -> None:
         rank = self._ranks.setdefault(source, next(self._counter))
         key = max(stage, SHALLOW), rank, stage

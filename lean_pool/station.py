@@ -2,11 +2,13 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from lean_pool.checker import Checker
+from lean_pool.mirror import Mirror
 from messages import pool
 from messages.lean import Source
 
@@ -20,13 +22,16 @@ class Served:
 
 
 class Station:
-    def __init__(self) -> None:
+    """On another node than the job's own, it needs a `depot` to get files from."""
+
+    def __init__(self, depot: Callable[..., Any] | None = None) -> None:
+        self._mirror = Mirror(depot) if depot else None
         self._checker = Checker()
         self._thread = ThreadPoolExecutor(1)
         self._sources: dict[str, Source] = {}
 
     async def serve(self, request: pool.Request, source: Source | None) -> Served | None:
-        """None asks for the request again, with its source."""
+        """None asks for the request again, with its source. ProofhiveError: what the node lacks."""
         source = source or self._sources.get(request.place.source)
         if not source:
             return None
@@ -39,10 +44,11 @@ class Station:
             cancelled.set()
 
     def _serve(self, request: pool.Request, source: Source, cancelled: threading.Event) -> Served:
+        here = self._mirror.localise(request.job, source) if self._mirror else source
         try:
-            answer, seconds = self._checker.handle(source, request, cancelled.is_set)
+            answer, seconds = self._checker.handle(here, request, cancelled.is_set)
             if isinstance(request, pool.Open):
-                self._checker.prepare_gate(source)
+                self._checker.prepare_gate(request.job, here)
         except pool.LeanError as error:
             answer, seconds = pool.LeanError(str(error)), 0.0
         held = self._checker.held()

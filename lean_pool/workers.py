@@ -11,8 +11,9 @@ from typing import Any
 import psutil
 
 from lean_pool.patcher import byte_offset, patch
-from lean_pool.process import Process, wire
-from messages.lean import Hole, Problem, Source, Workspace
+from lean_pool.process import Kills, Process, wire
+from lean_pool.shelf import content_hash
+from messages.lean import Hole, Problem, Source
 from messages.pool import Survey
 
 OPEN_SECONDS = 1800
@@ -34,19 +35,17 @@ def header_of(text: str) -> str:
     return "\n".join(line.strip() for line in bare.split("\n") if line.strip())
 
 
+def imports_key(source: Source) -> tuple[str, str]:
+    """Files with the same key can share a process, and the imports that it has loaded."""
+    return source.workspace.model_dump_json(), header_of(source.text)
+
+
 def _stamp(path: Path) -> tuple[int, int, int] | None:
     try:
         status = path.stat()
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def _content_hash(path: Path) -> bytes:
-    """Lake leaves a hash beside what it builds, which saves reading gigabytes."""
-    beside = path.with_name(path.name + ".hash")
-    fresh = beside.exists() and beside.stat().st_mtime_ns >= path.stat().st_mtime_ns
-    return hashlib.sha256((beside if fresh else path).read_bytes()).digest()
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,8 @@ class OpenFile:
 class Worker:
     """Serves one set of imports, since Lean keeps some of its indexes in process-wide caches."""
 
-    def __init__(self, source: Source) -> None:
-        self.process = Process(source.workspace)
+    def __init__(self, source: Source, kills: Kills) -> None:
+        self.process = Process(source.workspace, kills)
         self.files: OrderedDict[str, OpenFile] = OrderedDict()
         self.job = ""
         self._header = header_of(source.text)
@@ -84,7 +83,7 @@ class Worker:
         if not self._index:
             digest = hashlib.sha256(self._header.encode())
             for path in self._imports or ():
-                digest.update(_content_hash(path))
+                digest.update(content_hash(path).encode())
             folder = Path(self._workspace.cache)
             self._index = str(folder / f"index-{digest.hexdigest()[:24]}")
         return self._index
@@ -120,16 +119,13 @@ class Worker:
 
 
 class Workers:
-    def __init__(self) -> None:
+    def __init__(self, kills: Kills | None = None) -> None:
+        self._kills = kills or Kills()
         self._workers: OrderedDict[tuple[str, str], Worker] = OrderedDict()
-
-    @staticmethod
-    def _key(workspace: Workspace, text: str) -> tuple[str, str]:
-        return workspace.model_dump_json(), header_of(text)
 
     def serving(self, source: Source, job: str) -> Worker:
         """A live worker whose imports are those on disk when the job began."""
-        key = self._key(source.workspace, source.text)
+        key = imports_key(source)
         worker = self._workers.pop(key, None)
         if worker and (not worker.process.alive or (worker.job != job and worker.is_stale())):
             worker.process.close()
@@ -140,7 +136,7 @@ class Workers:
                 or psutil.virtual_memory().available < SPARE_MEMORY
             ):
                 self._workers.popitem(last=False)[1].process.close()
-            worker = Worker(source)
+            worker = Worker(source, self._kills)
         worker.job = job
         self._workers[key] = worker
         return worker

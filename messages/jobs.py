@@ -1,15 +1,28 @@
 """What a client asks of the host, and what the host tells it."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from messages.base import Message
+from messages.chat import Usage
 from messages.lean import Hole, Lemma, Source, Verdict
-from messages.results import Result
+from messages.results import Judgement, Result
 from messages.settings import Settings
 
 TARGETS_NAME = "targets.jsonl"
+
+
+class Row(Message):
+    """Lean text that is no file: a row of a data set, or a string that a program passed."""
+
+    number: int
+    name: str = ""
+    split: str = ""
+    attempt: int = 1
+    whole: bool = False
+    """It is treated as a file is, rather than as one problem that must elaborate as it stands."""
 
 
 class Target(Message):
@@ -19,6 +32,27 @@ class Target(Message):
     source: Source
     lines: tuple[int, ...] = ()
     """With none, every hole in the file."""
+    row: Row | None = None
+    after: tuple[str, ...] = ()
+    """The modules of earlier targets that it imports, built from just those targets' text."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.file}:{self.row.number}" if self.row else self.file
+
+
+def no_hole_at(file: str, line: int, holes: Sequence[Hole] = ()) -> str:
+    lines = list(dict.fromkeys(str(hole.line) for hole in holes))
+    listed = ", ".join(lines[:8]) + (" and more" if len(lines) > 8 else "")
+    others = f"there is one on line {listed}" if holes else "nor does any other line"
+    return f"{file}:{line} has no `sorry`; {others}."
+
+
+def chosen_holes(target: Target, holes: Sequence[Hole]) -> tuple[dict[int, Hole], list[str]]:
+    """The holes asked for, by number, and a sentence for each line that has none."""
+    chosen = {n: h for n, h in enumerate(holes) if not target.lines or h.line in target.lines}
+    empty = sorted(set(target.lines) - {hole.line for hole in holes})
+    return chosen, [no_hole_at(target.file, line, holes) for line in empty]
 
 
 class Prove(Message):
@@ -60,24 +94,48 @@ class Screening(Message):
     heartbeats: int = 200_000
 
 
+class Judge(Message):
+    """Run candidates at a target's one hole, and put each that closes it through the gate."""
+
+    kind: Literal["judge"] = "judge"
+    target: Target
+    candidates: tuple[str, ...]
+    settings: Settings
+    checkers: int | None = None
+
+
 class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Order = Annotated[Prove | Lookup | Screening | Ping, Field(discriminator="kind")]
-
-
-class FileOpened(Message):
-    kind: Literal["file_opened"] = "file_opened"
-    file: str
-    holes: tuple[Hole, ...]
+Order = Annotated[Prove | Lookup | Screening | Judge | Ping, Field(discriminator="kind")]
 
 
 class RunEnded(Message):
-    """A result that may still change: statuses are set once all of a file's proofs are in."""
+    """A result that may still change, and how many of the holes found so far have one."""
 
     kind: Literal["run_ended"] = "run_ended"
     result: Result
+    holes_ended: int
+    holes_found: int
+
+
+class Finished(Message):
+    """Results that are final."""
+
+    kind: Literal["finished"] = "finished"
+    results: tuple[Result, ...]
+
+
+class Tick(Message):
+    """How the job stands. One comes every second."""
+
+    kind: Literal["tick"] = "tick"
+    targets_opened: int
+    holes_found: int
+    holes_ended: int
+    checkers: int
+    usage: Usage
 
 
 class FileSettled(Message):
@@ -91,14 +149,44 @@ class FileSettled(Message):
     results: tuple[Result, ...]
     original: str | None = None
     patched: str | None = None
+    row: Row | None = None
+    complaints: tuple[str, ...] = ()
+    provisional: bool = False
+    """A proof rests on a hole in an imported file that is unfinished."""
+
+    @property
+    def is_solved(self) -> bool:
+        return {result.status for result in self.results} == {"solved"}
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.provisional or any(result.is_unfinished for result in self.results)
+
+
+class JobEnded(Message):
+    """Logged each time that work on a job ends, with every target settled or not."""
+
+    kind: Literal["job_ended"] = "job_ended"
+    stopped: bool
+    checks: dict[str, int]
+    """By node, the requests that it answered with verdicts."""
+
+
+Noted = Annotated[FileSettled | JobEnded, Field(discriminator="kind")]
 
 
 class Complaint(Message):
-    """Bad input or set-up, in one sentence. The rest of the job goes on unless it is `fatal`."""
+    """Bad input or set-up, in one sentence."""
 
     kind: Literal["complaint"] = "complaint"
     message: str
-    fatal: bool = False
+
+
+class Remark(Message):
+    """Something that the job got over, such as a restart."""
+
+    kind: Literal["remark"] = "remark"
+    message: str
 
 
 class Lemmas(Message):
@@ -112,11 +200,17 @@ class Screened(Message):
     """In the order of the trials."""
 
 
+class Judged(Message):
+    kind: Literal["judged"] = "judged"
+    judgements: tuple[Judgement, ...]
+
+
 class Done(Message):
     kind: Literal["done"] = "done"
 
 
 Notice = Annotated[
-    FileOpened | RunEnded | FileSettled | Complaint | Lemmas | Screened | Done,
+    RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas | Screened
+    | Judged | Done,
     Field(discriminator="kind"),
-]
+]  # fmt: skip

@@ -5,6 +5,9 @@ from typing import Literal
 
 from messages.base import Message
 
+UNNAMED = "_stdin"
+"""The module of a file that nothing can import."""
+
 
 class Toolchain(Message):
     root: str
@@ -27,6 +30,11 @@ class Workspace(Message):
     dynlibs: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
 
+    def libraries(self) -> list[str]:
+        """The folders that imports are found in, beyond the toolchain's own."""
+        folders = self.environment.get("LEAN_PATH", "").split(":")
+        return [path for path in folders if path and path != f"{self.toolchain.root}/lib/lean"]
+
 
 class Source(Message):
     path: str
@@ -34,6 +42,8 @@ class Source(Message):
     text: str
     """As on disk, line endings included."""
     workspace: Workspace
+    instance: str = ""
+    """Copies that differ in this share no state in the pool."""
 
     def digest(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:24]

@@ -72,6 +72,8 @@ class Note(Message, Generic[EventT]):
     kind: Literal["note"] = "note"
     at: float
     event: EventT
+    key: str = ""
+    """A note with the key of an earlier one is not logged."""
 
 
 class Delivery(Message):

@@ -1,10 +1,10 @@
 """Requests to the Lean pool, and its answers. This is the only way that agents reach Lean."""
 
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from messages.base import Message
 from messages.lean import Counterexample, Hole, Lemma, Place, Problem, Ruling, Shape, Verdict
-from messages.settings import Policy
+from messages.settings import Policy, Settings
 
 AnswerT = TypeVar("AnswerT")
 
@@ -25,6 +25,11 @@ class Request(Message):
     """The clock is a backstop: searches are budgeted in heartbeats."""
     policy: Policy = Policy()
     memory_mb: int = 6144
+
+
+def common(job: str, place: Place, settings: Settings) -> dict[str, Any]:
+    """The fields that a job's requests about one place share."""
+    return {"job": job, "place": place, "policy": settings.policy, "memory_mb": settings.memory_mb}
 
 
 class Ask(Generic[AnswerT]):

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from messages.base import Message
+from messages.chat import Usage
 
 Status = Literal["solved", "sorry_decreased", "no_progress", "disproved", "refused", "error"]
 
@@ -37,7 +38,40 @@ class Result(Message):
     open_goals: tuple[str, ...] = ()
     job: str = ""
     run: str = ""
+    row: int | None = None
+    """For a data set, the line of `file`; `line` is then that of the row's own text."""
+    name: str = ""
+    split: str = ""
+    attempt: int = 1
 
     @property
     def closed(self) -> bool:
         return self.status in ("solved", "sorry_decreased")
+
+    @property
+    def usage(self) -> Usage:
+        tokens = {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens}
+        return Usage(**tokens, cost=self.cost_usd)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Its run was stopped, or met a fault. Resuming the job takes it up again."""
+        return self.status == "error" and bool(self.run)
+
+
+class Judgement(Message):
+    """Lean's word on one candidate for a hole."""
+
+    candidate: str
+    status: Literal["solved", "sorry_decreased", "rejected"]
+    proof: str | None = None
+    """As it should be written: `exact?` gives way to what it found."""
+    reason: str = ""
+    message: str = ""
+    goals: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    axioms: tuple[str, ...] = ()
+
+    @property
+    def solved(self) -> bool:
+        return self.status == "solved"

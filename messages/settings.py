@@ -1,12 +1,13 @@
 """The settings of a job. They are logged, so no key belongs here."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field
 
 from messages.base import Message
 
 Role = Literal["coordinator", "search", "tactic", "verifier", "critic"]
+ROLES: tuple[Role, ...] = get_args(Role)
 Routing = Literal["designation", "phase", "round-robin", "critic-first"]
 Provider = Literal["openai", "anthropic", "openrouter", "mistral", "zai", "local"]
 

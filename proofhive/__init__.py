@@ -1,7 +1,9 @@
 """Closes the `sorry`s in Lean 4 projects. Agents propose; only Lean accepts."""
 
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 
 def _refuse_shadows() -> None:
@@ -18,4 +20,26 @@ def _refuse_shadows() -> None:
 
 _refuse_shadows()
 
-__all__: list[str] = []
+if TYPE_CHECKING:
+    from messages.base import ProofhiveError
+    from proofhive.async_client import AsyncClient, AsyncJob
+    from proofhive.client import Client, prove
+    from proofhive.handle import Job
+    from proofhive.outcomes import Check, Event, Result, Results, Verification
+
+__all__ = [
+    "AsyncClient", "AsyncJob", "Check", "Client", "Event", "Job", "ProofhiveError", "Result",
+    "Results", "Verification", "prove",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    """Loaded on first use, which keeps the command line quick to start."""
+    for module in ("client", "async_client") if name in __all__ else ():
+        if found := getattr(import_module(f"proofhive.{module}"), name, None):
+            return found
+    raise AttributeError(f"module 'proofhive' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

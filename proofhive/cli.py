@@ -12,6 +12,12 @@ from typing import NoReturn
 PROVIDERS = "none, openai, anthropic, openrouter, mistral, zai or local"
 
 
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 4096:
+        raise argparse.ArgumentTypeError("should be a whole number from 1 to 4096")
+    return int(text)
+
+
 def _provider_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("provider")
     add = group.add_argument
@@ -26,16 +32,42 @@ def _policy_flags(parser: argparse.ArgumentParser) -> None:
     add("--allow-native", action="store_true", default=None, help="accept native_decide")
 
 
+def _team_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--jobs", type=_positive, metavar="N", help="Lean checkers (default: by cores and memory)")
+    add("--address", metavar="ADDRESS", help="join this Ray cluster: auto, or HOST:PORT")
+
+
+def _job_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--write", action="store_true", help="put the proofs into the files")
+    add("--json", action="store_true", help="print one object a hole")
+    add("--log-format", choices=["text", "json"], default="text", help="for what goes to stderr")
+    _team_flags(parser)
+
+
+def _data_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("data sets").add_argument
+    add("--project", metavar="DIR", help="the Lake project that has the rows' imports")
+    add("--header", default="", metavar="TEXT", help="or a file: for rows that have none")
+    add("--split", metavar="NAME", help="only these rows")
+
+
 def _prove_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="PATH[:LINE]", help="a file or a folder")
+    add("paths", nargs="*", metavar="PATH[:LINE]", help="a file, a folder or a .jsonl data set")
     add("--file", help="the same as a PATH")
     add("--line", type=int, help="with --file, the same as :LINE")
     add("--mode", choices=["autonomous"], help="the only mode")
-    add("--write", action="store_true", help="put the proofs into the files")
-    add("--json", action="store_true", help="print one object a hole")
+    _job_flags(parser)
     add("--out", metavar="DIR", help="keep the job's log, results and patch here")
-    add("--jobs", type=int, metavar="N", help="Lean checkers (default: one a core)")
+    add("--attempts", type=int, default=1, metavar="K", help="of each row, for pass@k")
+    _data_flags(parser)
+    _setting_flags(parser)
+
+
+def _setting_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--timeout", type=float, metavar="SECONDS", help="work a hole (30, or 900 with a model)")
     add("--iterations", type=int, metavar="N", help="rounds of proposing and checking (20)")
     add("--try", dest="tries", action="append", metavar="TACTIC", help="try this first")
@@ -70,14 +102,38 @@ def _parser() -> argparse.ArgumentParser:
 
     _prove_flags(command("prove", "Close the holes of files and folders."))
 
+    holes = command("holes", "List the holes of files and folders, with their goals.")
+    holes.add_argument("paths", nargs="*", default=["."], metavar="PATH[:LINE]")
+    holes.add_argument("--json", action="store_true")
+    _data_flags(holes)
+
+    def about_job(name: str, summary: str) -> argparse.ArgumentParser:
+        own = command(name, summary)
+        own.add_argument("job", metavar="JOB", help="an id, or an --out folder")
+        return own
+
+    resume = about_job("resume", "Go on with a job from its log, and report all of it.")
+    resume.add_argument("--trust-base-url", action="store_true", help="send your key to its URL")
+    _job_flags(resume)
+
+    command("jobs", "List past jobs.").add_argument("--json", action="store_true")
+
+    export = about_job("export", "Write a job's goals, prompts, candidates and verdicts as JSONL.")
+    export.add_argument("--out", "-o", metavar="FILE", help="a new file, in place of stdout")
+
+    apply = about_job("apply", "Put a job's proofs into the files.")
+    fetch = about_job("fetch", "Copy a job's folder from a cluster.")
+    fetch.add_argument("--out", metavar="DIR", help="keep it here")
+    for each in (apply, fetch):
+        each.add_argument("--from", dest="dashboard", metavar="URL", help="as for `ray job submit`")
+
     verify = command("verify", "Check a file of proofs that came from anywhere.")
     verify.add_argument("original", metavar="ORIGINAL")
     verify.add_argument("candidate", metavar="CANDIDATE")
     verify.add_argument("--json", action="store_true")
     _policy_flags(verify)
 
-    show = command("show", "Rebuild a job's state from its log.")
-    show.add_argument("job", metavar="JOB", help="an id, or an --out folder")
+    show = about_job("show", "Rebuild a job's state from its log.")
     show.add_argument("--run", help="one run, turn by turn")
     show.add_argument("--turn", type=int, metavar="N", help="as it was after this turn")
     show.add_argument("--json", action="store_true")
@@ -90,7 +146,7 @@ def _parser() -> argparse.ArgumentParser:
 
     up = command("up", "Keep the team running, so that `prove` starts at once.")
     up.add_argument("--idle", type=float, default=60, metavar="MINUTES", help="then it ends (60)")
-    up.add_argument("--jobs", type=int, metavar="N", help="Lean checkers (default: one a core)")
+    _team_flags(up)
     command("down", "End the team that `up` started.")
 
     _provider_flags(command("models", "List a provider's models."))
@@ -108,9 +164,9 @@ def run(arguments: Sequence[str]) -> int:
     parser = _parser()
     flags = parser.parse_args(arguments)
     if flags.version:
-        from importlib.metadata import version
+        from messages.base import VERSION
 
-        print(f"proofhive {version('proofhive')}")
+        print(f"proofhive {VERSION}")
         return 0
     if not flags.command:
         parser.print_help(sys.stderr)
@@ -135,11 +191,11 @@ def run(arguments: Sequence[str]) -> int:
     return status
 
 
-def main() -> NoReturn:
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     gc.set_threshold(100_000)  # Collecting while modules load takes a tenth of a warm command.
-    status = run(sys.argv[1:])
+    status = run(sys.argv[1:] if arguments is None else arguments)
     gc.freeze()
     sys.exit(status)

@@ -1,6 +1,6 @@
 """Works out a job's settings, and the keys that go with them, from layers of options."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -94,6 +94,21 @@ def access(
                 f"address, pass --trust-base-url or set {url_name} yourself."
             )
     return Access(url, key[0] if key else "")
+
+
+def keys_for(models: Iterable[Model], layers: Sequence[Layer], *, trust: bool) -> dict[str, str]:
+    """For a stored job. An address that only the job names is trusted like a project's file."""
+    keys: dict[str, str] = {}
+    for model in models:
+        now = _lookup(layers, model.provider, "base_url")
+        options = {"provider": model.provider, "base_url": model.base_url}
+        stored = (
+            []
+            if now and now[0].rstrip("/") == model.base_url
+            else [Layer("The job", options, is_users=False)]
+        )
+        keys[model.provider] = access([*stored, *layers], model.provider, trust=trust).key
+    return keys
 
 
 def _choice(layers: Sequence[Layer], role: Role) -> tuple[Provider | None, str | None]:

@@ -16,19 +16,20 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
+from actors.runtime.cluster import PACKAGES, ROOT
 from lean_pool.folders import state_folder
 from messages import jobs
 from messages.base import Message, ProofhiveError
 
-ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = ("actors", "lean_pool", "messages", "supervisors")
 # Keys travel with each order. In the environment they would reach every process of Ray's.
-SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
+SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|^(?!RAY_).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)")
 SOCKET, OUTPUT = "host.sock", "host.log"
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def python_path() -> str:
+    """For a child that runs our code: the folder of the user's script is left out."""
+    inherited = [path for path in sys.path[1:] if Path(path).is_absolute()]
+    return os.pathsep.join([str(ROOT), *inherited])
 
 
 def _fingerprint() -> str:
@@ -36,6 +37,10 @@ def _fingerprint() -> str:
     paths = sorted(path for name in PACKAGES for path in (ROOT / name).rglob("*.py"))
     stamps = "".join(f"{path}{path.stat().st_mtime_ns}" for path in paths)
     return hashlib.sha256(stamps.encode(errors="replace")).hexdigest()
+
+
+def in_ray_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
 def record_path() -> Path:
@@ -59,7 +64,8 @@ class Call:
         last = ""
         with contextlib.suppress(OSError):
             last = (self._folder / OUTPUT).read_text(errors="replace").strip().rpartition("\n")[2]
-        return ProofhiveError(f"The team stopped before it was done{f': {last}' if last else ''}.")
+        why = f": {last.rstrip('.')}" if last else ""
+        return ProofhiveError(f"The team stopped before it was done{why}.")
 
     def interrupt(self) -> None:
         """Ask for the job to stop. The notices go on until what is proved has been reported."""
@@ -86,25 +92,33 @@ class Link:
     """With a `process`, the host is this client's own, and ends with it."""
 
     def __init__(
-        self, folder: Path, pid: int, process: subprocess.Popen[bytes] | None = None
+        self,
+        folder: Path,
+        pid: int,
+        address: str | None,
+        process: subprocess.Popen[bytes] | None = None,
     ) -> None:
-        self.folder, self.pid, self._process = folder, pid, process
+        self.folder, self.pid, self.address, self._process = folder, pid, address, process
         self.is_current = True
 
     @classmethod
-    def start(cls, checkers: int | None = None, idle_s: float | None = None) -> Self:
+    def start(
+        cls, checkers: int | None = None, idle_s: float | None = None, address: str | None = None
+    ) -> Self:
         """Returns at once: orders wait in the socket until the host is ready."""
         # Ray adds 70 characters to this path for its sockets, and the limit is 103.
         short = len(os.fsencode(tempfile.gettempdir())) <= 16
         folder = Path(tempfile.mkdtemp(prefix="hive-", dir=None if short else "/tmp"))
         environment = {k: v for k, v in os.environ.items() if not SECRET.search(k.upper())}
-        inherited = [path for path in sys.path[1:] if Path(path).is_absolute()]
-        environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), *inherited])
+        environment["PYTHONPATH"] = python_path()
         with socket.socket(socket.AF_UNIX) as listener, (folder / OUTPUT).open("wb") as output:
             listener.bind(str(folder / SOCKET))
             listener.listen(1024)
-            flags = [f"--socket={listener.fileno()}", f"--checkers={checkers or cores()}"]
-            flags += [] if idle_s is None else [f"--idle={idle_s}"]
+            flags = [
+                f"--socket={listener.fileno()}",
+            ]
+            given = {"checkers": checkers, "idle": idle_s, "address": address}
+            flags += [f"--{name}={value}" for name, value in given.items() if value]
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "supervisors.host", *flags],
                 cwd=folder,
@@ -115,31 +129,36 @@ class Link:
                 pass_fds=[listener.fileno()],
                 start_new_session=True,
             )
-        return cls(folder, process.pid, process)
+        return cls(folder, process.pid, address, process)
 
     @classmethod
     def warm(cls) -> Self | None:
         try:
             record = json.loads(record_path().read_text())
-            link = cls(Path(record["folder"]), record["pid"])
+            link = cls(Path(record["folder"]), record["pid"], record.get("address"))
             # Once the host is gone, another user could make a folder of that name.
             if link.folder.stat().st_uid != os.getuid():
                 return None
-            with socket.socket(socket.AF_UNIX) as probe:
-                probe.connect(str(link.folder / SOCKET))
             link.is_current = record["code"] == _fingerprint()
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        return link
+        return link if link.answers() else None
 
     @classmethod
-    def open(cls, checkers: int | None = None) -> Self:
-        warm = cls.warm()
-        return warm if warm and warm.is_current else cls.start(checkers)
+    def open(cls, checkers: int | None = None, address: str | None = None) -> Self:
+        """A Ray job has a team of its own, which ends with it."""
+        warm = None if in_ray_job() else cls.warm()
+        if warm and warm.is_current and address in (None, warm.address):
+            return warm
+        return cls.start(checkers, address=address)
+
+    def answers(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.folder / SOCKET)) == 0
 
     def leave_running(self) -> None:
-        record = {"folder": str(self.folder), "pid": self.pid, "code": _fingerprint()}
-        record_path().write_text(json.dumps(record))
+        record = {"folder": str(self.folder), "pid": self.pid, "address": self.address}
+        record_path().write_text(json.dumps(record | {"code": _fingerprint()}))
         self._process = None
 
     def call(self, order: Message) -> Call:

@@ -147,7 +147,9 @@ def read_toml(path: Path) -> Layer:
     return Layer(str(path), _checked(values, f"{path}: <key>", folder=path.parent), is_users=False)
 
 
-def read_layers(given: Mapping[str, Any], spell: str = "--<flag>") -> list[Layer]:
+def read_layers(
+    given: Mapping[str, Any], spell: str = "--<flag>", folder: Path | None = None
+) -> list[Layer]:
     """The first that sets a value wins. The files are the nearest, from this folder upwards."""
     environment = {name: value.strip() for name, value in os.environ.items()}
     values = {name: value for name, value in given.items() if value is not None}
@@ -155,8 +157,8 @@ def read_layers(given: Mapping[str, Any], spell: str = "--<flag>") -> list[Layer
         Layer("the command", _checked(values, spell)),
         Layer("the environment", _from_variables(environment, "", Path()), environment),
     ]
-    if path := nearest(Path.cwd(), ".env"):
+    if path := nearest(folder or Path.cwd(), ".env"):
         layers.append(read_dotenv(path, environment))
-    if path := nearest(Path.cwd(), "proofhive.toml"):
+    if path := nearest(folder or Path.cwd(), "proofhive.toml"):
         layers.append(read_toml(path))
     return layers

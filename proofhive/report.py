@@ -1,9 +1,13 @@
 """Results in words. Pure."""
 
+import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from math import comb
 
 from messages.chat import Usage
+from messages.jobs import FileSettled, Tick
 from messages.results import Result
 from messages.tactics import indent
 
@@ -12,45 +16,102 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def place(result: Result) -> str:
+    within = f"{result.line}:{result.column}" if result.row is None else result.row
+    return f"{result.file}:{within}"
+
+
 def headline(result: Result) -> str:
-    return f"{result.file}:{result.line}:{result.column}: {result.status}: {result.declaration}"
+    attempt = f" (attempt {result.attempt})" if result.attempt > 1 else ""
+    return f"{place(result)}: {result.status}: {result.name or result.declaration}{attempt}"
+
+
+def spending(usage: Usage) -> str:
+    cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
+    return f"{usage.tokens:,} tokens, {cost}"
+
+
+def expected_holes(tick: Tick, targets: int) -> float:
+    """Targets that are not open yet are taken to be like those that are."""
+    return max(1, tick.holes_found * max(1, targets / max(1, tick.targets_opened)))
+
+
+def standing(tick: Tick, targets: int, ended: int, seconds: float) -> str:
+    """The time left goes by the pace so far: `ended` holes in `seconds`."""
+    parts = [
+        f"{count(tick.holes_ended, 'hole')} done",
+        f"{tick.holes_found - tick.holes_ended} in hand",
+    ]
+    parts.append(spending(tick.usage) if tick.usage.tokens else "$0")
+    if ended:
+        left = (expected_holes(tick, targets) - tick.holes_ended) * seconds / ended
+        parts.append(
+            f"about {left:.0f} s left" if left < 120 else f"about {left / 60:.0f} min left"
+        )
+    return ", ".join(parts)
+
+
+def pass_at(k: int, outcomes: Iterable[tuple[int, int]]) -> float:
+    """The chance that k of a problem's attempts hold a success, from (attempts, successes)."""
+    chances = [1 - comb(n - c, k) / comb(n, k) if n >= k else float(c > 0) for n, c in outcomes]
+    return sum(chances) / len(chances) if chances else 0.0
+
+
+def details(result: Result) -> Iterator[str]:
+    yield result.proof or result.reason
+    if result.depends_on:
+        yield f"-- rests on a `sorry` in {', '.join(result.depends_on)}"
+    if result.axioms:
+        yield f"-- uses the axioms {', '.join(result.axioms)}"
+    if result.sketch:
+        yield from ("The best sketch:", indent(result.sketch, "  "), "It leaves open:")
+        yield from (indent(goal, "· ") for goal in result.open_goals)
 
 
 def describe(result: Result) -> str:
-    details = [result.proof or result.reason]
-    if result.depends_on:
-        details.append(f"-- rests on a `sorry` in {', '.join(result.depends_on)}")
-    if result.axioms:
-        details.append(f"-- uses the axioms {', '.join(result.axioms)}")
-    if result.sketch:
-        details += ["The best sketch:", indent(result.sketch, "  "), "It leaves open:"]
-        details += [indent(goal, "· ") for goal in result.open_goals]
-    return "\n".join([headline(result), *(indent(detail, "    ") for detail in details)])
+    return "\n".join([headline(result), *(indent(detail, "    ") for detail in details(result))])
 
 
 @dataclass
 class Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     usage: Usage = field(default_factory=Usage)
+    rows: dict[tuple[str, int], tuple[int, int]] = field(default_factory=dict)
+    """For each row of a data set, its attempts and its successes."""
+    unfinished: bool = False
+    _open_in_files: bool = False
 
-    def add(self, result: Result) -> None:
-        self.statuses[result.status] += 1
-        self.usage += Usage(
-            input_tokens=result.input_tokens,
-            output_tokens=result.output_tokens,
-            cost=result.cost_usd,
-        )
+    def add(self, settled: FileSettled) -> None:
+        for result in settled.results:
+            self.statuses[result.status] += 1
+            self.usage += result.usage
+        self.unfinished |= settled.is_unfinished
+        if settled.row and settled.results:
+            key = sys.intern(settled.file), settled.row.number
+            attempts, successes = self.rows.get(key, (0, 0))
+            self.rows[key] = attempts + 1, successes + settled.is_solved
+        elif settled.results:
+            self._open_in_files |= not settled.is_solved
 
     @property
     def all_solved(self) -> bool:
-        return self.statuses.keys() <= {"solved"}
+        """One attempt is enough for a row."""
+        return not self._open_in_files and all(successes for _, successes in self.rows.values())
+
+    def pass_rates(self) -> dict[int, float]:
+        most = max((attempts for attempts, _ in self.rows.values()), default=0)
+        sizes = {2**power for power in range(most.bit_length())} | ({most} if most else set())
+        return {k: pass_at(k, self.rows.values()) for k in sorted(sizes)}
 
     def summary(self, seconds: float) -> str:
         if not self.statuses:
             return "No holes found."
         parts = ", ".join(f"{number} {status}" for status, number in self.statuses.most_common())
-        text = f"{count(self.statuses.total(), 'hole')} in {seconds:.1f} s: {parts}."
-        if not self.usage.tokens:
-            return text
-        cost = "cost unknown" if self.usage.cost is None else f"${self.usage.cost:.4f}"
-        return f"{text} {self.usage.tokens:,} tokens, {cost}."
+        sentences = [f"{count(self.statuses.total(), 'hole')} in {seconds:.1f} s: {parts}."]
+        if self.rows:
+            rates = ", ".join(f"pass@{k} {rate:.1%}" for k, rate in self.pass_rates().items())
+            solved = sum(bool(successes) for _, successes in self.rows.values())
+            sentences.append(f"{solved} of {count(len(self.rows), 'row')} solved: {rates}.")
+        if self.usage.tokens:
+            sentences.append(f"{spending(self.usage)}.")
+        return " ".join(sentences)

@@ -1,16 +1,35 @@
-"""Finds the files and lines that a user's paths stand for."""
+"""Finds the files, lines and rows that a user's paths stand for."""
 
+import contextlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lean_pool.project import Projects, lean_files, read_text
-from messages.base import ProofhiveError
-from messages.jobs import Target
+from lean_pool.lake import LAKEFILES, Setup
+from lean_pool.project import Projects, check_text, is_usable, lean_files, read_text
+from lean_pool.toolchain import nearest
+from lean_pool.workers import header_of
+from messages.base import Message, ProofhiveError
+from messages.jobs import Row, Target, no_hole_at
+from messages.lean import Source
+from proofhive import datasets
 
 Complain = Callable[[str], None]
+TEXT = "<text>"
+MAX_ATTEMPTS = 1024
+
+
+class Selection(Message):
+    """What a job is about. It is stored with the job."""
+
+    paths: tuple[str, ...] = ()
+    project: str | None = None
+    header: str = ""
+    split: str | None = None
+    attempts: int = 1
 
 
 @dataclass(frozen=True)
@@ -28,13 +47,19 @@ def split_line(argument: str) -> tuple[Path, int | None]:
     return Path(argument), None
 
 
+def is_data_set(path: Path) -> bool:
+    return path.suffix.lower() in datasets.SUFFIXES and not path.is_dir()
+
+
 def _files(argument: str) -> list[tuple[Path, int | None]]:
     path, line = split_line(argument)
     if not path.exists():
         raise ProofhiveError(f"{path} does not exist.")
     if not path.is_dir():
-        if path.suffix != ".lean":
-            raise ProofhiveError(f"{path} is not a .lean file.")
+        if path.suffix != ".lean" and not is_data_set(path):
+            raise ProofhiveError(f"{path} is neither a .lean file nor a .jsonl data set.")
+        if not path.is_file():
+            raise ProofhiveError(f"{path} is not a regular file.")
         return [(path, line)]
     if line is not None:
         raise ProofhiveError(f"{path} is a folder, so it has no line {line}.")
@@ -45,7 +70,7 @@ def _files(argument: str) -> list[tuple[Path, int | None]]:
 
 
 def wanted_files(arguments: Iterable[str], complain: Complain) -> list[Wanted]:
-    """Each file once, leaving out those that cannot hold a hole."""
+    """Each file once, leaving out those that cannot hold a hole. Data sets are not read yet."""
     named: dict[Path, tuple[Path, list[int | None]]] = {}
     for argument in arguments:
         try:
@@ -58,27 +83,149 @@ def wanted_files(arguments: Iterable[str], complain: Complain) -> list[Wanted]:
         try:
             if re.search("[\ud800-\udfff]", f"{path}{resolved}"):
                 raise ProofhiveError(f"{path} has a name that is not UTF-8; rename it.")
-            text = read_text(path)
+            text = "" if is_data_set(path) else read_text(path)
         except ProofhiveError as error:
             complain(str(error))
             continue
         chosen = () if None in lines else tuple(sorted({n for n in lines if n is not None}))
-        if "sorry" in text or "admit" in text:
+        if "sorry" in text or "admit" in text or is_data_set(path):
             wanted.append(Wanted(path, text, chosen))
         elif chosen:
-            complain(f"{path}:{chosen[0]} has no `sorry`; nor does any other line.")
+            complain(no_hole_at(str(path), chosen[0]))
     return wanted
 
 
-def targets(files: Iterable[Wanted], complain: Complain) -> Iterator[Target]:
-    """This may install Lean, compile the worker, and build a project's imports."""
-    projects, said = Projects(), set()
-    for file in files:
-        try:
-            source = projects.source(file.path, file.text)
-        except ProofhiveError as error:
-            if str(error) not in said:
-                complain(str(error))
-            said.add(str(error))
+def check(selection: Selection) -> Selection:
+    if not 1 <= selection.attempts <= MAX_ATTEMPTS:
+        raise ProofhiveError(f"--attempts should be from 1 to {MAX_ATTEMPTS}.")
+    files = [path for path in selection.paths if not is_data_set(split_line(path)[0])]
+    if selection.attempts > 1 and files:
+        raise ProofhiveError(f"--attempts is for data sets, and {files[0]} is not one.")
+    if selection.project and not Path(selection.project).is_dir():
+        raise ProofhiveError(f"--project {selection.project} is not a folder.")
+    if selection.project and not nearest(Path(selection.project).resolve(), *LAKEFILES):
+        raise ProofhiveError(f"--project {selection.project} has no lakefile.toml or .lean.")
+    return selection
+
+
+def _is_unchanged(source: Source) -> bool:
+    with contextlib.suppress(OSError):
+        return Path(source.path).read_bytes() == source.text.encode()
+    return False
+
+
+def _refuse(message: str) -> None:
+    raise ProofhiveError(message)
+
+
+class Finder:
+    """Makes targets. That may install Lean, compile the worker, and build a project's imports."""
+
+    def __init__(
+        self, selection: Selection, complain: Complain = _refuse, *, pin: bool = True
+    ) -> None:
+        self._selection, self._complain = selection, complain
+        self._projects = Projects(pin=pin)
+        self._headers: dict[tuple[Path, str], Setup | ProofhiveError] = {}
+        self._said: set[str] = set()
+
+    def _say_once(self, error: ProofhiveError) -> None:
+        if str(error) not in self._said:
+            self._said.add(str(error))
+            self._complain(str(error))
+
+    def _of_files(self, files: Iterable[Wanted]) -> Iterator[Target]:
+        """Each file comes after those that it imports."""
+        found: list[tuple[Wanted, Source, Setup]] = []
+        for file in files:
+            path = file.path.resolve()
+            try:
+                setup = self._projects.setup(str(file.path), path.parent, path)
+            except ProofhiveError as error:
+                self._say_once(error)
+            else:
+                found.append((file, setup.source(str(path), file.text), setup))
+        modules = Counter(source.module for _, source, _ in found)
+        built = {
+            source.module: source.workspace.folder
+            for _, source, _ in found
+            if modules[source.module] == 1 and _is_unchanged(source)
+        }
+        for file, source, setup in sorted(found, key=lambda each: len(each[2].imports)):
+            imports = setup.imports.items()
+            after = tuple(m for m, at in imports if m in built and at.is_relative_to(built[m]))
+            yield Target(file=str(file.path), source=source, lines=file.lines, after=after)
+
+    def _loose(self, label: str, folder: Path, text: str) -> Source:
+        """For text that is no module. Lake is asked once for each header."""
+        key = folder, header_of(text)
+        if key not in self._headers:
+            try:
+                self._headers[key] = self._projects.setup(label, *key)
+            except ProofhiveError as error:
+                self._headers[key] = error
+        setup = self._headers[key]
+        if isinstance(setup, ProofhiveError):
+            raise ProofhiveError(re.sub(r"^.*?(?=: Lake )", lambda _: label, str(setup), count=1))
+        return setup.source(label, text)
+
+    def _home(self, *folders: Path) -> Path:
+        """`--project`, or else the first of these folders that is in a Lake project."""
+        if self._selection.project:
+            return Path(self._selection.project).resolve()
+        return next((folder for folder in folders if nearest(folder, *LAKEFILES)), folders[0])
+
+    def _attempts(self, file: str, row: Row, source: Source) -> Iterator[Target]:
+        for attempt in range(1, self._selection.attempts + 1):
+            copy = source.model_copy(update={"instance": str(attempt)})
+            yield Target(file=file, source=copy, row=row.model_copy(update={"attempt": attempt}))
+
+    def _of_rows(self, file: Wanted) -> Iterator[Target]:
+        selection, unseen = self._selection, set(file.lines)
+        folder = self._home(file.path.resolve().parent, Path.cwd())
+        for row, text in datasets.problems(
+            file.path, selection.header, selection.split, self._complain
+        ):
+            unseen.discard(row.number)
+            try:
+                if not file.lines or row.number in file.lines:
+                    source = self._loose(f"{file.path}:{row.number}", folder, text)
+                    yield from self._attempts(str(file.path), row, source)
+            except ProofhiveError as error:
+                self._say_once(error)
+        for number in sorted(unseen):
+            self._complain(f"{file.path} has no row {number} to run.")
+
+    def of_text(self, number: int, text: str) -> Source:
+        label = f"{TEXT}:{number}"
+        return self._loose(label, self._home(Path.cwd()), check_text(label, text))
+
+    def targets(
+        self, files: Sequence[Wanted], texts: Iterable[tuple[int, str]] = ()
+    ) -> Iterator[Target]:
+        yield from self._of_files(file for file in files if not is_data_set(file.path))
+        for file in files:
+            try:
+                yield from self._of_rows(file) if is_data_set(file.path) else ()
+            except ProofhiveError as error:
+                self._complain(str(error))
+        for number, text in texts:
+            try:
+                row = Row(number=number, whole=True)
+                yield from self._attempts(TEXT, row, self.of_text(number, text))
+            except ProofhiveError as error:
+                self._say_once(error)
+
+    def renewed(self, target: Target, *, trusted: bool) -> Target:
+        """A stored target, set up again if its worker or imports are gone, or it is another's."""
+        old = target.source
+        if trusted and is_usable(old.workspace):
+            return target
+        if not Path(old.workspace.folder if target.row else old.path).exists():
+            raise ProofhiveError(f"{target.label} is no longer at hand, so the job cannot go on.")
+        if target.row:
+            new = self._loose(old.path, Path(old.workspace.folder), old.text)
         else:
-            yield Target(file=str(file.path), source=source, lines=file.lines)
+            new = self._projects.source(Path(old.path), old.text)
+        source = old.model_copy(update={"workspace": new.workspace})
+        return target.model_copy(update={"source": source, "after": ()})

@@ -18,7 +18,7 @@ PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 EMPTY_ACTORS = """
 import os, pathlib
 from actors.runtime import children, cluster
-cluster.start_private(pathlib.Path.cwd(), 2)
+cluster.start_private(pathlib.Path.cwd())
 import ray
 actors = [ray.remote(num_cpus=0)(type("Empty", (), {"f": lambda _: 0})).remote() for _ in range(5)]
 ray.get([actor.f.remote() for actor in actors])

@@ -3,18 +3,21 @@
 import fcntl
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from messages.base import Message, ProofhiveError
-from messages.log import FORMAT, Header
+from messages.log import FORMAT, Header, Note
 
 LOG_NAME = "events.jsonl"
 
-TurnT = TypeVar("TurnT")
+OPENING = re.compile(rb'\{"kind":"(\w+)"')
+
+EntryT = TypeVar("EntryT")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -45,13 +48,25 @@ def read_header(path: Path) -> Header:
     return header
 
 
-def read_turns(path: Path, read: Callable[[bytes], TurnT]) -> Iterator[TurnT]:
-    for number, (_, line) in enumerate(read_lines(path), 1):
+def read_entries(
+    path: Path, kind: str, read: Callable[[bytes], EntryT]
+) -> Iterator[tuple[int, EntryT]]:
+    """The lines of one kind, each with its offset."""
+    for number, (offset, line) in enumerate(read_lines(path), 1):
         try:
-            if json.loads(line)["kind"] == "turn":
-                yield read(line)
+            quick = OPENING.match(line)
+            if (quick[1].decode() if quick else json.loads(line)["kind"]) == kind:
+                yield offset, read(line)
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(path, number) from error
+
+
+def read_turns(path: Path, read: Callable[[bytes], EntryT]) -> Iterator[EntryT]:
+    return (turn for _, turn in read_entries(path, "turn", read))
+
+
+class LogBusyError(ProofhiveError):
+    """Another supervisor holds the log."""
 
 
 class EventLog:
@@ -59,7 +74,11 @@ class EventLog:
 
     def __init__(self, path: Path, header: Header) -> None:
         self._path = path
-        self._file = path.open("a+b", buffering=0)
+        try:
+            self._file = path.open("a+b", buffering=0)
+        except OSError as error:
+            raise ProofhiveError(f"{path} cannot be written: {error.strerror}.") from error
+        self._noted: set[str] = set()
         self._earlier: dict[str, list[tuple[int, int]]] = {}
         self._size = 0
         try:
@@ -69,7 +88,7 @@ class EventLog:
                 self.append([header])
         except BlockingIOError:
             self.close()
-            raise ProofhiveError(f"{path} is being written by a job that is running.") from None
+            raise LogBusyError(f"{path} is being written by a job that is running.") from None
         except ProofhiveError:
             self.close()
             raise
@@ -83,6 +102,8 @@ class EventLog:
                     if entry["number"] == 0:
                         self._earlier[entry["run"]] = []
                     self._earlier[entry["run"]].append((offset, len(line)))
+                elif entry.get("key"):
+                    self._noted.add(entry["key"])
             except (ValueError, KeyError, TypeError) as error:
                 raise damaged(self._path, number) from error
         self._file.truncate(self._size)
@@ -103,6 +124,11 @@ class EventLog:
             self._file.truncate(self._size)
             raise ProofhiveError(f"{self._path} cannot be written: {error.strerror}.") from error
         self._size += len(data)
+
+    def note(self, note: Note[Any]) -> None:
+        """A supervisor that died just after logging a note is asked for it again."""
+        if note.key not in self._noted:
+            self.append([note])
 
     def close(self) -> None:
         self._file.close()

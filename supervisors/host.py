@@ -15,16 +15,16 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pydantic import TypeAdapter
 
 from actors.runtime import cluster
 from actors.runtime.children import end_session
 from messages import jobs
-from messages.base import Message, ProofhiveError
+from messages.base import ProofhiveError
+from supervisors.outbox import Outbox
 
 if TYPE_CHECKING:
     from supervisors.prover.hive import Hive
@@ -52,41 +52,40 @@ class Host:
         return self._idle_s is not None and not self._clients and unused > self._idle_s
 
     async def _client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        def notify(notice: Message) -> None:
-            if not writer.is_closing():
-                writer.write(notice.model_dump_json().encode() + b"\n")
-
+        notify = Outbox(writer)
         self._clients += 1
         try:
             if line := await reader.readline():
                 await self._obey(self._orders.validate_json(line), reader, notify)
         except ProofhiveError as error:
-            notify(jobs.Complaint(message=str(error), fatal=True))
+            notify(jobs.Complaint(message=str(error)))
         except Exception as error:  # One job's fault must not end the others.
             traceback.print_exc()
             message = f"proofhive failed with {type(error).__name__}: {error}"
-            notify(jobs.Complaint(message=message, fatal=True))
+            notify(jobs.Complaint(message=message))
         finally:
             notify(jobs.Done())
             writer.close()
             self._clients -= 1
             self._used_at = time.monotonic()
 
-    async def _obey(
-        self, order: jobs.Order, reader: asyncio.StreamReader, notify: Callable[[Message], None]
-    ) -> None:
+    async def _obey(self, order: jobs.Order, reader: asyncio.StreamReader, notify: Outbox) -> None:
         from supervisors.prover.batch import Batch
-        from supervisors.prover.questions import look_up, screen
+        from supervisors.prover.questions import judge, look_up, screen
 
         match order:
             case jobs.Prove():
                 batch = Batch(self._hive, order, notify)
                 running = asyncio.create_task(batch.run())
-                hung_up = asyncio.create_task(_until_closed(reader))
-                await asyncio.wait((running, hung_up), return_when=asyncio.FIRST_COMPLETED)
-                if not hung_up.cancel():
+                if await _hangs_up(reader, running):
                     await batch.stop()
                 await running
+            case jobs.Judge():
+                judging = asyncio.create_task(judge(self._hive, order))
+                if await _hangs_up(reader, judging):
+                    judging.cancel()
+                else:
+                    notify(await judging)
             case jobs.Lookup():
                 notify(await look_up(self._hive, order))
             case jobs.Screening():
@@ -95,9 +94,23 @@ class Host:
                 await self._hive.ready()
 
 
-async def _until_closed(reader: asyncio.StreamReader) -> None:
-    with contextlib.suppress(OSError):
-        await reader.read()
+async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bool:
+    """Whether the client stops writing before the work is done."""
+
+    async def listen() -> None:
+        with contextlib.suppress(OSError):
+            await reader.read()
+
+    listening = asyncio.create_task(listen())
+    await asyncio.wait((work, listening), return_when=asyncio.FIRST_COMPLETED)
+    return not listening.cancel()
+
+
+async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
+    from supervisors.prover.hive import Hive
+
+    hive = Hive(options.checkers, shared=bool(options.address))
+    await Host(hive, options.idle).serve(listener)
 
 
 def _leave(folder: Path, status: int) -> NoReturn:
@@ -117,7 +130,8 @@ def _leave_with_client(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--socket", type=int, required=True, help="a listening descriptor")
-    parser.add_argument("--checkers", type=int, required=True)
+    parser.add_argument("--checkers", type=int, help="without this, by cores and memory")
+    parser.add_argument("--address", help="of a cluster to join")
     parser.add_argument("--idle", type=float, help="without this, it ends when stdin closes")
     options = parser.parse_args()
     folder = Path.cwd()
@@ -128,11 +142,15 @@ def main() -> None:
     if options.idle is None:
         threading.Thread(target=_leave_with_client, args=(folder,), daemon=True).start()
     try:
-        cluster.start_private(folder, options.checkers)
+        if options.address:
+            cluster.attach(options.address)
+        else:
+            cluster.start_private(folder)
         signal.signal(signal.SIGTERM, lambda *_: _leave(folder, 0))
-        from supervisors.prover.hive import Hive
-
-        asyncio.run(Host(Hive(options.checkers), options.idle).serve(listener))
+        asyncio.run(_serve(options, listener))
+    except ProofhiveError as error:
+        print(error, file=sys.stderr, flush=True)
+        _leave(folder, 1)
     except BaseException:
         traceback.print_exc()
         _leave(folder, 1)

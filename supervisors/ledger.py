@@ -78,6 +78,13 @@ class Ledger(Generic[StateT]):
         turn = self._draft(run, at, agent=SUPERVISOR, cause=cause, events=events, ended=CRASHED)
         return [self.record(turn), *self._after(run, at)]
 
+    def revive(self, run: str, at: float) -> list[AnyTurn]:
+        event = self.runs[run].last.ended and self._team.revive(self.runs[run].state)
+        if not event:
+            return []
+        draft = self._draft(run, at, agent=SUPERVISOR, events=(event,))
+        return [self._decide(draft, self._team.begin)]
+
     def join(self, run: str, at: float) -> list[AnyTurn]:
         """Wake a parent, if its children have all ended or one has spoilt the others."""
         last, family = self.runs[run].last, self._team.family

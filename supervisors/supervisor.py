@@ -63,13 +63,18 @@ class Supervisor(Generic[StateT]):
         self._book(log, header)
 
     async def run(self, log: str, header: Header, run: str, opening: Message) -> StateT:
-        """Start a run, or go on with it, and return its state once it ends or is suspended."""
+        """Start a run, or go on with it, and return its state once it ends or is suspended.
+
+        If a fault ended it before the time in `header`, it gets another try.
+        """
         book = self._book(log, header)
         if run in book.waiters:
-            return await book.waiters[run]
+            return await asyncio.shield(book.waiters[run])
         turns = self._load(book, run)
         if run not in book.ledger.runs:
             turns = [book.ledger.open(run, opening, time.time())]
+        elif book.ledger.runs[run].last.at < header.at and not book.suspended:
+            turns += book.ledger.revive(run, time.time())
         book.waiters[run] = asyncio.get_running_loop().create_future()
         waiter = book.waiters[run]
         self._write(log, turns)
@@ -80,14 +85,16 @@ class Supervisor(Generic[StateT]):
                 self._post.send(delivery)
         return await waiter
 
-    async def commit(self, log: str, commit: Commit[Any, Any]) -> list[Delivery]:
-        return self._step(log, lambda ledger: ledger.commit(commit, time.time()))
+    async def commit(self, log: str, commit: Commit[Any, Any]) -> list[Delivery] | None:
+        """None if the run is not in hand."""
+        return self._step(log, commit.run, lambda ledger: ledger.commit(commit, time.time()))
 
-    async def crash(self, log: str, run: str, cause: str, message: str) -> list[Delivery]:
-        return self._step(log, lambda ledger: ledger.crash(run, cause, message, time.time()))
+    async def crash(self, log: str, run: str, cause: str, message: str) -> list[Delivery] | None:
+        return self._step(log, run, lambda ledger: ledger.crash(run, cause, message, time.time()))
 
-    async def note(self, log: str, header: Header, event: Message) -> None:
-        self._book(log, header).log.append([Note(at=time.time(), event=event)])
+    async def note(self, log: str, header: Header, key: str, event: Message) -> None:
+        note: Note[Any] = Note(at=time.time(), event=event, key=f"{key}@{header.at}")
+        self._book(log, header).log.note(note)
 
     async def redeliver(self) -> None:
         """Send again whatever was logged but never answered."""
@@ -97,9 +104,9 @@ class Supervisor(Generic[StateT]):
 
     async def suspend(self, log: str) -> None:
         """Stop a job's runs where they are. The log can take them up again."""
+        self._post.recall(log, "")
         if book := self._books.get(log):
             book.suspended = True
-            self._post.recall(log, "")
             for run in list(book.waiters):
                 self._release(book, run)
 
@@ -108,9 +115,11 @@ class Supervisor(Generic[StateT]):
         if book := self._books.pop(log, None):
             book.log.close()
 
-    def _step(self, log: str, step: Callable[[Ledger[StateT]], list[AnyTurn]]) -> list[Delivery]:
-        if log not in self._books:
-            return []
+    def _step(
+        self, log: str, run: str, step: Callable[[Ledger[StateT]], list[AnyTurn]]
+    ) -> list[Delivery] | None:
+        if log not in self._books or run not in self._books[log].ledger.runs:
+            return None
         turns = step(self._books[log].ledger)
         self._write(log, turns)
         return self._deliveries(log, list(dict.fromkeys(turn.run for turn in turns)))

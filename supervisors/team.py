@@ -34,4 +34,6 @@ class Team(Generic[StateT]):
     """The first to give a name ends the run."""
     crash: Callable[[str], Message]
     """The event for an agent that raised."""
+    revive: Callable[[StateT], Message | None] = lambda _: None
+    """For a run that a fault ended, the event with which a resumed job takes it up again."""
     family: Family[StateT] | None = None

@@ -38,7 +38,7 @@ def lean(source):
 def warm_home(tmp_path_factory, lean):
     home = tmp_path_factory.mktemp("home")
     command = Command(home, home, lean)
-    assert command("up", "--jobs", "2", "--idle", "10").returncode == 0
+    assert command("up", "--jobs", "2", "--idle", "10", PROOFHIVE_MUTE_S="12").returncode == 0
     yield home
     command("down")
 

@@ -77,7 +77,7 @@ async def count(log, goals):
 
 def main():
     try:
-        cluster.start_private(Path.cwd(), 2)
+        cluster.start_private(Path.cwd())
         goals = [int(goal) for goal in sys.argv[1:]]
         print(json.dumps(asyncio.run(count(str(Path.cwd() / "log"), goals))), flush=True)
     finally:

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import os
 import random
 import time
 from collections import defaultdict
@@ -16,7 +15,7 @@ from actors.llm.lane import Lane
 from actors.llm.prices import cost
 from actors.llm.wire import Exchange
 from messages.chat import Chat, Refusal, Reply, Usage
-from messages.providers import ADDRESSES, variable
+from messages.providers import ADDRESSES
 from messages.settings import Model, Provider
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 300.0
@@ -73,17 +72,16 @@ class Gateway:
         self._lanes: dict[tuple[str, str], Lane] = defaultdict(Lane)
         self._refused: dict[Model, frozenset[str]] = defaultdict(frozenset)
 
-    async def register(self, job: str, given: Mapping[Provider, str | None], spent: Usage) -> None:
-        """A key of None is read from the gateway's own node, and so never crosses a network."""
-        keys = {
-            provider: os.environ.get(variable(provider, "key")[0], "") if key is None else key
-            for provider, key in given.items()
-        }
-        self._accounts.setdefault(job, Account(keys, Budget(spent)))
+    async def register(self, job: str, keys: Mapping[Provider, str], spent: Usage) -> None:
+        """The gateway runs on the job's own node, so keys never cross a network."""
+        self._accounts.setdefault(job, Account(dict(keys), Budget(spent)))
         if arrival := self._arrivals.pop(job, None):
             arrival.set()
         for provider in keys:
             protocol(provider)
+
+    async def spent(self, job: str) -> Usage:
+        return self._accounts[job].budget.spent if job in self._accounts else Usage()
 
     async def forget(self, job: str) -> None:
         self._accounts.pop(job, None)

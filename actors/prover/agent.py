@@ -12,7 +12,7 @@ from messages.prover import events as e
 from messages.prover.state import State
 from messages.settings import Role
 
-ROLES: dict[Role, Callable[[Desk], Awaitable[Handover]]] = {
+TURNS: dict[Role, Callable[[Desk], Awaitable[Handover]]] = {
     "coordinator": coordinator.coordinate,
     "search": search.find_lemmas,
     "tactic": tactic.propose,
@@ -30,7 +30,7 @@ class ProverAgent:
     async def act(self, state: State, envelope: Envelope[Any]) -> Commit[Any, Any]:
         desk = Desk(self._role, state, self._lean, self._models)
         try:
-            handover = await ROLES[self._role](desk)
+            handover = await TURNS[self._role](desk)
         except LeanError as error:
             desk.record(e.Halted(cause="lean", message=str(error)))
             handover = Handover(e.Diagnosis(failure="other"))

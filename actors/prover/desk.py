@@ -5,7 +5,7 @@ from typing import Any
 
 from messages.base import Message
 from messages.chat import Models
-from messages.pool import QUICK, AnswerT, Ask, Lean
+from messages.pool import QUICK, AnswerT, Ask, Lean, common
 from messages.prover import events as e
 from messages.prover.state import State, apply
 from messages.settings import Role
@@ -53,15 +53,8 @@ class Desk:
     def here(self, stage: int = QUICK) -> dict[str, Any]:
         """The fields that every request about this run's hole has."""
         task = self.state.task
-        return {
-            "job": task.job,
-            "run": self.state.run,
-            "place": task.place,
-            "stage": stage,
-            "seconds": self.seconds_left,
-            "policy": task.settings.policy,
-            "memory_mb": task.settings.memory_mb,
-        }
+        own = {"run": self.state.run, "stage": stage, "seconds": self.seconds_left}
+        return common(task.job, task.place, task.settings) | own
 
     async def ask(self, request: Ask[AnswerT]) -> AnswerT:
         answer, seconds = await self._lean.ask(request)

@@ -5,12 +5,18 @@ import os
 import secrets
 from pathlib import Path
 
+from messages.base import ProofhiveError
 
-def start_private(folder: Path, workers: int) -> None:
-    """This changes the environment, so it is for a process of our own that has not imported Ray.
+PACKAGES = ("actors", "lean_pool", "messages", "supervisors")
+ROOT = Path(__file__).resolve().parents[2]
 
-    `folder` must have a short path, since Ray puts sockets in it.
-    """
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def keep_on_loopback(folder: Path) -> None:
+    """This changes the environment, so it is for a process of our own that has not imported Ray."""
     # Without this file Ray asks three cloud metadata addresses where it is running.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     for name in [name for name in os.environ if name.startswith("RAY_")]:
@@ -28,11 +34,16 @@ def start_private(folder: Path, workers: int) -> None:
         # Ray would lower its workers' priority, and a busy machine would then use up timeouts.
         RAY_worker_niceness="0",
     )
+
+
+def start_private(folder: Path) -> None:
+    """`folder` must have a short path, since Ray puts sockets in it."""
+    keep_on_loopback(folder)
     import ray
 
     ray.init(
         address="local",
-        num_cpus=workers,
+        num_cpus=cores(),
         num_gpus=0,
         include_dashboard=False,
         log_to_driver=False,
@@ -40,3 +51,25 @@ def start_private(folder: Path, workers: int) -> None:
         object_store_memory=200 * 2**20,
         _temp_dir=str(folder),
     )
+
+
+def attach(address: str) -> None:
+    """Join the user's cluster as it is set up. Its nodes get our code, so that all run the same."""
+    if "://" in address:
+        raise ProofhiveError(
+            f"{address} is an address for reaching a cluster from outside, but proofhive must run "
+            "on one of its nodes: give `auto` or HOST:PORT there, or use `ray job submit`."
+        )
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+    import ray
+
+    try:
+        ray.init(
+            address=address,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            runtime_env={"py_modules": [str(ROOT / name) for name in PACKAGES]},
+        )
+    except (ConnectionError, ValueError) as error:
+        said = str(error).strip().partition("\n")[0]
+        raise ProofhiveError(f"The Ray cluster at {address} cannot be joined: {said}") from error

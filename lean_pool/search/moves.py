@@ -5,7 +5,7 @@ A cost is roughly the surprise of needing that step: the search tries cheap path
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from messages.lean import Lemma, Local, Shape
 from messages.tactics import induction_variables, own_definitions, using
@@ -34,11 +34,10 @@ class Path:
 
     kinds: tuple[str, ...] = ()
     carried: tuple[str, ...] = ()
-    tactics: tuple[str, ...] = field(default=())
 
     def after(self, move: Move) -> "Path":
         carried = tuple(dict.fromkeys(self.carried + move.carries))
-        return Path((*self.kinds, move.kind), carried, (*self.tactics, move.tactic))
+        return Path((*self.kinds, move.kind), carried)
 
     @property
     def recent(self) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}`
 | `verify` | `source`, `text`, `policy` | the gate's ruling |
 | `refute` | `source`, `claims` | the gate's ruling |
 
-The gate answers only a process's first request, and the process then ends.
+The gate answers only in a process that has done nothing but accept patches.
 -/
 open Lean Hive
 
@@ -67,13 +67,15 @@ def main : IO UInt32 := do
       stdout.flush
     let op : String ← field request "op"
     let gate := gate? session.frontend request op
+    let mut accepted := false
     try
       match gate with
       | some check =>
         unless fresh do throw (.userError "the gate needs a fresh process")
-        send "result" (toJson (← check.run {}).2)
+        let (_, ruling) ← check.run {}
+        send "result" (toJson ruling)
+        accepted := op == "patch" && ruling.faults.isEmpty
       | none => send "result" (← answer session op request (send "item"))
     catch error => send "error" (toString error)
-    if gate.isSome then break
-    fresh := false
-  IO.Process.forceExit 0
+    fresh := accepted
+  return 0

@@ -120,6 +120,12 @@ class Halted(Message):
     message: str
 
 
+class Revived(Message):
+    """The job was resumed, so the fault that ended this run no longer counts."""
+
+    kind: Literal["revived"] = "revived"
+
+
 class StepOutcome(Message):
     step: Step
     proof: str | None = None
@@ -161,7 +167,8 @@ class ModelAsked(Message):
 
 Event = Annotated[
     Opened | StrategySet | GoalDescribed | LemmasFound | Proposed | AttemptNoted | Checked | Gated
-    | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted,
+    | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted
+    | Revived,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

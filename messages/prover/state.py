@@ -179,6 +179,8 @@ def _changes(state: State, event: e.Event) -> dict[str, Any]:
             return {"usage": usage, "consulted": (*state.consulted, event.role)}
         case e.Halted():
             return {"halt": state.halt or event}
+        case e.Revived():
+            return {"halt": None, "phase": "init"}
     assert_never(event)
 
 

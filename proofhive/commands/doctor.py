@@ -7,13 +7,14 @@ from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from actors.runtime.cluster import cores
 from lean_pool import build, install
 from lean_pool.folders import cache_folder, state_folder
 from lean_pool.gate import sandbox
 from lean_pool.toolchain import NoLeanError, find_toolchain
 from messages.base import ProofhiveError
 from proofhive.config import configure
-from proofhive.link import Link, cores
+from proofhive.link import Link
 from proofhive.options import read_layers
 from proofhive.terminal import show
 

@@ -1,22 +1,20 @@
 """`proofhive prove`."""
 
 import argparse
-import contextlib
-import signal
-import time
-from collections.abc import Iterator
+import os
+from pathlib import Path
 from typing import Any
 
-from messages import jobs
+from lean_pool.project import read_text
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES
-from proofhive import edits, report
+from proofhive import targets
 from proofhive.config import configure
-from proofhive.link import Call, Link
+from proofhive.link import in_ray_job
 from proofhive.options import Options, read_layers
-from proofhive.store import JobFolder
-from proofhive.targets import targets, wanted_files
-from proofhive.terminal import say, show
+from proofhive.printer import Printer, printed
+from proofhive.terminal import say
+from proofhive.work import Work
 
 
 def _role(text: str) -> tuple[str, dict[str, str]]:
@@ -29,7 +27,7 @@ def _role(text: str) -> tuple[str, dict[str, str]]:
     return role, {"model": model}
 
 
-def _options(flags: argparse.Namespace) -> dict[str, Any]:
+def given_options(flags: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name, value in vars(flags).items() if name in Options.model_fields}
     return given | {"roles": dict(map(_role, flags.roles)) if flags.roles else None}
 
@@ -45,96 +43,42 @@ def _paths(flags: argparse.Namespace) -> list[str]:
     return paths
 
 
-class Printer:
-    """Takes a job's notices as they come."""
-
-    def __init__(self, flags: argparse.Namespace) -> None:
-        self._json, self._write = flags.json, flags.write
-        self._started = time.monotonic()
-        self._found = self._ended = 0
-        self._unwritten = False
-        self.tally = report.Tally()
-        self.complained = self.interrupted = False
-
-    def complain(self, message: str) -> None:
-        self.complained = True
-        say(message)
-
-    def take(self, notice: jobs.Notice, folder: JobFolder) -> None:
-        match notice:
-            case jobs.Complaint():
-                self.complain(notice.message)
-            case jobs.FileOpened():
-                self._found += len(notice.holes)
-            case jobs.RunEnded():
-                self._ended += 1
-                say(f"[{self._ended}/{self._found}] {report.headline(notice.result)}")
-            case jobs.FileSettled():
-                self._settled(notice, folder)
-            case _:
-                raise TypeError(f"a job does not send {notice.kind}")
-
-    def _settled(self, settled: jobs.FileSettled, folder: JobFolder) -> None:
-        written = False
-        if self._write:
-            try:
-                edits.write(settled)
-                written = True
-            except ProofhiveError as error:
-                self.complain(str(error))
-        self._unwritten |= bool(settled.patched) and not written
-        for result in settled.results:
-            self.tally.add(result)
-            show(result.model_dump_json() if self._json else report.describe(result))
-        if settled.patched and not self._json:
-            show("\n" + edits.diff(settled))
-        folder.save(settled)
-
-    def finish(self, folder: JobFolder | None) -> int:
-        if self.tally.statuses or not (self.complained or self.interrupted):
-            say(self.tally.summary(time.monotonic() - self._started))
-        if folder and self.tally.statuses:
-            hint = "" if self._write else "; --write puts the proofs in"
-            say(f"Job {folder.id}. " + (f"The patch is {folder.patch}{hint}." * self._unwritten))
-        if self.interrupted:
-            return 130
-        return 2 if self.complained else 0 if self.tally.all_solved else 1
+def selected(flags: argparse.Namespace, paths: list[str], attempts: int = 1) -> targets.Selection:
+    """--header is a file, or text in which `\\n` breaks a line."""
+    is_file = os.path.isfile(flags.header)  # noqa: PTH113 - Path raises for a long text
+    header = read_text(Path(flags.header)) if is_file else flags.header.replace("\\n", "\n")
+    return targets.check(
+        targets.Selection(
+            paths=tuple(os.fsencode(path).decode(errors="replace") for path in paths),
+            project=flags.project,
+            header=header,
+            split=flags.split,
+            attempts=attempts,
+        )
+    )
 
 
-@contextlib.contextmanager
-def _interruptible(call: Call, printer: Printer) -> Iterator[None]:
-    """The first Ctrl-C keeps what is proved. The second leaves at once."""
-
-    def interrupt(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        printer.interrupted = True
-        call.interrupt()
-
-    before = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+def lasting(out: str | None) -> str | None:
+    """Ray deletes a job's working folder."""
+    if out and in_ray_job() and Path(out).resolve().is_relative_to(Path.cwd()):
+        say(f"--out {out} would not outlive this Ray job, so the usual folder is used.")
+        return None
+    return out
 
 
 def run(flags: argparse.Namespace) -> int:
-    printer = Printer(flags)
-    config = configure(read_layers(_options(flags)), trust=flags.trust_base_url)
-    files = wanted_files(_paths(flags), printer.complain)
-    if not files:
-        return printer.finish(None)
-    folder = JobFolder.create(flags.out)
-    with Link.open(config.checkers) as link:
-        if folder.save_targets(targets(files, printer.complain)):
-            order = jobs.Prove(
-                job=folder.id,
-                folder=str(folder.path),
-                settings=config.settings,
-                checkers=config.checkers,
-                keys=config.keys,
-            )
-            call = link.call(order)
-            with _interruptible(call, printer):
-                for notice in call:
-                    printer.take(notice, folder)
-    return printer.finish(folder)
+    def job(printer: Printer) -> int:
+        options, paths = given_options(flags), _paths(flags)
+        config = configure(read_layers(options), trust=flags.trust_base_url)
+        selection, said = selected(flags, paths, flags.attempts), list[str]()
+        files = targets.wanted_files(paths, said.append)
+        for message in said:
+            printer.complain(message)
+        if not files:
+            if not said:
+                say("No holes found.")
+            return 2 if said else 0
+        work = Work.begin(selection, options, config, out=lasting(flags.out), write=flags.write)
+        return printer.follow(work, lambda: work.prepare(files, (), said, printer.complain))
+
+    return printed(flags, job)

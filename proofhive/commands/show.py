@@ -51,6 +51,8 @@ def _words(event: e.Event) -> list[str]:
             return [f"{event.model} replied ({event.outcome.usage.tokens} tokens)"]
         case e.Halted():
             return [f"{event.cause}: {event.message}"]
+        case e.Revived():
+            return ["the job was resumed"]
         case e.GoalDescribed() | e.LeanWorked():
             return []
     assert_never(event)

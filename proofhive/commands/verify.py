@@ -1,39 +1,26 @@
-"""`proofhive verify`: the gate alone, with no Ray."""
+"""`proofhive verify`."""
 
 import argparse
-import json
 from pathlib import Path
 
-from lean_pool.gate import Gate, sandbox
-from lean_pool.project import Projects, cannot_check, read_text
-from messages.base import ProofhiveError
-from messages.pool import LeanError
+from lean_pool.project import Projects, read_text
 from messages.settings import Policy
 from proofhive.terminal import say, show
+from proofhive.verification import verify
 
 
 def run(flags: argparse.Namespace) -> int:
     original = Path(flags.original)
     text, candidate = read_text(original), read_text(Path(flags.candidate))
-    source = Projects().source(original, text)
     policy = Policy(allow_native=bool(flags.allow_native), ban=tuple(flags.ban or ()))
-    wrapper = sandbox()
-    if not wrapper:
-        say("bubblewrap was not found, so Lean reads the candidate outside a sandbox.")
-    try:
-        ruling = Gate(wrapper).verify(source, candidate, policy)
-    except LeanError as error:
-        raise ProofhiveError(cannot_check(str(original), error)) from error
+    verdict = verify(str(original), Projects().source(original, text), candidate, policy)
+    if not verdict.sandboxed:
+        say("bubblewrap was not found, so Lean read the candidate outside a sandbox.")
     if flags.json:
-        verdict = {
-            "accepted": not ruling.fault,
-            "reason": ruling.fault or "",
-            "axioms": ruling.axioms,
-        }
-        show(json.dumps(verdict | {"sandboxed": bool(wrapper)}, ensure_ascii=False))
-    elif ruling.fault:
-        show(f"{flags.candidate}: rejected: {ruling.fault}")
-    else:
-        axioms = f", with the axioms {', '.join(ruling.axioms)}" if ruling.axioms else ""
+        show(verdict.model_dump_json())
+    elif verdict.accepted:
+        axioms = f", with the axioms {', '.join(verdict.axioms)}" if verdict.axioms else ""
         show(f"{flags.candidate}: accepted{axioms}")
-    return 1 if ruling.fault else 0
+    else:
+        show(f"{flags.candidate}: rejected: {verdict.reason}")
+    return 0 if verdict.accepted else 1

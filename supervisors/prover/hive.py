@@ -2,87 +2,152 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from actors.runtime.shell import ask, spawn, tell
+from actors.runtime.crew import Changes, Crew
+from actors.runtime.shell import ask, tell
+from lean_pool.project import imports_mb
+from messages.base import ProofhiveError
+from messages.chat import Usage
 from messages.jobs import Prove
-from messages.lean import Source
+from messages.lean import Source, Workspace
 from messages.log import SUPERVISOR
 from messages.pool import AnswerT, Ask
 from supervisors.eventlog import LOG_NAME
 from supervisors.prover import members
+from supervisors.prover.checkers import Checkers
 from supervisors.prover.members import GATEWAY, POOL, POST
 from supervisors.prover.team import spent
 
 HEARTBEAT_S = 1.0
 
 
+@dataclass
+class Job:
+    order: Prove
+    remark: Callable[[str], None]
+    suspended: bool = False
+
+    @property
+    def log(self) -> str:
+        return str(Path(self.order.folder, LOG_NAME))
+
+
 class Hive:
-    def __init__(self, checkers: int) -> None:
-        self._default_checkers = checkers
-        self._actors: dict[str, Any] = {}
-        self._seats: list[str] = []
+    def __init__(self, checkers: int | None, *, shared: bool) -> None:
+        self._default = self._wanted = checkers
+        self._shared = shared
+        self._crew = Crew()
         self._sources: dict[tuple[str, str], Source] = {}
-        self._orders: dict[str, Prove] = {}
-        self._seat(checkers)
-        self._start(POOL, members.dispatcher)
-        self._start(POST.address(SUPERVISOR), members.supervisor)
+        self._jobs: dict[str, Job] = {}
+        self._imports_mb: dict[tuple[str, str], float] = {}
+        self._crew.start(POOL, members.dispatcher, title="Pool")
+        self._checkers = Checkers(self._crew, shared=shared)
+        self._arrange()
+        self._crew.start(POST.address(SUPERVISOR), members.supervisor, title="Supervisor")
         for role in POST.roles:
-            self._start(POST.address(role), members.agent, role)
-        tell(POOL, "seat", self._seats)
+            self._crew.start(POST.address(role), members.agent, role, title=role.title())
 
-    def _start(self, name: str, build: Any, *arguments: Any) -> None:
-        if name not in self._actors:
-            self._actors[name] = spawn(name, build, *arguments)
+    @property
+    def checkers(self) -> int:
+        return len(self._checkers.seated)
 
-    def _seat(self, checkers: int) -> None:
-        self._seats = [f"checker.{number}" for number in range(checkers)]
-        for name in self._seats:
-            self._start(name, members.station)
+    def _arrange(self) -> None:
+        self._checkers.arrange(self._wanted, max(self._imports_mb.values(), default=0))
+
+    def resize(self, checkers: int | None) -> None:
+        self._wanted = checkers or self._default
+        self._arrange()
 
     async def ready(self) -> None:
-        await asyncio.gather(*(actor.heartbeat.remote() for actor in self._actors.values()))
+        agents = map(POST.address, (SUPERVISOR, *POST.roles))
+        await self._crew.ready([POOL, *agents, *(each.name for each in self._checkers.seated)])
 
     async def watch(self) -> None:
         """Ray restarts an actor that dies. This gives it back what it knew."""
-        lives: dict[str, str] = {}
         while True:
-            names = list(self._actors)
-            beats = await asyncio.gather(*(self._actors[n].heartbeat.remote() for n in names))
-            now = dict(zip(names, beats, strict=True))
-            if any(now[name] != life for name, life in lives.items()):
-                self._restore()
-            lives = now
             await asyncio.sleep(HEARTBEAT_S)
+            self._mend(self._crew.poll())
+            if self._shared:
+                await asyncio.to_thread(self._checkers.look_around)
+                self._arrange()
 
-    def _restore(self) -> None:
-        tell(POOL, "seat", self._seats)
-        for (job, digest), source in self._sources.items():
-            tell(POOL, "register", job, digest, source)
-        for order in self._orders.values():
-            self._open_account(order)
-        tell(POST.address(SUPERVISOR), "redeliver")
+    def _mend(self, changes: Changes) -> None:
+        remarks = [f"{name} does not answer, so it is restarted." for name in changes.mute]
+        remarks += [f"{name} has been restarted." for name in changes.restarted]
+        for name, why in changes.lost.items():
+            if not self._checkers.lose(name):
+                raise ProofhiveError(f"{name} cannot run: {why}")
+            remarks.append(f"{name} is gone, and the others take its work: {why}")
+            self._arrange()
+        if POOL in changes.restarted:
+            self._checkers.announce()
+            for (owner, digest), source in self._sources.items():
+                tell(POOL, "register", owner, digest, source)
+        for job in self._jobs.values():
+            for remark in remarks:
+                job.remark(remark)
+            if GATEWAY in changes.restarted:
+                self._open_account(job)
+            if job.suspended and changes.restarted:
+                tell(POST.address(SUPERVISOR), "suspend", job.log)
+        if any(name.startswith(POST.address("")) for name in changes.restarted):
+            tell(POST.address(SUPERVISOR), "redeliver")
 
-    def _open_account(self, order: Prove) -> None:
-        self._start(GATEWAY, members.gateway)
-        tell(GATEWAY, "register", order.job, order.keys, spent(Path(order.folder, LOG_NAME)))
+    def _open_account(self, job: Job) -> None:
+        if job.order.settings.models:
+            self._crew.start(GATEWAY, members.gateway, title="Gateway")
+            tell(GATEWAY, "register", job.order.job, job.order.keys, spent(Path(job.log)))
 
-    def resize(self, checkers: int | None) -> None:
-        self._seat(checkers or self._default_checkers)
-        tell(POOL, "seat", self._seats)
+    def is_running(self, job: str) -> bool:
+        return job in self._jobs
 
-    async def begin_job(self, order: Prove) -> None:
-        self.resize(order.checkers)
-        if order.settings.models:
-            self._orders[order.job] = order
-            self._open_account(order)
+    @contextlib.asynccontextmanager
+    async def running(self, job: Job) -> AsyncIterator[None]:
+        """For a job whose log is open."""
+        self._jobs[job.order.job] = job
+        try:
+            self.resize(job.order.checkers)
+            self._open_account(job)
+            yield
+        finally:
+            await self.supervise("close", job.log)
+            del self._jobs[job.order.job]
+            if job.order.settings.models:
+                tell(GATEWAY, "forget", job.order.job)
+            self._release(job.order.job)
 
-    async def end_job(self, job: str, log: str) -> None:
-        await self.supervise("close", log)
-        if self._orders.pop(job, None):
-            tell(GATEWAY, "forget", job)
+    @contextlib.contextmanager
+    def questioning(self) -> Iterator[str]:
+        """A job's id, for requests that need no run."""
+        job = secrets.token_hex(8)
+        try:
+            yield job
+        finally:
+            self._release(job)
+
+    async def suspend(self, job: Job) -> None:
+        job.suspended = True
+        await self.supervise("suspend", job.log)
+
+    def _release(self, job: str) -> None:
+        self._imports_mb = {key: size for key, size in self._imports_mb.items() if key[0] != job}
+        tell(POOL, "end", job)
+
+    async def used(self, job: Job) -> Usage:
+        return await ask(GATEWAY, "spent", job.order.job) if job.order.settings.models else Usage()
+
+    async def lacking(self, job: str) -> list[str]:
+        nodes = await ask(POOL, "lacking", job) if self._shared else {}
+        return [f"Node {self._checkers.hosts[n]} is left out: {why}" for n, why in nodes.items()]
+
+    async def checks(self, job: str) -> dict[str, int]:
+        counts = await ask(POOL, "checks", job)
+        return {self._checkers.hosts[node]: count for node, count in counts.items()}
 
     async def supervise(self, method: str, *arguments: Any) -> Any:
         return await ask(POST.address(SUPERVISOR), method, *arguments)
@@ -90,9 +155,15 @@ class Hive:
     async def ask(self, request: Ask[AnswerT]) -> tuple[AnswerT, float]:
         return await members.RemoteLean().ask(request)
 
+    def _make_room(self, job: str, workspace: Workspace) -> None:
+        if (job, workspace.folder) not in self._imports_mb:
+            self._imports_mb[job, workspace.folder] = imports_mb(workspace)
+            self._arrange()
+
     @contextlib.asynccontextmanager
     async def holding(self, job: str, source: Source) -> AsyncIterator[str]:
         """Have the pool know a source, by the digest that this yields."""
+        self._make_room(job, source.workspace)
         digest = source.digest()
         self._sources[job, digest] = source
         tell(POOL, "register", job, digest, source)

@@ -1,15 +1,16 @@
 """Builds what each of the prover's actors hosts. Each imports only what it needs."""
 
+import functools
 from typing import Any
 
 from actors.runtime.mail import Mailbox, Post
-from actors.runtime.shell import ask
+from actors.runtime.shell import ask, ask_and_block
 from messages.chat import Chat, Refusal, Reply
 from messages.pool import AnswerT, Ask
-from messages.settings import Role
+from messages.settings import ROLES, Role
 
-POST = Post("prover", ("coordinator", "search", "tactic", "verifier", "critic"))
-POOL, GATEWAY = "pool", "gateway"
+POST = Post("prover", ROLES)
+POOL, GATEWAY, DEPOT = "pool", "gateway", "depot"
 
 
 class RemoteLean:
@@ -43,10 +44,16 @@ def dispatcher() -> Any:
     return Dispatcher(ask)
 
 
-def station() -> Any:
+def station(is_remote: bool) -> Any:
     from lean_pool.station import Station
 
-    return Station()
+    return Station(functools.partial(ask_and_block, DEPOT) if is_remote else None)
+
+
+def depot() -> Any:
+    from lean_pool.mirror import Depot
+
+    return Depot()
 
 
 def gateway() -> Any:

@@ -2,41 +2,100 @@
 
 import asyncio
 import contextlib
-import secrets
+from collections.abc import AsyncIterator
+from typing import Any
 
 from lean_pool.project import cannot_check
-from messages import pool
+from messages import jobs, pool
 from messages.base import ProofhiveError
-from messages.jobs import Lemmas, Lookup, Screened, Screening
-from messages.lean import Place
-from supervisors.prover.batch import chosen_holes
+from messages.lean import Hole, Place, Verdict
+from messages.results import Judgement
+from messages.settings import Settings
 from supervisors.prover.hive import Hive
 
+CANDIDATES_A_REQUEST = 8
+REQUESTS_A_CHECKER = 4
 
-async def look_up(hive: Hive, order: Lookup) -> Lemmas:
-    job, target = secrets.token_hex(8), order.target
+
+@contextlib.asynccontextmanager
+async def _at_hole(
+    hive: Hive, target: jobs.Target, settings: Settings, *, only: bool
+) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
+    """A target's first hole with a goal, and the fields of a request about it."""
     try:
-        async with hive.holding(job, target.source) as digest:
-            survey, _ = await hive.ask(pool.Open(job=job, place=Place(source=digest, hole=0)))
-            holes, complaints = chosen_holes(target, survey.holes)
-            usable = [number for number, hole in holes.items() if hole.goals]
-            if not usable:
-                nowhere = f"{target.file} has no `sorry` with a goal there to search from."
-                raise ProofhiveError(complaints[0] if complaints else nowhere)
-            place = Place(source=digest, hole=usable[0])
-            if order.query:
-                find = pool.Find(job=job, place=place, query=order.query, count=order.count)
-                return Lemmas(lemmas=(await hive.ask(find))[0])
-            outline, _ = await hive.ask(pool.Describe(job=job, place=place, count=order.count))
-            return Lemmas(lemmas=outline.lemmas)
+        with hive.questioning() as job:
+            async with hive.holding(job, target.source) as digest:
+                here = pool.common(job, Place(source=digest, hole=0), settings)
+                survey, _ = await hive.ask(pool.Open(**here))
+                holes, complaints = jobs.chosen_holes(target, survey.holes)
+                usable = [number for number, hole in holes.items() if hole.goals]
+                usable = [number for number in usable if not (only and holes[number].obstacle)]
+                if not usable:
+                    nowhere = f"{target.file} has no `sorry` that stands for a proof there."
+                    raise ProofhiveError(complaints[0] if complaints else nowhere)
+                if only and len(usable) > 1:
+                    lines = ", ".join(str(holes[number].line) for number in usable[:8])
+                    raise ProofhiveError(f"{target.file} has holes on lines {lines}; name one.")
+                yield here | {"place": Place(source=digest, hole=usable[0])}, holes[usable[0]]
     except pool.LeanError as error:
         raise ProofhiveError(cannot_check(target.file, error)) from error
 
 
-async def screen(hive: Hive, order: Screening) -> Screened:
-    job = secrets.token_hex(8)
+async def look_up(hive: Hive, order: jobs.Lookup) -> jobs.Lemmas:
+    async with _at_hole(hive, order.target, Settings(), only=False) as (here, _):
+        if order.query:
+            find = pool.Find(**here, query=order.query, count=order.count)
+            return jobs.Lemmas(lemmas=(await hive.ask(find))[0])
+        outline, _ = await hive.ask(pool.Describe(**here, count=order.count))
+        return jobs.Lemmas(lemmas=outline.lemmas)
+
+
+async def judge(hive: Hive, order: jobs.Judge) -> jobs.Judged:
+    hive.resize(order.checkers)
+    room = asyncio.Semaphore(REQUESTS_A_CHECKER * hive.checkers)
+    async with _at_hole(hive, order.target, order.settings, only=True) as (here, hole):
+
+        async def ruled(text: str, verdict: Verdict) -> Judgement:
+            said = verdict.model_dump(include={"message", "goals"})
+            if verdict.tag:
+                return Judgement(candidate=text, status="rejected", reason=verdict.tag, **said)
+            rulings, _ = await hive.ask(pool.Settle(**here, proofs={hole: verdict.candidate}))
+            if fault := rulings[hole].fault:
+                return Judgement(candidate=text, status="rejected", reason="gate", message=fault)
+            holders = tuple(dict.fromkeys(gap.holder for gap in rulings[hole].dependencies))
+            return Judgement(
+                candidate=text,
+                status="sorry_decreased" if holders else "solved",
+                proof=verdict.candidate,
+                depends_on=holders,
+                axioms=rulings[hole].axioms,
+            )
+
+        async def some(texts: tuple[str, ...]) -> list[Judgement]:
+            done: list[Judgement] = []
+            async with room:
+                while rest := texts[len(done) :]:
+                    seconds = order.settings.timeout
+                    request = pool.Check(**here, candidates=rest, first=False, seconds=seconds)
+                    verdicts, _ = await hive.ask(request)
+                    late = Verdict(candidate=rest[0], tag="timeout", message="ran out of time")
+                    # The last may have had only what time the others left.
+                    cut = len(verdicts) > 1 and verdicts[-1].tag == "timeout"
+                    verdicts = verdicts[:-1] if cut else verdicts or (late,)
+                    done += await asyncio.gather(*map(ruled, rest, verdicts))
+            return done
+
+        texts, step = order.candidates, CANDIDATES_A_REQUEST
+        parts = await asyncio.gather(
+            *(some(texts[n : n + step]) for n in range(0, len(texts), step))
+        )
+    return jobs.Judged(judgements=tuple(each for part in parts for each in part))
+
+
+async def screen(hive: Hive, order: jobs.Screening) -> jobs.Screened:
     hive.resize(order.checkers)
     async with contextlib.AsyncExitStack() as held:
+        job = held.enter_context(hive.questioning())
         digests = [await held.enter_async_context(hive.holding(job, s)) for s in order.sources]
         requests = [
             pool.Check(
@@ -51,4 +110,4 @@ async def screen(hive: Hive, order: Screening) -> Screened:
             for trial in order.trials
         ]
         answers = await asyncio.gather(*map(hive.ask, requests))
-    return Screened(verdicts=tuple(verdicts for verdicts, _ in answers))
+    return jobs.Screened(verdicts=tuple(verdicts for verdicts, _ in answers))

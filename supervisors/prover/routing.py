@@ -3,9 +3,8 @@
 from typing import assert_never
 
 from messages.prover.state import Phase, State
-from messages.settings import Role
+from messages.settings import ROLES, Role
 
-ROUND: tuple[Role, ...] = ("coordinator", "search", "tactic", "verifier", "critic")
 BY_PHASE: dict[Phase, Role] = {
     "init": "coordinator",
     "search": "search",
@@ -21,7 +20,7 @@ def _designated(state: State, designated: str | None) -> str:
     recent = state.speakers[-MAX_TURNS:]
     if len(recent) == MAX_TURNS and "verifier" not in recent:
         return "verifier" if recent[-1] == "tactic" else "tactic"
-    return designated if designated in ROUND else "coordinator"
+    return designated if designated in ROLES else "coordinator"
 
 
 def route(state: State, speaker: str, designated: str | None) -> str:
@@ -31,7 +30,7 @@ def route(state: State, speaker: str, designated: str | None) -> str:
         case "phase":
             return BY_PHASE[state.phase]
         case "round-robin":
-            return ROUND[(ROUND.index(speaker) + 1) % len(ROUND)] if speaker in ROUND else ROUND[0]
+            return ROLES[(ROLES.index(speaker) + 1) % len(ROLES)] if speaker in ROLES else ROLES[0]
         case "critic-first":
             following = _designated(state, designated)
             return "critic" if following == "tactic" and speaker != "critic" else following

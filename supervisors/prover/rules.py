@@ -2,6 +2,9 @@
 
 from messages.prover.state import State
 
+FAULTS = ("lean", "provider", "provider_fatal", "crash")
+"""The ends that say nothing about the hole."""
+
 
 def success(state: State) -> str | None:
     return "success" if state.is_proved else None

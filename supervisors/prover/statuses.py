@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from messages.jobs import Row
 from messages.lean import Dependency, Hole, Ruling
+from messages.pool import Survey
 from messages.prover.state import State
 from messages.results import Result, Status
-from supervisors.prover.rules import explain
+from supervisors.prover.rules import FAULTS, explain
 
-FAULTS = ("lean", "provider", "provider_fatal", "crash", None)
 OBSTACLES = ("true_placeholder_goal", "data_hole")
 
 Known = Mapping[tuple[str, int, int], Result]
@@ -30,6 +31,24 @@ def untried(job: str, file: str, hole: Hole) -> Result:
     )
 
 
+def unfit(row: Row | None, survey: Survey) -> dict[str, str] | None:
+    """Why a data set's problem is not the one that it is meant to be, if it is not."""
+    if not row or row.whole:
+        return None
+    for hole in survey.holes:
+        if hole.obstacle == "data_hole":
+            reason = f"data_hole: the row's answer `{hole.declaration}` is still a `sorry`"
+            return {"status": "refused", "reason": reason}
+    for error in survey.errors:
+        return {"status": "error", "reason": f"lean: line {error.line}: {error.text}"}
+    return None
+
+
+def is_final(result: Result) -> bool:
+    """Whether nothing that happens to other holes can change it."""
+    return result.status != "sorry_decreased"
+
+
 def _best_sketch(state: State) -> dict[str, Any]:
     if best := state.best_sketch:
         return {"sketch": best.sketch, "open_goals": best.open_goals}
@@ -44,7 +63,7 @@ def _outcome(state: State) -> dict[str, Any]:
         return {"status": "solved", "proof": state.proof.proof, "reason": "success"}
     if state.counterexample:
         return {"status": "disproved", "reason": str(state.counterexample)}
-    status: Status = "error" if state.ended in FAULTS else "no_progress"
+    status: Status = "error" if state.ended in (None, *FAULTS) else "no_progress"
     return {"status": status, "reason": explain(state), **_best_sketch(state)}
 
 
@@ -88,15 +107,17 @@ def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
     if ruling.fault:
         return _dropped(result, f"gate: {ruling.fault}")
     depends_on: list[str] = []
+    axioms = list(ruling.axioms)
     for dependency in ruling.dependencies:
         other = _behind(dependency, known)
         if other and other.status == "disproved":
             return _dropped(result, f"rests_on_disproved: {other.declaration} is {other.reason}")
         depends_on += other.depends_on if other and other.closed else [dependency.holder]
+        axioms += other.axioms if other else ()
     return result.model_copy(
         update={
             "status": "sorry_decreased" if depends_on else "solved",
             "depends_on": tuple(dict.fromkeys(depends_on)),
-            "axioms": ruling.axioms,
+            "axioms": tuple(dict.fromkeys(axioms)),
         }
     )

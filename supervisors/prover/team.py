@@ -9,7 +9,7 @@ from messages.prover import events as e
 from messages.prover.state import State, fold
 from supervisors.eventlog import read_turns
 from supervisors.prover.routing import route
-from supervisors.prover.rules import RULES
+from supervisors.prover.rules import FAULTS, RULES
 from supervisors.team import Family, Team
 
 NAME = "prover"
@@ -47,6 +47,7 @@ PROVER: Team[State] = Team(
     route=route,
     rules=RULES,
     crash=lambda message: e.Halted(cause="crash", message=message),
+    revive=lambda state: e.Revived() if state.ended in FAULTS else None,
     family=Family(_join, e.Rejoin(), _spoils),
 )
 

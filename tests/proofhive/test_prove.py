@@ -203,7 +203,7 @@ def test_a_file_that_changed_meanwhile_is_not_written(tmp_path):
     path.write_text("edited")
     names = {"target": 0, "file": "A.lean", "path": str(path), "module": "A"}
     with pytest.raises(ProofhiveError, match=r"A\.lean changed during the run"):
-        edits.write(FileSettled(**names, results=(), original="sorry", patched="rfl"))
+        edits.write(FileSettled(**names, results=(), original="sorry", patched="rfl"), path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["edited"]
 
 

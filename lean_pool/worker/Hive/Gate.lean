@@ -2,7 +2,7 @@ import Hive.Meaning
 import Hive.Screen
 
 /-!
-Everything that the gate checks. It runs once, in a process that has run no candidate.
+Everything that the gate checks. Its process has run no proof but those that it accepted.
 
 * `patch`: a file with some of its holes filled.
 * `verify`: a whole file from elsewhere, against its original.

@@ -83,18 +83,6 @@ def test_each_provider_is_spoken_to_in_its_own_protocol(server, provider, path, 
     assert "temperature" not in request.body
 
 
-def test_a_key_that_is_not_sent_is_read_where_the_gateway_runs(server, monkeypatch):
-    async def ask():
-        gate = gateway.Gateway()
-        await gate.register("j", {"zai": None}, Usage())
-        await gate.chat(chat(server, "zai"))
-
-    monkeypatch.setenv("ZAI_API_KEY", KEY)
-    server.script = ["ok"]
-    asyncio.run(ask())
-    assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
-
-
 PASSING = {
     "rate limit": Fail(429),
     "server error": Fail(500),

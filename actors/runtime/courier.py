@@ -1,0 +1,69 @@
+"""Brings a job's folder home. Ray's job server returns only logs, so a small job prints it.
+
+Usage: courier ADDRESS JOB FOLDER. JOB is proofhive's id, Ray's, or a folder on the head node.
+"""
+
+import argparse
+import base64
+import io
+import re
+import shlex
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+from ray.job_submission import JobSubmissionClient
+
+# The head node may not have proofhive outside a job's working folder.
+PACK = """
+import base64, io, pathlib, sys, zipfile
+data = io.BytesIO()
+with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+    folder = pathlib.Path(sys.argv[1])
+    folder.is_dir() or sys.exit(f"{folder} is no longer on the head node.")
+    for path in folder.rglob("*"):
+        archive.write(path, path.relative_to(folder))
+print("folder:" + base64.b64encode(data.getvalue()).decode() + ":end")
+"""
+PATIENCE_S = 1800
+
+
+def _folder(client: JobSubmissionClient, job: str) -> str:
+    if job.startswith("/"):
+        return job
+    listed = sorted(client.list_jobs(), key=lambda each: -(each.start_time or 0))
+    names = [
+        each.submission_id
+        for each in listed
+        if each.submission_id and each.metadata != {"proofhive": "fetch"}
+    ]
+    pattern = r"\S+" if job in names else re.escape(job)
+    for name in [job] if job in names else names:
+        if found := re.search(rf'Job {pattern} is kept in ([^\n"]+)', client.get_job_logs(name)):
+            return found[1]
+    sys.exit("no job there has that id.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("address", "job", "folder"):
+        parser.add_argument(name)
+    flags = parser.parse_args()
+    client = JobSubmissionClient(flags.address)
+    command = shlex.join(["python3", "-c", PACK, _folder(client, flags.job)])
+    errand = client.submit_job(entrypoint=command, metadata={"proofhive": "fetch"})
+    deadline = time.monotonic() + PATIENCE_S
+    while not client.get_job_status(errand).is_terminal():
+        if time.monotonic() > deadline:
+            sys.exit("the cluster did not run the job that packs the folder.")
+        time.sleep(0.3)
+    log = client.get_job_logs(errand)
+    client.delete_job(errand)
+    if not (found := re.search(r"(?m)^folder:([\w+/=]*):end", log)):
+        sys.exit(log.strip().rpartition("\n")[2])
+    zipfile.ZipFile(io.BytesIO(base64.b64decode(found[1]))).extractall(Path(flags.folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""How many checkers each node gets. Pure."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# docs/performance.md has the measurements. A checker is an actor, a worker and a gate.
+ACTOR_MB, PROCESS_MB = 100, 300
+# Compiled imports are mapped once for a node. Each process adds this share of their size.
+PRIVATE_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    cores: int
+    memory_mb: float
+
+
+@dataclass(frozen=True)
+class Berth:
+    """Where one checker runs."""
+
+    name: str
+    node: str
+
+
+def room(node: Node, imports_mb: float) -> int:
+    each = ACTOR_MB + 2 * (PROCESS_MB + PRIVATE_SHARE * imports_mb)
+    return min(node.cores, int(node.memory_mb // each))
+
+
+def plan(nodes: Sequence[Node], wanted: int | None, imports_mb: float) -> list[Berth]:
+    """The first node is the job's own, and always has a checker. The others take turns with it.
+
+    A number that the user wants overrides memory and, on a single node, cores too.
+    """
+    rooms = [node.cores if wanted else room(node, imports_mb) for node in nodes]
+    rooms[0] = wanted if wanted and len(nodes) == 1 else max(rooms[0], 1)
+    berths = (
+        Berth(f"checker.{node.id[:8]}.{number}", node.id)
+        for number in range(max(rooms))
+        for node, count in zip(nodes, rooms, strict=True)
+        if number < count
+    )
+    return list(itertools.islice(berths, wanted))

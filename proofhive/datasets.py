@@ -1,0 +1,166 @@
+"""Reads data sets of problems: miniF2F's and ProofNet's form, whole files, and PutnamBench's."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from lean_pool.project import MAX_FILE_BYTES, check_text
+from messages.base import ProofhiveError
+from messages.jobs import Row
+
+SUFFIXES = (".jsonl", ".ndjson", ".json")
+FORMS = ("formal_statement", "lean4_statement", "lean4_code")
+MAX_ROWS = 1_000_000
+MAX_ARRAY_BYTES = 256 * 2**20
+
+TRAILER = re.compile(r"(?:\s|--[^\n]*|/-(?:(?!-/).)*-/)*\Z", re.DOTALL)
+
+
+def _finished(statement: str) -> str:
+    """The statement with a `sorry` for its proof."""
+    for end in reversed(list(re.finditer(r":=|\bby\b|\bsorry\b", statement))[-8:]):
+        line = statement[: end.start()].rpartition("\n")[2]
+        if TRAILER.match(statement, end.end()) and "--" not in line:
+            tail = {":=": " by\n  sorry", "by": "\n  sorry", "sorry": ""}[end[0]]
+            return f"{statement[: end.end()]}{tail}\n"
+    if re.search(r"\bsorry\b", statement):
+        return statement
+    raise ValueError("its statement should end in `:=`, `:= by` or `:= by sorry`")
+
+
+def _comment(informal: str) -> str:
+    """As line comments, which no text can break out of."""
+    bare = re.sub(r"\A/-[-!]?|-/\Z", "", informal.strip()).strip()
+    return "".join(f"-- {line}\n" for line in re.split(r"\r\n|[\r\n]", bare) if bare)
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        key = re.sub(r"[\s-]+", "_", name.strip().lower())
+        if fields.setdefault(key, value) != value and key in (*FORMS, "header"):
+            raise ValueError(f"it has two values for `{key}`")
+    return fields
+
+
+def _text(fields: dict[str, Any], name: str) -> str:
+    value = fields.get(name)
+    if isinstance(value, int | float) and name in ("name", "id", "split"):
+        return str(value)
+    if value is not None and not isinstance(value, str):
+        raise ValueError(f"its `{name}` should be text")
+    if re.search("[\ud800-\udfff]", value or ""):
+        raise ValueError(f"its `{name}` is not UTF-8 text")
+    return value if value and value.strip() else ""
+
+
+def problem(number: int, fields: Any, header: str) -> tuple[Row, str]:
+    """A row and its Lean text. Raises ValueError, which says what is wrong with it."""
+    if not isinstance(fields, dict):
+        raise ValueError("it is not a JSON object")
+    form = next((name for name in FORMS if _text(fields, name)), None)
+    if not form:
+        raise ValueError(f"it has none of {', '.join(f'`{name}`' for name in FORMS)}")
+    text = _text(fields, form).removeprefix("\ufeff")
+    if form != "lean4_code":
+        informal = _text(fields, "informal_prefix") if form == "formal_statement" else ""
+        own = re.search(r"(?m)^import\s", text)
+        top = _text(fields, "header") or ("" if own else header)
+        above = (top if top.endswith("\n") or not top else f"{top}\n") + _comment(informal) * (
+            not own
+        )
+        text = above + _finished(text)
+    name = _text(fields, "name") or _text(fields, "id")
+    split = _text(fields, "split").strip()
+    return Row(number=number, name=name.strip(), split=split, whole=form == "lean4_code"), text
+
+
+def _open(path: Path) -> io.TextIOWrapper:
+    with path.open("rb") as file:
+        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    if wide:
+        return path.open(encoding="utf-16", errors="strict")
+    return path.open(encoding="utf-8-sig", errors="surrogateescape")
+
+
+def _lines(file: io.TextIOWrapper) -> Iterator[str | None]:
+    """None for a line that is too long."""
+    while line := file.readline(2 * MAX_FILE_BYTES):
+        fits = line.endswith("\n") or len(line) < 2 * MAX_FILE_BYTES
+        while not fits and line and not line.endswith("\n"):
+            line = file.readline(2 * MAX_FILE_BYTES)
+        yield line.strip().strip("\ufeff\x1a") if fits else None
+
+
+def _array(path: Path, file: io.TextIOWrapper) -> list[Any] | None:
+    """The rows of a file that is one JSON document, rather than one a line."""
+    if path.stat().st_size > MAX_ARRAY_BYTES:
+        return None
+    first = next(filter(None, _lines(file)), "")
+    file.seek(0)
+    if not first.startswith("[") and first != "{":
+        return None
+    try:
+        found = json.load(file, object_pairs_hook=_fields)
+    except (ValueError, RecursionError) as error:
+        if path.suffix.lower() == ".json" or first in ("[", "{"):
+            raise ProofhiveError(f"{path} is not valid JSON: {error}.") from error
+        return None
+    return found if isinstance(found, list) else [found]
+
+
+def _parse(line: str | None) -> Any:
+    if line is None:
+        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 20} MB")
+    try:
+        return json.loads(line, object_pairs_hook=_fields, strict=False)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON ({error.msg}: column {error.colno})") from error
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def _entries(path: Path) -> Iterator[tuple[int, Callable[[], Any]]]:
+    try:
+        with _open(path) as file:
+            array = _array(path, file)
+            file.seek(0)
+            count = len(array) if array is not None else sum(1 for line in file if line.strip())
+            if count > MAX_ROWS:
+                raise ProofhiveError(f"{path} is over the limit of {MAX_ROWS:,} rows; split it.")
+            if not count:
+                raise ProofhiveError(f"{path} holds no rows.")
+            file.seek(0)
+            for number, entry in enumerate(_lines(file) if array is None else array, 1):
+                if array is not None:
+                    yield number, lambda entry=entry: entry  # type: ignore[misc]
+                elif entry != "":
+                    yield number, lambda entry=entry: _parse(entry)  # type: ignore[misc]
+    except OSError as error:
+        raise ProofhiveError(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise ProofhiveError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
+
+
+def problems(
+    path: Path, header: str, split: str | None, complain: Callable[[str], None]
+) -> Iterator[tuple[Row, str]]:
+    """A bad row gets a complaint with its number, and the others go on."""
+    splits: set[str] = set()
+    for number, read in _entries(path):
+        try:
+            row, text = problem(number, read(), header)
+            splits.add(row.split)
+            if split in (None, row.split):
+                yield row, check_text(f"{path}:{number}", text)
+        except ValueError as error:
+            complain(f"{path}:{number}: row {number} is left out: {error}.")
+        except ProofhiveError as error:
+            complain(str(error))
+    if split is not None and split not in splits:
+        others = ", ".join(sorted(filter(None, splits))) or "none"
+        complain(f"{path} has no row in the split {split!r}; its splits are: {others}.")

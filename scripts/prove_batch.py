@@ -1,0 +1,14 @@
+"""For `ray job submit`: `proofhive prove`, or `--resume JOB`, on the cluster that runs this."""
+
+import os
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    # The copy that came with the job's working folder, whether or not the node has one installed.
+    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    from proofhive.cli import main
+
+    given = sys.argv[1:]
+    command = ["resume", *given[1:]] if given[:1] == ["--resume"] else ["prove", *given]
+    main([command[0], "--address", os.environ.get("RAY_ADDRESS", "auto"), *command[1:]])

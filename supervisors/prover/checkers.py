@@ -1,0 +1,53 @@
+"""Keeps a checker on every core that the cluster's nodes have the memory for."""
+
+import ray
+
+from actors.runtime.crew import Crew
+from actors.runtime.shell import own_node, tell
+from lean_pool.seating import Berth, Node, plan
+from supervisors.prover import members
+
+
+class Checkers:
+    """On a `shared` cluster each reserves a core, but for the first: a job can always go on."""
+
+    def __init__(self, crew: Crew, *, shared: bool) -> None:
+        self._crew, self._shared = crew, shared
+        self._home = own_node()
+        self._nodes: list[Node] = []
+        self._lost: set[str] = set()
+        self.hosts: dict[str, str] = {}
+        self.seated: list[Berth] = []
+        self.look_around()
+
+    def look_around(self) -> None:
+        alive = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+        alive.sort(key=lambda node: (node["NodeID"] != self._home, node["NodeID"]))
+        self.hosts |= {n["NodeID"]: f"{n['NodeManagerHostname']} {n['NodeID'][:8]}" for n in alive}
+        self._nodes = [
+            Node(n["NodeID"], int(n["Resources"].get("CPU", 0)), n["Resources"]["memory"] / 2**20)
+            for n in alive
+        ]
+
+    def lose(self, name: str) -> bool:
+        """Whether the pool can do without this actor."""
+        self._lost.add(name)
+        return name.startswith("checker.") and name != self.seated[0].name
+
+    def arrange(self, wanted: int | None, imports_mb: float) -> None:
+        berths = [b for b in plan(self._nodes, wanted, imports_mb) if b.name not in self._lost]
+        seated = []
+        for berth in berths:
+            reserves, remote = self._shared and berth is not berths[0], berth.node != self._home
+            if remote:
+                self._crew.start(members.DEPOT, members.depot, title="Depot")
+            place = {"title": "Checker", "node": berth.node, "cores": int(reserves)}
+            self._crew.start(berth.name, members.station, remote, **place)
+            if not reserves or self._crew.has_answered(berth.name):
+                seated.append(berth)
+        if seated != self.seated:
+            self.seated = seated
+            self.announce()
+
+    def announce(self) -> None:
+        tell(members.POOL, "seat", self.seated)

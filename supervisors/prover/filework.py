@@ -1,0 +1,204 @@
+"""One target of a job: opens it, starts a run for each hole, and settles it."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+
+from lean_pool.patcher import patch
+from lean_pool.project import cannot_check
+from messages import pool
+from messages.jobs import Complaint, FileSettled, Finished, RunEnded, Target, chosen_holes
+from messages.lean import UNNAMED, Hole, Place, Ruling
+from messages.log import Header
+from messages.prover.events import Opened
+from messages.prover.state import State
+from messages.results import Result
+from supervisors.outbox import Outbox
+from supervisors.prover import statuses
+from supervisors.prover.hive import Hive, Job
+
+# Results that become final within this time of each other are reported in the file's order.
+GATHERING_S = 1.0
+
+
+@dataclass
+class Shared:
+    """What the files of one job have in common."""
+
+    hive: Hive
+    job: Job
+    header: Header
+    notify: Outbox
+    runs: asyncio.Semaphore
+    stopped: asyncio.Event = field(default_factory=asyncio.Event)
+    known: dict[tuple[str, int, int], Result] = field(default_factory=dict)
+    unsettled: dict[str, asyncio.Event] = field(default_factory=dict)
+    finished: set[str] = field(default_factory=set)
+    targets_opened: int = 0
+    holes_found: int = 0
+    holes_ended: int = 0
+
+    def learn(self, settled: FileSettled) -> None:
+        if settled.module != UNNAMED:
+            self.known |= {(settled.module, r.line, r.column): r for r in settled.results}
+            if not settled.is_unfinished:
+                self.finished.add(settled.module)
+
+
+class FileWork:
+    def __init__(self, shared: Shared, number: int, target: Target) -> None:
+        self._shared, self._number, self._target = shared, number, target
+        self._hive, self._order = shared.hive, shared.job.order
+        self._digest = ""
+        self._live = 0
+        self._results: dict[Hole, Result] = {}
+        self._reported: dict[Hole, Result] = {}
+        self._gathering: asyncio.TimerHandle | None = None
+        self._awaits_imports = False
+        self._settled = asyncio.Event()
+        if target.source.module != UNNAMED:
+            shared.unsettled[target.source.module] = self._settled
+
+    async def run(self) -> None:
+        try:
+            async with self._hive.holding(self._order.job, self._target.source) as self._digest:
+                if survey := await self._open():
+                    await self._prove(survey)
+        except pool.LeanError as error:
+            self._shared.notify(Complaint(message=cannot_check(self._target.label, error)))
+        finally:
+            self._report(final_only=True)
+            self._settled.set()
+
+    def _here(self) -> dict[str, Any]:
+        place = Place(source=self._digest, hole=0)
+        return pool.common(self._order.job, place, self._order.settings)
+
+    async def _open(self) -> pool.Survey | None:
+        opening = asyncio.ensure_future(self._hive.ask(pool.Open(**self._here())))
+        stopping = asyncio.ensure_future(self._shared.stopped.wait())
+        try:
+            await asyncio.wait((opening, stopping), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self._shared.targets_opened += 1
+            stopping.cancel()
+            unopened = opening.cancel()
+        return None if unopened else opening.result()[0]
+
+    async def _prove(self, survey: pool.Survey) -> None:
+        target = self._target
+        holes, complaints = chosen_holes(target, survey.holes)
+        unfit = statuses.unfit(target.row, survey)
+        if target.row and not survey.holes and not complaints:
+            why = unfit["reason"].removeprefix("lean: ") if unfit else "it has no `sorry`"
+            complaints.append(cannot_check(target.label, pool.LeanError(why)))
+        self._shared.holes_found += len(holes)
+        tried = {n: hole for n, hole in holes.items() if not hole.obstacle and not unfit}
+        self._live = len(tried)
+        self._hive.count_runs(self._order.job, self._digest, self._live)
+        for number, hole in holes.items():
+            if number not in tried:
+                result = statuses.untried(self._order.job, target.file, hole)
+                self._ended(hole, result.model_copy(update=unfit))
+        async with asyncio.TaskGroup() as runs:
+            for number, hole in tried.items():
+                runs.create_task(self._run(number, hole))
+        self._results = {hole: self._results[hole] for hole in holes.values()}
+        await self._settle()
+        await self._log(complaints)
+
+    async def _run(self, number: int, hole: Hole) -> None:
+        shared, name = self._shared, f"{self._number}.{number}"
+        opening = Opened(
+            job=self._order.job,
+            file=self._target.label,
+            place=Place(source=self._digest, hole=number),
+            hole=hole,
+            settings=self._order.settings,
+        )
+        async with shared.runs:
+            state: State = await self._hive.supervise(
+                "run", shared.job.log, shared.header, name, opening
+            )
+        if state.halt and state.halt.cause == "provider_fatal" and not shared.stopped.is_set():
+            shared.notify(Complaint(message=state.halt.message))
+            shared.stopped.set()
+            await self._hive.suspend(shared.job)
+        self._live -= 1
+        if self._live:
+            self._hive.count_runs(self._order.job, self._digest, self._live)
+        self._ended(hole, statuses.of_run(state))
+
+    def _ended(self, hole: Hole, result: Result) -> None:
+        shared, row = self._shared, self._target.row
+        if row:
+            named = {"row": row.number, "name": row.name, "split": row.split}
+            result = result.model_copy(update=named | {"attempt": row.attempt})
+        result = self._results[hole] = result.model_copy(update={"file": self._target.file})
+        shared.holes_ended += 1
+        shared.notify(
+            RunEnded(result=result, holes_ended=shared.holes_ended, holes_found=shared.holes_found)
+        )
+        loop = asyncio.get_running_loop()
+        self._gathering = self._gathering or loop.call_later(GATHERING_S, self._report, True)
+
+    def _report(self, final_only: bool) -> None:
+        if self._gathering:
+            self._gathering.cancel()
+        self._gathering = None
+        fresh = {
+            hole: result
+            for hole, result in self._results.items()
+            if self._reported.get(hole) != result and (statuses.is_final(result) or not final_only)
+        }
+        self._reported |= fresh
+        if fresh:
+            ordered = sorted(fresh.values(), key=lambda result: (result.line, result.column))
+            self._shared.notify(Finished(results=tuple(ordered)))
+
+    async def _settle(self) -> None:
+        """Put all of a file's proofs through the gate together, until none has to be dropped."""
+        results, module = self._results, self._target.source.module
+        here = {(module, r.line, r.column): r for r in results.values() if not r.closed}
+        while proofs := {hole: result.proof for hole, result in results.items() if result.proof}:
+            request = pool.Settle(**self._here(), proofs=proofs, trusted=frozenset(proofs))
+            rulings, _ = await self._hive.ask(request)
+            known = await self._imported(rulings) | here
+            for hole, ruling in rulings.items():
+                results[hole] = statuses.ruled(results[hole], ruling, known)
+            if all(results[hole].proof for hole in proofs):
+                break
+
+    async def _imported(self, rulings: dict[Hole, Ruling]) -> dict[tuple[str, int, int], Result]:
+        """The results of the imported holes that these proofs rest on, once they are final."""
+        gaps = (gap for ruling in rulings.values() for gap in ruling.dependencies)
+        needed = [gap for gap in gaps if gap.imported and gap.module in self._target.after]
+        for gap in needed:
+            if settled := self._shared.unsettled.get(gap.module):
+                await settled.wait()
+        keys = [(gap.module, *gap.position) for gap in needed if gap.position]
+        self._awaits_imports = any(gap.module not in self._shared.finished for gap in needed)
+        return {key: self._shared.known[key] for key in keys if key in self._shared.known}
+
+    async def _log(self, complaints: list[str]) -> None:
+        shared, source = self._shared, self._target.source
+        proofs = [(hole, result.proof) for hole, result in self._results.items() if result.proof]
+        settled = FileSettled(
+            target=self._number,
+            file=self._target.file,
+            path=source.path,
+            module=source.module,
+            results=tuple(self._results.values()),
+            original=source.text if proofs else None,
+            patched=patch(source.text, proofs).text if proofs else None,
+            row=self._target.row,
+            complaints=tuple(complaints),
+            provisional=self._awaits_imports,
+        )
+        shared.learn(settled)
+        try:
+            key = str(self._number)
+            await self._hive.supervise("note", shared.job.log, shared.header, key, settled)
+        finally:
+            self._report(final_only=False)
+            shared.notify(settled)

@@ -1,0 +1,22 @@
+"""What a job's log says about its files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from messages.jobs import FileSettled, Noted
+from messages.log import Note
+from supervisors.eventlog import read_entries
+
+_read = Note[Noted].model_validate_json
+
+
+def settlements(log: Path) -> Iterator[FileSettled]:
+    """In the log's order. A file that was unfinished comes again after a resume."""
+    notes = read_entries(log, "note", _read) if log.exists() else ()
+    return (note.event for _, note in notes if isinstance(note.event, FileSettled))
+
+
+def latest_settlements(log: Path) -> Iterator[FileSettled]:
+    """Each file's last."""
+    last = {settled.target: number for number, settled in enumerate(settlements(log))}
+    return (each for number, each in enumerate(settlements(log)) if last.get(each.target) == number)

@@ -1,0 +1,40 @@
+import json
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+
+from tests.cluster import ISOLATED
+from tests.command import ROOT, objects
+from tests.submission import FILES
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory, lean):
+    command = [*ISOLATED, "-m", "tests.submission", tmp_path_factory.mktemp("cluster"), lean]
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=500)
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout.strip().rpartition("\n")[2])
+
+
+def test_both_nodes_check_proofs_though_the_second_cannot_see_the_project(story):
+    assert len(re.findall(r"Node .* answered \d+ checks", story["log"])) == 2, story["log"]
+    statuses = Counter(result["status"] for result in objects(story["fetched"]))
+    assert statuses == {"solved": FILES + 1, "disproved": 1}
+
+
+def test_the_job_fails_while_a_hole_is_left_and_its_results_outlive_it(story):
+    assert story["status"] == 1 and "exit code 1" in story["log"]
+    assert "--out results would not outlive this Ray job" in story["log"]
+
+
+def test_the_patch_is_applied_at_home_and_reaches_no_other_folder(story):
+    assert story["mine"] == "theorem t : 1 = 1 := by rfl\ntheorem u : 1 = 2 := sorry\n"
+    assert story["applied"].count("is not a Lean file below this folder") == FILES
+
+
+def test_a_full_disk_stops_the_job_with_a_clear_message_and_the_log_opens(story):
+    status, said = story["full"]
+    assert status == 2 and "events.jsonl cannot be written: No space left on device." in said
+    assert story["shown"].startswith("run 0.0: Many.lean:1:19")
