@@ -39,18 +39,18 @@ def link(source: Path, copy: Path) -> None:
         shutil.copyfile(source, copy)
 
 
-def _prune(shelf: Path) -> None:
+def _prune(shelf: Path, blobs: Path) -> None:
     old = [f for f in shelf.iterdir() if f.stat().st_mtime < time.time() - KEPT_S]
     for folder in old:
         shutil.rmtree(folder, ignore_errors=True)
-    for blob in (cache_folder() / "blobs").iterdir() if old else ():
+    for blob in blobs.iterdir() if old else ():
         if blob.stat().st_nlink == 1 and blob.stat().st_ctime < time.time() - KEPT_S:
             blob.unlink()
 
 
 def shelve(manifest: Manifest, obtain: Callable[[str, Path], None]) -> Path:
     """The folder with these files. `obtain` is asked only for content that is not here yet."""
-    shelf, blobs = cache_folder() / "imports", cache_folder() / "blobs"
+    shelf, blobs = cache_folder() / "imports/sets", cache_folder() / "imports/files"
     folder = shelf / hashlib.sha256(repr(sorted(manifest.items())).encode()).hexdigest()[:24]
     if folder.exists():
         os.utime(folder)
@@ -72,5 +72,5 @@ def shelve(manifest: Manifest, obtain: Callable[[str, Path], None]) -> Path:
             if not folder.exists():  # Otherwise another job made it meanwhile.
                 raise
     with contextlib.suppress(OSError):
-        _prune(shelf)
+        _prune(shelf, blobs)
     return folder

@@ -16,7 +16,7 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
-from actors.runtime.cluster import PACKAGES, ROOT
+from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
 from lean_pool.folders import state_folder
 from messages import jobs
 from messages.base import Message, ProofhiveError
@@ -40,7 +40,7 @@ def _fingerprint() -> str:
 
 
 def in_ray_job() -> bool:
-    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    return JOB_CONFIG in os.environ
 
 
 def record_path() -> Path:

@@ -1,6 +1,7 @@
 """The command line's solve rate, start-up and scaling, each beside what it is measured against."""
 
 import argparse
+import contextlib
 import json
 import os
 import statistics
@@ -8,10 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import psutil
+
 from lean_pool.project import Projects
+from messages import jobs
+from proofhive.link import Link, record_path
 
 DEMO = Path(__file__).parent.parent / "examples" / "Demo.lean"
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
@@ -101,9 +107,64 @@ def scaling(folder: Path) -> None:
         )
 
 
+def _memory_mb() -> float:
+    """Of this script's descendants, counting shared pages once."""
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 2**20
+
+
+def _cpu_seconds() -> dict[str, float]:
+    """By the name of each process that is still there."""
+    seconds: dict[str, float] = defaultdict(float)
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error, IndexError):
+            words, used = process.cmdline(), process.cpu_times()
+            name = "host" if "supervisors.host" in words else Path(words[0]).name.split(".")[0]
+            if name != "worker":  # A Lean process counts towards its checker.
+                seconds[name] += sum(used[:2])
+            seconds["Lean"] += sum(used[:2]) if name == "worker" else 0
+            seconds["Lean"] += sum(used[2:4]) if name == "ray::Checker" else 0
+    return seconds
+
+
+def rows(folder: Path, few: int) -> None:
+    """Each batch has a team of its own, whose start-up is not timed."""
+
+    def prove(count: int) -> tuple[float, float]:
+        statement = "theorem t (a : Nat) : a + {0} = {0} + a := by"
+        problems = (
+            {"name": f"r{n}", "formal_statement": statement.format(n)} for n in range(count)
+        )
+        data = folder / f"{count}.jsonl"
+        data.write_text("".join(json.dumps(problem) + "\n" for problem in problems))
+        with Link.start(idle_s=3600) as link, ThreadPoolExecutor(1) as thread:
+            link.ask(jobs.Ping())
+            record_path().parent.mkdir(exist_ok=True)
+            link.leave_running()
+            before, peak = _cpu_seconds(), 0.0
+            running = thread.submit(timed, PROOFHIVE, "prove", data, "--provider", "none")
+            while not wait([running], timeout=5).done:
+                peak = max(peak, _memory_mb())
+            used = {name: seconds - before[name] for name, seconds in _cpu_seconds().items()}
+            timed(PROOFHIVE, "down")
+        each = {name: round(1000 * s / count, 1) for name, s in used.items() if s > count / 5000}
+        print(
+            f"{count} rows: {running.result():.0f} s, {peak:.0f} MB; CPU ms a row: {each}",
+            flush=True,
+        )
+        return running.result(), peak
+
+    small, large = prove(few), prove(10 * few)
+    print(f"time: {large[0] / small[0]:.1f}, peak memory: {large[1] / small[1]:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["solving", "start-up", "scaling"])
+    parser.add_argument("what", choices=["solving", "start-up", "scaling", "rows"])
+    parser.add_argument("--rows", type=int, default=1000, help="in the smaller batch")
     parser.add_argument("targets", type=Path, nargs="?", help="for solving: a folder of Lean files")
     parser.add_argument("--baseline", type=Path, help="a script that takes TARGETS --lean PATH")
     flags = parser.parse_args()
@@ -118,6 +179,8 @@ def main() -> None:
                 solving(folder, flags.targets, flags.baseline, lean)
             elif flags.what == "start-up":
                 start_up(folder, lean)
+            elif flags.what == "rows":
+                rows(folder, flags.rows)
             else:
                 scaling(folder)
         finally:

@@ -28,26 +28,28 @@ def mount_empty(folder, size="1g"):
 
 
 class TwoNodes:
-    """The second node sees neither the `hidden` folders nor the imports that the first pins."""
+    """The second node sees neither the `hidden` folders, nor what the first pins or unpacks."""
 
     def __init__(self, hidden, *, dashboard):
         assert os.getpid() == 1, "this must run under ISOLATED"
         with socket.socket() as any_socket:
             fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
         os.environ["PROOFHIVE_CACHE"] = str(cache_folder())
-        self._hidden = [*hidden, cache_folder() / "imports", cache_folder() / "blobs"]
+        self._hidden = [*hidden, cache_folder() / "imports"]
         self.folder = tempfile.mkdtemp(prefix="two-", dir="/tmp")
         mount_empty(self.folder, "4g")
         keep_on_loopback(Path(self.folder))
         os.environ["RAY_USAGE_STATS_REPORT_URL"] = "http://127.0.0.1:9"
+        os.environ["RAY_TMPDIR"] = self.folder
         from ray.cluster_utils import Cluster
 
         self._cluster = Cluster()
         self._size = {"num_cpus": 1, "object_store_memory": 100 * 2**20}
         head = self._cluster.add_node(
-            **self._size, include_dashboard=dashboard, dashboard_port=8265, temp_dir=self.folder
+            **self._size, include_dashboard=dashboard, dashboard_port=8265
         )
         self.address, self.dashboard = head.address, "http://127.0.0.1:8265"
+        self._hidden.append(head.get_runtime_env_dir_path())
         self._second = self._add_blind()
 
     def _add_blind(self):

@@ -18,7 +18,7 @@ FILES = {
 
         [[lean_lib]]
         name = "Extra"
-        leanOptions = { "weak.standin.enabled" = true }
+        leanOptions = { weak.standin.enabled = true }
         """,
     ".lake/packages/standin/lakefile.lean": """
         import Lake

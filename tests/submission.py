@@ -12,9 +12,9 @@ from tests.cluster import TwoNodes, mount_empty
 from tests.command import ROOT, Command
 
 SENT = ("actors", "lean_pool", "messages", "proofhive", "scripts", "supervisors")
-FILES = 24
+FILES = 12
 # Each file takes a moment to open, so that the second node has joined before the first is done.
-USES = "import Base\n#eval IO.sleep 250\ntheorem t : limit + {0} = {0} + 3 := sorry\n"
+USES = "import Base\n#eval IO.sleep 500\ntheorem t : limit + {0} = {0} + 3 := sorry\n"
 
 
 def main(folder, lean):
@@ -50,7 +50,7 @@ def main(folder, lean):
         user.folder = sent
         applied = user("apply", job[1], "--from", nodes.dashboard)
         story |= {"applied": applied.stderr, "mine": (sent / "Mine.lean").read_text()}
-        story["fetched"] = (user.home / "jobs" / job[1] / "results.jsonl").read_text()
+        story["fetched"] = "".join(map(Path.read_text, user.home.glob("jobs/*/results.jsonl")))
 
     mount_empty(folder / "small", "96k")
     user.write("Many.lean", "".join(f"example : {n} = {n} := sorry\n" for n in range(40)))

@@ -1,5 +1,6 @@
 """Starts a private Ray that stays on loopback, or joins the user's."""
 
+import json
 import logging
 import os
 import secrets
@@ -9,6 +10,7 @@ from messages.base import ProofhiveError
 
 PACKAGES = ("actors", "lean_pool", "messages", "supervisors")
 ROOT = Path(__file__).resolve().parents[2]
+JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 
 
 def cores() -> int:
@@ -61,6 +63,9 @@ def attach(address: str) -> None:
             "on one of its nodes: give `auto` or HOST:PORT there, or use `ray job submit`."
         )
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+    job = json.loads(os.environ.get(JOB_CONFIG, "{}"))
+    # Ray refuses a second list, so a job that has its own must bring proofhive itself.
+    has_modules = "py_modules" in job.get("runtime_env", ())
     import ray
 
     try:
@@ -68,7 +73,9 @@ def attach(address: str) -> None:
             address=address,
             log_to_driver=False,
             logging_level=logging.ERROR,
-            runtime_env={"py_modules": [str(ROOT / name) for name in PACKAGES]},
+            runtime_env={}
+            if has_modules
+            else {"py_modules": [str(ROOT / name) for name in PACKAGES]},
         )
     except (ConnectionError, ValueError) as error:
         said = str(error).strip().partition("\n")[0]
