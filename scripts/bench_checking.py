@@ -58,6 +58,8 @@ class Repl:
         )
         sorries = self._ask({"cmd": source.text}).get("sorries", ())
         self._states = {each["pos"]["line"]: each["proofState"] for each in sorries}
+        self.blind: set[Hole] = set()
+        """Where it gave up early: in a `module`, its saved states lack some constants."""
 
     def _ask(self, request: dict[str, Any]) -> Any:
         assert self._process.stdin and self._process.stdout
@@ -74,6 +76,8 @@ class Repl:
 
     def check(self, hole: Hole) -> list[bool]:
         answers = [self._ask({"tactic": t, "proofState": self._states[hole.line]}) for t in TACTICS]
+        if any("Unknown constant" in answer.get("message", "") for answer in answers):
+            self.blind.add(hole)
         return [
             answer.get("goals") == []
             and not any(said["severity"] == "error" for said in answer.get("messages", ()))
@@ -154,12 +158,28 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
             },
             rounds,
         )
+        alike = [
+            spot
+            for spot, ours, theirs in zip(
+                spots, one["pool, 1 checker"][1], one["REPL"][1], strict=True
+            )
+            if ours == theirs and holes[spot] not in repls[spot[0]].blind
+        ]
+        same = race(
+            {
+                "pool, alike": lambda: pooled(link, sources, alike, 1),
+                "REPL, alike": lambda: [repls[spot[0]].check(holes[spot]) for spot in alike],
+            },
+            rounds,
+        )
+        for number in range(len(sources)):  # Both checkers open each file, as the bare workers did.
+            pooled(link, sources, [spot for spot in spots if spot[0] == number], 2)
         two = race(
             {
                 "pool, 2 checkers": lambda: pooled(link, sources, spots, 2),
                 "2 bare workers": lambda: side_by_side(bares, spots),
             },
-            rounds + 1,
+            rounds,
         )
     for each in repls:
         each.close()
@@ -176,6 +196,9 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
     fresh_rate = len(judged) / (time.monotonic() - began)
     print(f"pool / fresh lean ({fresh_rate:.2f} a second): {rate / fresh_rate:.0f}")
     print(f"pool / REPL: {rate / their_rate:.2f}")
+    print(
+        f"on the {len(alike)} holes where both do the same: {same['pool, alike'][0] / same['REPL, alike'][0]:.2f}"
+    )
     print(f"pool / bare, one: {rate / one['1 bare worker'][0]:.2f}")
     print(f"pool / bare, two: {two['pool, 2 checkers'][0] / two['2 bare workers'][0]:.2f}")
     print(f"{len(differing)} of {len(cells)} verdicts differ between the pool and the REPL")

@@ -134,7 +134,7 @@ def rows(folder: Path, few: int) -> None:
     """Each batch has a team of its own, whose start-up is not timed."""
 
     def prove(count: int) -> tuple[float, float]:
-        statement = "theorem t (a : Nat) : a + {0} = {0} + a := by"
+        statement = "theorem t (a : Nat) : a + {0} = a + {0} := by"
         problems = (
             {"name": f"r{n}", "formal_statement": statement.format(n)} for n in range(count)
         )
