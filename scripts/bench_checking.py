@@ -196,9 +196,8 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
     fresh_rate = len(judged) / (time.monotonic() - began)
     print(f"pool / fresh lean ({fresh_rate:.2f} a second): {rate / fresh_rate:.0f}")
     print(f"pool / REPL: {rate / their_rate:.2f}")
-    print(
-        f"on the {len(alike)} holes where both do the same: {same['pool, alike'][0] / same['REPL, alike'][0]:.2f}"
-    )
+    ratio = same["pool, alike"][0] / same["REPL, alike"][0]
+    print(f"on the {len(alike)} holes where both do the same: {ratio:.2f}")
     print(f"pool / bare, one: {rate / one['1 bare worker'][0]:.2f}")
     print(f"pool / bare, two: {two['pool, 2 checkers'][0] / two['2 bare workers'][0]:.2f}")
     print(f"{len(differing)} of {len(cells)} verdicts differ between the pool and the REPL")
