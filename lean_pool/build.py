@@ -8,8 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from lean_pool.folders import cache_folder
-from lean_pool.install import COMPLETE, make_once, tell
+from actors.runtime.folders import cache_folder
+from actors.runtime.install import COMPLETE, make_once, tell
 from lean_pool.toolchain import lean_environment
 from messages.base import ProofhiveError
 from messages.lean import Toolchain

@@ -1,13 +1,13 @@
 """Sends files through the gate: worker/Hive/Gate.lean, in a process apart from the screen."""
 
-import shutil
-import subprocess
 from collections.abc import Sequence
 from typing import Any
 
+from actors.runtime.sandbox import APART, bubblewrap
 from lean_pool.patcher import as_lean_reads, byte_offset, patch
 from lean_pool.process import Kills, Process, WorkerLostError, wire
 from lean_pool.workers import imports_key
+from messages.base import ProofhiveError
 from messages.lean import Counterexample, Dependency, Hole, Ruling, Source, Workspace
 from messages.pool import LeanError
 from messages.settings import Policy
@@ -18,14 +18,11 @@ MAX_PASSES = 500
 
 def sandbox() -> tuple[str, ...]:
     """A prefix that runs a command with read-only files and no network, if bubblewrap works."""
-    bwrap = shutil.which("bwrap")
-    if not bwrap:
+    try:
+        program = bubblewrap(download=False)
+    except ProofhiveError:
         return ()
-    prefix = (
-        bwrap, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all",
-        "--die-with-parent", "--new-session",
-    )  # fmt: skip
-    return () if subprocess.run([*prefix, "true"], capture_output=True).returncode else prefix
+    return program, *APART, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"
 
 
 def _ruling(finding: dict[str, Any]) -> Ruling:

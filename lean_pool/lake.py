@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from actors.runtime.folders import cache_folder
+from actors.runtime.install import tell
 from lean_pool import shelf
-from lean_pool.folders import cache_folder
-from lean_pool.install import tell
 from lean_pool.toolchain import lean_environment
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Source, Workspace

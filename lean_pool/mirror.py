@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from actors.runtime.folders import cache_folder
 from lean_pool import shelf
-from lean_pool.folders import cache_folder
 from lean_pool.project import plain_workspace
 from lean_pool.toolchain import find_toolchain, inspect
 from messages.base import ProofhiveError

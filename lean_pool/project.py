@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from actors.runtime.folders import cache_folder
 from lean_pool.build import worker_command, worker_folder
-from lean_pool.folders import cache_folder
 from lean_pool.lake import LAKEFILES, Lake, Setup
 from lean_pool.shelf import compiled_files
 from lean_pool.toolchain import find_toolchain, lean_environment, nearest

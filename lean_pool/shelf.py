@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from lean_pool.folders import cache_folder
+from actors.runtime.folders import cache_folder
 
 SUFFIXES = (".olean", ".olean.server", ".olean.private", ".ir", ".ir.sig")
 KEPT_S = 14 * 86400

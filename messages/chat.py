@@ -60,6 +60,7 @@ class Reply(Message):
 
 class Chat(Message):
     job: str
+    run: str = ""
     model: Model
     calls: Calls
     system: str

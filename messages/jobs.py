@@ -10,8 +10,11 @@ from messages.chat import Usage
 from messages.lean import Hole, Lemma, Source, Verdict
 from messages.results import Judgement, Result
 from messages.settings import Settings
+from messages.sweeps import Cell, Plan
+from messages.teams import TeamName
 
-TARGETS_NAME = "targets.jsonl"
+TARGETS_NAME, TASK_NAME, PLAN_NAME = "targets.jsonl", "task.json", "plan.json"
+ONLY_RUN = "0"
 
 
 class Row(Message):
@@ -55,16 +58,19 @@ def chosen_holes(target: Target, holes: Sequence[Hole]) -> tuple[dict[int, Hole]
     return chosen, [no_hole_at(target.file, line, holes) for line in empty]
 
 
-class Prove(Message):
-    """Run the job whose targets are in `folder`, or go on with it."""
+class Start(Message):
+    """Run the job whose targets, task or plan is in `folder`, or go on with it."""
 
-    kind: Literal["prove"] = "prove"
+    kind: Literal["start"] = "start"
+    team: TeamName = "prover"
+    is_sweep: bool = False
+    versions: dict[str, str] = Field(default_factory=dict)
     job: str
     folder: str
     settings: Settings
     checkers: int | None = None
     keys: dict[str, str] = Field(default_factory=dict, repr=False)
-    """By provider. They stay in memory."""
+    """For each provider that the job uses, if only an empty one. They stay in memory."""
 
 
 class Lookup(Message):
@@ -108,7 +114,7 @@ class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Order = Annotated[Prove | Lookup | Screening | Judge | Ping, Field(discriminator="kind")]
+Order = Annotated[Start | Lookup | Screening | Judge | Ping, Field(discriminator="kind")]
 
 
 class RunEnded(Message):
@@ -172,7 +178,7 @@ class JobEnded(Message):
     """By node, the requests that it answered with verdicts."""
 
 
-Noted = Annotated[FileSettled | JobEnded, Field(discriminator="kind")]
+Noted = Annotated[FileSettled | JobEnded | Plan | Cell, Field(discriminator="kind")]
 
 
 class Complaint(Message):
@@ -211,6 +217,6 @@ class Done(Message):
 
 Notice = Annotated[
     RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas | Screened
-    | Judged | Done,
+    | Judged | Cell | Done,
     Field(discriminator="kind"),
 ]  # fmt: skip

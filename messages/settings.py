@@ -55,6 +55,16 @@ class Calls(Section):
     prices: dict[str, Price] = Field(default_factory=dict)
 
 
+class Limits(Section):
+    """What code in a kernel may use."""
+
+    code_timeout: float = Field(300, gt=0, le=1e6)
+    code_memory_mb: int = Field(4096, ge=256)
+    code_disk_mb: int = Field(512, ge=8)
+    code_processes: int = Field(64, ge=4)
+    code_output_mb: float = Field(16, gt=0, le=64)
+
+
 class Settings(Section):
     timeout: float = Field(30, gt=0, le=1e6)
     iterations: int = Field(20, ge=1)
@@ -65,8 +75,9 @@ class Settings(Section):
     policy: Policy = Policy()
     memory_mb: int = Field(6144, ge=64)
     """What one Lean process may hold beyond the files that it maps."""
-    models: dict[Role, Model] = Field(default_factory=dict)
+    models: dict[str, Model] = Field(default_factory=dict)
     calls: Calls = Calls()
+    limits: Limits = Limits()
     sketch_depth: int = Field(2, ge=0, le=8)
     prompts: dict[str, str] = Field(default_factory=dict)
     """The text of the user's own templates, by file name."""

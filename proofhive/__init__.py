@@ -26,10 +26,11 @@ if TYPE_CHECKING:
     from proofhive.client import Client, prove
     from proofhive.handle import Job
     from proofhive.outcomes import Check, Event, Result, Results, Verification
+    from proofhive.sweeps.comparison import Comparison
 
 __all__ = [
-    "AsyncClient", "AsyncJob", "Check", "Client", "Event", "Job", "ProofhiveError", "Result",
-    "Results", "Verification", "prove",
+    "AsyncClient", "AsyncJob", "Check", "Client", "Comparison", "Event", "Job", "ProofhiveError",
+    "Result", "Results", "Verification", "prove",
 ]  # fmt: skip
 
 

@@ -55,10 +55,16 @@ class Options(TypedDict, total=False):
     attempts: int
 
 
-def settled(options: Mapping[str, Any], paths: Sequence[str] = ()) -> tuple[Config, Selection]:
+def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any], bool]:
+    """The settings, what selects the targets, and whether a project's base URL is trusted."""
     given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
     about = {name: given.pop(name) for name in Selection.model_fields.keys() & given.keys()}
     trust = bool(given.pop("trust_base_url", False))
+    return given, about, trust
+
+
+def settled(options: Mapping[str, Any], paths: Sequence[str] = ()) -> tuple[Config, Selection]:
+    given, about, trust = split_options(options)
     config = configure(read_layers(given, "<key>"), trust=trust)
     try:
         return config, check(Selection(**about | {"paths": paths}))

@@ -3,17 +3,19 @@
 import asyncio
 import contextlib
 import functools
+import os
 import threading
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack
 
 from messages.base import ProofhiveError
 from proofhive.arguments import Options, Target
 from proofhive.client import Client, Folder
 from proofhive.handle import Job
 from proofhive.outcomes import Check, Event, Result, Results, Verification
+from proofhive.sweeps.comparison import Comparison
 
 T = TypeVar("T")
 
@@ -133,3 +135,13 @@ class AsyncClient:
         self, original: Target, candidate: Target, **options: Unpack[Options]
     ) -> Verification:
         return await _waited(lambda: self._client.verify(original, candidate, **options))
+
+    async def sweep(
+        self,
+        spec: str | os.PathLike[str] | Mapping[str, Any],
+        *,
+        out: Folder = None,
+        **options: Unpack[Options],
+    ) -> Comparison:
+        """If the task is cancelled, the sweep goes on until the client is closed."""
+        return await _waited(lambda: self._client.sweep(spec, out=out, **options))

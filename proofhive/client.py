@@ -9,16 +9,19 @@ import textwrap
 import threading
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self, Unpack
 
 from lean_pool.project import Projects, check_text, read_text
 from messages import jobs
 from messages.base import ProofhiveError
 from proofhive import verification
-from proofhive.arguments import Options, Target, located, settled, sorted_out
+from proofhive.arguments import Options, Target, located, settled, sorted_out, split_options
 from proofhive.handle import Job, public
 from proofhive.link import Link
 from proofhive.outcomes import Check, Result, Results, Verification
+from proofhive.proving import Proving
+from proofhive.sweeps.comparison import Comparison
 from proofhive.targets import TEXT, Finder, Selection, wanted_files
 from proofhive.work import Work
 
@@ -55,6 +58,7 @@ class Client:
         self._link: Link | None = None
         self._lock = threading.Lock()
         self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+        self._sweeps: weakref.WeakSet[Work] = weakref.WeakSet()
         self._is_closed = False
 
     def __enter__(self) -> Self:
@@ -65,6 +69,8 @@ class Client:
 
     def close(self) -> None:
         """Cancel this client's jobs, keep what they proved, and end the team if it is its own."""
+        for sweep in list(self._sweeps):
+            sweep.stop()
         running = list(self._jobs)
         for job in running:
             job.cancel()
@@ -95,7 +101,7 @@ class Client:
 
     def _begin(
         self, targets: Target | Iterable[Target], given: Mapping[str, Any], write: bool, out: Folder
-    ) -> tuple[Work, Generator[jobs.Notice, None, None]]:
+    ) -> tuple[Proving, Generator[jobs.Notice, None, None]]:
         options, (paths, texts) = {**self._options, **given}, sorted_out(targets)
         config, selection = settled(options, paths)
         said: list[str] = []
@@ -103,7 +109,7 @@ class Client:
         if said and not files and not texts:
             raise ProofhiveError(" ".join(said))
         link = self._team(config.checkers)
-        work = Work.begin(
+        work = Proving.begin(
             selection, options, config, out=os.fspath(out) if out else None, write=write
         )
         work.prepare(files, texts, said, lambda _: None)
@@ -193,6 +199,39 @@ class Client:
         text = read_text(path) if path else check_text("The candidate", str(candidate))
         target = _one(original, selection, pin=False)
         return verification.verify(target.file, target.source, text, config.settings.policy)
+
+    def sweep(
+        self,
+        spec: str | os.PathLike[str] | Mapping[str, Any],
+        *,
+        out: Folder = None,
+        **options: Unpack[Options],
+    ) -> Comparison:
+        """Run a sweep, from a spec's file or from the same as a dict, and return its verdict."""
+        from proofhive.sweeps import arms, verdict, work
+        from proofhive.sweeps.spec import parse_spec, read_spec
+
+        given, about, trust = split_options({**self._options, **options})
+        is_users = isinstance(spec, Mapping)
+        if isinstance(spec, Mapping):
+            parsed = parse_spec({**spec, **about}, "The spec")
+        else:
+            parsed = read_spec(Path(spec), about)
+        lineup = arms.line_up(parsed, given, trust=trust, is_users=is_users)
+        link, problems = self._team(lineup.config.checkers), list[str]()
+        sweep = work.Sweeping.begin(
+            work.selection_of(parsed), given, lineup.config, out=os.fspath(out) if out else None,
+            team=lineup.team, is_sweep=True,
+        )  # fmt: skip
+        self._sweeps.add(sweep)
+        with sweep.folder.claimed():
+            sweep.prepare(parsed, lineup, problems.append)
+            problems += (n.message for n in sweep.notices(link) if isinstance(n, jobs.Complaint))
+        if not sweep.evidence:
+            raise ProofhiveError(" ".join(problems))
+        found = verdict.compare(sweep.evidence)
+        where = {"job": sweep.folder.id, "folder": str(sweep.folder.path)}
+        return found.model_copy(update=where | {"remarks": (*problems, *found.remarks)})
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,10 +10,10 @@ from urllib.parse import urlsplit
 from lean_pool.project import read_text
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES, variable
-from messages.settings import Calls, Model, Policy, Provider, Role, Settings
+from messages.settings import Calls, Limits, Model, Policy, Provider, Settings
+from messages.teams import TEAMS
 from proofhive.options import Layer, Options
 
-MODEL_ROLES: tuple[Role, ...] = ("coordinator", "search", "tactic", "critic")
 TIMEOUT_S, TIMEOUT_WITH_MODEL_S = 30, 900
 
 
@@ -111,7 +112,7 @@ def keys_for(models: Iterable[Model], layers: Sequence[Layer], *, trust: bool) -
     return keys
 
 
-def _choice(layers: Sequence[Layer], role: Role) -> tuple[Provider | None, str | None]:
+def _choice(layers: Sequence[Layer], role: str) -> tuple[Provider | None, str | None]:
     """A role's own choice holds unless a higher layer moves every role elsewhere."""
     main, chosen_at = _main(layers)
     for number, layer in enumerate(layers):
@@ -129,17 +130,20 @@ def _choice(layers: Sequence[Layer], role: Role) -> tuple[Provider | None, str |
 
 
 def _models(
-    layers: Sequence[Layer], trust: bool, keys_needed: bool
-) -> tuple[dict[Role, Model], dict[str, str]]:
+    layers: Sequence[Layer], team: str, trust: bool, keys_needed: bool
+) -> tuple[dict[str, Model], dict[str, str]]:
+    """A file may hold the roles of every team, but the command only those of its own."""
+    own, known = TEAMS[team].model_roles, {r for each in TEAMS.values() for r in each.model_roles}
     for layer in layers:
-        if strange := layer.options.get("roles", {}).keys() - set(MODEL_ROLES):
+        allowed = set(own) if layer.is_users else known
+        if strange := layer.options.get("roles", {}).keys() - allowed:
             raise ProofhiveError(
                 f"{min(strange)!r} in {layer.name} is not a role that uses a model; "
-                f"those are {', '.join(MODEL_ROLES)}."
+                f"those are {', '.join(own)}."
             )
-    models: dict[Role, Model] = {}
+    models: dict[str, Model] = {}
     keys: dict[str, str] = {}
-    for role in MODEL_ROLES:
+    for role in own:
         provider, model = _choice(layers, role)
         if provider is None:
             continue
@@ -157,24 +161,40 @@ def _models(
     return models, keys
 
 
-def _prompts(folder: str | None) -> dict[str, str]:
+def _prompts(folder: str | None, team: str) -> dict[str, str]:
+    """The folder may hold templates for the other teams too."""
     if not folder:
         return {}
-    from actors.prover.prompts import check_templates
-
-    texts = {path.name: read_text(path) for path in sorted(Path(folder).glob("*.jinja"))}
-    if not texts:
+    sets = {name: import_module(f"actors.{name}.prompts").TEMPLATES for name in TEAMS}
+    others = {name for each in sets.values() for name in each.names()} - set(sets[team].names())
+    paths = sorted(Path(folder).glob("*.jinja"))
+    if not paths:
         raise ProofhiveError(f"{folder} holds no .jinja template.")
-    check_templates(texts, folder)
+    texts = {path.name: read_text(path) for path in paths if path.name not in others}
+    sets[team].check(texts, folder)
     return texts
 
 
-def configure(layers: Sequence[Layer], *, trust: bool = False, keys_needed: bool = True) -> Config:
-    merged: dict[str, Any] = {}
+def limits_in(layers: Sequence[Layer]) -> Limits:
+    merged = {name: value for layer in reversed(layers) for name, value in layer.options.items()}
+    return Limits(**{name: merged[name] for name in merged.keys() & Limits.model_fields.keys()})
+
+
+def configure(
+    layers: Sequence[Layer], team: str = "prover", *, trust: bool = False, keys_needed: bool = True
+) -> Config:
+    merged: dict[str, Any] = {"iterations": TEAMS[team].iterations}
     for layer in reversed(layers):
         merged |= layer.options
     options = Options(**merged)
-    models, keys = _models(layers, trust, keys_needed)
+    models, keys = _models(layers, team, trust, keys_needed)
+    if team != "prover" and (lacking := [r for r in TEAMS[team].model_roles if r not in models]):
+        raise ProofhiveError(
+            f"The {lacking[0] if models else f'{team} team'} needs a model. Add --provider NAME "
+            f"--model ID, with the key in NAME_API_KEY ({', '.join(list(ADDRESSES)[:-1])}); or, "
+            "with no key, run a server such as Ollama or llama.cpp, and add --provider local "
+            "--base-url http://127.0.0.1:11434/v1 --model ID."
+        )
 
     def part(names: Any) -> dict[str, Any]:
         return {name: getattr(options, name) for name in names if name in Options.model_fields}
@@ -183,7 +203,8 @@ def configure(layers: Sequence[Layer], *, trust: bool = False, keys_needed: bool
         "timeout": options.timeout or (TIMEOUT_WITH_MODEL_S if models else TIMEOUT_S),
         "policy": Policy(**part(Policy.model_fields)),
         "calls": Calls(**part(Calls.model_fields)),
+        "limits": limits_in(layers),
         "models": models,
-        "prompts": _prompts(options.prompts),
+        "prompts": _prompts(options.prompts, team),
     }
     return Config(Settings(**whole), options.jobs, keys)

@@ -58,10 +58,8 @@ def _text(fields: dict[str, Any], name: str) -> str:
     return value if value and value.strip() else ""
 
 
-def problem(number: int, fields: Any, header: str) -> tuple[Row, str]:
+def problem(number: int, fields: dict[str, Any], header: str) -> tuple[Row, str]:
     """A row and its Lean text. Raises ValueError, which says what is wrong with it."""
-    if not isinstance(fields, dict):
-        raise ValueError("it is not a JSON object")
     form = next((name for name in FORMS if _text(fields, name)), None)
     if not form:
         raise ValueError(f"it has none of {', '.join(f'`{name}`' for name in FORMS)}")
@@ -146,19 +144,33 @@ def _entries(path: Path) -> Iterator[tuple[int, Callable[[], Any]]]:
         raise ProofhiveError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
 
 
+def _left_out(path: Path, number: int, why: object) -> str:
+    return f"{path}:{number}: row {number} is left out: {why}."
+
+
+def rows(path: Path, complain: Callable[[str], None]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """A bad row gets a complaint with its number, and the others go on."""
+    for number, read in _entries(path):
+        try:
+            if not isinstance(fields := read(), dict):
+                raise ValueError("it is not a JSON object")
+            yield number, fields
+        except ValueError as error:
+            complain(_left_out(path, number, error))
+
+
 def problems(
     path: Path, header: str, split: str | None, complain: Callable[[str], None]
 ) -> Iterator[tuple[Row, str]]:
-    """A bad row gets a complaint with its number, and the others go on."""
     splits: set[str] = set()
-    for number, read in _entries(path):
+    for number, fields in rows(path, complain):
         try:
-            row, text = problem(number, read(), header)
+            row, text = problem(number, fields, header)
             splits.add(row.split)
             if split in (None, row.split):
                 yield row, check_text(f"{path}:{number}", text)
         except ValueError as error:
-            complain(f"{path}:{number}: row {number} is left out: {error}.")
+            complain(_left_out(path, number, error))
         except ProofhiveError as error:
             complain(str(error))
     if split is not None and split not in splits:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from messages import jobs, results
 from messages.base import ProofhiveError
-from proofhive import report
+from proofhive import words
 from proofhive.outcomes import Event, Result, Results
-from proofhive.work import Work
+from proofhive.proving import Proving
 
 
 def public(result: results.Result) -> Result:
@@ -19,7 +19,7 @@ def public(result: results.Result) -> Result:
 class Job:
     """Made by `Client.submit`."""
 
-    def __init__(self, work: Work, notices: Iterator[jobs.Notice]) -> None:
+    def __init__(self, work: Proving, notices: Iterator[jobs.Notice]) -> None:
         self._work = work
         self._started = time.monotonic()
         self._events: list[Event] = []
@@ -46,7 +46,7 @@ class Job:
             case jobs.RunEnded():
                 yield Event("progress", f"{notice.holes_ended} of {notice.holes_found} holes done")
             case jobs.Finished():
-                yield from (Event("result", report.headline(r), public(r)) for r in notice.results)
+                yield from (Event("result", words.headline(r), public(r)) for r in notice.results)
             case jobs.FileSettled():
                 self._holes[notice.target] = tuple(map(public, notice.results))
                 name = f"{notice.file}:{notice.row.number}" if notice.row else notice.file

@@ -17,7 +17,7 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
-from lean_pool.folders import state_folder
+from actors.runtime.folders import state_folder
 from messages import jobs
 from messages.base import Message, ProofhiveError
 
@@ -103,7 +103,11 @@ class Link:
 
     @classmethod
     def start(
-        cls, checkers: int | None = None, idle_s: float | None = None, address: str | None = None
+        cls,
+        checkers: int | None = None,
+        idle_s: float | None = None,
+        address: str | None = None,
+        team: str = "prover",
     ) -> Self:
         """Returns at once: orders wait in the socket until the host is ready."""
         # Ray adds 70 characters to this path for its sockets, and the limit is 103.
@@ -114,9 +118,7 @@ class Link:
         with socket.socket(socket.AF_UNIX) as listener, (folder / OUTPUT).open("wb") as output:
             listener.bind(str(folder / SOCKET))
             listener.listen(1024)
-            flags = [
-                f"--socket={listener.fileno()}",
-            ]
+            flags = [f"--socket={listener.fileno()}", f"--team={team}"]
             given = {"checkers": checkers, "idle": idle_s, "address": address}
             flags += [f"--{name}={value}" for name, value in given.items() if value]
             process = subprocess.Popen(
@@ -145,12 +147,14 @@ class Link:
         return link if link.answers() else None
 
     @classmethod
-    def open(cls, checkers: int | None = None, address: str | None = None) -> Self:
+    def open(
+        cls, checkers: int | None = None, address: str | None = None, team: str = "prover"
+    ) -> Self:
         """A Ray job has a team of its own, which ends with it."""
         warm = None if in_ray_job() else cls.warm()
         if warm and warm.is_current and address in (None, warm.address):
             return warm
-        return cls.start(checkers, address=address)
+        return cls.start(checkers, address=address, team=team)
 
     def answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from lean_pool.toolchain import nearest
 from messages.base import ProofhiveError
-from messages.settings import Calls, Policy, Routing, Section, Settings
+from messages.settings import Calls, Limits, Policy, Routing, Section, Settings
 
 
 class RoleChoice(Section):
@@ -20,7 +20,7 @@ class RoleChoice(Section):
     model: str | None = None
 
 
-class Options(Calls, Policy):
+class Options(Calls, Policy, Limits):
     """Flat, so that each has one name: `max_cost`, `--max-cost`, `PROOFHIVE_MAX_COST`."""
 
     timeout: float | None = Field(None, gt=0, le=1e6)
@@ -52,7 +52,7 @@ class Layer:
     """The variables whose values it took from the user's environment."""
 
 
-def _checked(values: Mapping[str, Any], spell: str, *, folder: Path = Path()) -> dict[str, Any]:
+def checked(values: Mapping[str, Any], spell: str, *, folder: Path = Path()) -> dict[str, Any]:
     """`spell` says how the user wrote an option's name: see `_spelling`."""
     try:
         options = Options.model_validate(values)
@@ -85,10 +85,10 @@ def _from_variables(variables: Mapping[str, str], where: str, folder: Path) -> d
     }
     if service := variables.get("GLOBAL_LLM_SERVICE"):
         values.setdefault("provider", service)
-    return _checked(values, f"{where}PROOFHIVE_<VARIABLE>", folder=folder) if values else {}
+    return checked(values, f"{where}PROOFHIVE_<VARIABLE>", folder=folder) if values else {}
 
 
-def _text(path: Path) -> str:
+def read_settings(path: Path) -> str:
     try:
         data = path.read_bytes()
         # Windows PowerShell writes UTF-16.
@@ -114,7 +114,7 @@ def read_dotenv(path: Path, environment: Mapping[str, str]) -> Layer:
 
     variables: dict[str, str] = {}
     borrowed: set[str] = set()
-    for binding in parse_stream(io.StringIO(_text(path))):
+    for binding in parse_stream(io.StringIO(read_settings(path))):
         words = binding.original.string.replace("=", " ").replace(":", " ").split()
         if (binding.error or binding.value is None) and any(map(_is_ours, words[:2])):
             if binding.error or binding.key:
@@ -139,12 +139,16 @@ def read_dotenv(path: Path, environment: Mapping[str, str]) -> Layer:
     return Layer(str(path), options, variables, is_users=False, borrowed=frozenset(borrowed))
 
 
-def read_toml(path: Path) -> Layer:
+def toml_values(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(_text(path))
+        return tomllib.loads(read_settings(path))
     except tomllib.TOMLDecodeError as error:
         raise ProofhiveError(f"{path} is not valid TOML: {error}.") from error
-    return Layer(str(path), _checked(values, f"{path}: <key>", folder=path.parent), is_users=False)
+
+
+def read_toml(path: Path) -> Layer:
+    options = checked(toml_values(path), f"{path}: <key>", folder=path.parent)
+    return Layer(str(path), options, is_users=False)
 
 
 def read_layers(
@@ -154,7 +158,7 @@ def read_layers(
     environment = {name: value.strip() for name, value in os.environ.items()}
     values = {name: value for name, value in given.items() if value is not None}
     layers = [
-        Layer("the command", _checked(values, spell)),
+        Layer("the command", checked(values, spell)),
         Layer("the environment", _from_variables(environment, "", Path()), environment),
     ]
     if path := nearest(folder or Path.cwd(), ".env"):

@@ -8,7 +8,7 @@ from typing import Literal, overload
 
 from messages import results
 from messages.base import Message
-from proofhive import report
+from proofhive import words
 
 SHOWN = 200
 COLOURS = {"solved": "#1a7f37", "accepted": "#1a7f37", "sorry_decreased": "#9a6700"}
@@ -35,11 +35,11 @@ class Result(results.Result):
         return self.status == "solved"
 
     def _row(self) -> tuple[str, str, str]:
-        name = f"{self.name or self.declaration} ({report.place(self)})"
-        return name, self.status, "\n".join(report.details(self))
+        name = f"{self.name or self.declaration} ({words.place(self)})"
+        return name, self.status, "\n".join(words.details(self))
 
     def __str__(self) -> str:
-        return report.describe(self)
+        return words.describe(self)
 
     def _repr_html_(self) -> str:
         return _table([self._row()])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from messages import jobs
-from proofhive import report
+from proofhive import words
 from proofhive.terminal import plain
 
 SILENCE_S = 30.0
@@ -33,7 +33,7 @@ class Progress:
     """Plain lines."""
 
     def __init__(self) -> None:
-        self.job, self.targets = "", 0
+        self.job, self.targets, self.noun = "", 0, "hole"
         self._stream = sys.stderr
         self._tick: jobs.Tick | None = None
         self._first: tuple[float, int] | None = None
@@ -47,21 +47,20 @@ class Progress:
         if not self._tick or not self._first:
             return "getting ready"
         seconds, before = time.monotonic() - self._first[0], self._first[1]
-        return report.standing(self._tick, self.targets, self._tick.holes_ended - before, seconds)
+        ended = self._tick.holes_ended - before
+        return words.standing(self._tick, self.noun, self.targets, ended, seconds)
 
-    def _ended(self, notice: jobs.RunEnded) -> None:
-        self._say(f"[{notice.holes_ended}/{notice.holes_found}] {report.headline(notice.result)}")
+    def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
+        """Something has ended, in words and as fields."""
+        self._say(text)
 
     def _pulse(self) -> None:
         if time.monotonic() - self._said_at > SILENCE_S:
             self._say(f"Still at work: {self._standing()}.")
 
-    def take(self, notice: jobs.RunEnded | jobs.Tick) -> None:
-        if isinstance(notice, jobs.RunEnded):
-            self._ended(notice)
-        else:
-            self._tick = notice
-            self._first = self._first or (time.monotonic(), notice.holes_ended)
+    def take(self, tick: jobs.Tick) -> None:
+        self._tick = tick
+        self._first = self._first or (time.monotonic(), tick.holes_ended)
 
     def aside(self) -> contextlib.AbstractContextManager[Any]:
         """For printing on stdout."""
@@ -105,12 +104,13 @@ class Live(Progress):
         with self.aside():
             super()._say(text)
 
-    def _ended(self, notice: jobs.RunEnded) -> None:
-        pass
+    def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
+        if event == "turn":  # The bar counts the others.
+            self._say(text)
 
     def _pulse(self) -> None:
         if self._tick:
-            self._bar.n = self._tick.holes_ended / report.expected_holes(self._tick, self.targets)
+            self._bar.n = self._tick.holes_ended / words.expected_holes(self._tick, self.targets)
         self._bar.set_description_str(self._standing())
 
     @contextlib.contextmanager
@@ -143,9 +143,8 @@ class Structured(Progress):
     def _say(self, text: str) -> None:
         self._log("message", text=text)
 
-    def _ended(self, notice: jobs.RunEnded) -> None:
-        result = notice.result.model_dump(mode="json", exclude={"job", "sketch", "open_goals"})
-        self._log("run_ended", **result)
+    def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
+        self._log(event, **fields)
 
     def _pulse(self) -> None:
         if time.monotonic() - self._said_at > SILENCE_S:

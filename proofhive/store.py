@@ -12,11 +12,12 @@ from typing import Self
 
 from pydantic import Field, JsonValue, ValidationError
 
-from lean_pool.folders import state_folder
+from actors.runtime.folders import state_folder
 from messages.base import Message, ProofhiveError
 from messages.jobs import TARGETS_NAME, FileSettled, Target
 from messages.log import FORMAT
 from messages.settings import Settings
+from messages.teams import TeamName
 from proofhive.edits import diff
 from proofhive.targets import Selection
 from supervisors.eventlog import LOG_NAME, read_header, read_lines
@@ -34,6 +35,11 @@ class Record(Message):
     folder: str
     """Where the command ran."""
     selection: Selection
+    team: TeamName = "prover"
+    is_sweep: bool = False
+    output: str | None = None
+    """Where the user wants the notebook."""
+    overwrite: bool = False
     options: dict[str, JsonValue]
     """As the command gave them."""
     settings: Settings
@@ -45,6 +51,11 @@ class Record(Message):
     complaints: tuple[str, ...] = ()
     finished: bool = False
     statuses: dict[str, int] = Field(default_factory=dict)
+
+    @property
+    def command(self) -> str:
+        commands = {"prover": "prove", "analyst": "analyze", "notebook": "notebook"}
+        return "sweep" if self.is_sweep else commands[self.team]
 
 
 class Proof(Message):
@@ -75,13 +86,15 @@ def replace(path: Path, lines: Iterable[str]) -> int:
     draft, count = path.with_name(f".{path.name}.new"), 0
     try:
         with _writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("w", encoding="utf-8") as file:
                 for line in lines:
                     file.write(line + "\n")
                     count += 1
             draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
     return count
 
 

@@ -1,29 +1,28 @@
-"""Carries a job from what was asked to its last notice, for the command line and the client."""
+"""Carries a job of any kind from what was asked to its last notice."""
 
 import contextlib
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from messages import jobs
 from messages.base import ProofhiveError
-from proofhive import edits
+from messages.settings import Model
 from proofhive.config import Config, keys_for
 from proofhive.link import Call, Link, in_ray_job
 from proofhive.options import read_layers
-from proofhive.report import Tally
 from proofhive.store import JobFolder, Record
-from proofhive.targets import Complain, Finder, Selection, Wanted, wanted_files
-from supervisors.prover.notes import settlements
+from proofhive.targets import Complain, Selection
 
 
 class Work:
+    """Each kind of job says what it does with a notice, and how it stands at the end."""
+
     def __init__(self, folder: JobFolder, record: Record, keys: Mapping[str, str]) -> None:
         self.folder, self.record = folder, record
-        self.tally = Tally()
-        self.has_unwritten = self.is_stopped = False
+        self.is_stopped = False
         self._keys = dict(keys)
         self._call: Call | None = None
 
@@ -35,8 +34,9 @@ class Work:
         config: Config,
         *,
         out: str | None,
-        write: bool,
+        **fields: Any,
     ) -> Self:
+        """`fields` are the record's."""
         folder = JobFolder.create(out)
         record = Record(
             job=folder.id,
@@ -46,8 +46,8 @@ class Work:
             options={k: v for k, v in options.items() if k in ("provider", "base_url") and v},
             settings=config.settings,
             checkers=config.checkers,
-            write=write,
             in_ray_job=in_ray_job(),
+            **fields,
         )
         folder.save_record(record)
         return cls(folder, record, config.keys)
@@ -56,95 +56,74 @@ class Work:
     def again(cls, folder: JobFolder, *, trust: bool) -> Self:
         """Keys are never stored, so they are looked for as they were when the job began."""
         record, own = folder.record(), folder.is_own
+        if not own and record.team != "prover":
+            raise ProofhiveError(
+                f"Job {record.job} came from elsewhere, and could name any file or program here; "
+                "start it afresh."
+            )
         home = Path(record.folder) if own and Path(record.folder).is_dir() else Path.cwd()
         layers = read_layers(record.options if own else {}, folder=home)
-        keys = keys_for(record.settings.models.values(), layers, trust=trust)
-        return cls(folder, record.model_copy(update={"write": record.write and own}), keys)
+        work = cls(folder, record.model_copy(update={"write": record.write and own}), {})
+        work._keys = keys_for(work.models(), layers, trust=trust)
+        return work
 
-    def _keep(self, **changes: Any) -> None:
+    def models(self) -> Iterable[Model]:
+        return self.record.settings.models.values()
+
+    def keep(self, **changes: Any) -> None:
         self.record = self.record.model_copy(update=changes)
         self.folder.save_record(self.record)
 
-    def prepare(
-        self,
-        files: Sequence[Wanted],
-        texts: Iterable[tuple[int, str]],
-        said: Sequence[str],
-        complain: Complain,
-    ) -> None:
-        """Save the targets. `said` holds the complaints so far."""
-        complaints = list(said)
-
-        def note(message: str) -> None:
-            complaints.append(message)
+    def prepare_again(self, complain: Complain) -> None:
+        if self.record.targets is None:
+            raise ProofhiveError(
+                f"Job {self.record.job} ended before it had targets; start it afresh."
+            )
+        for message in self.record.complaints:
             complain(message)
 
-        count = self.folder.save_targets(Finder(self.record.selection, note).targets(files, texts))
-        self._keep(targets=count, complaints=tuple(complaints))
-
-    def prepare_again(self, complain: Complain) -> None:
-        record = self.record
-        if record.targets is not None:
-            for message in record.complaints:
-                complain(message)
-            finder, own = Finder(record.selection, complain), self.folder.is_own
-            self.folder.save_targets(finder.renewed(t, trusted=own) for t in self.folder.targets())
-            return
-        if not record.selection.paths or not Path(record.folder).is_dir():
-            raise ProofhiveError(f"Job {record.job} ended before it had targets; start it afresh.")
-        with contextlib.chdir(record.folder):
-            said: list[str] = []
-            files = wanted_files(record.selection.paths, said.append)
-            for message in said:
-                complain(message)
-            self.prepare(files, (), said, complain)
-
     def stop(self) -> None:
-        """What is proved is still reported. Any thread may call this."""
+        """What is found so far is still reported. Any thread may call this."""
         self.is_stopped = True
         if self._call:
             self._call.interrupt()
 
-    def _take(self, settled: jobs.FileSettled, earlier: edits.Versions) -> Iterator[str]:
-        """Keep a target's results. Yields what went wrong."""
-        yield from settled.complaints
-        self.tally.add(settled)
-        written = False
-        if self.record.write and not settled.row:
-            try:
-                edits.write(settled, Path(settled.path), earlier)
-                written = True
-            except ProofhiveError as error:
-                yield str(error)
-        self.has_unwritten |= bool(settled.patched) and not settled.row and not written
-        try:
-            self.folder.save(settled, self.record.folder)
-        except ProofhiveError as error:
-            if not self.is_stopped:
-                yield str(error)
-            self.stop()
+    def _open(self) -> None:
+        """Called before the first notice."""
+
+    def _take(self, notice: jobs.Notice) -> Iterable[str]:
+        """Keep what a notice brings. Yields what went wrong."""
+        return ()
+
+    def _close(self) -> tuple[bool, dict[str, int]]:
+        """Whether no run is left for `resume`, and the count of each status."""
+        raise NotImplementedError
+
+    def _order(self) -> jobs.Start:
+        record = self.record
+        first = next(self.folder.targets()) if record.team == "prover" else None
+        return jobs.Start(
+            job=record.job,
+            team=record.team,
+            is_sweep=record.is_sweep,
+            versions={"lean": first.source.workspace.toolchain.version} if first else {},
+            folder=str(self.folder.path),
+            settings=record.settings,
+            checkers=record.checkers,
+            keys=self._keys,
+        )
 
     def notices(self, link: Link) -> Iterator[jobs.Notice]:
-        record, ended = self.record, not self.record.targets
-        if record.targets and not self.is_stopped:
-            earlier = edits.versions(settlements(self.folder.log) if record.write else ())
-            self.folder.clear_results()
-            order = jobs.Prove(
-                job=record.job,
-                folder=str(self.folder.path),
-                settings=record.settings,
-                checkers=record.checkers,
-                keys=self._keys,
-            )
-            self._call = link.call(order)
+        ended = not self.record.targets
+        if self.record.targets and not self.is_stopped:
+            self._open()
+            self._call = link.call(self._order())
             if self.is_stopped:
                 self.stop()
             for notice in self._call:
-                if isinstance(notice, jobs.FileSettled):
-                    yield from (jobs.Complaint(message=m) for m in self._take(notice, earlier))
+                yield from (jobs.Complaint(message=message) for message in self._take(notice))
                 ended |= isinstance(notice, jobs.JobEnded) and not notice.stopped
                 yield notice
-        finished = ended and not self.tally.unfinished
-        self.record = record.model_copy(update={"finished": finished})
+        is_whole, statuses = self._close()
         with contextlib.suppress(ProofhiveError):  # A full disk has been reported already.
-            self._keep(statuses=dict(self.tally.statuses))
+            self.keep(finished=ended and is_whole, statuses=statuses)

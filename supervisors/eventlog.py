@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from messages.base import Message, ProofhiveError
+from messages.jobs import Noted
 from messages.log import FORMAT, Header, Note
 
 LOG_NAME = "events.jsonl"
@@ -20,11 +21,11 @@ OPENING = re.compile(rb'\{"kind":"(\w+)"')
 EntryT = TypeVar("EntryT")
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+def read_lines(path: Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
     """Each whole line with its offset. A torn last line is dropped."""
     try:
         with path.open("rb") as file:
-            offset = 0
+            offset = file.seek(start)
             for line in file:
                 if line.endswith(b"\n") and line.strip():
                     yield offset, line
@@ -63,6 +64,12 @@ def read_entries(
 
 def read_turns(path: Path, read: Callable[[bytes], EntryT]) -> Iterator[EntryT]:
     return (turn for _, turn in read_entries(path, "turn", read))
+
+
+def read_notes(path: Path, kind: type[EntryT]) -> Iterator[EntryT]:
+    """The job's own events of one kind, in order."""
+    notes = read_entries(path, "note", Note[Noted].model_validate_json) if path.exists() else ()
+    return (note.event for _, note in notes if isinstance(note.event, kind))
 
 
 class LogBusyError(ProofhiveError):

@@ -27,7 +27,8 @@ from messages.base import ProofhiveError
 from supervisors.outbox import Outbox
 
 if TYPE_CHECKING:
-    from supervisors.prover.hive import Hive
+    from supervisors.hive import Hive
+    from supervisors.running import Running
 
 MAX_ORDER_BYTES = 2**28
 
@@ -70,28 +71,35 @@ class Host:
             self._used_at = time.monotonic()
 
     async def _obey(self, order: jobs.Order, reader: asyncio.StreamReader, notify: Outbox) -> None:
-        from supervisors.prover.batch import Batch
         from supervisors.prover.questions import judge, look_up, screen
 
         match order:
-            case jobs.Prove():
-                batch = Batch(self._hive, order, notify)
-                running = asyncio.create_task(batch.run())
+            case jobs.Start():
+                job = _kind(order)(self._hive, order, notify)
+                running = asyncio.create_task(job.run())
                 if await _hangs_up(reader, running):
-                    await batch.stop()
+                    await job.stop()
                 await running
             case jobs.Judge():
-                judging = asyncio.create_task(judge(self._hive, order))
+                judging = asyncio.create_task(judge(self._hive.lean, order))
                 if await _hangs_up(reader, judging):
                     judging.cancel()
                 else:
                     notify(await judging)
             case jobs.Lookup():
-                notify(await look_up(self._hive, order))
+                notify(await look_up(self._hive.lean, order))
             case jobs.Screening():
-                notify(await screen(self._hive, order))
+                notify(await screen(self._hive.lean, order))
             case jobs.Ping():
                 await self._hive.ready()
+
+
+def _kind(order: jobs.Start) -> type["Running"]:
+    from supervisors.errand import Errand
+    from supervisors.prover.batch import Batch
+    from supervisors.sweep import Sweep
+
+    return Sweep if order.is_sweep else Batch if order.team == "prover" else Errand
 
 
 async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bool:
@@ -107,9 +115,10 @@ async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bo
 
 
 async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
-    from supervisors.prover.hive import Hive
+    from supervisors.hive import Hive
 
     hive = Hive(options.checkers, shared=bool(options.address))
+    hive.muster(options.team)
     await Host(hive, options.idle).serve(listener)
 
 
@@ -131,6 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--socket", type=int, required=True, help="a listening descriptor")
     parser.add_argument("--checkers", type=int, help="without this, by cores and memory")
+    parser.add_argument("--team", default="prover", help="the one to start at once")
     parser.add_argument("--address", help="of a cluster to join")
     parser.add_argument("--idle", type=float, help="without this, it ends when stdin closes")
     options = parser.parse_args()

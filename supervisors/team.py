@@ -1,11 +1,14 @@
 """All that the supervisor knows about a team: a few pure functions."""
 
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from messages.base import Message
+from messages.events import FAULTS, Halted, Opening, Revived
 from messages.log import Turn
+from messages.state import RunState
 
 StateT = TypeVar("StateT")
 
@@ -37,3 +40,21 @@ class Team(Generic[StateT]):
     revive: Callable[[StateT], Message | None] = lambda _: None
     """For a run that a fault ended, the event with which a resumed job takes it up again."""
     family: Family[StateT] | None = None
+
+
+def crash(message: str) -> Halted:
+    return Halted(cause="crash", message=message)
+
+
+def revive(state: RunState) -> Revived | None:
+    return Revived() if state.ended in FAULTS else None
+
+
+def team_named(name: str) -> Team[Any]:
+    team: Team[Any] = importlib.import_module(f"supervisors.{name}.team").TEAM
+    return team
+
+
+def read_opening(team: str, text: bytes | str) -> Opening:
+    opened: type[Opening] = importlib.import_module(f"messages.{team}.events").Opened
+    return opened.model_validate_json(text)

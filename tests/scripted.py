@@ -202,3 +202,25 @@ class Scripted(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+
+def call(name, **arguments):
+    return Say(calls=((name, arguments),))
+
+
+def cast(**parts):
+    """A step that plays each role's own list in order, and repeats its last."""
+    left = {role: list(steps) for role, steps in parts.items()}
+
+    def step(request):
+        steps = next(
+            steps for role, steps in left.items() if f"You are the {role} " in request.text
+        )
+        taken = steps.pop(0) if len(steps) > 1 else steps[0]
+        return taken(request) if callable(taken) else taken
+
+    return step
+
+
+def local(server, model="small"):
+    return "--provider", "local", "--base-url", server.url, "--model", model

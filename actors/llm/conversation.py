@@ -37,12 +37,14 @@ class Final:
 
 @dataclass
 class Toolbox:
-    """Shared by the samples of one turn, so that they have MAX_CALLS between them."""
+    """Shared by the samples of one turn, so that they have `most` calls between them."""
 
     tools: Sequence[type[Arguments]]
     use: Callable[[Any], Awaitable[str | Final]]
     always: tuple[type[Arguments], ...] = ()
     """Giving the answer is not counted."""
+    most: int = MAX_CALLS
+    answer_length: int = ANSWER_LENGTH
     used: int = 0
 
     async def answer(self, call: ToolCall) -> str | Final:
@@ -55,7 +57,7 @@ class Toolbox:
             wrong = (f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
             arguments, problem = None, f"The arguments are not valid: {'; '.join(wrong)}."
         if not isinstance(arguments, self.always):
-            if self.used >= MAX_CALLS:
+            if self.used >= self.most:
                 return NO_CALLS_LEFT
             self.used += 1
         return problem if arguments is None else await self.use(arguments)
@@ -83,7 +85,7 @@ class Conversation:
                 said = [await self._answer(call) for call in reply.calls]
                 if self.finals or warned:
                     return reply
-                if warned := self.toolbox.used >= MAX_CALLS:
+                if warned := self.toolbox.used >= self.toolbox.most:
                     last = said.pop()
                     said.append(Said(text=f"{last.text}\n\n{NO_CALLS_LEFT}", call=last.call))
             elif reply.finish == "truncated" and reply.text.count("```") < 2 and cuts < MAX_CUTS:
@@ -103,4 +105,4 @@ class Conversation:
         if isinstance(answer, Final):
             self.finals.append(answer.value)
             answer = "Done."
-        return Said(text=answer[:ANSWER_LENGTH] or "Nothing.", call=call.id)
+        return Said(text=answer[: self.toolbox.answer_length] or "Nothing.", call=call.id)

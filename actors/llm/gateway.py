@@ -1,6 +1,7 @@
 """Every model call goes through here: it holds the keys, the limits and the budgets."""
 
 import asyncio
+import contextlib
 import importlib
 import random
 import time
@@ -9,14 +10,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from actors.llm.budget import Budget, Reservation, prompt_tokens
+from actors.llm.budget import Budget, prompt_tokens
 from actors.llm.faults import Fault, diagnose
 from actors.llm.lane import Lane
 from actors.llm.prices import cost
 from actors.llm.wire import Exchange
 from messages.chat import Chat, Refusal, Reply, Usage
 from messages.providers import ADDRESSES
-from messages.settings import Model, Provider
+from messages.settings import Calls, Model, Provider
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 300.0
 MESSAGE_LENGTH = 400
@@ -39,7 +40,36 @@ def without_keys(text: str, keys: Iterable[str]) -> str:
 class Account:
     keys: dict[Provider, str] = field(repr=False)
     budget: Budget
+    cap: Calls | None
+    """A sweep's limits. Those in a request are then for its run alone."""
+    runs: dict[str, Budget]
     stopped: Refusal | None = None
+
+    async def reserve(
+        self, chat: Chat, held: contextlib.ExitStack, used: list[Usage]
+    ) -> int | Refusal:
+        """The length of reply that there is room for. Leaving `held` charges what is in `used`."""
+
+        async def take(budget: Budget, request: Chat) -> int | Refusal:
+            reservation = await budget.reserve(request)
+            if isinstance(reservation, Refusal):
+                return reservation
+            held.callback(lambda: budget.settle(reservation, sum(used, Usage())))
+            return reservation.usage.output_tokens
+
+        if not self.cap:
+            return await take(self.budget, chat)
+        own = self.runs.setdefault(chat.run.partition("/")[0], Budget(Usage()))
+        if isinstance(tokens := await take(own, chat), Refusal):
+            return tokens.model_copy(update={"message": tokens.message.replace("job", "cell", 1)})
+        limits = self.cap.model_dump(include={"max_tokens", "max_cost"}) | {"reply_tokens": tokens}
+        whole = chat.model_copy(update={"calls": chat.calls.model_copy(update=limits)})
+        granted = await take(self.budget, whole)
+        if granted == tokens or (isinstance(granted, Refusal) and granted.cause == "fatal"):
+            return granted
+        # A shorter reply would count against whichever arm came last.
+        message = "The sweep's budget is spent (--max-cost, --max-tokens); resume it with more."
+        return Refusal(cause="fatal", message=message)
 
 
 def _usage(exchange: Exchange, reply: Reply | None) -> Usage:
@@ -72,9 +102,17 @@ class Gateway:
         self._lanes: dict[tuple[str, str], Lane] = defaultdict(Lane)
         self._refused: dict[Model, frozenset[str]] = defaultdict(frozenset)
 
-    async def register(self, job: str, keys: Mapping[Provider, str], spent: Usage) -> None:
+    async def register(
+        self,
+        job: str,
+        keys: Mapping[Provider, str],
+        spent: Usage,
+        cap: Calls | None = None,
+        runs: Mapping[str, Usage] | None = None,
+    ) -> None:
         """The gateway runs on the job's own node, so keys never cross a network."""
-        self._accounts.setdefault(job, Account(dict(keys), Budget(spent)))
+        budgets = {run: Budget(used) for run, used in (runs or {}).items() if cap}
+        self._accounts.setdefault(job, Account(dict(keys), Budget(spent), cap, budgets))
         if arrival := self._arrivals.pop(job, None):
             arrival.set()
         for provider in keys:
@@ -125,21 +163,22 @@ class Gateway:
                 await asyncio.sleep(backoff * random.uniform(0.5, 1))
 
     async def _within_budget(self, errand: Errand) -> Reply | Refusal | Fault:
-        chat, account = errand.chat, errand.account
-        reservation = account.stopped or await account.budget.reserve(chat)
-        if not isinstance(reservation, Reservation):
-            return reservation
-        key = account.keys.get(chat.model.provider, "")
-        exchange = Exchange(chat, key, reservation.usage.output_tokens, self._refused[chat.model])
-        began, outcome = time.monotonic(), None
-        try:
-            outcome = account.stopped or await _attempt(exchange, chat.seconds - errand.worked_s)
-            return outcome
-        finally:
-            used = _usage(exchange, outcome if isinstance(outcome, Reply) else None)
-            account.budget.settle(reservation, used)
-            errand.usage += used
-            errand.worked_s += time.monotonic() - began
+        chat, account, used = errand.chat, errand.account, list[Usage]()
+        with contextlib.ExitStack() as held:
+            tokens = account.stopped or await account.reserve(chat, held, used)
+            if isinstance(tokens, Refusal):
+                return tokens
+            key = account.keys.get(chat.model.provider, "")
+            exchange = Exchange(chat, key, tokens, self._refused[chat.model])
+            began, outcome = time.monotonic(), None
+            try:
+                seconds = chat.seconds - errand.worked_s
+                outcome = account.stopped or await _attempt(exchange, seconds)
+                return outcome
+            finally:
+                used.append(_usage(exchange, outcome if isinstance(outcome, Reply) else None))
+                errand.usage += used[0]
+                errand.worked_s += time.monotonic() - began
 
 
 async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Fault:

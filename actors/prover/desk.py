@@ -1,42 +1,24 @@
-"""What an agent has to hand during one turn."""
+"""What a prover agent has to hand during one turn: the Lean pool too."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-from messages.base import Message
+from actors.runtime import desk
 from messages.chat import Models
 from messages.pool import QUICK, AnswerT, Ask, Lean, common
-from messages.prover import events as e
-from messages.prover.state import State, apply
-from messages.settings import Role
+from messages.prover.state import State
 
 
-@dataclass(frozen=True)
-class Handover:
-    """How a turn ends."""
-
-    payload: Message
-    designated: Role | None = None
-    children: tuple[e.Opened, ...] = ()
+class Services(Lean, Models, Protocol):
+    pass
 
 
-class Desk:
-    """`state` moves with each event recorded, as the supervisor's will on the commit."""
-
-    def __init__(self, role: Role, state: State, lean: Lean, models: Models) -> None:
-        self.role, self.state, self.models = role, state, models
-        self.events: list[e.Event] = []
-        self.worked_s = 0.0
+class Desk(desk.Desk[State]):
+    def __init__(self, role: str, state: State, services: Services) -> None:
+        super().__init__(role, state, services)
         self.lean_s = 0.0
-        self.designated: Role | None = None
-        """Whom the role's model named to speak next."""
         self.remarks: dict[str, tuple[float, str]] = {}
         """The confidence and explanation that the model gave with each proof."""
-        self._lean = lean
-
-    @property
-    def seconds_left(self) -> float:
-        return self.state.seconds_left - self.worked_s
+        self._lean = services
 
     @property
     def may_consult(self) -> bool:
@@ -45,10 +27,6 @@ class Desk:
         return (
             self.role in settings.models and settings.calls.tools and "model" in self.state.methods
         )
-
-    def record(self, event: e.Event) -> None:
-        self.events.append(event)
-        self.state = apply(self.state, event)
 
     def here(self, stage: int = QUICK) -> dict[str, Any]:
         """The fields that every request about this run's hole has."""

@@ -2,6 +2,7 @@
 
 from messages.prover.events import Method, Strategy
 from messages.prover.state import State
+from messages.settings import Settings
 
 SYMBOLIC: dict[Method, Strategy] = {
     "closers": "exploration",
@@ -25,6 +26,8 @@ def next_step(state: State) -> tuple[Method, Strategy] | None:
     steps: dict[Method, Strategy] = {"given": "exploration"} if settings.tries else {}
     if settings.search:
         steps |= SYMBOLIC
+    if state.task.searched:
+        steps = {}
     for method, strategy in steps.items():
         if method not in state.methods:
             return method, strategy
@@ -41,21 +44,21 @@ def is_exhausted(state: State) -> bool:
     return step is None or step[1] != state.strategy
 
 
-def _allowance(state: State) -> float:
-    timeout = state.settings.timeout
-    return min(timeout / 3, BEFORE_MODEL_S) if state.settings.models else timeout
+def allowance(settings: Settings) -> float:
+    """The symbolic search's share of the timeout."""
+    return min(settings.timeout / 3, BEFORE_MODEL_S) if settings.models else settings.timeout
 
 
 def seconds(state: State, method: Method) -> float:
     """The clock's backstop for a method. On a slow machine too, the model must get its time."""
     if method in SYMBOLIC:
-        return min(state.seconds_left, 1.5 * _allowance(state) - state.worked_s)
+        return min(state.seconds_left, 1.5 * allowance(state.settings) - state.worked_s)
     return state.seconds_left
 
 
 def heartbeats(state: State, method: Method) -> int:
     """A search's budget. It follows from the settings, not from how busy the machine is."""
-    whole = _allowance(state)
+    whole = allowance(state.settings)
     shallow = min(SHALLOW_S, whole / 4)
     share = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 4}[method]
     return int(BEATS_A_SECOND * share)

@@ -1,23 +1,16 @@
 """Fills the prompt templates with what a model needs to see, within a budget of tokens."""
 
-import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-import jinja2
-import jinja2.meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-from messages.base import ProofhiveError
+from actors.llm.templates import BYTES_A_TOKEN, Templates
 from messages.lean import Lemma, Verdict
 from messages.pool import Surroundings
 from messages.prover.events import LemmasFound, StepOutcome
 from messages.prover.state import State
 
-TEMPLATES = Path(__file__).with_name("templates")
-BYTES_A_TOKEN = 3
 FAILURES = 3
 MEMORY = 10
 
@@ -45,6 +38,9 @@ class Brief:
     open_goals: tuple[str, ...]
     proved: tuple[StepOutcome, ...]
     banned: tuple[str, ...]
+
+
+TEMPLATES = Templates(Path(__file__).with_name("templates"), [f.name for f in fields(Brief)])
 
 
 def as_theorem(goal: str) -> str:
@@ -118,41 +114,10 @@ def _halved(given: Brief) -> list[Brief]:
     ]
 
 
-@functools.lru_cache(maxsize=8)
-def _environment(own: tuple[tuple[str, str], ...]) -> jinja2.Environment:
-    """A project can bring its own templates, so they run in Jinja's sandbox."""
-    return ImmutableSandboxedEnvironment(
-        loader=jinja2.ChoiceLoader(
-            [jinja2.DictLoader(dict(own)), jinja2.FileSystemLoader(TEMPLATES)]
-        ),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
-
 def render(name: str, given: Brief, own: Mapping[str, str], tokens: int) -> str:
-    try:
-        template = _environment(tuple(own.items())).get_template(f"{name}.jinja")
-        while True:
-            text = re.sub(r"\n{3,}", "\n\n", template.render(vars(given))).strip()
-            smaller = next((each for each in _halved(given) if each != given), None)
-            if len(text.encode()) <= tokens * BYTES_A_TOKEN or not smaller:
-                return text
-            given = smaller
-    except jinja2.TemplateError as error:
-        raise ProofhiveError(f"The template {name}.jinja cannot be filled: {error}.") from error
-
-
-def check_templates(texts: Mapping[str, str], folder: str) -> None:
-    names = sorted(path.name for path in TEMPLATES.glob("*.jinja"))
-    for name, text in texts.items():
-        path = Path(folder, name)
-        if name not in names:
-            raise ProofhiveError(f"{path} replaces no template; they are {', '.join(names)}.")
-        try:
-            used = jinja2.meta.find_undeclared_variables(_environment(()).parse(text))
-        except jinja2.TemplateSyntaxError as error:
-            raise ProofhiveError(f"{path}: line {error.lineno}: {error.message}") from error
-        if unknown := used - {field.name for field in fields(Brief)}:
-            raise ProofhiveError(f"{path} uses {min(unknown)}, which is not a template variable.")
+    while True:
+        text = TEMPLATES.tidy(name, vars(given), own)
+        smaller = next((each for each in _halved(given) if each != given), None)
+        if len(text.encode()) <= tokens * BYTES_A_TOKEN or not smaller:
+            return text
+        given = smaller

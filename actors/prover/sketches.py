@@ -32,6 +32,7 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
             "place": step.place,
             "hole": step.hole.model_copy(update={"declaration": state.task.hole.declaration}),
             "step": step,
+            "searched": False,
             "depth": state.task.depth + 1,
             "settings": settings.model_copy(update=changes),
         }

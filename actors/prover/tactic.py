@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from actors.prover import candidates, consult, plan
 from actors.prover.candidates import Candidate
-from actors.prover.desk import Desk, Handover
+from actors.prover.desk import Desk
+from actors.runtime.desk import Handover
 from messages.prover import events as e
 from messages.prover.state import State
 

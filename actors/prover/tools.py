@@ -83,7 +83,7 @@ class DesignateNextAgent(Arguments):
     agent: Role
 
 
-TOOLS: dict[Role, tuple[type[Arguments], ...]] = {
+TOOLS: dict[str, tuple[type[Arguments], ...]] = {
     "search": (ReadProofState, SearchLemmas, CheckLemmaType, RecordLemma, DesignateNextAgent),
     "tactic": (
         ReadProofState, SearchLemmas, CheckLemmaType, SuggestTactics, LogAttempt, TryStep,

@@ -3,7 +3,8 @@
 from typing import Any
 
 from actors.prover import plan
-from actors.prover.desk import Desk, Handover
+from actors.prover.desk import Desk
+from actors.runtime.desk import Handover
 from messages import pool
 from messages.lean import Verdict
 from messages.prover import events as e

@@ -5,17 +5,16 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
-from messages.chat import Refusal, Reply, Usage
+from messages.chat import Usage
+from messages.events import Begin, Halted, ModelAsked, Opening, Revived
 from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Verdict
 from messages.pool import Step
-from messages.settings import Role, Settings
 
 Strategy = Literal["exploration", "refinement", "validation", "recovery"]
 Failure = Literal[
     "unknown_identifier", "type_mismatch", "unsolved_goals", "tactic_failed", "sorry", "timeout",
     "other",
 ]  # fmt: skip
-Cause = Literal["lean", "provider", "provider_fatal", "crash", "max_tokens", "max_cost"]
 Method = Literal[
     "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "strict",
     "model", "sketch", "assembly",
@@ -31,16 +30,15 @@ class Attempt(Message):
     explanation: str = ""
 
 
-class Opened(Message):
-    kind: Literal["opened"] = "opened"
-    job: str
+class Opened(Opening):
     file: str
     place: Place
     hole: Hole
-    settings: Settings
     depth: int = 0
     step: Step | None = None
     """In a child run, the step of its parent's sketch that it is to prove."""
+    searched: bool = False
+    """In a sweep, the symbolic search has failed on this hole already."""
 
 
 class StrategySet(Message):
@@ -112,20 +110,6 @@ class Sketched(Message):
     steps: tuple[Step, ...]
 
 
-class Halted(Message):
-    """The run cannot go on: it met a fault, or the job's budget is spent."""
-
-    kind: Literal["halted"] = "halted"
-    cause: Cause
-    message: str
-
-
-class Revived(Message):
-    """The job was resumed, so the fault that ended this run no longer counts."""
-
-    kind: Literal["revived"] = "revived"
-
-
 class StepOutcome(Message):
     step: Step
     proof: str | None = None
@@ -157,24 +141,12 @@ class LeanWorked(Message):
     seconds: float
 
 
-class ModelAsked(Message):
-    kind: Literal["model_asked"] = "model_asked"
-    role: Role
-    model: str
-    prompt: str
-    outcome: Reply | Refusal
-
-
 Event = Annotated[
     Opened | StrategySet | GoalDescribed | LemmasFound | Proposed | AttemptNoted | Checked | Gated
     | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted
     | Revived,
     Field(discriminator="kind"),
 ]  # fmt: skip
-
-
-class Begin(Message):
-    kind: Literal["begin"] = "begin"
 
 
 class Directive(Message):

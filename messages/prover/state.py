@@ -1,29 +1,22 @@
 """A run's state: a pure fold over its turns."""
 
-from typing import Any, Literal, assert_never
+from typing import Any, Literal
 
-from messages.base import Message
-from messages.chat import Usage
+from messages.events import Revived
 from messages.lean import Counterexample, Lemma, Shape, Verdict
 from messages.log import Turn
 from messages.prover import events as e
-from messages.settings import Role, Settings
+from messages.state import RunState
 
 Phase = Literal["init", "search", "generate", "verify", "analyze", "complete", "failed"]
 
 
-class State(Message):
-    run: str
+class State(RunState):
+    """Progress is a goal state or an error that is new to the run."""
+
     task: e.Opened
-    started_at: float
-    updated_at: float
     phase: Phase = "init"
-    ended: str | None = None
-    speakers: tuple[str, ...] = ()
     strategies: tuple[e.Strategy, ...] = ()
-    iterations: int = 0
-    idle_iterations: int = 0
-    """In a row, with no goal state or error that was new to the run."""
 
     shape: Shape | None = None
     tactics: tuple[str, ...] = ()
@@ -54,27 +47,23 @@ class State(Message):
 
     proof: e.Gated | None = None
     counterexample: Counterexample | None = None
-    halt: e.Halted | None = None
 
-    consulted: tuple[Role, ...] = ()
     searched_steps: int = 0
     gate_rejections: int = 0
-    worked_s: float = 0.0
     lean_s: float = 0.0
     gate_s: float = 0.0
-    usage: Usage = Usage()
 
-    @property
-    def settings(self) -> Settings:
-        return self.task.settings
+    def changes(self, event: Any) -> dict[str, Any]:
+        own = _changes(self, event)
+        return super().changes(event) if own is None else own
+
+    def closing(self, turn: Turn[Any, Any]) -> dict[str, Any]:
+        last: Phase = "complete" if self.proof or self.counterexample else "failed"
+        return super().closing(turn) | {"phase": last if turn.ended else self.phase}
 
     @property
     def strategy(self) -> e.Strategy:
         return self.strategies[-1] if self.strategies else "exploration"
-
-    @property
-    def seconds_left(self) -> float:
-        return self.settings.timeout - self.worked_s
 
     @property
     def borrows(self) -> bool:
@@ -110,10 +99,8 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
     }
 
 
-def _changes(state: State, event: e.Event) -> dict[str, Any]:
+def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
     match event:
-        case e.Opened():
-            return {}
         case e.StrategySet():
             kept = {"phase": "search", "escalated": False, "failures": ()}
             if state.strategies and event.strategy == state.strategy:
@@ -174,32 +161,6 @@ def _changes(state: State, event: e.Event) -> dict[str, Any]:
             return {"steps": (), "advice": advice, "best_sketch": event if better else best}
         case e.LeanWorked():
             return {"lean_s": state.lean_s + event.seconds}
-        case e.ModelAsked():
-            usage = state.usage + event.outcome.usage
-            return {"usage": usage, "consulted": (*state.consulted, event.role)}
-        case e.Halted():
-            return {"halt": state.halt or event}
-        case e.Revived():
+        case Revived():
             return {"halt": None, "phase": "init"}
-    assert_never(event)
-
-
-def apply(state: State, event: e.Event) -> State:
-    return state.model_copy(update=_changes(state, event))
-
-
-def fold(state: State | None, turn: Turn[Any, Any]) -> State:
-    if state is None:
-        state = State(run=turn.run, task=turn.events[0], started_at=turn.at, updated_at=turn.at)
-    for event in turn.events:
-        state = apply(state, event)
-    last: Phase = "complete" if state.proof or state.counterexample else "failed"
-    return state.model_copy(
-        update={
-            "updated_at": turn.at,
-            "worked_s": state.worked_s + turn.worked_s,
-            "speakers": (*state.speakers, turn.agent),
-            "ended": turn.ended,
-            "phase": last if turn.ended else state.phase,
-        }
-    )
+    return None

@@ -7,9 +7,9 @@ from messages.base import ProofhiveError
 from messages.jobs import FileSettled
 from proofhive import edits
 from proofhive.commands.fetch import at_hand
-from proofhive.report import count
 from proofhive.store import RECORD
 from proofhive.terminal import say
+from proofhive.words import count
 from supervisors.prover.notes import latest_settlements, settlements
 
 

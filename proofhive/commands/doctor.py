@@ -8,8 +8,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from actors.runtime.cluster import cores
+from actors.runtime.folders import cache_folder, state_folder
 from lean_pool import build, install
-from lean_pool.folders import cache_folder, state_folder
 from lean_pool.gate import sandbox
 from lean_pool.toolchain import NoLeanError, find_toolchain
 from messages.base import ProofhiveError
@@ -56,7 +56,7 @@ def _folders() -> str:
 
 
 def _sandbox() -> str:
-    return "bubblewrap" if sandbox() else "none; install bubblewrap to confine `verify` (Linux)"
+    return "bubblewrap" if sandbox() else "none; on Linux, install bubblewrap to confine `verify`"
 
 
 def _models() -> str:

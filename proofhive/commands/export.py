@@ -8,19 +8,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from messages.base import ProofhiveError
 from messages.chat import Reply
+from messages.events import ModelAsked
 from messages.prover import events as e
 from proofhive.store import JobFolder
-from supervisors.eventlog import read_turns
+from supervisors.eventlog import read_header, read_turns
 from supervisors.prover.notes import latest_settlements
-from supervisors.prover.team import PROVER
+from supervisors.prover.team import TEAM
 
 
 def _records(event: e.Event, methods: dict[str, str]) -> Iterator[dict[str, Any]]:
     match event:
         case e.Opened():
             yield {"kind": "goal", "line": event.hole.line, "column": event.hole.column}
-        case e.ModelAsked():
+        case ModelAsked():
             fields = event.model_dump(include={"role", "model", "prompt"})
             said = event.outcome.model_dump(exclude={"kind", "native"})
             yield {
@@ -47,7 +49,7 @@ def _records(event: e.Event, methods: dict[str, str]) -> Iterator[dict[str, Any]
 def records(log: Path) -> Iterator[dict[str, Any]]:
     """Each stands alone: it names its run, declaration and goal."""
     runs: dict[str, tuple[dict[str, Any], dict[str, str]]] = {}
-    for turn in read_turns(log, PROVER.read):
+    for turn in read_turns(log, TEAM.read):
         for event in turn.events:
             if isinstance(event, e.Opened):
                 about = {"job": event.job, "run": turn.run, "parent": turn.parent}
@@ -63,6 +65,8 @@ def records(log: Path) -> Iterator[dict[str, Any]]:
 
 def run(flags: argparse.Namespace) -> int:
     log = JobFolder.find(flags.job).log
+    if read_header(log).team != "prover":
+        raise ProofhiveError(f"{flags.job} holds no proofs to export; `proofhive report` shows it.")
     with contextlib.ExitStack() as files:
         out = (
             files.enter_context(Path(flags.out).open("x", encoding="utf-8"))

@@ -11,9 +11,9 @@ from messages.jobs import Target, chosen_holes
 from messages.lean import Hole, Place
 from messages.tactics import indent
 from proofhive.commands.prove import selected
-from proofhive.report import count
 from proofhive.targets import Finder, wanted_files
 from proofhive.terminal import say, show
+from proofhive.words import count
 
 
 def _show(target: Target, hole: Hole, as_json: bool) -> None:

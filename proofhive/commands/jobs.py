@@ -25,6 +25,7 @@ def run(flags: argparse.Namespace) -> int:
         if flags.json:
             fields = {
                 "job": folder.id,
+                "command": record.command,
                 "state": state,
                 "started": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(record.at)),
                 "paths": record.selection.paths,
@@ -36,7 +37,8 @@ def run(flags: argparse.Namespace) -> int:
             counts = ", ".join(f"{number} {status}" for status, number in record.statuses.items())
             paths = record.selection.paths
             about = " ".join([*paths[:3], *["…"] * (len(paths) > 3)]) or "text"
-            show(f"{folder.id}  {state:10}  {about}{f': {counts}' if counts else ''}")
+            about += f": {counts}" if counts else ""
+            show(f"{folder.id}  {state:10}  {record.command} {about}")
     if not found:
         say("There are no jobs yet.")
     return 0

@@ -2,19 +2,57 @@
 
 import argparse
 import os
+import time
 from pathlib import Path
 from typing import Any
 
 from lean_pool.project import read_text
+from messages import jobs
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES
-from proofhive import targets
+from proofhive import edits, targets, words
 from proofhive.config import configure
 from proofhive.link import in_ray_job
 from proofhive.options import Options, read_layers
 from proofhive.printer import Printer, printed
+from proofhive.proving import Proving
+from proofhive.store import PROOFS
 from proofhive.terminal import say
-from proofhive.work import Work
+
+WORK = Proving
+
+
+class Shown:
+    def __init__(self, printer: Printer, work: Proving) -> None:
+        self._printer, self.work = printer, work
+
+    def take(self, notice: jobs.Notice) -> None:
+        printer = self._printer
+        match notice:
+            case jobs.RunEnded(result=result):
+                text = f"[{notice.holes_ended}/{notice.holes_found}] {words.headline(result)}"
+                fields = result.model_dump(mode="json", exclude={"job", "sketch", "open_goals"})
+                printer.progress.step("run_ended", text, fields)
+            case jobs.Finished():
+                for each in notice.results:
+                    printer.show(each.model_dump_json() if printer.json else words.describe(each))
+            case jobs.FileSettled() if notice.patched and not notice.row and not printer.json:
+                printer.show("\n" + edits.diff(notice, self.work.record.folder))
+
+    def conclude(self) -> bool:
+        printer, tally, folder = self._printer, self.work.tally, self.work.folder
+        if tally.statuses or not (printer.complained or printer.interrupted):
+            say(tally.summary(time.monotonic() - printer.started))
+        parts = [f"Job {folder.id}."]
+        if self.work.record.in_ray_job:
+            parts.append(f"At home, `proofhive apply {folder.id} --from ADDRESS` fetches it.")
+        elif self.work.has_unwritten:
+            parts.append(f"The patch is {folder.patch}; `proofhive apply {folder.id}` puts it in.")
+        if (folder.path / PROOFS).exists():
+            parts.append(f"The rows' proofs are in {folder.path / PROOFS}.")
+        if tally.statuses:
+            say(" ".join(parts))
+        return tally.all_solved
 
 
 def _role(text: str) -> tuple[str, dict[str, str]]:
@@ -78,7 +116,9 @@ def run(flags: argparse.Namespace) -> int:
             if not said:
                 say("No holes found.")
             return 2 if said else 0
-        work = Work.begin(selection, options, config, out=lasting(flags.out), write=flags.write)
-        return printer.follow(work, lambda: work.prepare(files, (), said, printer.complain))
+        work = Proving.begin(selection, options, config, out=lasting(flags.out), write=flags.write)
+        return printer.follow(
+            Shown(printer, work), lambda: work.prepare(files, (), said, printer.complain)
+        )
 
     return printed(flags, job)

@@ -1,23 +1,35 @@
 """`proofhive resume`."""
 
 import argparse
+from importlib import import_module
 
 from proofhive.link import in_ray_job
+from proofhive.options import checked
 from proofhive.printer import Printer, printed
 from proofhive.store import JobFolder
-from proofhive.work import Work
 
 
 def run(flags: argparse.Namespace) -> int:
     def job(printer: Printer) -> int:
-        work = Work.again(JobFolder.find(flags.job), trust=flags.trust_base_url)
+        folder = JobFolder.find(flags.job)
+        command = import_module(f"proofhive.commands.{folder.record().command}")
+        work = command.WORK.again(folder, trust=flags.trust_base_url)
+        given = {"max_cost": flags.max_cost, "max_tokens": flags.max_tokens}
+        limits = checked({name: v for name, v in given.items() if v is not None}, "--<flag>")
+        settings = work.record.settings
+        if limits and not work.record.is_sweep:
+            printer.complain("Only a sweep can be given a new budget.")
+            return 2
+        calls = settings.calls.model_copy(update=limits)
         changes = {
             "write": work.record.write or flags.write,
             "checkers": flags.jobs or work.record.checkers,
             "in_ray_job": work.record.in_ray_job or in_ray_job(),
+            "settings": settings.model_copy(update={"calls": calls}),
             "finished": False,
         }
         work.record = work.record.model_copy(update=changes)
-        return printer.follow(work, lambda: work.prepare_again(printer.complain))
+        view = command.Shown(printer, work)
+        return printer.follow(view, lambda: work.prepare_again(printer.complain))
 
     return printed(flags, job)

@@ -3,9 +3,10 @@
 import ray
 
 from actors.runtime.crew import Crew
+from actors.runtime.services import DEPOT, POOL
 from actors.runtime.shell import own_node, tell
 from lean_pool.seating import Berth, Node, plan
-from supervisors.prover import members
+from supervisors import members
 
 
 class Checkers:
@@ -40,7 +41,7 @@ class Checkers:
         for berth in berths:
             reserves, remote = self._shared and berth is not berths[0], berth.node != self._home
             if remote:
-                self._crew.start(members.DEPOT, members.depot, title="Depot")
+                self._crew.start(DEPOT, members.depot, title="Depot")
             place = {"title": "Checker", "node": berth.node, "cores": int(reserves)}
             self._crew.start(berth.name, members.station, remote, **place)
             if not reserves or self._crew.has_answered(berth.name):
@@ -50,4 +51,4 @@ class Checkers:
             self.announce()
 
     def announce(self) -> None:
-        tell(members.POOL, "seat", self.seated)
+        tell(POOL, "seat", self.seated)

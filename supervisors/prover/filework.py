@@ -9,13 +9,11 @@ from lean_pool.project import cannot_check
 from messages import pool
 from messages.jobs import Complaint, FileSettled, Finished, RunEnded, Target, chosen_holes
 from messages.lean import UNNAMED, Hole, Place, Ruling
-from messages.log import Header
 from messages.prover.events import Opened
 from messages.prover.state import State
 from messages.results import Result
-from supervisors.outbox import Outbox
 from supervisors.prover import statuses
-from supervisors.prover.hive import Hive, Job
+from supervisors.running import Running
 
 # Results that become final within this time of each other are reported in the file's order.
 GATHERING_S = 1.0
@@ -25,18 +23,11 @@ GATHERING_S = 1.0
 class Shared:
     """What the files of one job have in common."""
 
-    hive: Hive
-    job: Job
-    header: Header
-    notify: Outbox
+    job: Running
     runs: asyncio.Semaphore
-    stopped: asyncio.Event = field(default_factory=asyncio.Event)
     known: dict[tuple[str, int, int], Result] = field(default_factory=dict)
     unsettled: dict[str, asyncio.Event] = field(default_factory=dict)
     finished: set[str] = field(default_factory=set)
-    targets_opened: int = 0
-    holes_found: int = 0
-    holes_ended: int = 0
 
     def learn(self, settled: FileSettled) -> None:
         if settled.module != UNNAMED:
@@ -48,7 +39,7 @@ class Shared:
 class FileWork:
     def __init__(self, shared: Shared, number: int, target: Target) -> None:
         self._shared, self._number, self._target = shared, number, target
-        self._hive, self._order = shared.hive, shared.job.order
+        self._job, self._lean, self._order = shared.job, shared.job.hive.lean, shared.job.order
         self._digest = ""
         self._live = 0
         self._results: dict[Hole, Result] = {}
@@ -61,11 +52,11 @@ class FileWork:
 
     async def run(self) -> None:
         try:
-            async with self._hive.holding(self._order.job, self._target.source) as self._digest:
+            async with self._lean.holding(self._order.job, self._target.source) as self._digest:
                 if survey := await self._open():
                     await self._prove(survey)
         except pool.LeanError as error:
-            self._shared.notify(Complaint(message=cannot_check(self._target.label, error)))
+            self._job.notify(Complaint(message=cannot_check(self._target.label, error)))
         finally:
             self._report(final_only=True)
             self._settled.set()
@@ -75,12 +66,12 @@ class FileWork:
         return pool.common(self._order.job, place, self._order.settings)
 
     async def _open(self) -> pool.Survey | None:
-        opening = asyncio.ensure_future(self._hive.ask(pool.Open(**self._here())))
-        stopping = asyncio.ensure_future(self._shared.stopped.wait())
+        opening = asyncio.ensure_future(self._lean.ask(pool.Open(**self._here())))
+        stopping = asyncio.ensure_future(self._job.stopped.wait())
         try:
             await asyncio.wait((opening, stopping), return_when=asyncio.FIRST_COMPLETED)
         finally:
-            self._shared.targets_opened += 1
+            self._job.targets_opened += 1
             stopping.cancel()
             unopened = opening.cancel()
         return None if unopened else opening.result()[0]
@@ -92,10 +83,10 @@ class FileWork:
         if target.row and not survey.holes and not complaints:
             why = unfit["reason"].removeprefix("lean: ") if unfit else "it has no `sorry`"
             complaints.append(cannot_check(target.label, pool.LeanError(why)))
-        self._shared.holes_found += len(holes)
+        self._job.runs_found += len(holes)
         tried = {n: hole for n, hole in holes.items() if not hole.obstacle and not unfit}
         self._live = len(tried)
-        self._hive.count_runs(self._order.job, self._digest, self._live)
+        self._lean.count_runs(self._order.job, self._digest, self._live)
         for number, hole in holes.items():
             if number not in tried:
                 result = statuses.untried(self._order.job, target.file, hole)
@@ -108,7 +99,7 @@ class FileWork:
         await self._log(complaints)
 
     async def _run(self, number: int, hole: Hole) -> None:
-        shared, name = self._shared, f"{self._number}.{number}"
+        name = f"{self._number}.{number}"
         opening = Opened(
             job=self._order.job,
             file=self._target.label,
@@ -116,29 +107,21 @@ class FileWork:
             hole=hole,
             settings=self._order.settings,
         )
-        async with shared.runs:
-            state: State = await self._hive.supervise(
-                "run", shared.job.log, shared.header, name, opening
-            )
-        if state.halt and state.halt.cause == "provider_fatal" and not shared.stopped.is_set():
-            shared.notify(Complaint(message=state.halt.message))
-            shared.stopped.set()
-            await self._hive.suspend(shared.job)
+        async with self._shared.runs:
+            state: State = await self._job.see_through(name, opening)
         self._live -= 1
         if self._live:
-            self._hive.count_runs(self._order.job, self._digest, self._live)
+            self._lean.count_runs(self._order.job, self._digest, self._live)
         self._ended(hole, statuses.of_run(state))
 
     def _ended(self, hole: Hole, result: Result) -> None:
-        shared, row = self._shared, self._target.row
+        job, row = self._job, self._target.row
         if row:
             named = {"row": row.number, "name": row.name, "split": row.split}
             result = result.model_copy(update=named | {"attempt": row.attempt})
         result = self._results[hole] = result.model_copy(update={"file": self._target.file})
-        shared.holes_ended += 1
-        shared.notify(
-            RunEnded(result=result, holes_ended=shared.holes_ended, holes_found=shared.holes_found)
-        )
+        job.runs_ended += 1
+        job.notify(RunEnded(result=result, holes_ended=job.runs_ended, holes_found=job.runs_found))
         loop = asyncio.get_running_loop()
         self._gathering = self._gathering or loop.call_later(GATHERING_S, self._report, True)
 
@@ -154,7 +137,7 @@ class FileWork:
         self._reported |= fresh
         if fresh:
             ordered = sorted(fresh.values(), key=lambda result: (result.line, result.column))
-            self._shared.notify(Finished(results=tuple(ordered)))
+            self._job.notify(Finished(results=tuple(ordered)))
 
     async def _settle(self) -> None:
         """Put all of a file's proofs through the gate together, until none has to be dropped."""
@@ -162,7 +145,7 @@ class FileWork:
         here = {(module, r.line, r.column): r for r in results.values() if not r.closed}
         while proofs := {hole: result.proof for hole, result in results.items() if result.proof}:
             request = pool.Settle(**self._here(), proofs=proofs, trusted=frozenset(proofs))
-            rulings, _ = await self._hive.ask(request)
+            rulings, _ = await self._lean.ask(request)
             known = await self._imported(rulings) | here
             for hole, ruling in rulings.items():
                 results[hole] = statuses.ruled(results[hole], ruling, known)
@@ -197,8 +180,7 @@ class FileWork:
         )
         shared.learn(settled)
         try:
-            key = str(self._number)
-            await self._hive.supervise("note", shared.job.log, shared.header, key, settled)
+            await self._job.note(str(self._number), settled)
         finally:
             self._report(final_only=False)
-            shared.notify(settled)
+            self._job.notify(settled)

@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from messages.jobs import FileSettled, Noted
-from messages.log import Note
-from supervisors.eventlog import read_entries
-
-_read = Note[Noted].model_validate_json
+from messages.jobs import FileSettled
+from supervisors.eventlog import read_notes
 
 
 def settlements(log: Path) -> Iterator[FileSettled]:
     """In the log's order. A file that was unfinished comes again after a resume."""
-    notes = read_entries(log, "note", _read) if log.exists() else ()
-    return (note.event for _, note in notes if isinstance(note.event, FileSettled))
+    return read_notes(log, FileSettled)
 
 
 def latest_settlements(log: Path) -> Iterator[FileSettled]:

@@ -11,7 +11,7 @@ from messages.base import ProofhiveError
 from messages.lean import Hole, Place, Verdict
 from messages.results import Judgement
 from messages.settings import Settings
-from supervisors.prover.hive import Hive
+from supervisors.prover.wing import LeanWing
 
 CANDIDATES_A_REQUEST = 8
 REQUESTS_A_CHECKER = 4
@@ -19,14 +19,14 @@ REQUESTS_A_CHECKER = 4
 
 @contextlib.asynccontextmanager
 async def _at_hole(
-    hive: Hive, target: jobs.Target, settings: Settings, *, only: bool
+    lean: LeanWing, target: jobs.Target, settings: Settings, *, only: bool
 ) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
     """A target's first hole with a goal, and the fields of a request about it."""
     try:
-        with hive.questioning() as job:
-            async with hive.holding(job, target.source) as digest:
+        with lean.questioning() as job:
+            async with lean.holding(job, target.source) as digest:
                 here = pool.common(job, Place(source=digest, hole=0), settings)
-                survey, _ = await hive.ask(pool.Open(**here))
+                survey, _ = await lean.ask(pool.Open(**here))
                 holes, complaints = jobs.chosen_holes(target, survey.holes)
                 usable = [number for number, hole in holes.items() if hole.goals]
                 usable = [number for number in usable if not (only and holes[number].obstacle)]
@@ -41,25 +41,25 @@ async def _at_hole(
         raise ProofhiveError(cannot_check(target.file, error)) from error
 
 
-async def look_up(hive: Hive, order: jobs.Lookup) -> jobs.Lemmas:
-    async with _at_hole(hive, order.target, Settings(), only=False) as (here, _):
+async def look_up(lean: LeanWing, order: jobs.Lookup) -> jobs.Lemmas:
+    async with _at_hole(lean, order.target, Settings(), only=False) as (here, _):
         if order.query:
             find = pool.Find(**here, query=order.query, count=order.count)
-            return jobs.Lemmas(lemmas=(await hive.ask(find))[0])
-        outline, _ = await hive.ask(pool.Describe(**here, count=order.count))
+            return jobs.Lemmas(lemmas=(await lean.ask(find))[0])
+        outline, _ = await lean.ask(pool.Describe(**here, count=order.count))
         return jobs.Lemmas(lemmas=outline.lemmas)
 
 
-async def judge(hive: Hive, order: jobs.Judge) -> jobs.Judged:
-    hive.resize(order.checkers)
-    room = asyncio.Semaphore(REQUESTS_A_CHECKER * hive.checkers)
-    async with _at_hole(hive, order.target, order.settings, only=True) as (here, hole):
+async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
+    lean.resize(order.checkers)
+    room = asyncio.Semaphore(REQUESTS_A_CHECKER * lean.checkers)
+    async with _at_hole(lean, order.target, order.settings, only=True) as (here, hole):
 
         async def ruled(text: str, verdict: Verdict) -> Judgement:
             said = verdict.model_dump(include={"message", "goals"})
             if verdict.tag:
                 return Judgement(candidate=text, status="rejected", reason=verdict.tag, **said)
-            rulings, _ = await hive.ask(pool.Settle(**here, proofs={hole: verdict.candidate}))
+            rulings, _ = await lean.ask(pool.Settle(**here, proofs={hole: verdict.candidate}))
             if fault := rulings[hole].fault:
                 return Judgement(candidate=text, status="rejected", reason="gate", message=fault)
             holders = tuple(dict.fromkeys(gap.holder for gap in rulings[hole].dependencies))
@@ -77,7 +77,7 @@ async def judge(hive: Hive, order: jobs.Judge) -> jobs.Judged:
                 while rest := texts[len(done) :]:
                     seconds = order.settings.timeout
                     request = pool.Check(**here, candidates=rest, first=False, seconds=seconds)
-                    verdicts, _ = await hive.ask(request)
+                    verdicts, _ = await lean.ask(request)
                     late = Verdict(candidate=rest[0], tag="timeout", message="ran out of time")
                     # The last may have had only what time the others left.
                     cut = len(verdicts) > 1 and verdicts[-1].tag == "timeout"
@@ -92,11 +92,11 @@ async def judge(hive: Hive, order: jobs.Judge) -> jobs.Judged:
     return jobs.Judged(judgements=tuple(each for part in parts for each in part))
 
 
-async def screen(hive: Hive, order: jobs.Screening) -> jobs.Screened:
-    hive.resize(order.checkers)
+async def screen(lean: LeanWing, order: jobs.Screening) -> jobs.Screened:
+    lean.resize(order.checkers)
     async with contextlib.AsyncExitStack() as held:
-        job = held.enter_context(hive.questioning())
-        digests = [await held.enter_async_context(hive.holding(job, s)) for s in order.sources]
+        job = held.enter_context(lean.questioning())
+        digests = [await held.enter_async_context(lean.holding(job, s)) for s in order.sources]
         requests = [
             pool.Check(
                 job=job,
@@ -109,5 +109,5 @@ async def screen(hive: Hive, order: jobs.Screening) -> jobs.Screened:
             )
             for trial in order.trials
         ]
-        answers = await asyncio.gather(*map(hive.ask, requests))
+        answers = await asyncio.gather(*map(lean.ask, requests))
     return jobs.Screened(verdicts=tuple(verdicts for verdicts, _ in answers))

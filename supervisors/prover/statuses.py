@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from messages.events import FAULTS
 from messages.jobs import Row
 from messages.lean import Dependency, Hole, Ruling
 from messages.pool import Survey
 from messages.prover.state import State
 from messages.results import Result, Status
-from supervisors.prover.rules import FAULTS, explain
+from supervisors.prover.rules import explain
 
 OBSTACLES = ("true_placeholder_goal", "data_hole")
 

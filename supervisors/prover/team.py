@@ -1,18 +1,15 @@
 """The prover team, as the supervisor sees it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from messages.chat import Usage
+from messages.events import Begin
 from messages.log import Turn
 from messages.prover import events as e
-from messages.prover.state import State, fold
-from supervisors.eventlog import read_turns
+from messages.prover.state import State
 from supervisors.prover.routing import route
-from supervisors.prover.rules import FAULTS, RULES
-from supervisors.team import Family, Team
-
-NAME = "prover"
+from supervisors.prover.rules import RULES
+from supervisors.team import Family, Team, crash, revive
 
 
 def _join(children: Sequence[State]) -> e.StepsEnded:
@@ -40,19 +37,13 @@ def _spoils(child: State) -> bool:
     return child.counterexample is not None or child.ended == "provider_fatal"
 
 
-PROVER: Team[State] = Team(
+TEAM: Team[State] = Team(
     read=Turn[e.Event, e.Payload].model_validate_json,
-    begin=e.Begin(),
-    fold=fold,
+    begin=Begin(),
+    fold=State.fold,
     route=route,
     rules=RULES,
-    crash=lambda message: e.Halted(cause="crash", message=message),
-    revive=lambda state: e.Revived() if state.ended in FAULTS else None,
+    crash=crash,
+    revive=revive,
     family=Family(_join, e.Rejoin(), _spoils),
 )
-
-
-def spent(log: Path) -> Usage:
-    """What a job's model calls have used, by its log."""
-    events = (event for turn in read_turns(log, PROVER.read) for event in turn.events)
-    return sum((each.outcome.usage for each in events if isinstance(each, e.ModelAsked)), Usage())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lean_pool.install import make_once
+from actors.runtime.install import make_once
 from lean_pool.toolchain import find_toolchain, lean_environment
 from messages.base import ProofhiveError
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lean_pool.project import check_text
 from messages.base import ProofhiveError
 from proofhive import datasets
-from proofhive.report import pass_at
+from proofhive.words import pass_at
 from tests.command import objects
 
 STATEMENT = "theorem t (n : Nat) : n + 0 = n"

@@ -6,7 +6,7 @@ from messages.log import Commit
 from messages.pool import Step
 from messages.prover import events as e
 from supervisors.ledger import Ledger
-from supervisors.prover.team import PROVER
+from supervisors.prover.team import TEAM
 from tests.strategies import events, few, opening, payloads
 
 FAILED = e.Checked(verdicts=(Verdict(candidate="rfl", tag="error"),))
@@ -14,7 +14,7 @@ PROVED = e.Gated(proof="rfl", ruling=Ruling())
 
 
 def started(**settings):
-    ledger = Ledger(PROVER)
+    ledger = Ledger(TEAM)
     return ledger, [ledger.open("r", opening(**settings), 0.0)]
 
 
@@ -38,9 +38,9 @@ def test_live_state_is_the_fold_of_the_log_at_every_turn(script):
             log += ledger.commit(commit, 1.0)
             assert ledger.commit(commit, 2.0) == [], "a repeated cause is dropped"
             states.append(ledger.runs["r"].state)
-    replay = Ledger(PROVER)
+    replay = Ledger(TEAM)
     for turn, state in zip(log, states, strict=True):
-        replay.record(PROVER.read(turn.model_dump_json().encode()))
+        replay.record(TEAM.read(turn.model_dump_json().encode()))
         assert replay.runs["r"].state == state
 
 

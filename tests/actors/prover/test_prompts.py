@@ -23,10 +23,10 @@ def brief(above=""):
     return prompts.brief(state, "tactic", place, tools=True)
 
 
-@pytest.mark.parametrize("name", [path.stem for path in prompts.TEMPLATES.glob("*.jinja")])
+@pytest.mark.parametrize("name", [path.stem for path in prompts.TEMPLATES.folder.glob("*.jinja")])
 def test_every_template_uses_only_the_documented_variables(name):
-    prompts.check_templates(
-        {f"{name}.jinja": (prompts.TEMPLATES / f"{name}.jinja").read_text()}, ""
+    prompts.TEMPLATES.check(
+        {f"{name}.jinja": (prompts.TEMPLATES.folder / f"{name}.jinja").read_text()}, ""
     )
     assert "{{" not in prompts.render(name, brief(), {}, 6000)
 
@@ -45,7 +45,7 @@ def test_a_missing_variable_fails_loudly():
     with pytest.raises(
         ProofhiveError, match=r"mine/prove\.jinja uses goal, which is not a template variable"
     ):
-        prompts.check_templates({"prove.jinja": "{{ goal }}"}, "mine")
+        prompts.TEMPLATES.check({"prove.jinja": "{{ goal }}"}, "mine")
 
 
 def test_a_template_cannot_reach_python():

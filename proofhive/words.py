@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from math import comb
 
@@ -36,10 +36,10 @@ def expected_holes(tick: Tick, targets: int) -> float:
     return max(1, tick.holes_found * max(1, targets / max(1, tick.targets_opened)))
 
 
-def standing(tick: Tick, targets: int, ended: int, seconds: float) -> str:
-    """The time left goes by the pace so far: `ended` holes in `seconds`."""
+def standing(tick: Tick, noun: str, targets: int, ended: int, seconds: float) -> str:
+    """The time left goes by the pace so far: `ended` in `seconds`."""
     parts = [
-        f"{count(tick.holes_ended, 'hole')} done",
+        f"{count(tick.holes_ended, noun)} done",
         f"{tick.holes_found - tick.holes_ended} in hand",
     ]
     parts.append(spending(tick.usage) if tick.usage.tokens else "$0")
@@ -55,6 +55,13 @@ def pass_at(k: int, outcomes: Iterable[tuple[int, int]]) -> float:
     """The chance that k of a problem's attempts hold a success, from (attempts, successes)."""
     chances = [1 - comb(n - c, k) / comb(n, k) if n >= k else float(c > 0) for n, c in outcomes]
     return sum(chances) / len(chances) if chances else 0.0
+
+
+def pass_rates(outcomes: Collection[tuple[int, int]]) -> dict[int, float]:
+    """For each power of two up to the most attempts, and for that."""
+    most = max((attempts for attempts, _ in outcomes), default=0)
+    sizes = {2**power for power in range(most.bit_length())} | ({most} if most else set())
+    return {k: pass_at(k, outcomes) for k in sorted(sizes)}
 
 
 def details(result: Result) -> Iterator[str]:
@@ -99,9 +106,7 @@ class Tally:
         return not self._open_in_files and all(successes for _, successes in self.rows.values())
 
     def pass_rates(self) -> dict[int, float]:
-        most = max((attempts for attempts, _ in self.rows.values()), default=0)
-        sizes = {2**power for power in range(most.bit_length())} | ({most} if most else set())
-        return {k: pass_at(k, self.rows.values()) for k in sorted(sizes)}
+        return pass_rates(self.rows.values())
 
     def summary(self, seconds: float) -> str:
         if not self.statuses:

@@ -1,0 +1,1 @@
+"""The agents that answer a question about data files."""

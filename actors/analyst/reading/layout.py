@@ -1,0 +1,102 @@
+"""Finds a table's header and footer among the cells of a sheet or a text."""
+
+import re
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from actors.analyst.loading import as_text, body
+
+TOP_ROWS, FOOT_ROWS = 200, 8
+TOTAL = re.compile(r"(?i)(grand )?(totals?|totaal|totale|sum|summe|gesamt|somme)\W*( général)?")
+VALUE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ T-]*\)?")
+
+
+@dataclass
+class Layout:
+    header: int
+    """-1 if there is none."""
+    names: dict[int, str]
+    footer: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def unique(names: dict[int, str]) -> dict[int, str]:
+    taken: dict[str, int] = {}
+    for at, given in names.items():
+        name = stem = " ".join(given.split()) or f"column_{at + 1}"
+        for number in range(2, len(names) + 2):
+            name = f"{stem}_{number}" if name in taken else name
+        taken[name] = at
+    return {at: name for name, at in taken.items()}
+
+
+def _header(top: pd.DataFrame) -> int:
+    """The first row that is about as full as those of the table."""
+    filled = (top != "").sum(axis=1)
+    usual = int(filled[filled > 0].mode().max())
+    first = int((filled >= max(min(2, usual), 0.75 * usual)).idxmax())
+    if usual == 1 and filled.max() > 1:  # A header over rows that are mostly empty.
+        return int((filled > 1).idxmax())
+    # `Exported:,2024-01-01` over a table of two columns.
+    while first + 2 < len(top) and str(top.iat[first, 0]).endswith(":"):
+        first += 1 + int((filled.iloc[first + 1 :] > 0).to_numpy().argmax())
+    return first
+
+
+def _is_data(row: list[str], below: pd.DataFrame) -> bool:
+    """Years can be headings, but other numbers and dates over more of their kind cannot."""
+    alike = [
+        cell
+        for at, cell in enumerate(row)
+        if len(below) and all(VALUE.fullmatch(x) or not x for x in below.iloc[:, at]) and cell
+    ]
+    years = all(re.fullmatch(r"(19|20)\d\d(-\d\d)?", cell) for cell in alike)
+    return all(map(VALUE.fullmatch, alike)) and not years
+
+
+def _footer(rows: pd.DataFrame, width: int) -> int:
+    """A total, and lines of remarks under a table that is otherwise well filled."""
+    tail = [[cell for cell in row if cell] for row in rows.tail(FOOT_ROWS).to_numpy().tolist()]
+    sparse = ((rows != "").sum(axis=1) <= 1).iloc[:-FOOT_ROWS].any()
+    for number, cells in enumerate(reversed(tail)):
+        is_remark = len(cells) == 1 and width > 1 and not sparse and len(cells[0].split()) > 1
+        is_remark = is_remark and not VALUE.fullmatch(cells[0])
+        is_total = TOTAL.fullmatch(cells[0]) and all(re.search(r"\d", x) for x in cells[1:])
+        is_total = is_total and (rows == cells[0]).to_numpy().sum() == 1 and width > 1
+        if not (is_remark or is_total):
+            return number
+    return 0
+
+
+def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
+    """None for a sheet with nothing on it."""
+    text = frame.apply(as_text) if frame.size else frame
+    filled = (text != "").any(axis=1)
+    if not filled.any():
+        return None
+    start = int(filled.idxmax())
+    header = start + _header(text.iloc[start : start + TOP_ROWS].reset_index(drop=True))
+    names, notes = text.iloc[header].tolist(), []
+    if header > start:
+        notes.append(
+            f"the lines above the header were left out ({' '.join(text.iloc[start]).strip()!r})"
+        )
+    if header == start and _is_data(names, text.iloc[header + 1 : header + TOP_ROWS]):
+        header, names = -1, [""] * len(names)
+        notes.append("the first row holds values, so the columns are numbered")
+    rows = body(text, header)
+    footer = _footer(rows, sum(map(bool, names)) or len(names))
+    if footer:
+        left_out = "; ".join(" ".join(filter(None, row)) for row in rows.tail(footer).to_numpy())
+        notes.append(f"the lines under the table were left out ({left_out!r})")
+    used = (rows.iloc[: len(rows) - footer] != "").mean()
+    kept = {at: name for at, name in enumerate(names) if name or used.iloc[at] > 0}
+    last = max((at for at, name in kept.items() if name), default=len(names))
+    if is_text and (beyond := [at for at in kept if at > last and used.iloc[at] < 1]):
+        row = rows[rows.iloc[:, beyond[0]] != ""].iloc[0]
+        raise ValueError(
+            f"the row {' | '.join(row).strip(' |')[:120]!r} has more fields than the header; "
+            "put quotes round a value that holds the separator"
+        )
+    return Layout(header, unique(kept), footer, notes)

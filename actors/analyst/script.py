@@ -1,0 +1,68 @@
+"""The cells that stand round the model's code: loading, altering the data, and the answer."""
+
+import builtins
+import keyword
+import pprint
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from messages.analyst.tables import Description, Table
+
+FOLDER = Path(__file__).parent
+MIME = "application/vnd.proofhive.answer+json"
+TAKEN = {
+    *keyword.kwlist, *dir(builtins), "pd", "np", "plt", "io", "re", "json", "gzip", "shutil",
+    "sqlite3", "tempfile", "closing", "answer", "load", "cells", "body", "convert", "query",
+    "records", "read_text", "as_text", "json_value", "df",
+}  # fmt: skip
+
+Named = tuple[str, Description, Table | None]
+"""A variable, and the table that it holds or else the file whose text it holds."""
+
+
+def variables(files: Sequence[Description]) -> Iterator[Named]:
+    taken = set(TAKEN)
+    for file in files:
+        for table in (*file.tables, *[None] * bool(file.excerpt)):
+            given = table.name if table else f"{Path(file.file).stem}_text"
+            plain = unicodedata.normalize("NFKD", given.lower()).encode("ascii", "ignore").decode()
+            name = stem = re.sub(r"^(?=\d|$)", "table_", re.sub(r"\W+", "_", plain).strip("_"))
+            for number in range(1, len(taken) + 1):
+                name = f"{stem}_{number}" if name in taken else name
+            taken.add(name)
+            yield name, file, table
+
+
+def only_table(named: Sequence[Named]) -> str | None:
+    tables = [name for name, _, table in named if table]
+    return tables[0] if len(tables) == 1 else None
+
+
+def _source(name: str) -> str:
+    return re.sub(r"  # (noqa|type):.*", "", (FOLDER / name).read_text(encoding="utf-8")).strip()
+
+
+def loading_cells(files: Sequence[Description]) -> tuple[str, str]:
+    named, lines = list(variables(files)), []
+    for name, file, table in named:
+        if table:
+            given = (
+                f"{k}={pprint.pformat(v, 8, sort_dicts=False)}" for k, v in table.loading.items()
+            )
+            lines.append(
+                f"{name} = load(\n    " + ",\n    ".join([repr(file.file), *given]) + ",\n)"
+            )
+        else:
+            lines.append(f"{name} = read_text({file.file!r}, {file.encoding!r})")
+    alias = [f"df = {only}"] if (only := only_table(named)) else []
+    return _source("loading.py"), "\n".join([*lines, *alias])
+
+
+def altering_cell() -> str:
+    return f"exec({_source('probes.py')!r}, _probes := {{}})\n_probes['alter'](globals())"
+
+
+def answer_cell() -> str:
+    return f"exec({_source('probes.py')!r}, _probes := {{}})\n_probes['show'](globals(), {MIME!r})"

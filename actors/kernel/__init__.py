@@ -1,0 +1,1 @@
+"""Runs code in fresh, sandboxed Jupyter kernels, for any team."""

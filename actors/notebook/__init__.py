@@ -1,0 +1,1 @@
+"""The three agents that deliver a notebook."""

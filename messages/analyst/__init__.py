@@ -1,0 +1,1 @@
+"""The analyst team's events and state."""

@@ -1,0 +1,66 @@
+"""Requests to the kernel pool, and its answers. This is the only way that agents run code."""
+
+from typing import Any, Literal, Protocol
+
+from messages.base import Message
+from messages.settings import Limits
+
+
+class Input(Message):
+    """A file or folder that the code finds under `name` in its working folder."""
+
+    name: str
+    path: str
+    copied: bool = False
+    """The code gets a copy that it may change, rather than the file, read-only."""
+
+
+class Confinement(Message):
+    """Only the user's own command sets this: no settings file can."""
+
+    python: str
+    network: bool = False
+    unsafe: bool = False
+
+
+class Execute(Message):
+    """Run cells, from the first, in a fresh kernel."""
+
+    cells: tuple[str, ...]
+    inputs: tuple[Input, ...] = ()
+    confinement: Confinement
+    limits: Limits = Limits()
+    seconds: float | None = None
+    """What the run has left, if that is less than the limit."""
+    keep_going: bool = False
+    """Past a cell that raises."""
+    keep_in: str | None = None
+    """A folder for the files that the code makes."""
+
+
+class CellRun(Message):
+    status: Literal["ok", "error", "not_run"] = "not_run"
+    seconds: float = 0.0
+    outputs: tuple[dict[str, Any], ...] = ()
+    """In nbformat's form."""
+
+    @property
+    def error(self) -> dict[str, Any] | None:
+        return next((each for each in self.outputs if each["output_type"] == "error"), None)
+
+
+class Execution(Message):
+    cells: tuple[CellRun, ...]
+    """One for each cell. A limit, or a kernel's death, is an error of the cell that it hit."""
+    files: tuple[str, ...] = ()
+    seconds: float = 0.0
+    fault: str | None = None
+    """Why no kernel started."""
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.fault and all(cell.status == "ok" for cell in self.cells)
+
+
+class Kernels(Protocol):
+    async def execute(self, request: Execute) -> Execution: ...

@@ -1,0 +1,1 @@
+"""The notebook team's events and state."""

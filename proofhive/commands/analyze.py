@@ -1,0 +1,115 @@
+"""`proofhive analyze`."""
+
+import argparse
+import contextlib
+import json
+from pathlib import Path
+from typing import Any
+
+from actors.analyst.script import loading_cells
+from actors.kernel.outputs import cleaned
+from messages.analyst.events import Opened
+from messages.analyst.state import State
+from messages.base import ProofhiveError
+from proofhive.commands.describe import spelling
+from proofhive.commands.prove import given_options, lasting
+from proofhive.config import configure
+from proofhive.errand import Errand, Followed, deliver, free_place
+from proofhive.inputs import confine, gather_inputs
+from proofhive.notebooks.document import KERNEL, as_text
+from proofhive.options import read_layers
+from proofhive.printer import Printer, printed
+from proofhive.store import replace
+from proofhive.targets import Selection
+from proofhive.terminal import say
+from proofhive.words import spending
+from supervisors.analyst.outcome import Outcome, outcome
+
+WORK = Errand
+
+
+def _notebook(state: State, found: Outcome) -> dict[str, Any]:
+    assert state.described and state.executed
+    files = ", ".join(file.file for file in state.described.files)
+    steps = "\n".join(f"{n}. {as_text(step)}" for n, step in enumerate(found.plan, 1))
+    intro = f"# {as_text(found.question)}\n\nRun this in a folder with {as_text(files)}.\n\n{steps}"
+    closing = "\n\n".join(map(as_text, (found.sentence, *found.checked, *found.judged)))
+    cells: list[dict[str, Any]] = [{"id": "question", "cell_type": "markdown", "source": intro}]
+    shown = {"output_type": "execute_result", "data": {"text/plain": repr(found.answer)}}
+    codes = zip(
+        ("loading", "data", "analysis", "answer"),
+        (*loading_cells(state.described.files), state.code, "answer"),
+        ([], [], cleaned(state.executed.run.outputs), [shown | {"metadata": {}}]),
+        strict=True,
+    )
+    for number, (name, source, outputs) in enumerate(codes, 1):
+        if name != "answer" or found.status == "answered":
+            count = {"execution_count": number}
+            outputs = [x | count if x["output_type"] == "execute_result" else x for x in outputs]
+            cells.append(
+                {"id": name, "cell_type": "code", "source": source, "outputs": outputs} | count
+            )
+    last = closing.strip() if found.status == "answered" else f"No answer: {as_text(found.reason)}"
+    cells.append({"id": "conclusion", "cell_type": "markdown", "source": last})
+    whole: list[dict[str, Any]] = [cell | {"metadata": {}} for cell in cells]
+    return {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": whole}
+
+
+def _words(found: Outcome) -> str:
+    answer = found.answer
+    text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    lines = [f"Answer: {text}", found.sentence] if found.status == "answered" else [found.reason]
+    lines += [f"Checked: {each}" for each in found.checked]
+    lines += [f"Not checked: {each}" for each in found.judged]
+    lines += [f"Note: {each}" for each in found.notes]
+    lines += [f"  {role:9}  {said}" for role, said in found.contributions.items()]
+    return "\n".join(filter(None, [*lines, found.notebook and f"Notebook: {found.notebook}"]))
+
+
+class Shown(Followed):
+    def _save(self, state: State, found: Outcome) -> str:
+        """Links to the inputs lie beside the job's copy, so that it runs where it is."""
+        own = self.work.folder.path / "analysis" / "analysis.ipynb"
+        place = deliver(_notebook(state, found), own, self.work)
+        for each in state.task.inputs:
+            with contextlib.suppress(OSError):
+                (own.parent / each.name).parent.mkdir(parents=True, exist_ok=True)
+                (own.parent / each.name).symlink_to(each.path)
+        return str(place)
+
+    def conclude(self) -> bool:
+        printer, state = self.printer, self.work.state
+        if not state:
+            return False
+        if state.ended in ("input", "kernel"):
+            printer.complain(state.halt.message)
+        found = outcome(state)
+        try:
+            if state.executed:
+                found = found.model_copy(update={"notebook": self._save(state, found)})
+        except ProofhiveError as error:
+            printer.complain(str(error))
+        replace(self.work.folder.path / "result.json", [found.model_dump_json(indent=1)])
+        printer.show(found.model_dump_json() if printer.json else _words(found))
+        say(f"Job {found.job}: {spending(state.usage)}.")
+        return found.status == "answered"
+
+
+def run(flags: argparse.Namespace) -> int:
+    def job(printer: Printer) -> int:
+        question = flags.question.encode(errors="replace").decode().strip()
+        if not question or (len(question) < 200 and Path(question).is_file()):
+            raise ProofhiveError('The question comes first: proofhive analyze "QUESTION" FILE...')
+        options, inputs = given_options(flags), gather_inputs(flags.files)
+        config = configure(read_layers(options), "analyst", trust=flags.trust_base_url)
+        output = free_place(flags.output, overwrite=flags.overwrite)
+        task = {"question": question, "inputs": inputs, "spelling": spelling(flags)}
+        task["confinement"] = confine(unsafe=flags.unsafe_no_sandbox)
+        work = Errand.begin(
+            Selection(paths=tuple(each.name for each in inputs)), options, config,
+            out=lasting(flags.out), team="analyst", output=output, overwrite=flags.overwrite,
+        )  # fmt: skip
+        opening = Opened(job=work.folder.id, settings=config.settings, **task)
+        return printer.follow(Shown(printer, work), lambda: work.prepare(opening))
+
+    return printed(flags, job)

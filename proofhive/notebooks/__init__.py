@@ -1,0 +1,1 @@
+"""Notebooks as files: reading, tasks, the check and its report."""

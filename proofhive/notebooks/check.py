@@ -1,0 +1,115 @@
+"""The report on a notebook and one run of it. Pure."""
+
+import ast
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from actors.analyst.provenance import parsed
+from actors.kernel.outputs import missing_package
+from messages.base import Message
+from messages.kernel import CellRun
+from messages.notebook.events import Cell
+from messages.notebook.faults import KEY, PATH, gaps, leaks
+from proofhive.words import count
+
+BRANCHES = (
+    ast.If, ast.IfExp, ast.For, ast.While, ast.ExceptHandler, ast.comprehension, ast.match_case,
+    ast.Assert, ast.BoolOp,
+)  # fmt: skip
+
+
+class Problem(Message):
+    cell: str
+    kind: str
+    message: str
+
+
+class CellReport(Message):
+    index: int
+    id: str
+    type: str
+    status: str
+    seconds: float
+    lines: int
+    output_bytes: int
+    complexity: int
+    """One, and one more for each branch."""
+
+
+class Report(Message):
+    ok: bool
+    notebook: str
+    cells: tuple[CellReport, ...]
+    problems: tuple[Problem, ...]
+    missing_packages: tuple[str, ...]
+
+    def __str__(self) -> str:
+        width = max((len(cell.id) for cell in self.cells), default=4)
+        lines = [f"  #  {'cell':{width}}  status   seconds  lines  output  complexity"]
+        lines += (
+            f"{c.index:3}  {c.id:{width}}  {c.status:7}  {c.seconds:7.2f}  {c.lines:5}  "
+            f"{c.output_bytes:6}  {c.complexity:10}"
+            for c in self.cells
+            if c.type == "code"
+        )
+        lines += (f"Cell {each.cell} {each.message}." for each in self.problems)
+        lines += (f"The package {name} is missing." for name in self.missing_packages)
+        verdict = "all is well" if self.ok else count(len(self.problems), "problem")
+        return "\n".join([*lines, f"{self.notebook}: {verdict}."])
+
+
+def _stored_leaks(outputs: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
+    parts = (
+        part
+        for each in outputs
+        for part in (
+            each.get("text"),
+            each.get("data", {}).get("text/plain"),
+            each.get("traceback"),
+        )
+    )
+    text = "\n".join("".join(part) for part in parts if part)
+    if found := PATH.search(text):
+        yield "path", f"shows the absolute path {found[0][:80]} in its output"
+    if KEY.search(text):
+        yield "key", "shows what looks like a key in its output"
+
+
+def _failure(run: CellRun | None) -> Iterator[tuple[str, str]]:
+    if run and run.error:
+        yield "error", f"raised {run.error['ename']}: {run.error['evalue'][:300].rstrip('.')}"
+    elif not run or run.status != "ok":
+        yield "not_run", "did not run to its end"
+
+
+def report(
+    name: str, notebook: Mapping[str, Any], cells: Sequence[Cell], runs: Mapping[str, CellRun]
+) -> Report:
+    rows, problems = [], list[Problem]()
+    for index, (cell, stored) in enumerate(zip(cells, notebook["cells"], strict=True), 1):
+        run, is_code = runs.get(cell.id), cell.type == "code"
+        found = [*gaps(cell), *leaks(cell), *_stored_leaks(stored.get("outputs", ()))]
+        found = [*_failure(run), *found] if is_code else found
+        problems += (Problem(cell=cell.id, kind=kind, message=said) for kind, said in found)
+        nodes = ast.walk(parsed(cell.source)) if is_code else ()
+        rows.append(
+            CellReport(
+                index=index,
+                id=cell.id,
+                type=cell.type,
+                status=run.status if run else "not_run" if is_code else "text",
+                seconds=run.seconds if run else 0,
+                lines=len(cell.source.splitlines()),
+                output_bytes=len(json.dumps(run.outputs)) if run and run.outputs else 0,
+                complexity=is_code + sum(isinstance(node, BRANCHES) for node in nodes),
+            )
+        )
+    missing = dict.fromkeys(filter(None, (missing_package(run.error) for run in runs.values())))
+    return Report(
+        ok=not problems,
+        notebook=name,
+        cells=tuple(rows),
+        problems=tuple(problems),
+        missing_packages=tuple(missing),
+    )

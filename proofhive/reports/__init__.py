@@ -1,0 +1,1 @@
+"""Reports on any job, from its log alone."""

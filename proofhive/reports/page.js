@@ -1,0 +1,112 @@
+"use strict";
+// Text reaches the page only as text nodes.
+const ROWS_A_PAGE = 100;
+const MARKS = {
+  solved: ["✓", "good"], answered: ["✓", "good"], validated: ["✓", "good"],
+  sorry_decreased: ["◐", "part"], disproved: ["≠", "other"], refused: ["–", "none"],
+  error: ["!", "bad"], crashed: ["!", "bad"], provider_outage: ["!", "bad"], not_run: ["?", "none"],
+};
+const mark = (outcome) => MARKS[outcome] || ["·", "none"];
+const byId = (id) => document.getElementById(id);
+
+function make(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+function unpack(id) {
+  const bytes = Uint8Array.from(atob(byId(id).textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const childrenOf = (runs, name) =>
+  Object.keys(runs).filter((other) => other.slice(0, other.lastIndexOf("/")) === name && other.includes("/"));
+
+function timeline(turns) {
+  return turns.map(([seconds, agent, onward, texts]) =>
+    make("div", "turn", make("b", "", agent), ` → ${onward} `, make("span", "quiet", `${seconds} s`),
+      ...texts.map((text) => make("pre", "", text))));
+}
+
+function subgoal(runs, name) {
+  const turns = runs[name];
+  const target = turns[0][3].map((goal) => goal.slice(goal.lastIndexOf("⊢"))).join("; ");
+  const ending = turns.at(-1)[2];
+  return make("div", "run",
+    make("details", "",
+      make("summary", "", make("span", ending === "success" ? "good" : "none", `${ending} `), target),
+      ...timeline(turns)),
+    ...childrenOf(runs, name).map((child) => subgoal(runs, child)));
+}
+
+async function showCell(data, number) {
+  const [target, arm, seed, outcome] = data.cells[number];
+  const cell = (await unpack(`part${Math.floor(number / data.part)}`))[number % data.part];
+  const turns = cell.runs[cell.run] || [];
+  const { input_tokens: read, output_tokens: written, cost } = cell.usage;
+  const spent = read + written ? ` · ${read + written} tokens, ${cost === null ? "cost unknown" : `$${cost.toFixed(4)}`}` : "";
+  const section = (title, nodes) => (nodes.length ? [make("h3", "", title), ...nodes] : []);
+  const code = (text) => (text ? [make("pre", "", text)] : []);
+  const close = make("button", "", "Close");
+  close.onclick = () => byId("detail").close();
+  byId("detail").replaceChildren(
+    close,
+    make("h2", "", data.targets[target]),
+    make("p", "", make("b", mark(outcome)[1], outcome),
+      ` · ${data.arms[arm]} · seed ${seed} · ${cell.elapsed_s} s · iterations: ${cell.iterations}${spent}`),
+    make("p", "quiet", cell.reason === "success" ? "" : cell.reason),
+    ...section("Goal", code(cell.goal || turns[0]?.[3].join("\n\n"))),
+    ...section("Result", code(cell.proof)),
+    ...section("Subgoals", childrenOf(cell.runs, cell.run).map((child) => subgoal(cell.runs, child))),
+    ...section("Timeline", timeline(turns)));
+  byId("detail").showModal();
+  byId("detail").scrollTop = 0;
+}
+
+function rowsOf(data) {
+  const rows = data.targets.map((name) => ({ name, words: name.toLowerCase(), arms: data.arms.map(() => []) }));
+  data.cells.forEach(([target, arm, , outcome], number) => {
+    rows[target].arms[arm].push(number);
+    if (!rows[target].words.includes(` ${outcome}`)) rows[target].words += ` ${outcome}`;
+  });
+  const solves = (cells) => cells.some((number) => data.successes.includes(data.cells[number][3]));
+  for (const row of rows) row.differs = new Set(row.arms.filter((cells) => cells.length).map(solves)).size > 1;
+  return rows;
+}
+
+function button(data, number) {
+  const [, , seed, outcome] = data.cells[number];
+  const node = make("button", `mark ${mark(outcome)[1]}`, mark(outcome)[0]);
+  node.title = node.ariaLabel = `seed ${seed}: ${outcome}`;
+  node.onclick = () => showCell(data, number);
+  return node;
+}
+
+unpack("data").then((data) => {
+  const rows = rowsOf(data);
+  let page = 0;
+  function draw(step) {
+    const wanted = byId("filter").value.toLowerCase();
+    const kept = rows.filter((row) => row.words.includes(wanted) && (row.differs || !byId("differ").checked));
+    const pages = Math.max(1, Math.ceil(kept.length / ROWS_A_PAGE));
+    page = step ? page + step : 0;
+    byId("page").textContent = `${page + 1} of ${pages}`;
+    byId("back").disabled = page === 0;
+    byId("next").disabled = page === pages - 1;
+    byId("grid").replaceChildren(
+      make("tr", "", ...["target", ...data.arms].map((name) => make("th", "", name))),
+      ...kept.slice(page * ROWS_A_PAGE, (page + 1) * ROWS_A_PAGE).map((row) =>
+        make("tr", "", make("td", "", row.name),
+          ...row.arms.map((cells) => make("td", "", ...cells.map((number) => button(data, number)))))));
+  }
+  byId("filter").oninput = byId("differ").onchange = () => draw(0);
+  byId("back").onclick = () => draw(-1);
+  byId("next").onclick = () => draw(1);
+  const outcomes = [...new Set(data.cells.map((cell) => cell[3]))].sort();
+  byId("key").append(
+    ...outcomes.map((name) => make("span", mark(name)[1], `${mark(name)[0]} ${name}`)),
+    "Click a mark for its story.");
+  draw(0);
+});

@@ -1,0 +1,68 @@
+"""A report as one HTML file. The page may run only its own script, and may load nothing."""
+
+import base64
+import gzip
+import hashlib
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from messages.sweeps import SEARCH
+from proofhive.reports import plots
+from proofhive.reports.facts import SUCCESSES, Facts
+from proofhive.sweeps.comparison import HEADINGS
+
+CELLS_A_PART = 50
+
+
+def _packed(value: Any) -> str:
+    """Unpacked only when it is looked at, so that a large report opens at once."""
+    return base64.b64encode(gzip.compress(json.dumps(value).encode(), 6, mtime=0)).decode()
+
+
+def _own(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _hashed(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def as_html(facts: Facts) -> str:
+    cells = [*facts.cells, *facts.apart]
+    arms = {arm: n for n, arm in enumerate([*facts.arms, *[SEARCH] * bool(facts.apart)])}
+    targets = {name: n for n, name in enumerate(dict.fromkeys(cell.target for cell in cells))}
+    grid = {
+        "arms": list(arms),
+        "targets": list(targets),
+        "cells": [
+            [targets[cell.target], arms[cell.arm], cell.seed, cell.outcome] for cell in cells
+        ],
+        "part": CELLS_A_PART,
+        "successes": SUCCESSES,
+    }
+    details = [
+        cell.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations", "usage"})
+        | {"goal": facts.goals.get(cell.target), "runs": facts.stories.get(cell.run, {})}
+        for cell in cells
+    ]
+    parts = (details[at : at + CELLS_A_PART] for at in range(0, len(cells), CELLS_A_PART))
+    style, script = _own("page.css"), _own("page.js")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(_own("page.html")).render(
+        facts=facts,
+        found=facts.comparison,
+        when=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(facts.header.at)),
+        headings=HEADINGS,
+        plots=plots.plots(facts),
+        frame=plots,
+        policy=f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}",
+        style=Markup(style),
+        script=Markup(script),
+        grid=_packed(grid),
+        parts=map(_packed, parts),
+    )

@@ -1,0 +1,63 @@
+"""Solves against what a target was allowed to use, as the points of a step line. Pure."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from messages.sweeps import Cell
+from proofhive.reports.facts import SUCCESSES, Facts
+
+LEFT, RIGHT, TOP, BOTTOM = 44, 470, 12, 210
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    lines: list[tuple[str, str]]
+    """Each arm, and its SVG path."""
+    across: list[tuple[float, str]]
+    up: list[tuple[float, str]]
+
+
+def _ticks(most: float, least_step: float = 0) -> list[float]:
+    rough = max(most, 1e-6) / 4
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = max(least_step, next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough))
+    return [step * number for number in range(max(1, math.ceil(most / step)) + 1)]
+
+
+def _plot(
+    title: str, arms: Sequence[str], cells: Sequence[Cell], use: Callable[[Cell], float]
+) -> Plot:
+    cheapest: dict[str, dict[str, float]] = defaultdict(dict)
+    for cell in (cell for cell in cells if cell.outcome in SUCCESSES):
+        cheapest[cell.arm][cell.target] = min(
+            use(cell), cheapest[cell.arm].get(cell.target, math.inf)
+        )
+    series = {arm: sorted(cheapest[arm].values()) for arm in arms}
+    across = _ticks(max((values[-1] for values in series.values() if values), default=0) or 1)
+    up = _ticks(max(map(len, series.values())), 1)
+
+    def x(value: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * value / across[-1], 1)
+
+    def y(value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * value / up[-1], 1)
+
+    lines = []
+    for arm, values in series.items():
+        steps = {x(value): y(number) for number, value in enumerate(values, 1)}
+        path = "".join(f"H{at}V{height}" for at, height in steps.items())
+        lines.append((arm, f"M{LEFT} {BOTTOM}{path}H{RIGHT}"))
+    return Plot(title, lines, [(x(t), f"{t:g}") for t in across], [(y(t), f"{t:g}") for t in up])
+
+
+def plots(facts: Facts) -> list[Plot]:
+    arms, cells = facts.arms, facts.cells
+    time = _plot("Solved within so many seconds of work a cell", arms, cells, lambda c: c.elapsed_s)
+    if any(cell.usage.cost is None for cell in cells):
+        title = "Solved within so many tokens a cell (a price is unknown)"
+        return [time, _plot(title, arms, cells, lambda cell: cell.usage.tokens)]
+    title = "Solved within so many US dollars a cell"
+    return [time, _plot(title, arms, cells, lambda cell: cell.usage.cost or 0)]

@@ -1,0 +1,1 @@
+"""A/B sweeps: the spec, the plan, the result files and the verdict."""

@@ -1,0 +1,92 @@
+"""Works out each arm's settings, the search that they share, and the most that they can cost."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from actors.llm.prices import cost
+from actors.prover.plan import SYMBOLIC, allowance
+from messages.base import ProofhiveError
+from messages.chat import Usage
+from messages.settings import Settings
+from messages.sweeps import Arm
+from messages.teams import TEAMS, TeamName
+from proofhive.config import Config, configure
+from proofhive.options import Layer, checked, read_layers
+from proofhive.sweeps.spec import Spec
+
+BUDGETS = ("max_tokens", "max_cost")
+
+
+@dataclass(frozen=True)
+class Lineup:
+    team: TeamName
+    arms: tuple[Arm, ...]
+    search: Settings | None
+    config: Config
+    """The baseline's, with the whole sweep's budget and every arm's keys."""
+
+
+def _with_calls(settings: Settings, **limits: Any) -> Settings:
+    return settings.model_copy(update={"calls": settings.calls.model_copy(update=limits)})
+
+
+def _for_a_cell(settings: Settings, own: Mapping[str, Any], team: str) -> Settings:
+    """An arm's budget is for each of its cells. Without one, there is a generous default."""
+    calls = settings.calls
+    replies = calls.samples if team == "prover" else len(TEAMS[team].model_roles)
+    default = settings.iterations * replies * (calls.prompt_tokens + calls.reply_tokens)
+    tokens = own.get("max_tokens") or (default if settings.models else None)
+    return _with_calls(settings, max_tokens=tokens, max_cost=own.get("max_cost"))
+
+
+def _shared_search(arms: Sequence[Settings], *, same_timeout: bool) -> Settings | None:
+    """It gets the shortest time that any arm would give it."""
+    rounds = len(SYMBOLIC) + 2
+    kinds = {(s.search, s.tries, s.policy, s.memory_mb, min(s.iterations, rounds)) for s in arms}
+    seconds = set(map(allowance, arms))
+    if len(kinds) > 1 or not arms[0].search or (len(seconds) > 1 and not same_timeout):
+        return None
+    changes = {"models": {}, "timeout": min(seconds), "routing": "designation"}
+    return arms[0].model_copy(update=changes)
+
+
+def line_up(
+    spec: Spec, given: Mapping[str, Any], *, trust: bool, is_users: bool, keys_needed: bool = True
+) -> Lineup:
+    """An arm's own options come first, then the command's, then the spec's."""
+    team: TeamName = "analyst" if spec.questions else "prover"
+    command, *usual = read_layers(given)
+    common = Layer("The spec", checked(spec.options, "<key>"), is_users=is_users)
+    owns = [checked(arm.options, "<key>") for arm in spec.arms]
+    configs = []
+    for arm, own in zip(spec.arms, owns, strict=True):
+        layers = [Layer("The spec", own, is_users=is_users), command, common, *usual]
+        try:
+            configs.append(configure(layers, team, trust=trust, keys_needed=keys_needed))
+        except ProofhiveError as error:
+            raise ProofhiveError(f"The arm {arm.name}: {error}") from None
+    settings = [_for_a_cell(c.settings, own, team) for c, own in zip(configs, owns, strict=True)]
+    same_timeout = len({own.get("timeout") for own in owns}) == 1
+    search = _shared_search(settings, same_timeout=same_timeout) if team == "prover" else None
+    arms = tuple(
+        Arm(name=arm.name, settings=each, searches=not search or allowance(each) > search.timeout)
+        for arm, each in zip(spec.arms, settings, strict=True)
+    )
+    whole = {
+        name: next(filter(None, (x.options.get(name) for x in (command, common, *usual))), None)
+        for name in BUDGETS
+    }
+    keys = {provider: key for config in configs for provider, key in config.keys.items()}
+    config = replace(configs[0], settings=_with_calls(settings[0], **whole), keys=keys)
+    return Lineup(team, arms, search, config)
+
+
+def most_a_cell(arm: Arm) -> Usage:
+    """As if every token were an output token of the arm's dearest model."""
+    calls = arm.settings.calls
+    tokens = calls.max_tokens or 0
+    prices = [cost(model, calls, 0, tokens) for model in set(arm.settings.models.values())]
+    known = None if None in prices else max(filter(None, prices), default=0.0)
+    bounds = [bound for bound in (known, calls.max_cost) if bound is not None]
+    return Usage(output_tokens=tokens, cost=min(bounds, default=None))

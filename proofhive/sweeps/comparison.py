@@ -1,0 +1,116 @@
+"""A sweep's verdict, as `--json` prints it and the client returns it."""
+
+from html import escape
+from typing import Literal
+
+from messages.base import Message
+from proofhive.words import count
+
+LISTED = 40
+
+
+class Standing(Message):
+    """One arm's figures. A target is solved if any seed solved it."""
+
+    arm: str
+    targets: int
+    solved: int
+    undecided: int
+    """Unsolved targets with a missing cell. The rate leaves them out."""
+    rate: float
+    interval: tuple[float, float]
+    pass_at: dict[int, float]
+    cells: int
+    missing: int
+    tokens: int
+    cost_usd: float | None
+    cost_per_solve: float | None
+    elapsed_s: float
+
+    def row(self) -> list[str]:
+        low, high = self.interval
+        cost = "unknown" if self.cost_usd is None else f"${self.cost_usd:.4f}"
+        each = "–" if self.cost_per_solve is None else f"${self.cost_per_solve:.4f}"
+        return [
+            self.arm,
+            f"{self.solved} of {self.targets}",
+            f"{self.rate:.0%} ({low:.0%} to {high:.0%})",
+            ", ".join(f"@{k} {rate:.0%}" for k, rate in self.pass_at.items()) or "–",
+            f"{self.missing} of {self.cells}",
+            f"{self.elapsed_s:.1f} s",
+            cost,
+            each,
+        ]
+
+
+class Verdict(Message):
+    arm: str
+    verdict: Literal["BEATS", "NO BEATS", "INCONCLUSIVE"]
+    reason: str
+    only_arm: tuple[str, ...]
+    only_baseline: tuple[str, ...]
+    p: float
+    p_corrected: float
+    warnings: tuple[str, ...]
+
+    def weight(self) -> str:
+        return (
+            f"It alone solved {count(len(self.only_arm), 'target')}, and the baseline alone "
+            f"{len(self.only_baseline)}. Exact paired test: p = {self.p:.3g}, or "
+            f"{self.p_corrected:.3g} corrected for the number of arms."
+        )
+
+
+HEADINGS = (
+    "arm",
+    "solved",
+    "rate (95%)",
+    "pass@k",
+    "missing cells",
+    "work",
+    "cost",
+    "cost a solve",
+)
+
+
+class Comparison(Message):
+    """`str` gives it as the command line prints it."""
+
+    verdicts: tuple[Verdict, ...]
+    baseline: str
+    arms: tuple[Standing, ...]
+    caveats: dict[str, str]
+    remarks: tuple[str, ...]
+    job: str = ""
+    folder: str = ""
+
+    def headline(self, verdict: Verdict) -> str:
+        return f"{verdict.verdict}: {verdict.arm} against {self.baseline}: {verdict.reason}."
+
+    def differences(self) -> list[tuple[str, tuple[str, ...]]]:
+        sides = (
+            side
+            for each in self.verdicts
+            for side in (
+                (f"Solved by {each.arm} and not by {self.baseline}", each.only_arm),
+                (f"Solved by {self.baseline} and not by {each.arm}", each.only_baseline),
+            )
+        )
+        return [side for side in sides if side[1]]
+
+    def __str__(self) -> str:
+        lines = []
+        for each in self.verdicts:
+            lines += [self.headline(each), f"  {each.weight()}"]
+            lines += [f"  Warning: {warning}" for warning in each.warnings]
+        rows = [HEADINGS, *(arm.row() for arm in self.arms)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), ""]
+        lines += [f"{name}: {text}" for name, text in self.caveats.items()]
+        for title, targets in self.differences():
+            more = [f"  and {len(targets) - LISTED} more"] * (len(targets) > LISTED)
+            lines += ["", f"{title}:", *(f"  {name}" for name in targets[:LISTED]), *more]
+        return "\n".join([*lines, *([""] * bool(self.remarks)), *self.remarks[:LISTED]])
+
+    def _repr_html_(self) -> str:
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(str(self))}</pre>'

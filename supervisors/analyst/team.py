@@ -1,0 +1,43 @@
+"""The analyst team, as the supervisor sees it: who speaks, and every rule that ends a run."""
+
+from messages.analyst import events as e
+from messages.analyst.state import Phase, State
+from messages.events import Begin
+from messages.log import Turn
+from supervisors import rules
+from supervisors.team import Team, crash, revive
+
+SPEAKERS: dict[Phase, str] = {
+    "describe": "analyzer",
+    "plan": "planner",
+    "code": "coder",
+    "execute": "executor",
+    "debug": "debugger",
+    "verify": "verifier",
+    "route": "router",
+    "confirm": "executor",
+    "state": "finalizer",
+}
+
+
+def no_data(state: State) -> str | None:
+    files = state.described.files if state.described else None
+    empty = files is not None and not any(f.excerpt or any(t.rows for t in f.tables) for f in files)
+    return "no_data" if empty or (state.confirmed and state.confirmed.no_data) else None
+
+
+def success(state: State) -> str | None:
+    """A confirmed value stands even if the Finalizer could not put it into words."""
+    over = state.stated or state.halt or state.seconds_left <= 0
+    return "success" if state.is_confirmed and over else None
+
+
+TEAM: Team[State] = Team(
+    read=Turn[e.Event, e.Payload].model_validate_json,
+    begin=Begin(),
+    fold=State.fold,
+    route=lambda state, _speaker, _designated: SPEAKERS[state.phase],
+    rules=(no_data, success, rules.halt, rules.timeout, rules.iteration_limit, rules.stagnation),
+    crash=crash,
+    revive=revive,
+)

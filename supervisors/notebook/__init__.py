@@ -1,0 +1,1 @@
+"""What the supervisor needs to know about the notebook team."""

@@ -1,0 +1,52 @@
+"""A sweep's cell for the prover: one hole, in a copy of its file that no other cell has."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from lean_pool.snapshot import snapshot
+from messages import pool
+from messages.jobs import TARGETS_NAME, Target
+from messages.lean import Place
+from messages.prover.events import Opened
+from messages.prover.state import State
+from messages.settings import Settings
+from messages.sweeps import Aim, Plan
+from supervisors.eventlog import read_lines
+from supervisors.prover import statuses
+from supervisors.running import Running
+
+
+class Cells:
+    def __init__(self, job: Running, _: Plan) -> None:
+        self._job = job
+        self._targets = [line for _, line in read_lines(Path(job.order.folder, TARGETS_NAME))]
+
+    async def run(
+        self, run: str, aim: Aim, settings: Settings, *, searched: bool
+    ) -> tuple[State | None, dict[str, Any]]:
+        job, lean = self._job.order.job, self._job.hive.lean
+        target = Target.model_validate_json(self._targets[aim.source])
+        source = target.source.model_copy(update={"instance": f"{job} {run}"})
+        async with lean.holding(job, source) as digest:
+            place = Place(source=digest, hole=aim.number)
+            try:
+                # Opening the file is no part of the cell's time.
+                survey, _ = await lean.ask(pool.Open(**pool.common(job, place, settings)))
+            except pool.LeanError as error:
+                return None, {"reason": f"lean: {error}"}
+            if not aim.hole or survey.holes[aim.number : aim.number + 1] != (aim.hole,):
+                return None, {"reason": "lean: the target is not the one that was planned"}
+            lean.count_runs(job, digest, 1)
+            task = {"file": target.label, "place": place, "hole": aim.hole, "searched": searched}
+            state: State = await self._job.see_through(
+                run, Opened(job=job, settings=settings, **task)
+            )
+        result = statuses.of_run(state)
+        return state, {
+            **({} if result.status == "error" else {"outcome": result.status}),
+            **result.model_dump(include={"reason", "proof", "elapsed_s"}),
+            "snapshot": await asyncio.to_thread(snapshot, source),
+            "original_sorry": len(survey.holes),
+            "accepted": int(result.closed),
+        }

@@ -1,0 +1,137 @@
+import json
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+from tests.command import objects
+from tests.sales import sales
+from tests.scripted import call, cast, local
+
+QUESTION = "Which region has the highest mean revenue?"
+RIGHT = """
+means = df.groupby("region")["revenue"].mean()
+means.plot.bar()
+answer = {"region": means.idxmax(), "mean": round(means.max(), 2)}
+"""
+SUCCESS = call("give_verdict", verdict="SUCCESS")
+
+
+@pytest.fixture
+def ask(hive, server):
+    sales().to_csv(hive.folder / "sales.csv", index=False)
+
+    def ask(*arguments, question=QUESTION, **parts):
+        usual = {"planner": ["1. Compute it."], "verifier": [SUCCESS], "finalizer": ["It is 7."]}
+        server.script = [cast(**usual | parts)]
+        run = hive("analyze", question, *arguments, "--json", *local(server))
+        (found,) = objects(run.stdout)
+        assert run.returncode == (found["status"] != "answered"), run.stderr
+        return found
+
+    return ask
+
+
+def test_the_sales_example_is_answered_after_a_wrong_column(ask, hive, server):
+    found = ask(
+        "sales.csv",
+        planner=[
+            call("read_schema", table="sales"),
+            call("submit_plan", steps=["Group by region."]),
+        ],
+        coder=[
+            call("submit_code", code=RIGHT.replace("revenue", "revenu")),
+            f"```python{RIGHT}```",
+        ],
+        finalizer=["Ouest, with 2,800.62."],
+    )
+    assert found["answer"] == {"region": "Ouest", "mean": 2800.62}
+    assert found["sentence"] == "Ouest, with 2,800.62." and "value changed" in found["checked"][1]
+    hint = "There is no column `revenu`; the column is `revenue`."
+    assert found["contributions"]["debugger"] == hint and hint in server.requests[3].text
+    offered = [[t["function"]["name"] for t in r.body.get("tools", ())] for r in server.requests]
+    assert offered[1:] == [
+        ["read_schema", "submit_plan"],
+        *[["submit_code"]] * 2,
+        ["give_verdict"],
+        [],
+    ]
+
+    notebook = nbformat.read(found["notebook"], 4)
+    nbformat.validate(notebook)
+    assert any("image/png" in each.get("data", ()) for each in notebook.cells[3].outputs)
+    place = {"metadata": {"path": Path(found["notebook"]).parent}}
+    nbclient.NotebookClient(notebook, timeout=120, resources=place).execute()
+    assert "2800.62" in notebook.cells[4].outputs[0]["data"]["text/plain"]
+    assert "debugger → coder" in hive("show", found["job"], "--run", "0").stdout
+    assert "answered" in hive("report", found["job"], "--format", "md", "-o", "-").stdout
+
+
+def test_a_wrong_step_is_backtracked_a_hang_is_survived_and_two_files_are_joined(ask, hive, server):
+    hive.write("data/bosses.csv", "region;boss\nNord;N\nSud;S\nEst;E\nOuest;O\n")
+    joined = "answer = sales.merge(bosses).groupby('boss').revenue.{}().idxmax()"
+    found = ask(
+        *("sales.csv", "data", "--code-timeout", "8"),
+        planner=["- Join.\n- Take the minimum.", "1. Take the mean."],
+        coder=["while True: pass", joined.format("min"), joined.format("mean")],
+        verifier=["FAILED: it asks for the mean.", "SUCCESS"],
+        router=[call("go_back", step=2)],
+    )
+    assert found["answer"] == "O" and found["plan"] == ["Join.", "Take the mean."]
+    assert found["sentence"] == "" and "ran for more than 8 s" in found["contributions"]["debugger"]
+
+
+def test_an_invented_or_a_random_number_is_no_success(ask, server):
+    codes = [
+        "import pandas as pd\nprint(pd.read_csv('sales.csv').revenue.mean())\nanswer = 2800.62",
+        "import random\nanswer = df.revenue.mean() + random.random()",
+    ]
+    found = ask("sales.csv", "--iterations", "2", coder=codes)
+    assert (found["status"], found["answer"]) == ("no_progress", None)
+    assert "`answer` does not depend on the data" in server.requests[3].text
+    assert not found["checked"] and found["reason"].startswith("iteration_limit")
+
+
+def test_an_empty_table_gives_no_data_and_asks_no_model(ask, hive, server):
+    hive.write("empty.csv", "region,revenue\n")
+    found = ask("empty.csv")
+    assert (found["status"], found["answer"], server.requests) == ("no_data", None, [])
+
+
+def test_what_is_lacking_is_said_before_any_work(hive, server):
+    hive.write("a.csv", "a,b\n1,2\n3,4,5\n6,7\n")
+    for arguments, variables, message in [
+        ((), {}, "--provider local --base-url"),
+        (local(server), {"PROOFHIVE_BWRAP": "false"}, "--unsafe-no-sandbox"),
+        (local(server), {}, "has more fields than the header"),
+    ]:
+        run = hive("analyze", QUESTION, "a.csv", *arguments, **variables)
+        assert run.returncode == 2 and message in run.stderr
+    assert not server.requests
+
+
+def test_describe_needs_no_key(cold):
+    sales().to_csv(cold.folder / "sales.csv", index=False, sep=";", decimal=",")
+    (table,) = json.loads(cold("describe", "sales.csv", "--json").stdout)["tables"]
+    revenue = table["columns"][3]
+    assert table["rows"] == 200 and (revenue["name"], revenue["type"]) == ("revenue", "number")
+    assert revenue["sum"] == pytest.approx(sales().revenue.sum())
+
+
+def test_a_sweep_compares_two_analysts(hive, server):
+    sales().to_csv(hive.folder / "sales.csv", index=False)
+    hive.write(
+        "q.jsonl",
+        json.dumps(
+            {"question": "Total units?", "file": "sales.csv", "answer": int(sales().units.sum())}
+        ),
+    )
+    coder = [lambda request: f"answer = df.units.{request.body['model']}()"]
+    server.script = [cast(planner=["1. Go."], coder=coder, verifier=[SUCCESS], finalizer=["So."])]
+    arms = "--arm", "local:max", "--arm", "local:sum", "--base-url", server.url
+    run = hive("sweep", "--questions", "q.jsonl", *arms)
+    assert run.stdout.startswith("BEATS: local:sum against local:max: 1 target solved to 0."), (
+        run.stderr
+    )
+    assert "Isolation: confirmed" in run.stdout

@@ -1,0 +1,208 @@
+import json
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+from nbformat import v3, v4
+
+from messages.base import ProofhiveError
+from proofhive.notebooks.document import cells_of, read_notebook
+from proofhive.notebooks.tasks import new_notebook
+from tests.command import ROOT, objects, wait_for
+from tests.scripted import Say, Silence, call, cast, local
+
+FINISH, APPROVE = call("finish"), call("approve")
+ZIP = {
+    "setup": "import zipfile",
+    "data": "text = 'hello'",
+    "work": "with zipfile.ZipFile('a.zip', 'w') as z:\n    z.writestr('a', text)",
+    "conclusion": "print('packed')",
+}
+CHECKED = "assert zipfile.ZipFile('a.zip').read('a').decode() == text\nprint('the same')"
+
+
+def edits(**sources):
+    return Say(calls=tuple(("edit_cell", {"cell": c, "source": s}) for c, s in sources.items()))
+
+
+def save(path, *cells, **metadata):
+    nbformat.write(v4.new_notebook(cells=list(cells), metadata=metadata), path)
+    return nbformat.read(path, 4)
+
+
+def zip_team(server, last=APPROVE):
+    server.requests.clear()
+    server.script = [
+        cast(
+            admin=[call("insert_cell", source="It must match.", after="# Task"), FINISH, APPROVE],
+            coder=[edits(**ZIP), FINISH, edits(packed=CHECKED), FINISH],
+            reviewer=[call("refuse", reasons="Nothing is checked."), last],
+        )
+    ]
+
+
+def test_a_library_task_is_validated_after_a_refusal_and_a_killed_run_resumes_to_the_same(
+    hive, server
+):
+    zip_team(server)
+    run = hive("notebook", "--task", "zip-round-trip", "-o", "one.ipynb", "--json", *local(server))
+    (found,) = objects(run.stdout)
+    assert (run.returncode, found["state"], found["correction_cycles"]) == (0, "validated", 1)
+    assert found["ok"] and [Path(name).read_bytes()[:2] for name in found["files"]] == [b"PK"]
+    notebook = nbformat.read(hive.folder / "one.ipynb", 4)
+    nbformat.validate(notebook)
+    assert notebook.cells[1].source == "It must match."
+    assert notebook.cells[-1].outputs[0].text == "the same\n"
+    asked = len(server.requests)
+
+    zip_team(server, last=Silence())
+    arguments = "--task", "zip-round-trip", "-o", "two.ipynb", "--out", "job", *local(server)
+    with hive.start("notebook", *arguments) as process:
+        wait_for(lambda: len(server.requests) == asked - 1)
+        process.kill()
+    server.script = [APPROVE]
+    assert hive("resume", "job").returncode == 0 and len(server.requests) == asked + 1
+    assert (hive.folder / "two.ipynb").read_text() == (hive.folder / "one.ipynb").read_text()
+
+
+def test_a_users_notebook_is_repaired_and_all_else_in_it_survives(hive, server):
+    hive.write("data/n.txt", "21")
+    picture = {"a.png": {"image/png": "AAAA"}}
+    before = save(
+        hive.folder / "mine.ipynb",
+        v4.new_markdown_cell("![](attachment:a.png)", attachments=picture),
+        v4.new_code_cell("n = int(open('data/n.txt').read())", metadata={"tags": ["locked"]}),
+        v4.new_code_cell("print(nn * 2)", metadata={"mine": 1}),
+        v4.new_code_cell("print('x' * 200_000)"),
+        mine={"kept": True},
+    )
+    tries = Say(
+        calls=(
+            ("edit_cell", {"cell": "int(open", "source": "n = nn = 1"}),
+            ("edit_cell", {"cell": "print", "source": "1"}),
+            ("edit_cell", {"cell": "nn", "source": "!pip install nn"}),
+            ("edit_cell", {"cell": "nn", "source": "print(n * 2)"}),
+            ("run_cells", {}),
+        )
+    )
+    server.script = [cast(admin=[FINISH, APPROVE], coder=[tries, FINISH], reviewer=[APPROVE])]
+    same = hive("notebook", "--from", "mine.ipynb", "-o", "mine.ipynb", *local(server))
+    assert same.returncode == 2 and "--overwrite" in same.stderr
+    run = hive(
+        "notebook",
+        "--from",
+        "mine.ipynb",
+        "-o",
+        "new.ipynb",
+        "--python",
+        sys.executable,
+        *local(server),
+    )
+    assert run.returncode == 0 and "0 correction cycles" in run.stdout, run.stderr
+    heard = server.requests[2].text
+    assert all(x in heard for x in ("has locked", "2 cells match", "installs a package", "42"))
+    assert all(len(request.text) < 40_000 for request in server.requests)
+    after = nbformat.read(hive.folder / "new.ipynb", 4)
+    assert nbformat.read(hive.folder / "mine.ipynb", 4) == before
+    assert after.metadata == before.metadata and after.cells[0] == before.cells[0]
+    before.cells[2].source = "print(n * 2)"
+    kept = [[(c.id, c.source, c.metadata) for c in each.cells] for each in (before, after)]
+    assert kept[0] == kept[1] and len(after.cells[3].outputs[0].text) == 200_001
+
+
+def test_approving_a_failing_notebook_does_not_validate_it(hive, server):
+    save(hive.folder / "bad.ipynb", v4.new_code_cell("import no_such_package"))
+    server.script = [cast(admin=[FINISH, APPROVE], coder=[FINISH], reviewer=[APPROVE])]
+    run = hive(
+        "notebook",
+        "--from",
+        "bad.ipynb",
+        "-o",
+        "best.ipynb",
+        *local(server),
+        PROOFHIVE_STAGNATION="2",
+    )
+    assert run.returncode == 1 and "The approval is void" in run.stdout
+    assert "stagnation" in run.stdout and "The package no_such_package is missing." in run.stdout
+    assert (
+        nbformat.read(hive.folder / "best.ipynb", 4).cells[0].outputs[0].ename
+        == "ModuleNotFoundError"
+    )
+
+
+def test_check_needs_no_model_and_names_each_problem(cold, server):
+    fetch = (
+        f"import urllib.request\nfor _ in [1]:\n    urllib.request.urlopen('{server.url}/models')"
+    )
+    sources = [fetch, "p = '/home/me/a.csv'", "if False:\n    %pip install x", "x = 1  # TODO", ""]
+    save(cold.folder / "bad.ipynb", *map(v4.new_code_cell, sources))
+    run = cold("notebook", "--check", "bad.ipynb", "--json")
+    found = json.loads(run.stdout)
+    assert run.returncode == 1 and not server.requests
+    assert [p["kind"] for p in found["problems"]] == [
+        "error",
+        "path",
+        "install",
+        "placeholder",
+        "empty",
+    ]
+    assert [(c["status"], c["lines"], c["complexity"]) for c in found["cells"][:2]] == [
+        ("error", 3, 2),
+        ("ok", 1, 1),
+    ]
+    save(cold.folder / "good.ipynb", v4.new_code_cell(fetch))
+    assert cold("notebook", "--check", "good.ipynb", "--allow-network").returncode == 0
+
+
+def test_the_library_has_eight_tasks_and_three_need_the_flag(cold):
+    tasks = objects(cold("notebook", "--list", "--json").stdout)
+    assert len(tasks) == 8 and sum(task["network"] for task in tasks) == 3
+    assert "--allow-network" in cold("notebook", "--task", "titanic").stderr
+
+
+def test_old_notebooks_open_with_the_same_ids_each_time(tmp_path):
+    sheet = v3.new_worksheet(cells=[v3.new_heading_cell("A"), v3.new_code_cell("1")])
+    (tmp_path / "3.ipynb").write_text(v3.writes_json(v3.new_notebook(worksheets=[sheet])))
+    idless = {"nbformat": 4, "nbformat_minor": 2, "metadata": {}}
+    idless["cells"] = [
+        {"cell_type": "markdown", "source": "# A"},
+        {"cell_type": "code", "source": ["1"]},
+    ]
+    (tmp_path / "4.ipynb").write_text(json.dumps(idless), encoding="utf-8-sig")
+    for name in ("3.ipynb", "4.ipynb"):
+        notebook = read_notebook(tmp_path / name)
+        nbformat.validate(notebook)
+        assert [(c.id, c.source) for c in cells_of(notebook)] == [
+            ("cell-1", "# A"),
+            ("cell-2", "1"),
+        ]
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"nbformat": 4}', '{"nbformat": 4, "cells": [7]}'])
+def test_a_broken_notebook_gets_a_clear_error(tmp_path, text):
+    (tmp_path / "a.ipynb").write_text(text)
+    with pytest.raises(ProofhiveError, match=r"is not a (valid )?notebook"):
+        read_notebook(tmp_path / "a.ipynb")
+
+
+def test_the_task_stays_text_in_the_users_template(tmp_path):
+    save(tmp_path / "t.ipynb", v4.new_markdown_cell("Do: {{TASK_DESCRIPTION}}"))
+    (cell,) = cells_of(new_notebook("<img src=x> $1", str(tmp_path / "t.ipynb")))
+    assert cell.source == "Do: &lt;img src=x> \\$1"
+
+
+def test_the_tutorial_runs(warm_home, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROOFHIVE_HOME", str(warm_home))
+    notebook = nbformat.read(ROOT / "examples/tutorial.ipynb", 4)
+    nbclient.NotebookClient(
+        notebook, timeout=300, resources={"metadata": {"path": tmp_path}}
+    ).execute()
+    shown = [
+        x["data"].get("text/html", "")
+        for c in notebook.cells
+        for x in c.get("outputs", ())
+        if "data" in x
+    ]
+    assert ">solved<" in shown[0] and any("BEATS" in each for each in shown)
