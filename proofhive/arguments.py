@@ -49,6 +49,11 @@ class Options(TypedDict, total=False):
     requests_per_minute: float
     retries: int
     silence_s: float
+    code_timeout: float
+    code_memory_mb: int
+    code_disk_mb: int
+    code_processes: int
+    code_output_mb: float
     project: str | os.PathLike[str]
     header: str
     split: str

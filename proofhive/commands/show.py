@@ -1,6 +1,7 @@
 """`proofhive show`: a job's state, from its log alone."""
 
 import argparse
+import re
 
 from messages.base import ProofhiveError
 from messages.prover.state import State
@@ -49,6 +50,7 @@ def run(flags: argparse.Namespace) -> int:
                 show(_turn(turn))
     if flags.run and not ledger.runs:
         raise ProofhiveError(f"{flags.job} has no run {flags.run}; without --run they are listed.")
-    for each in ledger.runs.values():
+    for name in sorted(ledger.runs, key=lambda name: [*map(int, re.findall(r"\d+", name))]):
+        each = ledger.runs[name]
         show(each.state.model_dump_json() if flags.json else _state(each.state))
     return 0

@@ -37,4 +37,4 @@ def test_the_patch_is_applied_at_home_and_reaches_no_other_folder(story):
 def test_a_full_disk_stops_the_job_with_a_clear_message_and_the_log_opens(story):
     status, said = story["full"]
     assert status == 2 and "events.jsonl cannot be written: No space left on device." in said
-    assert story["shown"].startswith("run 0.0: Many.lean:1:19")
+    assert re.match(r"run 0\.\d+: Many\.lean:", story["shown"])

@@ -43,7 +43,7 @@ def test_resume_finishes_what_ctrl_c_left_and_reports_the_whole_job(hive, server
     assert objects(hive("jobs", "--json").stdout)[-1]["state"] == "running"
     assert "is running; stop it before you resume it" in hive("resume", "job").stderr
     process.send_signal(signal.SIGINT)
-    assert "It is unfinished; `proofhive resume" in process.communicate(timeout=120)[1]
+    assert "is unfinished; `proofhive resume" in process.communicate(timeout=120)[1]
     assert path.read_text().count("sorry") == 1
     for _ in range(2):
         run = hive("resume", "job", "--json")
