@@ -37,7 +37,10 @@ UNITS = r"[$€£¥₹%'’\s\u00a0\u202f]|^(?:EUR|USD|GBP|CHF)|(?:EUR|USD|GBP|C
 def read_text(file: str, encoding: str) -> str:
     data = Path(file).read_bytes()
     text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode(encoding)
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+    if text.startswith("```") and text.rstrip().endswith("\n```") and text.count("\n```") == 1:
+        text = text.rstrip().removesuffix("```").partition("\n")[2]
+    return text.replace("\0", "") if text.count("\0") * 500 < len(text) else text
 
 
 def query(file: str, sql: str) -> pd.DataFrame:
@@ -93,11 +96,14 @@ def cells(
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    return column.astype("string").str.strip().fillna("")
+    text = column.astype("string").str.strip().fillna("")
+    if text.str.contains("[\u0300-\u036f\uff01-\uff5e]").any():  # Loose accents, wide letters.
+        text = text.str.normalize("NFC").str.translate({n + 0xFEE0: n for n in range(0x21, 0x7F)})
+    return text
 
 
 def convert(column: pd.Series, kind: str) -> pd.Series:
-    """`kind` is text, boolean, a decimal mark, or a date format after `date `."""
+    """`kind` is text, boolean, serial (Excel's days), a decimal mark, or `date ` and formats."""
     text = as_text(column)
     blank = text.str.lower().isin(BLANKS if kind == "text" else NO_VALUES)
     if kind == "text":
@@ -105,6 +111,8 @@ def convert(column: pd.Series, kind: str) -> pd.Series:
     if kind == "boolean":
         return text.str.lower().map(TRUTHS).astype("boolean")
     typed = column.notna() & (column.map(type) != str if column.dtype == object else False)  # noqa: E721
+    if kind == "serial":
+        return pd.to_datetime(convert(column, "."), unit="D", origin="1899-12-30").dt.round("s")
     if kind.startswith("date "):
         dates = pd.to_datetime(column.where(typed), errors="coerce", utc=True)
         for form in kind[5:].split("|"):
@@ -118,25 +126,30 @@ def convert(column: pd.Series, kind: str) -> pd.Series:
     return pd.to_numeric(digits.mask(typed, text).astype(object).mask(blank), errors="coerce")
 
 
-def body(frame: pd.DataFrame, header: int | None, footer: int = 0) -> pd.DataFrame:
-    """The rows below the header, without empty rows, repeats of the header, or the footer."""
-    text = frame.apply(as_text) if len(frame) else frame
-    if header is not None and header >= 0:
+def body(
+    frame: pd.DataFrame, header: int | None = None, units: int = 0, footer: int = 0
+) -> pd.DataFrame:
+    """The rows below the header, without empty rows, repeats of the header, units or footer."""
+    if header is None:
+        return frame
+    text = frame.apply(as_text)
+    if header >= 0:
         is_header = (text == text.iloc[header]).all(axis=1)
         frame, text = (each[~is_header & (text.index > header)] for each in (frame, text))
-    kept = frame[(text != "").any(axis=1)] if header is not None else frame
-    return kept.iloc[: len(kept) - footer].reset_index(drop=True)
+    kept = frame[(text != "").any(axis=1)]
+    return kept.iloc[units : len(kept) - footer].reset_index(drop=True)
 
 
 def load(
     file: str,
     columns: dict[str, tuple[int, str | None]],
     header: int | None = None,
+    units: int = 0,
     footer: int = 0,
     **how: Any,
 ) -> pd.DataFrame:
     """`columns` gives each one's place, and how to convert it if the file has not typed it."""
-    frame = body(cells(file, **how), header, footer)
+    frame = body(cells(file, **how), header, units, footer)
     return pd.DataFrame(
         {
             name: convert(frame.iloc[:, at], kind) if kind else frame.iloc[:, at].infer_objects()

@@ -34,7 +34,7 @@ def schema(state: State, length: int, only: str = "") -> str:
         if table:
             also = " (also `df`)" * (name == alias)
             head = f"`{name}`{also}: a DataFrame of {table.rows} rows, from {file.file}"
-            full.append("\n".join([head, *map(_column, table.columns)]))
+            full.append("\n".join([head, *map(_column, table.columns), *file.notes]))
             brief.append(f"{head}: {', '.join(repr(column.name) for column in table.columns)}")
         else:
             brief.append(f"`{name}`: a str, the text of {file.file}")

@@ -19,6 +19,7 @@ class Column(Message):
     name: str
     type: Kind
     missing: int
+    infinite: int = 0
     distinct: int
     min: int | float | str | None = None
     max: int | float | str | None = None

@@ -37,6 +37,7 @@ def _fits(values: pd.Series, pattern: str) -> pd.Series:
 
 def _marks(values: pd.Series) -> list[str]:
     """The decimal marks under which every value is a number. A code such as 007 is not one."""
+    values = values[~values.str.lower().isin(("inf", "-inf", "infinity", "-infinity"))]
     if values.head(SAMPLE).str.contains(r"[a-df-z]").any():
         return []
     if values.str.fullmatch(r"0\d+|\d{19,}").any():
@@ -79,9 +80,11 @@ def _readings(column: pd.Series) -> list[str | None]:
     typed = column.dropna()
     typed = typed[typed.map(type) != str] if column.dtype == object else typed[:0]  # noqa: E721
     native = infer_dtype(typed) if len(typed) else None
+    if not native and not len(values):
+        return ["text"]
     if native in ("datetime", "date", "datetime64"):
         return [_dated(values, True) or "text"] if len(values) else ["date ISO8601"]
-    if native in (None, "boolean") and (native or len(values)):
+    if native in (None, "boolean"):
         if values.str.lower().isin(TRUTHS).all():
             return ["boolean"]
     elif native not in ("integer", "floating", "mixed-integer-float", "decimal"):
@@ -108,6 +111,22 @@ def _mostly_numbers(name: str, column: pd.Series) -> Iterator[str]:
         yield f"{name} is read as text, since it has both a point and a comma as the decimal mark"
 
 
+def _look_alikes(name: str, column: pd.Series) -> Iterator[str]:
+    """They may be one label, but only the user or the question can tell."""
+    values = _written(column).head(10 * SAMPLE)
+    folded = values.str.casefold().str.rstrip(".").str.replace(r"\s+", " ", regex=True)
+    if len(twice := folded[folded.duplicated()]):
+        one, other = values[folded == twice.iloc[0]].iloc[:2]
+        yield f"{name} has both {one!r} and {other!r}, which are kept apart"
+
+
+def _is_serial(name: str, column: pd.Series) -> bool:
+    if not re.search(r"(?i)(?<![a-z])(date|datum|fecha)(?![a-z])", name):
+        return False
+    days = convert(column, ".").dropna()
+    return bool(len(days) and days.between(20_000, 70_000).all())
+
+
 def kinds(
     columns: Mapping[str, pd.Series], spelling: Spelling, sep: str | None
 ) -> tuple[dict[str, str | None], list[str]]:
@@ -125,8 +144,12 @@ def kinds(
     chosen, notes = {}, list[str]()
     for name, found in readings.items():
         chosen[name] = found[0]
+        if found == ["text"]:
+            notes += (*_mostly_numbers(name, columns[name]), *_look_alikes(name, columns[name]))
+        elif found == ["."] and _is_serial(name, columns[name]):
+            chosen[name] = "serial"
+            notes.append(f"{name} holds day numbers, which are read as Excel's dates")
         if len(found) == 1:
-            notes += _mostly_numbers(name, columns[name]) if found == ["text"] else ()
             continue
         values = _written(columns[name])
         if found[0] in NUMBERS:

@@ -27,12 +27,13 @@ def _figures(values: pd.Series) -> tuple[Kind, dict[str, Any]]:
     if not types.is_numeric_dtype(values):
         return "text", {}
     numbers = values[values.abs() != math.inf].tolist()
-    if all(number == int(number) for number in numbers):
-        numbers = [int(number) for number in numbers]
-        ends = {"min": min(numbers, default=None), "max": max(numbers, default=None)}  # type: ignore[assignment]
-        return "integer", {"sum": sum(numbers), **ends}  # type: ignore[dict-item]
-    total = float(f"{math.fsum(numbers):.15g}")
-    return "number", {"sum": total, "min": min(numbers), "max": max(numbers)}
+    if not all(number == int(number) for number in numbers):
+        total = float(f"{math.fsum(numbers):.15g}")
+        return "number", {"sum": total, "min": min(numbers), "max": max(numbers)}
+    whole = [int(number) for number in numbers]
+    return "integer", {"sum": sum(whole)} | (
+        {"min": min(whole), "max": max(whole)} if whole else {}
+    )
 
 
 def _column(name: str, column: pd.Series) -> Column:
@@ -41,6 +42,7 @@ def _column(name: str, column: pd.Series) -> Column:
     distinct = (values.astype(str) if values.dtype == object else values).drop_duplicates()
     samples = tuple(str(x).removesuffix(" 00:00:00")[:60] for x in distinct.head(SAMPLES))
     missing = len(column) - len(values)
+    figures["infinite"] = int((values.abs() == math.inf).sum()) if "sum" in figures else 0
     return Column(
         name=name, type=kind, missing=missing, distinct=len(distinct), samples=samples, **figures
     )
@@ -55,8 +57,8 @@ def _table(
         found = layout(frame, is_text=how["form"] == "csv")
     if not found:
         return None
-    place: dict[str, Any] = {"header": found.header, "footer": found.footer} if grid else {}
-    rows = loading.body(frame, place.get("header"), found.footer)
+    place = {key: getattr(found, key) for key in ("header", "units", "footer") if grid}
+    rows = loading.body(frame, **place)
     raw = {title: rows.iloc[:, at] for at, title in found.names.items()}
     kinds, doubts = columns.kinds(raw, spelling, how.get("sep"))
     notes += (f"{name}: {note}" if name else note for note in (*found.notes, *doubts))
@@ -103,6 +105,12 @@ def _describe(path: Path, name: str, spelling: Spelling) -> Description:
         form = parts[0][1]["form"] if parts else "text"
         excerpt = text.strip()[:EXCERPT] if form in ("text", "markdown") else None
     found = [t for part, how in parts if (t := _table(str(path), part, how, spelling, notes))]
+    notes += (
+        f"{column.name} holds an infinity, which its figures leave out"
+        for table in found
+        for column in table.columns
+        if column.infinite
+    )
     stem = Path(name.removesuffix(".gz")).stem
     tables = tuple(table.model_copy(update={"name": table.name or stem}) for table in found)
     return Description(

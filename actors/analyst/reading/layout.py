@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from actors.analyst.loading import as_text, body
+from actors.analyst.loading import NO_VALUES, as_text, body
 
 TOP_ROWS, FOOT_ROWS = 200, 8
 TOTAL = re.compile(r"(?i)(grand )?(totals?|totaal|totale|sum|summe|gesamt|somme)\W*( général)?")
@@ -17,6 +17,7 @@ class Layout:
     header: int
     """-1 if there is none."""
     names: dict[int, str]
+    units: int = 0
     footer: int = 0
     notes: list[str] = field(default_factory=list)
 
@@ -45,22 +46,35 @@ def _header(top: pd.DataFrame) -> int:
 
 
 def _is_data(row: list[str], below: pd.DataFrame) -> bool:
-    """Years can be headings, but other numbers and dates over more of their kind cannot."""
+    """Years and a count can be headings, but other numbers and dates over more of their kind cannot."""
     alike = [
         cell
         for at, cell in enumerate(row)
         if len(below) and all(VALUE.fullmatch(x) or not x for x in below.iloc[:, at]) and cell
     ]
     years = all(re.fullmatch(r"(19|20)\d\d(-\d\d)?", cell) for cell in alike)
-    return all(map(VALUE.fullmatch, alike)) and not years
+    counted = row in ([str(start + n) for n in range(len(row))] for start in (0, 1))
+    return all(map(VALUE.fullmatch, alike)) and not years and not counted
+
+
+def _is_units(rows: pd.DataFrame) -> bool:
+    """Whether the first row has only signs, or short words, and only over columns of values."""
+    first, below = rows.iloc[0], rows.iloc[1:TOP_ROWS]
+    given = [at for at, cell in enumerate(first) if cell]
+    over_values = all(VALUE.fullmatch(x) or not x for at in given for x in below.iloc[:, at])
+    units = (re.fullmatch(r"\D{1,12}", first.iloc[at]) for at in given)
+    is_blank = all(first.iloc[at].lower() in NO_VALUES for at in given)
+    return len(below) > 1 and over_values and all(units) and not is_blank
 
 
 def _footer(rows: pd.DataFrame, width: int) -> int:
     """A total, and lines of remarks under a table that is otherwise well filled."""
     tail = [[cell for cell in row if cell] for row in rows.tail(FOOT_ROWS).to_numpy().tolist()]
     sparse = ((rows != "").sum(axis=1) <= 1).iloc[:-FOOT_ROWS].any()
+    full = rows.head(TOP_ROWS)[(rows.head(TOP_ROWS) != "").sum(axis=1) > 1]
+    words = max((len(next(filter(None, row)).split()) for row in full.to_numpy()), default=1)
     for number, cells in enumerate(reversed(tail)):
-        is_remark = len(cells) == 1 and width > 1 and not sparse and len(cells[0].split()) > 1
+        is_remark = len(cells) == 1 and width > 1 and not sparse and len(cells[0].split()) > words
         is_remark = is_remark and not VALUE.fullmatch(cells[0])
         is_total = TOTAL.fullmatch(cells[0]) and all(re.search(r"\d", x) for x in cells[1:])
         is_total = is_total and (rows == cells[0]).to_numpy().sum() == 1 and width > 1
@@ -86,6 +100,9 @@ def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
         header, names = -1, [""] * len(names)
         notes.append("the first row holds values, so the columns are numbered")
     rows = body(text, header)
+    if units := int(len(rows) > 0 and _is_units(rows)):
+        notes.append(f"a row of units was left out ({' '.join(filter(None, rows.iloc[0]))!r})")
+        rows = rows.iloc[1:]
     footer = _footer(rows, sum(map(bool, names)) or len(names))
     if footer:
         left_out = "; ".join(" ".join(filter(None, row)) for row in rows.tail(footer).to_numpy())
@@ -99,4 +116,4 @@ def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
             f"the row {' | '.join(row).strip(' |')[:120]!r} has more fields than the header; "
             "put quotes round a value that holds the separator"
         )
-    return Layout(header, unique(kept), footer, notes)
+    return Layout(header, unique(kept), units, footer, notes)

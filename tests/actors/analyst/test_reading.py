@@ -110,6 +110,7 @@ def test_every_format_loads_in_the_notebook_as_it_was_described(tmp_path, monkey
         (["$1,234.50", "(34.50)", "N/A"], "integer", 1200),
         (["1.234,5 €", "−0,25", "-"], "number", 1234.25),
         (["1 234", "12'000", "5"], "integer", 13239),
+        (["３．５", "1", "inf"], "number", 4.5),
         (["00123", "04000", "12345"], "text", None),
         (["TRUE", "false", ""], "boolean", None),
         (["1.2.3", "10.0.1", "2.0.0"], "text", None),
@@ -151,6 +152,18 @@ def test_a_total_is_left_out_and_a_stray_word_is_named(tmp_path):
 def test_a_broken_file_gets_its_cause(tmp_path, name, text, message):
     with pytest.raises(ProofhiveError, match=message):
         of_text(tmp_path, text, name)
+
+
+def test_units_day_numbers_accents_and_a_fence(tmp_path):
+    rows = "45292,Orle\u0301ans,1\n45293,Orléans,2\n45294,ORLÉANS,3"
+    found = of_text(tmp_path, f"```csv\ndate,town,cost\n,,$\n{rows}\n```\n")
+    date, town, cost = found.tables[0].columns
+    assert (date.min, town.distinct, cost.sum) == ("2024-01-01", 2, 6)
+    assert "both 'Orléans' and 'ORLÉANS'" in found.notes[-1]
+
+
+def test_a_last_row_with_only_a_name_is_no_footer(tmp_path):
+    assert of_text(tmp_path, "town,n\nSan José,1\nRome,2\nNew York,\n").tables[0].rows == 3
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
