@@ -7,10 +7,11 @@ from messages.settings import Limits
 
 
 class Input(Message):
-    """A file or folder that the code finds under `name` in its working folder."""
+    """A file that the code finds under `name` in its working folder."""
 
     name: str
     path: str
+    """With none, it is an empty folder."""
     copied: bool = False
     """The code gets a copy that it may change, rather than the file, read-only."""
 

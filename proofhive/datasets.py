@@ -166,13 +166,13 @@ def problems(
     for number, fields in rows(path, complain):
         try:
             row, text = problem(number, fields, header)
-            splits.add(row.split)
-            if split in (None, row.split):
+            splits.add(row.split.casefold())
+            if split is None or split.casefold() == row.split.casefold():
                 yield row, check_text(f"{path}:{number}", text)
         except ValueError as error:
             complain(_left_out(path, number, error))
         except ProofhiveError as error:
             complain(str(error))
-    if split is not None and split not in splits:
+    if split is not None and split.casefold() not in splits:
         others = ", ".join(sorted(filter(None, splits))) or "none"
         complain(f"{path} has no row in the split {split!r}; its splits are: {others}.")

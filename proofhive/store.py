@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -91,6 +92,8 @@ def replace(path: Path, lines: Iterable[str]) -> int:
                 for line in lines:
                     file.write(line + "\n")
                     count += 1
+            if path.exists():
+                shutil.copymode(path, draft)
             draft.replace(path)
     finally:
         with contextlib.suppress(OSError):

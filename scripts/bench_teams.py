@@ -15,7 +15,9 @@ def sweep() -> None:
     timed(PROOFHIVE, "up")
     try:
         timed(PROOFHIVE, "sweep", EXAMPLE, "--seeds", "1")
-        alone, together = (timed(PROOFHIVE, "sweep", EXAMPLE, *more) for more in (["--parallel=1"], []))
+        alone, together = (
+            timed(PROOFHIVE, "sweep", EXAMPLE, *more) for more in (["--parallel=1"], [])
+        )
     finally:
         timed(PROOFHIVE, "down")
     print(f"in parallel {together:.1f} s / one at a time {alone:.1f} s: {together / alone:.2f}")

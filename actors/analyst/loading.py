@@ -104,6 +104,9 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def convert(column: pd.Series, kind: str) -> pd.Series:
     """`kind` is text, boolean, serial (Excel's days), a decimal mark, or `date ` and formats."""
+    if isinstance(column.dtype, pd.StringDtype) and not column.is_unique:
+        places, distinct = pd.factorize(column, use_na_sentinel=False)
+        return convert(pd.Series(distinct), kind).take(places).set_axis(column.index)
     text = as_text(column)
     blank = text.str.lower().isin(BLANKS if kind == "text" else NO_VALUES)
     if kind == "text":

@@ -102,8 +102,9 @@ def files() -> dict[Path, int]:
 def main() -> None:
     order = json.loads(sys.stdin.readline())
     for name, original in order["copies"].items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(original, name)
+        (Path(name).parent if original else Path(name)).mkdir(parents=True, exist_ok=True)
+        if original:
+            shutil.copyfile(original, name)
     before = files() if order["keep"] else {}
     client, kernel = start(order)
     threading.Thread(target=leave_with_input, daemon=True).start()

@@ -99,7 +99,7 @@ def _launch(request: Execute, folder: Path) -> tuple[list[str], dict[str, Any], 
         "rlimits": _rlimits(request),
         "keep": bool(request.keep_in),
         "copies": {
-            each.name: each.path if unsafe else f"{walls.ORIGINALS}/{each.name}"
+            each.name: each.path if unsafe or not each.path else f"{walls.ORIGINALS}/{each.name}"
             for each in request.inputs
             if each.copied or unsafe
         },

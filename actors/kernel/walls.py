@@ -58,7 +58,7 @@ def prefix(request: Execute) -> list[str]:
     for path in dict.fromkeys([*SYSTEM, *NETWORK * network, *own]):
         if not path.startswith("/usr/"):
             words += ["--ro-bind-try", path, path]
-    for each in request.inputs:
+    for each in (each for each in request.inputs if each.path):
         words += ["--ro-bind", each.path, f"{ORIGINALS if each.copied else SCRATCH}/{each.name}"]
     # Root's own files under /proc/sys are the whole machine's.
     return [

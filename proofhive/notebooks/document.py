@@ -1,6 +1,7 @@
 """Reads a user's notebook, and puts a run's cells and outputs back into it."""
 
 import ast
+import contextlib
 import json
 import re
 import warnings
@@ -14,7 +15,7 @@ from messages.base import ProofhiveError
 from messages.kernel import CellRun, Input
 from messages.notebook.events import Cell
 from messages.notebook.state import MOST_CELLS
-from proofhive.inputs import gather_inputs
+from proofhive.inputs import MAX_FILES, gather_inputs
 from proofhive.options import read_settings
 
 KERNEL = {
@@ -37,6 +38,7 @@ def _upgraded(text: str) -> dict[str, Any]:
     given = json.loads(text)
     if not isinstance(given, dict) or given.get("nbformat") not in (3, 4):
         raise ValueError("it has no `nbformat` of 3 or 4")
+    given |= {name: int(given.get(name) or 0) for name in ("nbformat", "nbformat_minor")}
     # Tools that write notebooks often leave these out.
     given.setdefault("metadata", {})
     for cell in given.get("cells", ()):
@@ -109,23 +111,32 @@ def _named(cells: Sequence[Cell]) -> Iterator[str]:
                 yield from (name.partition(".")[0] + ending for ending in (".py", "/"))
 
 
+def _beside(folder: Path, name: Path) -> Iterator[Input]:
+    """A name that is not there may be that of an output, whose folder must exist."""
+    path = folder / name
+    if not path.resolve().is_relative_to(folder):
+        return
+    if len(name.parts) > 1 and path.parent.is_dir():
+        yield Input(name=str(name.parent), path="", copied=True)
+    if path.is_dir():
+        yield Input(name=str(name), path="", copied=True)
+    with contextlib.suppress(ProofhiveError):
+        for each in gather_inputs([str(path)]):
+            yield each.model_copy(update={"name": str(name.parent / each.name)})
+
+
 def neighbours(path: Path, cells: Sequence[Cell]) -> tuple[Input, ...]:
     """The files beside a notebook that its own code names. It may overwrite its copies of them."""
     found: dict[str, Input] = {}
     folder, room = path.resolve().parent, COPIED_BYTES
-    for text in dict.fromkeys(_named(cells)):
-        name = Path(text)
-        plain = text.isprintable() and len(text.encode()) < 200 and not name.is_absolute()
-        if not plain or not name.parts or any(part.startswith(".") for part in name.parts):
-            continue
-        if (folder / name).is_file() or (
-            (folder / name).is_dir() and any((folder / name).iterdir())
-        ):
-            for each in gather_inputs([str(folder / name)]):
-                own, size = str(name.parent / each.name), Path(each.path).stat().st_size
+    for name in map(Path, dict.fromkeys(_named(cells))):
+        plain = str(name).isprintable() and len(bytes(name)) < 200 and not name.is_absolute()
+        if plain and name.parts and not any(part.startswith(".") for part in name.parts):
+            for each in _beside(folder, name):
+                size = Path(each.path).stat().st_size if each.path else 0
                 room -= size * (fits := size <= room)
-                found.setdefault(own, Input(name=own, path=each.path, copied=fits))
-    return tuple(found.values())
+                found.setdefault(each.name, each.model_copy(update={"copied": fits}))
+    return tuple(found.values())[:MAX_FILES]
 
 
 def assembled(

@@ -55,9 +55,11 @@ def _plot(
 
 def plots(facts: Facts) -> list[Plot]:
     arms, cells = facts.arms, facts.cells
-    time = _plot("Solved within so many seconds of work a cell", arms, cells, lambda c: c.elapsed_s)
+    time = _plot(
+        "Targets solved, against seconds of work a cell", arms, cells, lambda c: c.elapsed_s
+    )
     if any(cell.usage.cost is None for cell in cells):
-        title = "Solved within so many tokens a cell (a price is unknown)"
+        title = "Targets solved, against tokens a cell (a price is unknown)"
         return [time, _plot(title, arms, cells, lambda cell: cell.usage.tokens)]
-    title = "Solved within so many US dollars a cell"
+    title = "Targets solved, against US dollars a cell"
     return [time, _plot(title, arms, cells, lambda cell: cell.usage.cost or 0)]

@@ -54,10 +54,11 @@ class Verdict(Message):
     warnings: tuple[str, ...]
 
     def weight(self) -> str:
+        corrected = f", or {self.p_corrected:.3g} corrected for the number of arms"
         return (
             f"It alone solved {count(len(self.only_arm), 'target')}, and the baseline alone "
-            f"{len(self.only_baseline)}. Exact paired test: p = {self.p:.3g}, or "
-            f"{self.p_corrected:.3g} corrected for the number of arms."
+            f"{len(self.only_baseline)}. Exact paired test: p = {self.p:.3g}"
+            f"{corrected * (self.p_corrected != self.p)}."
         )
 
 

@@ -50,7 +50,8 @@ class Spec(Section):
     @field_validator("seeds", mode="before")
     @classmethod
     def _counted(cls, given: Any) -> Any:
-        return range(1, min(given, MAX_SEEDS + 1) + 1) if type(given) is int else given
+        is_count = isinstance(given, int | str) and str(given).isdecimal()
+        return range(1, min(int(given), MAX_SEEDS + 1) + 1) if is_count else given
 
     @field_validator("targets", mode="before")
     @classmethod

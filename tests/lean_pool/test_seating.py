@@ -1,6 +1,10 @@
 from collections import Counter
 
+import pytest
+
+from lean_pool.mirror import Mirror
 from lean_pool.seating import Node, plan
+from messages.base import ProofhiveError
 
 
 def seats(nodes, wanted=None, imports_mb=0):
@@ -17,3 +21,13 @@ def test_large_imports_leave_room_for_fewer_checkers_but_always_for_one():
 def test_a_number_that_the_user_wants_is_spread_over_the_nodes():
     assert seats([Node("home", 2, 100)], 5) == {"home": 5}
     assert seats([Node("home", 8, 100), Node("other", 8, 100)], 4) == {"home": 2, "other": 2}
+
+
+def test_a_node_names_the_toolchain_that_it_lacks(source):
+    given = source("").workspace
+    other = given.toolchain.model_copy(update={"root": "/nowhere", "version": "4.1.0"})
+    needy = source("").model_copy(
+        update={"workspace": given.model_copy(update={"toolchain": other})}
+    )
+    with pytest.raises(ProofhiveError, match=r"it lacks Lean 4\.1\.0"):
+        Mirror(print).localise("job", needy)

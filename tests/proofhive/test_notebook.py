@@ -156,6 +156,21 @@ def test_check_needs_no_model_and_names_each_problem(cold, server):
     assert cold("notebook", "--check", "good.ipynb", "--allow-network").returncode == 0
 
 
+def test_a_notebook_gets_copies_of_the_neighbours_that_it_names_and_no_others(cold):
+    for name in ("in/mine.py", "in/data/a.txt", "in/.env", "in/other.txt", "secret.txt"):
+        cold.write(name, "x = 1")
+    (cold.folder / "in/plots").mkdir()
+    (cold.folder / "in/link.txt").symlink_to(cold.folder / "secret.txt")
+    code = (
+        "import os, mine\nopen('data/a.txt', 'w'), open('plots/a.png', 'w'), '.env', 'link.txt'\n"
+        "assert sorted(os.listdir()) == ['data', 'mine.py', 'plots'], os.listdir()"
+    )
+    save(cold.folder / "in/a.ipynb", v4.new_code_cell(code))
+    run = cold("notebook", "--check", "in/a.ipynb")
+    assert run.returncode == 0, run.stdout
+    assert (cold.folder / "in/data/a.txt").read_text() == "x = 1"
+
+
 def test_the_library_has_eight_tasks_and_three_need_the_flag(cold):
     tasks = objects(cold("notebook", "--list", "--json").stdout)
     assert len(tasks) == 8 and sum(task["network"] for task in tasks) == 3

@@ -16,7 +16,7 @@ from charset_normalizer import from_bytes
 
 from actors.analyst import loading
 
-MAX_BYTES = 512 * 2**20
+MAX_BYTES = 200 * 2**20
 SEPARATORS = ",;\t|"
 SAMPLE_ROWS = 200
 MARKS = (

@@ -46,7 +46,7 @@ def _header(top: pd.DataFrame) -> int:
 
 
 def _is_data(row: list[str], below: pd.DataFrame) -> bool:
-    """Years and a count can be headings, but other numbers and dates over more of their kind cannot."""
+    """Years or a count can be headings, but not other values over more of their kind."""
     alike = [
         cell
         for at, cell in enumerate(row)

@@ -168,6 +168,6 @@ def test_a_last_row_with_only_a_name_is_no_footer(tmp_path):
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate(513 << 20)
-    with pytest.raises(ProofhiveError, match="over the limit of 512 MB"):
+        file.truncate(201 << 20)
+    with pytest.raises(ProofhiveError, match="over the limit of 200 MB"):
         read(tmp_path / "big.csv")
