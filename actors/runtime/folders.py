@@ -7,7 +7,7 @@ import platformdirs
 
 
 def cache_folder() -> Path:
-    """Safe to delete: Lean, compiled workers and lemma indexes."""
+    """Safe to delete: programs, compiled workers, lemma indexes and imports."""
     given = os.environ.get("PROOFHIVE_CACHE")
     return Path(given).absolute() if given else platformdirs.user_cache_path("proofhive")
 
