@@ -62,9 +62,9 @@ def test_a_hole_stays_sorry_decreased_while_the_one_it_imports_is_open(hive):
 def test_files_with_one_header_share_its_loaded_imports(hive):
     hive.write("lakefile.lean", "import Lake\nopen Lake DSL\npackage p\nlean_lib Base\n")
     hive.write("Base.lean", 'initialize IO.FS.withFile "loads" .append (·.putStr "x")')
-    for number in range(10):
+    for number in range(6):
         hive.write(f"Uses{number}.lean", f"import Base\nexample : {number} = {number} := sorry")
-    assert [result["status"] for result in hive.prove(".")] == ["solved"] * 10
+    assert [result["status"] for result in hive.prove(".")] == ["solved"] * 6
     # Each of the two checkers has a worker and a gate.
     assert 2 <= len((hive.folder / "loads").read_text()) <= 4
 

@@ -1,12 +1,14 @@
 """Ray stays out of sight, and nothing of ours outlives the command."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import psutil
 
@@ -55,7 +57,9 @@ def test_nothing_outlives_a_kill(cold):
     wait_for(lambda: not alive(family))
 
 
-def test_the_wheel_proves_the_demo_beside_a_messages_py(cold, tmp_path_factory):
+def test_the_wheel_proves_the_demo_beside_a_messages_py_and_its_idle_team_ends(
+    cold, tmp_path_factory
+):
     built = tmp_path_factory.mktemp("wheel")
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", built],
@@ -68,9 +72,15 @@ def test_the_wheel_proves_the_demo_beside_a_messages_py(cold, tmp_path_factory):
     assert subprocess.check_output(where, env=os.environ | path, text=True).startswith(str(built))
     cold.write("messages.py", "raise SystemExit('the wrong messages')")
     shutil.copyfile(ROOT / "examples/Demo.lean", cold.folder / "Demo.lean")
+    assert cold("up", "--idle", "0.08", **path).returncode == 0
+    record = json.loads((cold.home / "host.json").read_text())
+    family = psutil.Process(record["pid"]).children(recursive=True)
     results = cold.prove("Demo.lean", "--write", **path)
     assert [result["status"] for result in results] == ["solved"] * 6
     assert cold.complaints("Demo.lean") == []
+    wait_for(lambda: not Path(record["folder"]).exists())
+    assert family and not alive(family)
+    assert cold("down").stderr == "No team was up.\n"
 
 
 def test_importing_beside_a_messages_py_is_a_clear_error(tmp_path):

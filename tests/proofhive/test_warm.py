@@ -1,11 +1,6 @@
 """The team that `proofhive up` leaves running."""
 
-import json
-from pathlib import Path
-
-import psutil
-
-from tests.command import alive, objects, wait_for
+from tests.command import objects
 
 USES = "import Base\ntheorem t : limit < 5 := by\n  sorry\n"
 
@@ -48,12 +43,3 @@ def test_people_can_search_by_words_and_by_the_goal(hive):
 
     assert first() == first("undoes", "twice") == "involution"
     assert first("List", "reverse", "append") == "List.reverse_append"
-
-
-def test_the_idle_limit_ends_the_team(cold):
-    assert cold("up", "--idle", "0.03", "--jobs", "1").returncode == 0
-    record = json.loads((cold.home / "host.json").read_text())
-    family = psutil.Process(record["pid"]).children(recursive=True)
-    wait_for(lambda: not Path(record["folder"]).exists())
-    assert family and not alive(family)
-    assert cold("down").stderr == "No team was up.\n"

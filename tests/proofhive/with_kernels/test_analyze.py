@@ -68,18 +68,21 @@ def test_the_sales_example_is_answered_after_a_wrong_column(ask, hive, server):
     assert "answered" in hive("report", found["job"], "--format", "md", "-o", "-").stdout
 
 
-def test_a_wrong_step_is_backtracked_a_hang_is_survived_and_two_files_are_joined(ask, hive, server):
+def test_a_wrong_step_is_backtracked_a_dead_kernel_replaced_and_two_files_are_joined(
+    ask, hive, server
+):
     hive.write("data/bosses.csv", "region;boss\nNord;N\nSud;S\nEst;E\nOuest;O\n")
     joined = "answer = sales.merge(bosses).groupby('boss').revenue.{}().idxmax()"
     found = ask(
-        *("sales.csv", "data", "--code-timeout", "8"),
+        "sales.csv",
+        "data",
         planner=["- Join.\n- Take the minimum.", "1. Take the mean."],
-        coder=["while True: pass", joined.format("min"), joined.format("mean")],
+        coder=["import os; os._exit(1)", joined.format("min"), joined.format("mean")],
         verifier=["FAILED: it asks for the mean.", "SUCCESS"],
         router=[call("go_back", step=2)],
     )
     assert found["answer"] == "O" and found["plan"] == ["Join.", "Take the mean."]
-    assert found["sentence"] == "" and "ran for more than 8 s" in found["contributions"]["debugger"]
+    assert found["sentence"] == "" and "ended the kernel" in found["contributions"]["debugger"]
 
 
 def test_an_invented_or_a_random_number_is_no_success(ask, server):
