@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# docs/performance.md has the measurements. A checker is an actor, a worker and a gate.
+# docs/clusters.md has the measurements, which these exceed for deep searches.
+# A checker is an actor, a worker and a gate.
 ACTOR_MB, PROCESS_MB = 100, 300
 # Compiled imports are mapped once for a node. Each process adds this share of their size.
 PRIVATE_SHARE = 0.15

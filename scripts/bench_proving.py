@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 from lean_pool.project import Projects
+from lean_pool.shelf import compiled_files
 from messages import jobs
 from proofhive.link import Link, record_path
 
@@ -161,9 +162,33 @@ def rows(folder: Path, few: int) -> None:
     print(f"time: {large[0] / small[0]:.1f}, peak memory: {large[1] / small[1]:.2f}")
 
 
+def memory(folder: Path, lean: str) -> None:
+    """What one checker's processes hold for themselves after a few holes, by their imports."""
+    library = Path(lean).parent.parent / "lib" / "lean"
+    for header, parts in (("", ["Init"]), ("import Lean\n", ["Init", "Std", "Lean"])):
+        file = folder / "Demo.lean"
+        file.write_text(header + DEMO.read_text())
+        with Link.start(1, idle_s=3600) as link:
+            link.ask(jobs.Ping())
+            record_path().parent.mkdir(exist_ok=True)
+            link.leave_running()
+            with ThreadPoolExecutor(1) as thread:
+                running = thread.submit(timed, PROOFHIVE, "prove", file, "--provider", "none")
+                peaks: dict[str, float] = defaultdict(float)
+                while not wait([running], timeout=0.1).done:
+                    for process in psutil.Process(link.pid).children(recursive=True):
+                        with contextlib.suppress(psutil.Error, IndexError):
+                            name, held = Path(process.cmdline()[0]).name, process.memory_info()
+                            peaks[name] = max(peaks[name], (held.rss - held.shared) / 2**20)
+            timed(PROOFHIVE, "down")
+        size = sum(f.stat().st_size for part in parts for f in compiled_files(library / part))
+        actor = max(peak for name, peak in peaks.items() if name.startswith("ray::Checker"))
+        print(f"{size >> 20} MB of imports: actor {actor:.0f} MB, Lean {peaks['worker']:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["solving", "start-up", "scaling", "rows"])
+    parser.add_argument("what", choices=["solving", "start-up", "scaling", "rows", "memory"])
     parser.add_argument("--rows", type=int, default=1000, help="in the smaller batch")
     parser.add_argument("targets", type=Path, nargs="?", help="for solving: a folder of Lean files")
     parser.add_argument("--baseline", type=Path, help="a script that takes TARGETS --lean PATH")
@@ -179,6 +204,8 @@ def main() -> None:
                 solving(folder, flags.targets, flags.baseline, lean)
             elif flags.what == "start-up":
                 start_up(folder, lean)
+            elif flags.what == "memory":
+                memory(folder, lean)
             elif flags.what == "rows":
                 rows(folder, flags.rows)
             else:

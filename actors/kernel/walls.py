@@ -27,6 +27,7 @@ def environment(request: Execute, private: str) -> dict[str, str]:
         "PATH": f"{Path(python).parent}:{os.defpath}",
         "HOME": private,
         "TMPDIR": private,
+        "USER": "user",
         "LANG": "C.UTF-8",
         "PYTHONUSERBASE": interpreter(sys.executable).user_base,
         "PYTHONDONTWRITEBYTECODE": "1",
