@@ -19,7 +19,7 @@ MAX_PASSES = 500
 def sandbox() -> tuple[str, ...]:
     """A prefix that runs a command with read-only files and no network, if bubblewrap works."""
     try:
-        program = bubblewrap(download=False)
+        program = bubblewrap(for_kernel=False)
     except ProofhiveError:
         return ()
     return program, *APART, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from messages.notebook.events import Cell, Ran
 
 PATH = re.compile(
-    r"(?:(?<![\w.:/~}\])-])|(?<=file://))"
-    r"/(?:home|Users|root|tmp|mnt|media|opt|var|usr|etc|srv|scratch|work|workspace|content|kaggle"
-    r"|private|Volumes|nix|originals|data)/[^\s'\"`<>:,;)\]]*"
+    r"(?:(?<![\w.:/~}\])-])(?<!\+ ['\"])(?<!\+['\"])|(?<=file://))"
+    r"/(?:(?:home|Users|root|tmp|mnt|media|opt|var|usr|etc|srv|scratch|work|workspace|content"
+    r"|kaggle|private|Volumes|nix|originals|data)/[^\s'\"`<>:,;)\]]*"
+    r"|(?:[\w.-]+/)+[\w.-]+\.(?:csv|tsv|xlsx?|parquet|pkl|db|sqlite|txt|zip|py|ipynb)\b)"
     r"|(?<![\w\\%])[A-Z]:(?:\\{1,2}|/)[\w .-]{2,}[\\/][^\s'\"`<>,;)\]]*"
 )
 KEY = re.compile(

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from messages.base import Message
 from messages.log import Turn
 from messages.notebook import events as e
-from messages.notebook.faults import digest, faults, leaks
+from messages.notebook.faults import digest, faults, gaps, leaks
 from messages.state import RunState
 
 Stage = Literal["new", "specified", "implemented", "tested", "validated"]
@@ -76,7 +76,9 @@ class State(RunState):
             if isinstance(event, e.Edited)
             else cell
         )
-        return next((f"the text {said}" for _, said in leaks(new)), None)
+        # No one else could take a placeholder out of Markdown.
+        flaws = (*leaks(new), *(gaps(new) if new.type == "markdown" else ()))
+        return next((f"the text {said}" for _, said in flaws), None)
 
     def objection(self, event: e.Deed) -> str | None:
         """Why this may not happen now."""
@@ -87,6 +89,9 @@ class State(RunState):
                 return self._edit_objection(event)
             case e.Ran() if event.digest != digest(self.cells) or event.by == "admin":
                 return "that is not a run of this notebook"
+            case e.Passed() if self.stage == "new":
+                own = (cell for cell in self.cells if cell.type == "markdown" and not cell.locked)
+                return "; ".join(f"cell {c.id} {said}" for c in own for _, said in gaps(c)) or None
             case e.Passed() if self.stage in ("implemented", "tested"):
                 return "; ".join(faults(self.cells, self.review)[:10]) or None
             case e.Refused() if self.stage in ("new", "specified"):

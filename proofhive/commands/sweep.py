@@ -49,7 +49,7 @@ def _spec(flags: argparse.Namespace) -> tuple[Spec, bool]:
     given = about | {
         name: getattr(flags, name) for name in ("seeds", "parallel", "domain", "api_tier")
     }
-    given = {name: value for name, value in given.items() if value}
+    given = {name: value for name, value in given.items() if value not in (None, "")}
     if flags.project:
         given["project"] = str(Path(flags.project).absolute())
     if any(path.lower().endswith(".toml") for path in flags.paths):

@@ -119,20 +119,24 @@ def _stored(path: Path) -> Stored:
     return stored.model_copy(update={"name": stored.name or path.name.removesuffix(ENDING)})
 
 
-def _found(folder: Path, evidence: Evidence) -> Iterator[tuple[str, Stored]]:
-    """Each file below a folder, with its arm. A sweep's own log stands for its files."""
+def _found(folder: Path, evidence: Evidence) -> list[tuple[str, Stored]]:
+    """Each file below a folder, with its arm. A sweep's log adds the cells that have no file."""
+    logged: dict[Path, dict[tuple[str, str, int | None], Cell]] = {}
+    found = []
     for parent, folders, names in os.walk(folder):
         folders.sort()
         if LOG_NAME in names and (own := of_log(Path(parent, LOG_NAME))):
-            folders.clear()
             evidence.plans += own.plans
             evidence.apart += own.apart
-            evidence.cells += own.cells
-            continue
+            logged[Path(parent, FOLDER)] = {cell.key: cell for cell in own.cells}
         for name in sorted(names):
             if name.endswith(ENDING) and not name.startswith("."):
                 stored = _stored(Path(parent, name))
-                yield stored.arm or stored.provider or folder.resolve().name, stored
+                found.append((stored.arm or stored.provider or folder.resolve().name, stored))
+                key = stored.arm, stored.target, stored.seed
+                logged.get(Path(parent).parent, {}).pop(key, None)
+    evidence.cells += (cell for cells in logged.values() for cell in cells.values())
+    return found
 
 
 def _cell(arm: str, target: str, stored: Stored, evidence: Evidence) -> Cell:

@@ -56,7 +56,16 @@ class Spec(Section):
     @field_validator("targets", mode="before")
     @classmethod
     def _listed(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
+        listed = [given] if isinstance(given, str | Path) else given
+        return [*map(str, listed)] if isinstance(listed, list | tuple) else listed
+
+    @field_validator("arms", mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> Any:
+        """`[arms.NAME]` is as good as `[[arms]]` with a name."""
+        if isinstance(given, dict) and all(isinstance(arm, dict) for arm in given.values()):
+            return [{"name": name} | arm for name, arm in given.items()]
+        return given
 
     @property
     def options(self) -> dict[str, Any]:

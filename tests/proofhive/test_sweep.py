@@ -55,6 +55,9 @@ def test_each_arm_faces_the_same_bytes_whichever_solves_first(hive, server, orde
     for place in ("s", "s/cells"):
         again = hive("compare", place, "--baseline", f"local:{order[0]}")
         assert again.stdout.split("\n")[0] == run.stdout.split("\n")[0]
+    one = next((hive.folder / "s").rglob("*_result.json"))
+    one.write_text(json.dumps(json.loads(one.read_text()) | {"snapshot": "another"}))
+    assert "signs of contamination" in hive("compare", "s").stdout.split("\n")[0]
 
 
 def test_an_outage_is_missing_data_and_resuming_runs_only_that(hive, server):

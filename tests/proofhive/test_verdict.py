@@ -119,7 +119,7 @@ def test_older_result_files(tmp_path, new, verdict, why):
     [
         ({"arms": [{}]}, "at least two arms"),
         ({"arms": [{"name": "a"}, {"name": "a"}]}, "two arms are named 'a'"),
-        ({"arms": [{}, {"name": "b", "timout": 1}]}, "in the arm b, timout is not a setting"),
+        ({"arms": {"a": {}, "b": {"timout": 1}}}, "in the arm b, timout is not a setting"),
         ({"seeds": 0}, "seeds should have at least 1"),
         ({"seed": 3}, "seed is not a setting"),
         ({"questions": "q.jsonl"}, "either `targets` or `questions`"),

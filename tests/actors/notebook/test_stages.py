@@ -98,6 +98,13 @@ def test_an_edit_of_the_admins_sends_a_tested_notebook_back():
     assert (state.stage, state.corrections) == ("specified", 1)
 
 
+def test_the_admin_leaves_no_placeholder_that_the_coder_could_not_remove():
+    todo = e.Cell(id="text", type="markdown", source="YOUR ANSWER HERE")
+    state = play([])[0].model_copy(update={"cells": (todo,)})
+    assert "placeholder" in state.objection(e.Passed(by="admin"))
+    assert "placeholder" in state.objection(e.Edited(by="admin", cell="text", source="{{MORE}}"))
+
+
 def test_a_pattern_must_match_one_cell_or_the_matches_are_listed():
     state, _ = play([])
     assert tools.find(state, r"= \d").id == "locked"
@@ -110,6 +117,8 @@ def test_a_pattern_must_match_one_cell_or_the_matches_are_listed():
     [
         ("open('/home/me/a.csv')", ["path"]),
         (r"open(r'C:\Users\me\a.csv')", ["path"]),
+        ("read('/projects/me/a.csv')", ["path"]),
+        ("read(base + '/data/a.csv'); get('/api/v1/items')", []),
         ("%pip install -q x", ["install"]),
         ("!{sys.executable} -m pip install x", ["install"]),
         ("subprocess.run([sys.executable, '-m', 'pip', 'install', 'x'])", ["install"]),
