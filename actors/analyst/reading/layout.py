@@ -15,7 +15,7 @@ VALUE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ T-]*\)?")
 @dataclass
 class Layout:
     header: int
-    """-1 if there is none."""
+    """The row after which the data begins."""
     names: dict[int, str]
     units: int = 0
     footer: int = 0
@@ -39,6 +39,11 @@ def _header(top: pd.DataFrame) -> int:
     first = int((filled >= max(min(2, usual), 0.75 * usual)).idxmax())
     if usual == 1 and filled.max() > 1:  # A header over rows that are mostly empty.
         return int((filled > 1).idxmax())
+    # A header may leave columns unnamed, as pandas does its index.
+    if first and _is_data(top.iloc[first].tolist(), top.iloc[first + 1 :]):
+        above = int(filled.iloc[:first].to_numpy().nonzero()[0][-1])
+        if filled[above] > 1 or (top.iat[first, 0] and not top.iat[above, 0]):
+            return above
     # `Exported:,2024-01-01` over a table of two columns.
     while first + 2 < len(top) and str(top.iat[first, 0]).endswith(":"):
         first += 1 + int((filled.iloc[first + 1 :] > 0).to_numpy().argmax())
@@ -46,15 +51,14 @@ def _header(top: pd.DataFrame) -> int:
 
 
 def _is_data(row: list[str], below: pd.DataFrame) -> bool:
-    """Years or a count can be headings, but not other values over more of their kind."""
+    """Years can be headings, but not other values over more of their kind."""
     alike = [
         cell
         for at, cell in enumerate(row)
         if len(below) and all(VALUE.fullmatch(x) or not x for x in below.iloc[:, at]) and cell
     ]
     years = all(re.fullmatch(r"(19|20)\d\d(-\d\d)?", cell) for cell in alike)
-    counted = row in ([str(start + n) for n in range(len(row))] for start in (0, 1))
-    return all(map(VALUE.fullmatch, alike)) and not years and not counted
+    return all(map(VALUE.fullmatch, alike)) and not years
 
 
 def _is_units(rows: pd.DataFrame) -> bool:
@@ -96,8 +100,9 @@ def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
         notes.append(
             f"the lines above the header were left out ({' '.join(text.iloc[start]).strip()!r})"
         )
-    if header == start and _is_data(names, text.iloc[header + 1 : header + TOP_ROWS]):
-        header, names = -1, [""] * len(names)
+    counted = names in ([str(first + n) for n in range(len(names))] for first in (0, 1))
+    if not counted and _is_data(names, text.iloc[header + 1 : header + TOP_ROWS]):
+        header, names = header - 1, [""] * len(names)
         notes.append("the first row holds values, so the columns are numbered")
     rows = body(text, header)
     if units := int(len(rows) > 0 and _is_units(rows)):

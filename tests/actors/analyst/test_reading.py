@@ -162,6 +162,23 @@ def test_units_day_numbers_accents_and_a_fence(tmp_path):
     assert "both 'Orléans' and 'ORLÉANS'" in found.notes[-1]
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (",a,b\n0,1,2\n1,3,4\n", ["column_1", "a", "b"]),
+        (",a\n0,1\n1,3\n", ["column_1", "a"]),
+        ("Title\na,,,d\nx,1,2,3\ny,4,5,6\n", ["a", "column_2", "column_3", "d"]),
+        ("Title\nx,1.5\ny,2\n", ["column_1", "column_2"]),
+        ("x,1.5\ny,2\n", ["column_1", "column_2"]),
+        ("town,2023,2024\nx,1,2\ny,3,4\n", ["town", "2023", "2024"]),
+        ("0,1\n5,6\n7,8\n", ["0", "1"]),
+    ],
+)
+def test_no_row_of_data_is_taken_for_the_header(tmp_path, text, names):
+    (table,) = of_text(tmp_path, text).tables
+    assert (table.rows, [column.name for column in table.columns]) == (2, names)
+
+
 def test_a_last_row_with_only_a_name_is_no_footer(tmp_path):
     assert of_text(tmp_path, "town,n\nSan José,1\nRome,2\nNew York,\n").tables[0].rows == 3
 
