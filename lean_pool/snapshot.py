@@ -1,10 +1,14 @@
 """One hash for all that a proof in a file depends on."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from actors.runtime.hashes import file_hash, hash_of
 from lean_pool.shelf import compiled_files
 from messages.lean import Source
+
+Imports = list[list[tuple[str, str]]]
+"""For each folder on the search path, its compiled files and their hashes."""
 
 
 def _may_be_imported(folder: str) -> bool:
@@ -12,12 +16,16 @@ def _may_be_imported(folder: str) -> bool:
     return "/.lake/build/" not in folder or "/.lake/packages/" in folder
 
 
-def snapshot(source: Source) -> str:
+def imported(libraries: Iterable[str]) -> Imports:
+    return [
+        sorted((str(file.relative_to(folder)), file_hash(file)) for file in compiled_files(folder))
+        for folder in map(Path, filter(_may_be_imported, libraries))
+    ]
+
+
+def snapshot(source: Source, imports: Imports | None = None) -> str:
     """Of the text, the toolchain, the options and the content of the imports, wherever they lie."""
     workspace = source.workspace
-    imports = [
-        sorted((str(file.relative_to(folder)), file_hash(file)) for file in compiled_files(folder))
-        for folder in map(Path, filter(_may_be_imported, workspace.libraries()))
-    ]
+    imports = imported(workspace.libraries()) if imports is None else imports
     toolchain = workspace.toolchain
     return hash_of(source.text, toolchain.version, toolchain.build, workspace.options, imports)

@@ -81,3 +81,6 @@ class Settings(Section):
     sketch_depth: int = Field(2, ge=0, le=8)
     prompts: dict[str, str] = Field(default_factory=dict)
     """The text of the user's own templates, by file name."""
+
+    def with_calls(self, **changes: object) -> "Settings":
+        return self.model_copy(update={"calls": self.calls.model_copy(update=changes)})

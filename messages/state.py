@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.events import Halted, ModelAsked, Opening, Revived
+from messages.events import FAULTS, Halted, ModelAsked, Opening, Revived
 from messages.log import Turn
 from messages.settings import Settings
 
@@ -31,6 +31,11 @@ class RunState(Message):
     @property
     def seconds_left(self) -> float:
         return self.settings.timeout - self.worked_s
+
+    @property
+    def is_cut_short(self) -> bool:
+        """It was stopped, or met a fault, so its end says nothing about the task."""
+        return self.ended in (None, *FAULTS)
 
     def changes(self, event: Any) -> dict[str, Any]:
         """Each team adds its own events."""

@@ -208,7 +208,7 @@ class Client:
         **options: Unpack[Options],
     ) -> Comparison:
         """Run a sweep, from a spec's file or from the same as a dict, and return its verdict."""
-        from proofhive.sweeps import arms, verdict, work
+        from proofhive.sweeps import arms, work
         from proofhive.sweeps.spec import parse_spec, read_spec
 
         given, about, trust = split_options({**self._options, **options})
@@ -227,11 +227,9 @@ class Client:
         with sweep.folder.claimed():
             sweep.prepare(parsed, lineup, problems.append)
             problems += (n.message for n in sweep.notices(link) if isinstance(n, jobs.Complaint))
-        if not sweep.evidence:
+        if not (found := sweep.comparison()):
             raise ProofhiveError(" ".join(problems))
-        found = verdict.compare(sweep.evidence)
-        where = {"job": sweep.folder.id, "folder": str(sweep.folder.path)}
-        return found.model_copy(update=where | {"remarks": (*problems, *found.remarks)})
+        return found.model_copy(update={"remarks": (*problems, *found.remarks)})
 
 
 @functools.cache

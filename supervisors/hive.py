@@ -122,7 +122,8 @@ class Hive:
                 tell(post.address(SUPERVISOR), "redeliver")
 
     def _open_account(self, job: Job) -> None:
-        if order := job.order.keys and job.order:
+        order = job.order
+        if order.keys:
             self._crew.start(GATEWAY, members.gateway, title="Gateway")
             runs, cap = job.spent(), order.settings.calls if order.is_sweep else None
             tell(GATEWAY, "register", order.job, order.keys, sum(runs.values(), Usage()), cap, runs)

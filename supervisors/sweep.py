@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from messages.chat import Usage
-from messages.events import FAULTS
 from messages.jobs import PLAN_NAME
 from messages.settings import Settings
 from messages.state import RunState
@@ -31,7 +30,7 @@ def _measures(state: RunState | None) -> dict[str, Any]:
         return {"outcome": "crashed", "usage": Usage()}
     fields: dict[str, Any] = {"iterations": state.iterations, "usage": state.usage}
     fields["elapsed_s"] = round(state.worked_s, 3)
-    if state.ended in (None, *FAULTS):
+    if state.is_cut_short:
         outage = state.ended in ("provider", "provider_fatal")
         fields["outcome"] = "provider_outage" if outage else "crashed"
     return fields

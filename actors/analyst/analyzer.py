@@ -51,16 +51,16 @@ def relevant(question: str, files: Sequence[Description]) -> list[Description]:
     return [f for at, f in enumerate(files) if at in chosen or (_keys(f) and _keys(f) in keys)]
 
 
-def _describe_all(task: e.Opened) -> tuple[list[Description], list[str]]:
+def _describe_all(task: e.Opened) -> tuple[list[Description], dict[str, str]]:
     from actors.analyst.reading.describe import describe
 
-    files, unreadable = [], []
+    files, unreadable = [], {}
     for each in task.inputs:
         try:
             if not each.name.endswith(("-wal", "-shm")):
                 files.append(describe(Path(each.path), each.name, task.spelling))
         except ProofhiveError as error:
-            unreadable.append(str(error))
+            unreadable[each.name] = str(error)
     return files, unreadable
 
 
@@ -69,11 +69,11 @@ async def analyze(desk: Desk[State]) -> str:
     files, unreadable = await asyncio.to_thread(_describe_all, task)
     desk.worked_s += time.monotonic() - began
     # A folder may hold anything, but a file that the user named is needed.
-    named = [text for text in unreadable if "/" not in text.partition(" cannot be read")[0]]
+    named = [why for name, why in unreadable.items() if "/" not in name]
     if named or not files:
-        desk.record(Halted(cause="input", message=" ".join(named or unreadable[:3])))
+        desk.record(Halted(cause="input", message=" ".join(named or [*unreadable.values()][:3])))
         return "a file cannot be read"
     chosen = relevant(task.question, files)
     others = [f"{f.file} seems not to bear on the question." for f in files if f not in chosen]
-    desk.record(e.Described(files=tuple(chosen), left_out=(*unreadable, *others)))
+    desk.record(e.Described(files=tuple(chosen), left_out=(*unreadable.values(), *others)))
     return f"described {', '.join(file.file for file in chosen)}"

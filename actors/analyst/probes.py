@@ -35,7 +35,9 @@ def alter(names: dict[str, Any]) -> None:
     done: dict[int, Any] = {}
     for name, value in dict(names).items():
         if isinstance(value, pd.DataFrame):
-            names[name] = done.setdefault(id(value), _altered(value))
+            if id(value) not in done:
+                done[id(value)] = _altered(value)
+            names[name] = done[id(value)]
     for reader in ("csv", "table", "excel", "json", "parquet", "sql", "sql_query"):
         setattr(pd, f"read_{reader}", altering(getattr(pd, f"read_{reader}")))
 

@@ -29,8 +29,10 @@ def variables(files: Sequence[Description]) -> Iterator[Named]:
             given = table.name if table else f"{Path(file.file).stem}_text"
             plain = unicodedata.normalize("NFKD", given.lower()).encode("ascii", "ignore").decode()
             name = stem = re.sub(r"^(?=\d|$)", "table_", re.sub(r"\W+", "_", plain).strip("_"))
-            for number in range(1, len(taken) + 1):
-                name = f"{stem}_{number}" if name in taken else name
+            number = 0
+            while name in taken:
+                number += 1
+                name = f"{stem}_{number}"
             taken.add(name)
             yield name, file, table
 

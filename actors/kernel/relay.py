@@ -16,14 +16,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
 from typing import Any
 
 OUTPUTS = {
     "stream": ("name", "text"),
     "display_data": ("data", "metadata"),
-    "execute_result": ("data", "metadata", "execution_count"),
+    "execute_result": ("data", "metadata"),
     "error": ("ename", "evalue", "traceback"),
 }
 PIECE = 3 * 2**16
@@ -110,8 +109,8 @@ def main() -> None:
     threading.Thread(target=leave_with_input, daemon=True).start()
     send("ready")
     for code in order["cells"]:
-        began, status = time.monotonic(), run(client, kernel, code)
-        send("done", status=status, seconds=time.monotonic() - began)
+        status = run(client, kernel, code)
+        send("done", status=status)
         if status == "died" or (status == "error" and not order["keep_going"]):
             break
     for path, stamp in files().items() if order["keep"] else ():

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 
+from messages.kernel import CellRun
 from messages.notebook.events import Cell, Ran
 
 PATH = re.compile(
@@ -55,6 +56,13 @@ def gaps(cell: Cell) -> Iterator[tuple[str, str]]:
         yield "empty", "has no code"
 
 
+def failure(run: CellRun | None) -> Iterator[tuple[str, str]]:
+    if run and run.error:
+        yield "error", f"raised {run.error['ename']}: {run.error['evalue'][:300]}"
+    elif not run or run.status != "ok":
+        yield "not_run", "did not run to its end"
+
+
 def faults(cells: Sequence[Cell], ran: Ran | None) -> list[str]:
     """Why these cells cannot be approved on the strength of this run."""
     found = [f"cell {cell.id} {said}" for cell in cells for _, said in gaps(cell)]
@@ -63,10 +71,5 @@ def faults(cells: Sequence[Cell], ran: Ran | None) -> list[str]:
         return [*found, "there is no code cell"]
     if not ran or ran.digest != digest(cells):
         return [*found, "the notebook has not been run as it now stands"]
-    for cell in code:
-        run = ran.runs.get(cell.id)
-        if run and run.error:
-            found.append(f"cell {cell.id} raised {run.error['ename']}: {run.error['evalue'][:300]}")
-        elif not run or run.status != "ok":
-            found.append(f"cell {cell.id} did not run to its end")
-    return found
+    failed = ((cell, said) for cell in code for _, said in failure(ran.runs.get(cell.id)))
+    return found + [f"cell {cell.id} {said}" for cell, said in failed]

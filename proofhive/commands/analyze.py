@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from actors.analyst.script import loading_cells
-from actors.kernel.outputs import cleaned
 from messages.analyst.events import Opened
 from messages.analyst.state import State
 from messages.base import ProofhiveError
+from messages.kernel import CellRun
+from messages.notebook.events import Cell
 from proofhive.commands.describe import spelling
 from proofhive.commands.prove import given_options, lasting
 from proofhive.config import configure
 from proofhive.errand import Errand, Followed, deliver, free_place
 from proofhive.inputs import confine, gather_inputs
-from proofhive.notebooks.document import KERNEL, as_text
+from proofhive.notebooks.document import BLANK, as_text, assembled
 from proofhive.options import read_layers
 from proofhive.printer import Printer, printed
 from proofhive.store import replace
@@ -34,25 +35,23 @@ def _notebook(state: State, found: Outcome) -> dict[str, Any]:
     steps = "\n".join(f"{n}. {as_text(step)}" for n, step in enumerate(found.plan, 1))
     intro = f"# {as_text(found.question)}\n\nRun this in a folder with {as_text(files)}.\n\n{steps}"
     closing = "\n\n".join(map(as_text, (found.sentence, *found.checked, *found.judged)))
-    cells: list[dict[str, Any]] = [{"id": "question", "cell_type": "markdown", "source": intro}]
-    shown = {"output_type": "execute_result", "data": {"text/plain": repr(found.answer)}}
-    codes = zip(
-        ("loading", "data", "analysis", "answer"),
-        (*loading_cells(state.described.files), state.code, "answer"),
-        ([], [], cleaned(state.executed.run.outputs), [shown | {"metadata": {}}]),
-        strict=True,
-    )
-    for number, (name, source, outputs) in enumerate(codes, 1):
-        if name != "answer" or found.status == "answered":
-            count = {"execution_count": number}
-            outputs = [x | count if x["output_type"] == "execute_result" else x for x in outputs]
-            cells.append(
-                {"id": name, "cell_type": "code", "source": source, "outputs": outputs} | count
-            )
-    last = closing.strip() if found.status == "answered" else f"No answer: {as_text(found.reason)}"
-    cells.append({"id": "conclusion", "cell_type": "markdown", "source": last})
-    whole: list[dict[str, Any]] = [cell | {"metadata": {}} for cell in cells]
-    return {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": whole}
+    loading, data = loading_cells(state.described.files)
+    ok, last = CellRun(status="ok"), f"No answer: {as_text(found.reason)}"
+    code = {
+        "loading": (loading, ok),
+        "data": (data, ok),
+        "analysis": (state.code, state.executed.run),
+    }
+    if found.status == "answered":
+        value = {"data": {"text/plain": repr(found.answer)}, "metadata": {}}
+        shown = CellRun(status="ok", outputs=({"output_type": "execute_result", **value},))
+        code["answer"], last = ("answer", shown), closing.strip()
+    cells = [
+        Cell(id="question", type="markdown", source=intro),
+        *(Cell(id=name, type="code", source=source) for name, (source, _) in code.items()),
+        Cell(id="conclusion", type="markdown", source=last),
+    ]
+    return assembled(BLANK, cells, {name: run for name, (_, run) in code.items()})
 
 
 def _words(found: Outcome) -> str:

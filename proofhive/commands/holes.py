@@ -1,16 +1,13 @@
 """`proofhive holes`: one checker in this process, with no Ray."""
 
 import argparse
-import contextlib
 import json
 
-from lean_pool.checker import Checker
-from lean_pool.project import cannot_check
-from messages import pool
-from messages.jobs import Target, chosen_holes
-from messages.lean import Hole, Place
+from messages.jobs import Target
+from messages.lean import Hole
 from messages.tactics import indent
 from proofhive.commands.prove import selected
+from proofhive.surveys import surveyed
 from proofhive.targets import Finder, wanted_files
 from proofhive.terminal import say, show
 from proofhive.words import count
@@ -36,19 +33,11 @@ def run(flags: argparse.Namespace) -> int:
         say(message)
 
     finder = Finder(selected(flags, flags.paths), complain)
-    with contextlib.closing(Checker()) as checker:
-        for target in finder.targets(wanted_files(flags.paths, complain)):
-            request = pool.Open(job="", place=Place(source=target.source.digest(), hole=0))
-            try:
-                survey, _ = checker.handle(target.source, request)
-            except pool.LeanError as error:
-                complain(cannot_check(target.label, error))
-                continue
-            holes, missing = chosen_holes(target, survey.holes)
-            for message in missing:
-                complain(message)
-            for hole in holes.values():
-                _show(target, hole, flags.json)
-            found += len(holes)
+    for target, _, holes, said in surveyed(finder.targets(wanted_files(flags.paths, complain))):
+        for message in said:
+            complain(message)
+        for hole in holes.values():
+            _show(target, hole, flags.json)
+        found += len(holes)
     say(f"{count(found, 'hole')}.")
     return 2 if complaints else 0

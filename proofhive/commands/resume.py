@@ -16,16 +16,14 @@ def run(flags: argparse.Namespace) -> int:
         work = command.WORK.again(folder, trust=flags.trust_base_url)
         given = {"max_cost": flags.max_cost, "max_tokens": flags.max_tokens}
         limits = checked({name: v for name, v in given.items() if v is not None}, "--<flag>")
-        settings = work.record.settings
         if limits and not work.record.is_sweep:
             printer.complain("Only a sweep can be given a new budget.")
             return 2
-        calls = settings.calls.model_copy(update=limits)
         changes = {
             "write": work.record.write or flags.write,
             "checkers": flags.jobs or work.record.checkers,
             "in_ray_job": work.record.in_ray_job or in_ray_job(),
-            "settings": settings.model_copy(update={"calls": calls}),
+            "settings": work.record.settings.with_calls(**limits),
             "finished": False,
         }
         work.record = work.record.model_copy(update=changes)

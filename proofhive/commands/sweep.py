@@ -13,7 +13,6 @@ from proofhive.commands.prove import given_options, lasting, selected
 from proofhive.printer import Printer, printed
 from proofhive.sweeps.arms import line_up, most_a_cell
 from proofhive.sweeps.spec import ArmSpec, Spec, parse_spec, read_spec
-from proofhive.sweeps.verdict import compare
 from proofhive.sweeps.work import Sweeping, make_plan, selection_of
 from proofhive.terminal import say
 from proofhive.words import count, spending
@@ -33,9 +32,7 @@ class Shown:
 
     def conclude(self) -> bool:
         folder = self.work.folder
-        if self.work.evidence:
-            where = {"job": folder.id, "folder": str(folder.path)}
-            comparison = compare(self.work.evidence).model_copy(update=where)
+        if comparison := self.work.comparison():
             self._printer.show(
                 comparison.model_dump_json() if self._printer.json else str(comparison)
             )
@@ -67,7 +64,8 @@ def _dry_run(plan: Plan, cap: Calls, printer: Printer) -> None:
         for arm, aim, seed in plan.order()
     ]
     each = len(plan.aims) * len(plan.seeds)
-    whole = sum((most_a_cell(arm) for arm in plan.arms for _ in range(each)), Usage())
+    bounds = {arm.name: most_a_cell(arm) for arm in plan.arms}
+    whole = sum([*bounds.values()] * each, Usage())
     costs = [cost for cost in (whole.cost, cap.max_cost) if cost is not None]
     tokens = min(whole.tokens, cap.max_tokens or whole.tokens)
     most = Usage(output_tokens=tokens, cost=min(costs, default=None))
@@ -77,7 +75,7 @@ def _dry_run(plan: Plan, cap: Calls, printer: Printer) -> None:
         return printer.show(json.dumps({"cells": cells, "aside": aside} | limits))
     lines = ["{arm}: {target}, seed {seed}".format_map(cell) for cell in cells]
     lines += [f"Set aside: {entry.target} ({entry.reason})." for entry in plan.aside]
-    lines += [f"A cell of {a.name} uses at most {spending(most_a_cell(a))}." for a in plan.arms]
+    lines += [f"A cell of {arm} uses at most {spending(bound)}." for arm, bound in bounds.items()]
     sizes = (
         count(len(plan.arms), "arm"),
         count(len(plan.aims), "target"),

@@ -10,7 +10,7 @@ from actors.kernel.outputs import missing_package
 from messages.base import Message
 from messages.kernel import CellRun
 from messages.notebook.events import Cell
-from messages.notebook.faults import KEY, PATH, gaps, leaks
+from messages.notebook.faults import KEY, PATH, failure, gaps, leaks
 from proofhive.words import count
 
 BRANCHES = (
@@ -76,13 +76,6 @@ def _stored_leaks(outputs: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, s
         yield "key", "shows what looks like a key in its output"
 
 
-def _failure(run: CellRun | None) -> Iterator[tuple[str, str]]:
-    if run and run.error:
-        yield "error", f"raised {run.error['ename']}: {run.error['evalue'][:300].rstrip('.')}"
-    elif not run or run.status != "ok":
-        yield "not_run", "did not run to its end"
-
-
 def report(
     name: str, notebook: Mapping[str, Any], cells: Sequence[Cell], runs: Mapping[str, CellRun]
 ) -> Report:
@@ -90,7 +83,8 @@ def report(
     for index, (cell, stored) in enumerate(zip(cells, notebook["cells"], strict=True), 1):
         run, is_code = runs.get(cell.id), cell.type == "code"
         found = [*gaps(cell), *leaks(cell), *_stored_leaks(stored.get("outputs", ()))]
-        found = [*_failure(run), *found] if is_code else found
+        if is_code:
+            found[:0] = ((kind, said.rstrip(".")) for kind, said in failure(run))
         problems += (Problem(cell=cell.id, kind=kind, message=said) for kind, said in found)
         nodes = ast.walk(parsed(cell.source)) if is_code else ()
         rows.append(

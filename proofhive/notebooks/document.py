@@ -22,6 +22,7 @@ KERNEL = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
 }
+BLANK = {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": []}
 MAX_BYTES = 256 * 2**20
 COPIED_BYTES = 64 * 2**20
 
@@ -140,7 +141,7 @@ def neighbours(path: Path, cells: Sequence[Cell]) -> tuple[Input, ...]:
 
 
 def assembled(
-    start: Mapping[str, Any], cells: Sequence[Cell], runs: Mapping[str, CellRun] | None
+    start: Mapping[str, Any], cells: Sequence[Cell], runs: Mapping[str, CellRun]
 ) -> dict[str, Any]:
     """All that the first notebook had beside text and outputs is kept."""
     before = {cell["id"]: cell for cell in start["cells"]}
@@ -148,7 +149,7 @@ def assembled(
     for cell in cells:
         old = before.get(cell.id, {"id": cell.id, "cell_type": cell.type, "metadata": {}})
         new = old | {"source": cell.source.splitlines(keepends=True)}
-        run = (runs or {}).get(cell.id)
+        run = runs.get(cell.id)
         if cell.type == "code" and (runs or old.get("source") != cell.source):
             count += bool(has_run := run and run.status != "not_run")
             number = {"execution_count": count if has_run else None}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from messages.base import Message, ProofhiveError
-from proofhive.notebooks.document import KERNEL, as_text, read_notebook
+from proofhive.notebooks.document import BLANK, as_text, read_notebook
 
 SLOT = "{{TASK_DESCRIPTION}}"
 SECTIONS = {
@@ -48,7 +48,7 @@ def _template() -> dict[str, Any]:
         cells.append({"id": f"{name}-text", "cell_type": "markdown", "source": f"## {title}"})
         cells.append({"id": name, "source": f"# TODO: {todo}"} | code)
     whole: list[dict[str, Any]] = [cell | {"metadata": {}} for cell in cells]
-    return {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": whole}
+    return BLANK | {"cells": whole}
 
 
 def new_notebook(task: str, template: str | None) -> dict[str, Any]:

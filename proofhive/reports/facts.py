@@ -1,7 +1,7 @@
 """What a report says, gathered from a job's log: a cell for each result, and each run's story."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,9 +46,7 @@ class Facts:
         return [arm.arm for arm in self.comparison.arms] if self.comparison else [self.header.team]
 
     def summary(self) -> str:
-        counts = defaultdict[str, int](int)
-        for cell in self.cells:
-            counts[cell.outcome] += 1
+        counts = Counter(cell.outcome for cell in self.cells)
         noun = "cell" if self.comparison else "hole" if self.header.team == "prover" else "task"
         parts = ", ".join(f"{number} {name}" for name, number in sorted(counts.items()))
         return f"{words.count(len(self.cells), noun)}: {parts}.".replace(": .", ".")

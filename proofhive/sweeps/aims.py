@@ -1,6 +1,5 @@
 """Finds a sweep's targets, and sets aside those on which nothing should be spent."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,38 +7,26 @@ from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.runtime.hashes import hash_of, inputs_hash
-from lean_pool.checker import Checker
-from lean_pool.project import cannot_check, imports_mb
-from lean_pool.snapshot import snapshot
-from messages import pool
-from messages.jobs import Target, chosen_holes
-from messages.lean import Place
+from lean_pool.project import imports_mb
+from lean_pool.snapshot import Imports, imported, snapshot
+from messages.jobs import Target
 from messages.sweeps import Aim, Aside
 from proofhive import datasets
 from proofhive.inputs import gather_inputs
+from proofhive.surveys import Surveyed, surveyed
 from proofhive.targets import Complain
 from supervisors.prover import statuses
 
 SMALL_IMPORTS_MB = 1000
 
 
-def _surveys(targets: Sequence[Target]) -> list[pool.Survey | pool.LeanError]:
-    def survey(share: Sequence[Target]) -> list[pool.Survey | pool.LeanError]:
-        found: list[pool.Survey | pool.LeanError] = []
-        with contextlib.closing(Checker()) as checker:
-            for target in share:
-                request = pool.Open(job="", place=Place(source=target.source.digest(), hole=0))
-                try:
-                    found.append(checker.handle(target.source, request)[0])
-                except pool.LeanError as error:
-                    found.append(error)
-        return found
-
+def _side_by_side(targets: Sequence[Target]) -> list[Surveyed]:
     most = 8 if imports_mb(targets[0].source.workspace) < SMALL_IMPORTS_MB else 2
     size = -(-len(targets) // min(cores(), most))
     shares = [targets[start : start + size] for start in range(0, len(targets), size)]
     with ThreadPoolExecutor(len(shares)) as threads:
-        return [each for found in threads.map(survey, shares) for each in found]
+        parts = threads.map(lambda share: list(surveyed(share)), shares)
+        return [each for part in parts for each in part]
 
 
 def _numbered(seen: Counter[str], name: str) -> str:
@@ -49,15 +36,20 @@ def _numbered(seen: Counter[str], name: str) -> str:
 
 def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside]:
     seen: Counter[str] = Counter()
-    surveys = _surveys(targets) if targets else []
-    for source, (target, survey) in enumerate(zip(targets, surveys, strict=True)):
-        if isinstance(survey, pool.LeanError):
-            complain(cannot_check(target.label, survey))
-            continue
-        chosen, complaints = chosen_holes(target, survey.holes)
+    imports: dict[tuple[str, ...], Imports] = {}
+    found = _side_by_side(targets) if targets else []
+    for source, (target, survey, chosen, complaints) in enumerate(found):
         for message in complaints:
             complain(message)
-        unfit, hashed = statuses.unfit(target.row, survey), snapshot(target.source)
+        if survey is None:
+            continue
+        # A data set's rows share their imports, which can be many thousand files.
+        if (folders := tuple(target.source.workspace.libraries())) not in imports:
+            imports[folders] = imported(folders)
+        unfit, hashed = (
+            statuses.unfit(target.row, survey),
+            snapshot(target.source, imports[folders]),
+        )
         for number, hole in chosen.items():
             goal = "\n\n".join(hole.goals)
             name = _numbered(seen, f"{target.file}: {hole.declaration} #{hash_of(goal)[:6]}")

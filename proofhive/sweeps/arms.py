@@ -27,17 +27,13 @@ class Lineup:
     """The baseline's, with the whole sweep's budget and every arm's keys."""
 
 
-def _with_calls(settings: Settings, **limits: Any) -> Settings:
-    return settings.model_copy(update={"calls": settings.calls.model_copy(update=limits)})
-
-
 def _for_a_cell(settings: Settings, own: Mapping[str, Any], team: str) -> Settings:
     """An arm's budget is for each of its cells. Without one, there is a generous default."""
     calls = settings.calls
     replies = calls.samples if team == "prover" else len(TEAMS[team].model_roles)
     default = settings.iterations * replies * (calls.prompt_tokens + calls.reply_tokens)
     tokens = own.get("max_tokens") or (default if settings.models else None)
-    return _with_calls(settings, max_tokens=tokens, max_cost=own.get("max_cost"))
+    return settings.with_calls(max_tokens=tokens, max_cost=own.get("max_cost"))
 
 
 def _shared_search(arms: Sequence[Settings], *, same_timeout: bool) -> Settings | None:
@@ -78,7 +74,7 @@ def line_up(
         for name in BUDGETS
     }
     keys = {provider: key for config in configs for provider, key in config.keys.items()}
-    config = replace(configs[0], settings=_with_calls(settings[0], **whole), keys=keys)
+    config = replace(configs[0], settings=settings[0].with_calls(**whole), keys=keys)
     return Lineup(team, arms, search, config)
 
 

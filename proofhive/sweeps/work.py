@@ -14,8 +14,10 @@ from proofhive.proving import renew_targets
 from proofhive.store import replace
 from proofhive.sweeps import aims, files
 from proofhive.sweeps.arms import Lineup
+from proofhive.sweeps.comparison import Comparison
 from proofhive.sweeps.evidence import Evidence, of_log
 from proofhive.sweeps.spec import Spec
+from proofhive.sweeps.verdict import compare
 from proofhive.work import Work
 
 MAX_CELLS = 1_000_000
@@ -55,7 +57,12 @@ def make_plan(
 
 
 class Sweeping(Work):
-    evidence: Evidence | None = None
+    _evidence: Evidence | None = None
+
+    def comparison(self) -> Comparison | None:
+        """Once the notices have ended, unless the sweep never began."""
+        where = {"job": self.folder.id, "folder": str(self.folder.path)}
+        return compare(self._evidence).model_copy(update=where) if self._evidence else None
 
     def _plan(self) -> Plan:
         path = self.folder.path / jobs.PLAN_NAME
@@ -99,10 +106,10 @@ class Sweeping(Work):
 
     def _close(self) -> tuple[bool, dict[str, int]]:
         """A cell that was logged while no client listened gets its file now."""
-        self.evidence = of_log(self.folder.log)
-        cells = self.evidence.cells if self.evidence else []
+        self._evidence = of_log(self.folder.log)
+        cells = self._evidence.cells if self._evidence else []
         for cell in cells if not self.is_stopped else ():
             if cell.outcome != "not_run":
                 self._files.write(cell)
-        is_whole = bool(self.evidence) and not any(cell.is_missing for cell in cells)
+        is_whole = bool(self._evidence) and not any(cell.is_missing for cell in cells)
         return is_whole, dict(Counter(cell.outcome for cell in cells))

@@ -6,7 +6,6 @@ from pydantic import JsonValue
 
 from messages.analyst.state import State
 from messages.base import Message
-from messages.events import FAULTS
 from supervisors.rules import explain
 
 
@@ -71,7 +70,7 @@ def outcome(state: State) -> Outcome:
     ]
     base = Outcome(
         question=state.task.question,
-        status="error" if state.ended in (None, *FAULTS) else "no_progress",
+        status="error" if state.is_cut_short else "no_progress",
         reason=explain(state, "no answer", "rounds"),
         notes=(*notes, *(described.left_out if described else ())),
         plan=state.steps,

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from messages.events import FAULTS
 from messages.jobs import Row
 from messages.lean import Dependency, Hole, Ruling
 from messages.pool import Survey
@@ -64,7 +63,7 @@ def _outcome(state: State) -> dict[str, Any]:
         return {"status": "solved", "proof": state.proof.proof, "reason": "success"}
     if state.counterexample:
         return {"status": "disproved", "reason": str(state.counterexample)}
-    status: Status = "error" if state.ended in (None, *FAULTS) else "no_progress"
+    status: Status = "error" if state.is_cut_short else "no_progress"
     return {"status": status, "reason": explain(state), **_best_sketch(state)}
 
 

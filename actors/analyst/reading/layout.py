@@ -26,8 +26,10 @@ def unique(names: dict[int, str]) -> dict[int, str]:
     taken: dict[str, int] = {}
     for at, given in names.items():
         name = stem = " ".join(given.split()) or f"column_{at + 1}"
-        for number in range(2, len(names) + 2):
-            name = f"{stem}_{number}" if name in taken else name
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{stem}_{number}"
         taken[name] = at
     return {at: name for name, at in taken.items()}
 

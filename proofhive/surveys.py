@@ -1,0 +1,25 @@
+"""Lists the holes of targets with one checker in this process, with no Ray."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from lean_pool.checker import Checker
+from lean_pool.project import cannot_check
+from messages import pool
+from messages.jobs import Target, chosen_holes
+from messages.lean import Hole, Place
+
+Surveyed = tuple[Target, pool.Survey | None, dict[int, Hole], list[str]]
+"""A target; what Lean found, if it could open it; the holes asked for; and the complaints."""
+
+
+def surveyed(targets: Iterable[Target]) -> Iterator[Surveyed]:
+    with contextlib.closing(Checker()) as checker:
+        for target in targets:
+            request = pool.Open(job="", place=Place(source=target.source.digest(), hole=0))
+            try:
+                survey, _ = checker.handle(target.source, request)
+            except pool.LeanError as error:
+                yield target, None, {}, [cannot_check(target.label, error)]
+            else:
+                yield target, survey, *chosen_holes(target, survey.holes)
