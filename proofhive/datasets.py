@@ -38,6 +38,14 @@ def _comment(informal: str) -> str:
     return "".join(f"-- {line}\n" for line in re.split(r"\r\n|[\r\n]", bare) if bare)
 
 
+class _Object(dict[str, Any]):
+    """As it was written. Only a row's own names are made uniform, not those inside its values."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs
+
+
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
@@ -103,7 +111,7 @@ def _array(path: Path, file: io.TextIOWrapper) -> list[Any] | None:
     if not first.startswith("[") and first != "{":
         return None
     try:
-        found = json.load(file, object_pairs_hook=_fields)
+        found = json.load(file, object_pairs_hook=_Object)
     except (ValueError, RecursionError) as error:
         if path.suffix.lower() == ".json" or first in ("[", "{"):
             raise ProofhiveError(f"{path} is not valid JSON: {error}.") from error
@@ -115,7 +123,7 @@ def _parse(line: str | None) -> Any:
     if line is None:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 20} MB")
     try:
-        return json.loads(line, object_pairs_hook=_fields, strict=False)
+        return json.loads(line, object_pairs_hook=_Object, strict=False)
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not valid JSON ({error.msg}: column {error.colno})") from error
     except RecursionError as error:
@@ -152,9 +160,9 @@ def rows(path: Path, complain: Callable[[str], None]) -> Iterator[tuple[int, dic
     """A bad row gets a complaint with its number, and the others go on."""
     for number, read in _entries(path):
         try:
-            if not isinstance(fields := read(), dict):
+            if not isinstance(row := read(), _Object):
                 raise ValueError("it is not a JSON object")
-            yield number, fields
+            yield number, _fields(row.pairs)
         except ValueError as error:
             complain(_left_out(path, number, error))
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from lean_pool.project import check_text
 from messages.base import ProofhiveError
 from proofhive import datasets
+from proofhive.sweeps.aims import questions
 from proofhive.words import pass_at
 from tests.command import objects
 
@@ -137,3 +138,11 @@ def test_limits_and_an_unknown_split_are_named(tmp_path):
 
 def test_pass_at_k_is_the_share_of_subsets_that_hold_a_success():
     assert pass_at(2, [(4, 1), (4, 0), (4, 3)]) == pytest.approx((3 / 6 + 0 + 1) / 3)
+
+
+def test_the_names_inside_an_expected_answer_stay_as_they_were_written(tmp_path):
+    (tmp_path / "a.csv").write_text("a\n1\n")
+    row = {"Question": "Totals?", "File": "a.csv", "Answer": {"Nord Est": 1}}
+    (tmp_path / "q.jsonl").write_text(json.dumps(row))
+    (aim,) = questions(tmp_path / "q.jsonl", pytest.fail)
+    assert aim.expected == {"Nord Est": 1}
