@@ -50,13 +50,18 @@ class Dispatcher:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._seats: list[Seat] = []
+        self._seating = 0
         self._queue: Queue[Ticket] = Queue()
         self._files: dict[tuple[str, str], tuple[Source, Admissions]] = {}
         self._arrivals: dict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
         self._barred: dict[str, tuple[str, str]] = {}
         self._checks: dict[str, Counter[str]] = defaultdict(Counter)
 
-    async def seat(self, berths: list[Berth]) -> None:
+    async def seat(self, berths: list[Berth], number: int) -> None:
+        """Seatings are numbered, since Ray may deliver calls to an async actor in any order."""
+        if number < self._seating:
+            return
+        self._seating = number
         known = {seat.name: seat for seat in self._seats}
         self._seats = [known.get(each.name) or Seat(each.name, each.node) for each in berths]
         self._dispatch()

@@ -1,5 +1,7 @@
 """Keeps a checker on every core that the cluster's nodes have the memory for."""
 
+import itertools
+
 import ray
 
 from actors.runtime.crew import Crew
@@ -17,6 +19,7 @@ class Checkers:
         self._home = own_node()
         self._nodes: list[Node] = []
         self._lost: set[str] = set()
+        self._seatings = itertools.count(1)
         self.hosts: dict[str, str] = {}
         self.seated: list[Berth] = []
         self.look_around()
@@ -51,4 +54,4 @@ class Checkers:
             self.announce()
 
     def announce(self) -> None:
-        tell(POOL, "seat", self.seated)
+        tell(POOL, "seat", self.seated, next(self._seatings))
