@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
-from lean_pool.project import Projects, check_text, read_text
+from lean_pool.project.sources import Projects, check_text, read_text
 from messages import jobs
 from messages.base import ProofhiveError
 from proofhive import verification

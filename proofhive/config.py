@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from lean_pool.project import read_text
+from lean_pool.project.sources import read_text
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES, variable
 from messages.settings import Calls, Limits, Model, Policy, Provider, Settings

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from lean_pool.project import MAX_FILE_BYTES, check_text
+from lean_pool.project.sources import MAX_FILE_BYTES, check_text
 from messages.base import ProofhiveError
 from messages.jobs import Row
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from lean_pool.toolchain import nearest
+from lean_pool.project.toolchain import nearest
 from messages.base import ProofhiveError
 from messages.settings import Calls, Limits, Policy, Routing, Section, Settings
 

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
-from lean_pool.checker import Checker
-from lean_pool.project import cannot_check
+from lean_pool.checker.checker import Checker
+from lean_pool.project.sources import cannot_check
 from messages import pool
 from messages.jobs import Target, chosen_holes
 from messages.lean import Hole, Place

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lean_pool.lake import LAKEFILES, Setup
-from lean_pool.project import Projects, check_text, is_usable, lean_files, read_text
-from lean_pool.toolchain import nearest
-from lean_pool.workers import header_of
+from lean_pool.native.workers import header_of
+from lean_pool.project.lake import LAKEFILES, Setup
+from lean_pool.project.sources import Projects, check_text, is_usable, lean_files, read_text
+from lean_pool.project.toolchain import nearest
 from messages.base import Message, ProofhiveError
 from messages.jobs import Row, Target, no_hole_at
 from messages.lean import Source

@@ -1,7 +1,7 @@
 """Puts a whole file through the gate, with no Ray."""
 
-from lean_pool.gate import Gate, sandbox
-from lean_pool.project import cannot_check
+from lean_pool.native.gate import Gate, sandbox
+from lean_pool.project.sources import cannot_check
 from messages.base import ProofhiveError
 from messages.lean import Source
 from messages.pool import LeanError

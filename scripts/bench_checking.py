@@ -14,10 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from lean_pool.patcher import patch
-from lean_pool.project import Projects, read_text
-from lean_pool.screen import Screen
-from lean_pool.workers import Workers
+from lean_pool.native.screen import Screen
+from lean_pool.native.workers import Workers
+from lean_pool.project.sources import Projects, read_text
+from lean_pool.text.patcher import patch
 from messages import jobs, pool
 from messages.lean import Hole, Place, Source
 from proofhive.link import Link

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from lean_pool.project import Projects
-from lean_pool.shelf import compiled_files
+from lean_pool.project.import_cache import compiled_files
+from lean_pool.project.sources import Projects
 from messages import jobs
 from proofhive.link import Link, record_path
 

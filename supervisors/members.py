@@ -5,7 +5,7 @@ import importlib
 from typing import Any
 
 from actors.runtime.mail import Mailbox, Post
-from actors.runtime.services import DEPOT
+from actors.runtime.services import FILE_SERVER
 from actors.runtime.shell import ask, ask_and_block
 from messages.teams import TEAMS
 
@@ -30,21 +30,21 @@ def supervisor(team: str) -> Any:
 
 
 def dispatcher() -> Any:
-    from lean_pool.dispatcher import Dispatcher
+    from lean_pool.pool.dispatcher import Dispatcher
 
     return Dispatcher(ask)
 
 
-def station(is_remote: bool) -> Any:
-    from lean_pool.station import Station
+def checker(is_remote: bool) -> Any:
+    from lean_pool.checker.actor import CheckerActor
 
-    return Station(functools.partial(ask_and_block, DEPOT) if is_remote else None)
+    return CheckerActor(functools.partial(ask_and_block, FILE_SERVER) if is_remote else None)
 
 
-def depot() -> Any:
-    from lean_pool.mirror import Depot
+def file_server() -> Any:
+    from lean_pool.pool.mirror import FileServer
 
-    return Depot()
+    return FileServer()
 
 
 def gateway() -> Any:

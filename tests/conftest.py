@@ -4,7 +4,7 @@ import re
 import pytest
 from hypothesis import settings
 
-from lean_pool.project import Projects
+from lean_pool.project.sources import Projects
 from tests.command import Command
 from tests.scripted import Scripted
 

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import psutil
 
-from lean_pool.project import Projects
+from lean_pool.project.sources import Projects
 from tests.cluster import ISOLATED, TwoNodes
 from tests.command import Command, alive, objects
 from tests.scripted import Scripted

@@ -7,7 +7,7 @@ from messages.chat import Chat, Refusal, Reply
 from messages.kernel import Execute, Execution
 from messages.pool import AnswerT, Ask
 
-POOL, GATEWAY, DEPOT, KERNELS = "pool", "gateway", "depot", "kernels"
+POOL, GATEWAY, FILE_SERVER, KERNELS = "pool", "gateway", "file_server", "kernels"
 
 
 class Remote:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lean_pool.screen import Screen
+from lean_pool.native.screen import Screen
 from messages.tactics import using
 
 HEARTBEATS, ONE_TRY = 8000, 4000

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from lean_pool.screen import Goal, Outcome, Screen
+from lean_pool.native.screen import Goal, Outcome, Screen
 from lean_pool.search import moves
 from lean_pool.search.moves import Move, Path
 from lean_pool.search.precedents import Precedent, adapted

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.runtime.folders import cache_folder, state_folder
-from lean_pool import build, install
-from lean_pool.gate import sandbox
-from lean_pool.toolchain import NoLeanError, find_toolchain
+from lean_pool.native import build
+from lean_pool.native.gate import sandbox
+from lean_pool.project import install
+from lean_pool.project.toolchain import NoLeanError, find_toolchain
 from messages.base import ProofhiveError
 from proofhive.config import configure
 from proofhive.link import Link

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from lean_pool.project import read_text
+from lean_pool.project.sources import read_text
 from messages import jobs
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES

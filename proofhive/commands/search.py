@@ -2,7 +2,7 @@
 
 import argparse
 
-from lean_pool.project import Projects, read_text
+from lean_pool.project.sources import Projects, read_text
 from messages import jobs
 from messages.base import ProofhiveError
 from messages.tactics import indent

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from lean_pool.project import Projects, read_text
+from lean_pool.project.sources import Projects, read_text
 from messages.settings import Policy
 from proofhive.terminal import say, show
 from proofhive.verification import verify

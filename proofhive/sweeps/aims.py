@@ -7,8 +7,8 @@ from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.runtime.hashes import hash_of, inputs_hash
-from lean_pool.project import imports_mb
-from lean_pool.snapshot import Imports, imported, snapshot
+from lean_pool.project.snapshot import Imports, imported, snapshot
+from lean_pool.project.sources import imports_mb
 from messages.jobs import Target
 from messages.sweeps import Aim, Aside
 from proofhive import datasets

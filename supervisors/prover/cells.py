@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from lean_pool.snapshot import snapshot
+from lean_pool.project.snapshot import snapshot
 from messages import pool
 from messages.jobs import TARGETS_NAME, Target
 from messages.lean import Place

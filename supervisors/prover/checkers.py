@@ -5,9 +5,9 @@ import itertools
 import ray
 
 from actors.runtime.crew import Crew
-from actors.runtime.services import DEPOT, POOL
+from actors.runtime.services import FILE_SERVER, POOL
 from actors.runtime.shell import own_node, tell
-from lean_pool.seating import Berth, Node, plan
+from lean_pool.pool.placement import Node, Slot, plan
 from supervisors import members
 
 
@@ -19,9 +19,9 @@ class Checkers:
         self._home = own_node()
         self._nodes: list[Node] = []
         self._lost: set[str] = set()
-        self._seatings = itertools.count(1)
+        self._placements = itertools.count(1)
         self.hosts: dict[str, str] = {}
-        self.seated: list[Berth] = []
+        self.placed: list[Slot] = []
         self.look_around()
 
     def look_around(self) -> None:
@@ -36,22 +36,22 @@ class Checkers:
     def lose(self, name: str) -> bool:
         """Whether the pool can do without this actor."""
         self._lost.add(name)
-        return name.startswith("checker.") and name != self.seated[0].name
+        return name.startswith("checker.") and name != self.placed[0].name
 
     def arrange(self, wanted: int | None, imports_mb: float) -> None:
-        berths = [b for b in plan(self._nodes, wanted, imports_mb) if b.name not in self._lost]
-        seated = []
-        for berth in berths:
-            reserves, remote = self._shared and berth is not berths[0], berth.node != self._home
+        slots = [b for b in plan(self._nodes, wanted, imports_mb) if b.name not in self._lost]
+        placed = []
+        for slot in slots:
+            reserves, remote = self._shared and slot is not slots[0], slot.node != self._home
             if remote:
-                self._crew.start(DEPOT, members.depot, title="Depot")
-            place = {"title": "Checker", "node": berth.node, "cores": int(reserves)}
-            self._crew.start(berth.name, members.station, remote, **place)
-            if not reserves or self._crew.has_answered(berth.name):
-                seated.append(berth)
-        if seated != self.seated:
-            self.seated = seated
+                self._crew.start(FILE_SERVER, members.file_server, title="File server")
+            place = {"title": "Checker", "node": slot.node, "cores": int(reserves)}
+            self._crew.start(slot.name, members.checker, remote, **place)
+            if not reserves or self._crew.has_answered(slot.name):
+                placed.append(slot)
+        if placed != self.placed:
+            self.placed = placed
             self.announce()
 
     def announce(self) -> None:
-        tell(POOL, "seat", self.seated, next(self._seatings))
+        tell(POOL, "place", self.placed, next(self._placements))

@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.patcher import patch
-from lean_pool.project import cannot_check
+from lean_pool.project.sources import cannot_check
+from lean_pool.text.patcher import patch
 from messages import pool
 from messages.jobs import Complaint, FileSettled, Finished, RunEnded, Target, chosen_holes
 from messages.lean import UNNAMED, Hole, Place, Ruling

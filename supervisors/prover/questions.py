@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
-from lean_pool.project import cannot_check
+from lean_pool.project.sources import cannot_check
 from messages import jobs, pool
 from messages.base import ProofhiveError
 from messages.lean import Hole, Place, Verdict

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from actors.runtime.crew import Crew
 from actors.runtime.services import POOL, Remote
 from actors.runtime.shell import ask, tell
-from lean_pool.project import imports_mb
+from lean_pool.project.sources import imports_mb
 from messages.lean import Source, Workspace
 from messages.pool import AnswerT, Ask
 from supervisors import members
@@ -27,10 +27,10 @@ class LeanWing:
 
     @property
     def checkers(self) -> int:
-        return len(self._checkers.seated)
+        return len(self._checkers.placed)
 
     def names(self) -> list[str]:
-        return [POOL, *(each.name for each in self._checkers.seated)]
+        return [POOL, *(each.name for each in self._checkers.placed)]
 
     def _arrange(self) -> None:
         self._checkers.arrange(self._wanted, max(self._imports_mb.values(), default=0))

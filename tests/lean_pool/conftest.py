@@ -1,6 +1,6 @@
 import pytest
 
-from lean_pool.checker import Checker
+from lean_pool.checker.checker import Checker
 from messages.lean import Place
 
 

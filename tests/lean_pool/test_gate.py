@@ -2,7 +2,7 @@
 
 import pytest
 
-from lean_pool.gate import Gate
+from lean_pool.native.gate import Gate
 from messages.lean import Counterexample, Hole
 from messages.settings import Policy
 

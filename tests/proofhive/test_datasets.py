@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.project import check_text
+from lean_pool.project.sources import check_text
 from messages.base import ProofhiveError
 from proofhive import datasets
 from proofhive.sweeps.aims import questions

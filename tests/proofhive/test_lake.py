@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from lean_pool.project import Projects, imports_mb
+from lean_pool.project.sources import Projects, imports_mb
 from tests.command import objects, wait_for
 from tests.standin import TRIES, write_project
 

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.admissions import Admissions
-from lean_pool.queue import Queue
-from lean_pool.seating import Berth
-from lean_pool.station import Served
+from lean_pool.checker.actor import Served
+from lean_pool.pool.gate_batches import GateBatches
+from lean_pool.pool.placement import Slot
+from lean_pool.pool.queue import Queue
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Source
@@ -18,7 +18,7 @@ Call = Callable[..., Awaitable[Any]]
 
 
 @dataclass
-class Seat:
+class CheckerState:
     """What is known of one checker."""
 
     name: str
@@ -49,21 +49,23 @@ class Ticket:
 class Dispatcher:
     def __init__(self, call: Call) -> None:
         self._call = call
-        self._seats: list[Seat] = []
-        self._seating = 0
+        self._checkers: list[CheckerState] = []
+        self._placement = 0
         self._queue: Queue[Ticket] = Queue()
-        self._files: dict[tuple[str, str], tuple[Source, Admissions]] = {}
+        self._files: dict[tuple[str, str], tuple[Source, GateBatches]] = {}
         self._arrivals: dict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
         self._barred: dict[str, tuple[str, str]] = {}
         self._checks: dict[str, Counter[str]] = defaultdict(Counter)
 
-    async def seat(self, berths: list[Berth], number: int) -> None:
-        """Seatings are numbered, since Ray may deliver calls to an async actor in any order."""
-        if number < self._seating:
+    async def place(self, slots: list[Slot], number: int) -> None:
+        """Placements are numbered, since Ray may deliver calls to an async actor in any order."""
+        if number < self._placement:
             return
-        self._seating = number
-        known = {seat.name: seat for seat in self._seats}
-        self._seats = [known.get(each.name) or Seat(each.name, each.node) for each in berths]
+        self._placement = number
+        known = {checker.name: checker for checker in self._checkers}
+        self._checkers = [
+            known.get(each.name) or CheckerState(each.name, each.node) for each in slots
+        ]
         self._dispatch()
 
     async def lacking(self, job: str) -> dict[str, str]:
@@ -78,12 +80,12 @@ class Dispatcher:
         self._barred = {node: bar for node, bar in self._barred.items() if bar[0] != job}
         self._checks.pop(job, None)
 
-    def _usable(self) -> list[Seat]:
-        return [seat for seat in self._seats if seat.node not in self._barred]
+    def _usable(self) -> list[CheckerState]:
+        return [checker for checker in self._checkers if checker.node not in self._barred]
 
     async def register(self, job: str, digest: str, source: Source) -> None:
         if (job, digest) not in self._files:
-            self._files[job, digest] = source, Admissions(lambda pass_: self._put(pass_, source))
+            self._files[job, digest] = source, GateBatches(lambda pass_: self._put(pass_, source))
         if arrival := self._arrivals.pop((job, digest), None):
             arrival.set()
 
@@ -99,19 +101,19 @@ class Dispatcher:
         key = request.job, request.place.source
         if key not in self._files:  # After a restart, the host registers its files again.
             await self._arrivals[key].wait()
-        source, admissions = self._files[key]
+        source, batches = self._files[key]
         if isinstance(request, pool.Admit):
-            return await admissions.admit(request)
+            return await batches.admit(request)
         if isinstance(request, pool.Settle):
-            return await admissions.settle(request)
+            return await batches.settle(request)
         cheap = int(request.stage <= pool.SHALLOW)
-        admissions.count_cheap(cheap)
+        batches.count_cheap(cheap)
         try:
             answer, seconds = await self._put(request, source)
         finally:
-            admissions.count_cheap(-cheap)
+            batches.count_cheap(-cheap)
         if isinstance(answer, pool.Survey):
-            admissions.expect(answer.seconds)
+            batches.expect(answer.seconds)
         return answer, seconds
 
     async def _put(self, request: pool.Request, source: Source) -> tuple[Any, float]:
@@ -133,52 +135,56 @@ class Dispatcher:
 
     def _dispatch(self) -> None:
         """Free checkers first. One on a quick request may line up another, to hide the trip."""
-        seats = self._usable()
+        checkers = self._usable()
         for depth in (0, 1):
-            for seat in seats:
-                while self._queue and len(seat.tickets) == depth and (ticket := self._next(seat)):
+            for checker in checkers:
+                while (
+                    self._queue
+                    and len(checker.tickets) == depth
+                    and (ticket := self._next(checker))
+                ):
                     if not ticket.answer.done():
-                        seat.tickets.append(ticket)
-                        ticket.work = asyncio.create_task(self._work(seat, ticket))
-                        ticket.work.add_done_callback(self._freeing(seat, ticket))
+                        checker.tickets.append(ticket)
+                        ticket.work = asyncio.create_task(self._work(checker, ticket))
+                        ticket.work.add_done_callback(self._freeing(checker, ticket))
 
-    def _next(self, seat: Seat) -> Ticket | None:
-        if seat.tickets:
-            return self._queue.take_quick(seat.held) if seat.tickets[0].quick else None
+    def _next(self, checker: CheckerState) -> Ticket | None:
+        if checker.tickets:
+            return self._queue.take_quick(checker.held) if checker.tickets[0].quick else None
         elsewhere = {
-            file for other in self._usable() if other is not seat for file in other.files()
+            file for other in self._usable() if other is not checker for file in other.files()
         }
-        return self._queue.take(seat.held, elsewhere)
+        return self._queue.take(checker.held, elsewhere)
 
-    def _freeing(self, seat: Seat, ticket: Ticket) -> Callable[[object], None]:
+    def _freeing(self, checker: CheckerState, ticket: Ticket) -> Callable[[object], None]:
         def free(_: object) -> None:
-            seat.tickets.remove(ticket)
+            checker.tickets.remove(ticket)
             self._dispatch()
 
         return free
 
-    async def _work(self, seat: Seat, ticket: Ticket) -> None:
+    async def _work(self, checker: CheckerState, ticket: Ticket) -> None:
         request = ticket.request
         try:
             served: Served | None = None
-            if request.place.source in seat.held:
-                served = await self._call(seat.name, "serve", request, None)
-            served = served or await self._call(seat.name, "serve", request, ticket.source)
+            if request.place.source in checker.held:
+                served = await self._call(checker.name, "serve", request, None)
+            served = served or await self._call(checker.name, "serve", request, ticket.source)
             assert served
-            seat.held = served.held
+            checker.held = served.held
             if isinstance(request, pool.Check | pool.Explore | pool.GateRequest):
-                self._checks[request.job][seat.node] += 1
+                self._checks[request.job][checker.node] += 1
         except ActorLostError:
-            self._seats = [each for each in self._seats if each is not seat]
+            self._checkers = [each for each in self._checkers if each is not checker]
             self._enqueue(ticket)
             return
         except ProofhiveError as lack:
-            self._barred[seat.node] = request.job, str(lack)
+            self._barred[checker.node] = request.job, str(lack)
             self._enqueue(ticket)
             return
         except Exception as error:  # A checker's fault is this request's alone.
             last_line = str(error).strip().rpartition("\n")[2]
-            served = Served(pool.LeanError(f"a checker failed: {last_line}"), 0.0, seat.held)
+            served = Served(pool.LeanError(f"a checker failed: {last_line}"), 0.0, checker.held)
         if ticket.answer.done():
             return
         if isinstance(served.answer, pool.LeanError):

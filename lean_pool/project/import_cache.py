@@ -39,8 +39,8 @@ def link(source: Path, copy: Path) -> None:
         shutil.copyfile(source, copy)
 
 
-def _prune(shelf: Path, blobs: Path) -> None:
-    old = [f for f in shelf.iterdir() if f.stat().st_mtime < time.time() - KEPT_S]
+def _prune(sets: Path, blobs: Path) -> None:
+    old = [f for f in sets.iterdir() if f.stat().st_mtime < time.time() - KEPT_S]
     for folder in old:
         shutil.rmtree(folder, ignore_errors=True)
     for blob in blobs.iterdir() if old else ():
@@ -48,16 +48,16 @@ def _prune(shelf: Path, blobs: Path) -> None:
             blob.unlink()
 
 
-def shelve(manifest: Manifest, obtain: Callable[[str, Path], None]) -> Path:
+def store(manifest: Manifest, obtain: Callable[[str, Path], None]) -> Path:
     """The folder with these files. `obtain` is asked only for content that is not here yet."""
-    shelf, blobs = cache_folder() / "imports/sets", cache_folder() / "imports/files"
-    folder = shelf / hashlib.sha256(repr(sorted(manifest.items())).encode()).hexdigest()[:24]
+    sets, blobs = cache_folder() / "imports/sets", cache_folder() / "imports/files"
+    folder = sets / hashlib.sha256(repr(sorted(manifest.items())).encode()).hexdigest()[:24]
     if folder.exists():
         os.utime(folder)
         return folder
-    for each in (shelf, blobs):
+    for each in (sets, blobs):
         each.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=shelf) as scratch:
+    with tempfile.TemporaryDirectory(dir=sets) as scratch:
         draft = Path(scratch, "draft")
         draft.mkdir()
         for name, content in manifest.items():
@@ -72,5 +72,5 @@ def shelve(manifest: Manifest, obtain: Callable[[str, Path], None]) -> Path:
             if not folder.exists():  # Otherwise another job made it meanwhile.
                 raise
     with contextlib.suppress(OSError):
-        _prune(shelf, blobs)
+        _prune(sets, blobs)
     return folder

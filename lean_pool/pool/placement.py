@@ -19,7 +19,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Berth:
+class Slot:
     """Where one checker runs."""
 
     name: str
@@ -31,17 +31,17 @@ def room(node: Node, imports_mb: float) -> int:
     return min(node.cores, int(node.memory_mb // each))
 
 
-def plan(nodes: Sequence[Node], wanted: int | None, imports_mb: float) -> list[Berth]:
+def plan(nodes: Sequence[Node], wanted: int | None, imports_mb: float) -> list[Slot]:
     """The first node is the job's own, and always has a checker. The others take turns with it.
 
     A number that the user wants overrides memory and, on a single node, cores too.
     """
     rooms = [node.cores if wanted else room(node, imports_mb) for node in nodes]
     rooms[0] = wanted if wanted and len(nodes) == 1 else max(rooms[0], 1)
-    berths = (
-        Berth(f"checker.{node.id[:8]}.{number}", node.id)
+    slots = (
+        Slot(f"checker.{node.id[:8]}.{number}", node.id)
         for number in range(max(rooms))
         for node, count in zip(nodes, rooms, strict=True)
         if number < count
     )
-    return list(itertools.islice(berths, wanted))
+    return list(itertools.islice(slots, wanted))

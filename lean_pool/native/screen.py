@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.process import WorkerLostError
-from lean_pool.workers import OpenFile, Worker, Workers
+from lean_pool.native.process import WorkerLostError
+from lean_pool.native.workers import OpenFile, Worker, Workers
 from messages.lean import Hole, Source, Tag, Verdict
 from messages.pool import Explore, LeanError, Request
 

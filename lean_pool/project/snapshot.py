@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from actors.runtime.hashes import file_hash, hash_of
-from lean_pool.shelf import compiled_files
+from lean_pool.project.import_cache import compiled_files
 from messages.lean import Source
 
 Imports = list[list[tuple[str, str]]]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from actors.runtime.sandbox import APART, bubblewrap
-from lean_pool.patcher import as_lean_reads, byte_offset, patch
-from lean_pool.process import Kills, Process, WorkerLostError, wire
-from lean_pool.workers import imports_key
+from lean_pool.native.process import Kills, Process, WorkerLostError, wire
+from lean_pool.native.workers import imports_key
+from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
 from messages.base import ProofhiveError
 from messages.lean import Counterexample, Dependency, Hole, Ruling, Source, Workspace
 from messages.pool import LeanError

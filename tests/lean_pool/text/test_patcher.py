@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.patcher import as_lean_reads, byte_offset, patch, wrap
+from lean_pool.text.patcher import as_lean_reads, byte_offset, patch, wrap
 from messages.lean import Hole
 
 fragments = st.sampled_from(

@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from lean_pool.patcher import as_lean_reads
+from lean_pool.text.patcher import as_lean_reads
 from messages.lean import Source, Workspace
 from messages.pool import LeanError
 

@@ -1,4 +1,4 @@
-from lean_pool.queue import Queue
+from lean_pool.pool.queue import Queue
 from messages.pool import DEEP, QUICK, SHALLOW
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from actors.runtime.folders import cache_folder
-from lean_pool.build import worker_command, worker_folder
-from lean_pool.lake import LAKEFILES, Lake, Setup
-from lean_pool.shelf import compiled_files
-from lean_pool.toolchain import find_toolchain, lean_environment, nearest
+from lean_pool.native.build import worker_command, worker_folder
+from lean_pool.project.import_cache import compiled_files
+from lean_pool.project.lake import LAKEFILES, Lake, Setup
+from lean_pool.project.toolchain import find_toolchain, lean_environment, nearest
 from messages.base import ProofhiveError
 from messages.lean import Source, Toolchain, Workspace
 

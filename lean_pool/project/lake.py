@@ -14,8 +14,8 @@ from typing import Any
 
 from actors.runtime.folders import cache_folder
 from actors.runtime.install import tell
-from lean_pool import shelf
-from lean_pool.toolchain import lean_environment
+from lean_pool.project import import_cache
+from lean_pool.project.toolchain import lean_environment
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Source, Workspace
 
@@ -98,11 +98,13 @@ class Lake:
         files: dict[str, Path] = {}
         for olean in oleans.values():
             root = next((d for d in path.split(os.pathsep) if olean.is_relative_to(d)), None)
-            for part in (olean.with_suffix(suffix) for suffix in shelf.SUFFIXES):
+            for part in (olean.with_suffix(suffix) for suffix in import_cache.SUFFIXES):
                 if root and part.exists():
                     files[str(part.relative_to(root))] = part
-        manifest = {name: shelf.content_hash(part) for name, part in files.items()}
-        folder = shelf.shelve(manifest, lambda name, copy: shelf.link(files[name], copy))
+        manifest = {name: import_cache.content_hash(part) for name, part in files.items()}
+        folder = import_cache.store(
+            manifest, lambda name, copy: import_cache.link(files[name], copy)
+        )
         covered = {str(part)[: -len(name) - 1] for name, part in files.items()}
         return os.pathsep.join(
             [str(folder), *(d for d in path.split(os.pathsep) if d not in covered)]

@@ -9,25 +9,25 @@ from pathlib import Path
 from typing import Any
 
 from actors.runtime.folders import cache_folder
-from lean_pool import shelf
-from lean_pool.project import plain_workspace
-from lean_pool.toolchain import find_toolchain, inspect
+from lean_pool.project import import_cache
+from lean_pool.project.sources import plain_workspace
+from lean_pool.project.toolchain import find_toolchain, inspect
 from messages.base import ProofhiveError
 from messages.lean import Source, Toolchain, Workspace
 
 CHUNK = 16 * 2**20
 
 
-class Depot:
+class FileServer:
     """Hands out the files of the node that the job was started on."""
 
-    async def manifest(self, place: str) -> shelf.Manifest:
-        def make() -> shelf.Manifest:
+    async def manifest(self, place: str) -> import_cache.Manifest:
+        def make() -> import_cache.Manifest:
             path = Path(place)
             if path.is_file():
-                return {path.name: shelf.content_hash(path)}
-            files = shelf.compiled_files(path)
-            return {str(file.relative_to(path)): shelf.content_hash(file) for file in files}
+                return {path.name: import_cache.content_hash(path)}
+            files = import_cache.compiled_files(path)
+            return {str(file.relative_to(path)): import_cache.content_hash(file) for file in files}
 
         return await asyncio.to_thread(make)
 
@@ -52,10 +52,10 @@ def _toolchain(wanted: Toolchain, folder: Path) -> Toolchain:
 
 
 class Mirror:
-    """`depot` calls a method of the Depot, and waits."""
+    """`file_server` calls a method of the FileServer, and waits."""
 
-    def __init__(self, depot: Callable[..., Any]) -> None:
-        self._depot = depot
+    def __init__(self, file_server: Callable[..., Any]) -> None:
+        self._file_server = file_server
         self._plain = functools.cache(self._make_plain)
         self._copy = functools.lru_cache(1024)(self._make_copy)
 
@@ -68,18 +68,18 @@ class Mirror:
     def _make_copy(self, job: str, place: str, is_file: bool) -> str:
         """Each job looks again, since the folder may have been rebuilt since the last."""
         folder = Path(place).parent if is_file else Path(place)
-        manifest = self._depot("manifest", place)
+        manifest = self._file_server("manifest", place)
 
         def obtain(name: str, copy: Path) -> None:
             there = folder / name
-            if there.is_file() and shelf.content_hash(there) == manifest[name]:
-                return shelf.link(there, copy)
+            if there.is_file() and import_cache.content_hash(there) == manifest[name]:
+                return import_cache.link(there, copy)
             with copy.open("wb") as file:
-                while file.write(self._depot("read", str(there), file.tell())) == CHUNK:
+                while file.write(self._file_server("read", str(there), file.tell())) == CHUNK:
                     pass
             return None
 
-        return str(shelf.shelve(manifest, obtain) / (Path(place).name if is_file else ""))
+        return str(import_cache.store(manifest, obtain) / (Path(place).name if is_file else ""))
 
     def localise(self, job: str, source: Source) -> Source:
         """Raises ProofhiveError, which names what this node lacks."""

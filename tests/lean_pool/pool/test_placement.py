@@ -2,25 +2,25 @@ from collections import Counter
 
 import pytest
 
-from lean_pool.mirror import Mirror
-from lean_pool.seating import Node, plan
+from lean_pool.pool.mirror import Mirror
+from lean_pool.pool.placement import Node, plan
 from messages.base import ProofhiveError
 
 
-def seats(nodes, wanted=None, imports_mb=0):
-    return dict(Counter(berth.node for berth in plan(nodes, wanted, imports_mb)))
+def placed(nodes, wanted=None, imports_mb=0):
+    return dict(Counter(slot.node for slot in plan(nodes, wanted, imports_mb)))
 
 
 def test_large_imports_leave_room_for_fewer_checkers_but_always_for_one():
     nodes = [Node("home", 16, 16_000), Node("other", 4, 64_000)]
-    assert seats(nodes) == {"home": 16, "other": 4}
-    assert seats(nodes, imports_mb=6000)["home"] < 8
-    assert seats([Node("home", 2, 100), Node("other", 2, 100)]) == {"home": 1}
+    assert placed(nodes) == {"home": 16, "other": 4}
+    assert placed(nodes, imports_mb=6000)["home"] < 8
+    assert placed([Node("home", 2, 100), Node("other", 2, 100)]) == {"home": 1}
 
 
 def test_a_number_that_the_user_wants_is_spread_over_the_nodes():
-    assert seats([Node("home", 2, 100)], 5) == {"home": 5}
-    assert seats([Node("home", 8, 100), Node("other", 8, 100)], 4) == {"home": 2, "other": 2}
+    assert placed([Node("home", 2, 100)], 5) == {"home": 5}
+    assert placed([Node("home", 8, 100), Node("other", 8, 100)], 4) == {"home": 2, "other": 2}
 
 
 def test_a_node_names_the_toolchain_that_it_lacks(source):

@@ -10,9 +10,9 @@ from typing import Any
 
 import psutil
 
-from lean_pool.patcher import byte_offset, patch
-from lean_pool.process import Kills, Process, wire
-from lean_pool.shelf import content_hash
+from lean_pool.native.process import Kills, Process, wire
+from lean_pool.project.import_cache import content_hash
+from lean_pool.text.patcher import byte_offset, patch
 from messages.lean import Hole, Problem, Source
 from messages.pool import Survey
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from actors.runtime.folders import cache_folder
 from actors.runtime.install import COMPLETE, make_once, tell
-from lean_pool.toolchain import lean_environment
+from lean_pool.project.toolchain import lean_environment
 from messages.base import ProofhiveError
 from messages.lean import Toolchain
 
-SOURCES = Path(__file__).with_name("worker")
+SOURCES = Path(__file__).parent.with_name("worker")
 
 
 def _modules() -> dict[str, str]:

@@ -15,7 +15,7 @@ Rulings = dict[Hole, Ruling]
 Judge = Callable[[pool.Settle], Awaitable[tuple[Rulings, float]]]
 
 
-class Admissions:
+class GateBatches:
     """Each pass carries the proofs accepted before, so those accepted always stand together."""
 
     def __init__(self, judge: Judge) -> None:

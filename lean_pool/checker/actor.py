@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from lean_pool.checker import Checker
-from lean_pool.mirror import Mirror
+from lean_pool.checker.checker import Checker
+from lean_pool.pool.mirror import Mirror
 from messages import pool
 from messages.lean import Source
 
@@ -21,11 +21,11 @@ class Served:
     held: frozenset[str]
 
 
-class Station:
-    """On another node than the job's own, it needs a `depot` to get files from."""
+class CheckerActor:
+    """On another node than the job's own, it needs a `file_server` to get files from."""
 
-    def __init__(self, depot: Callable[..., Any] | None = None) -> None:
-        self._mirror = Mirror(depot) if depot else None
+    def __init__(self, file_server: Callable[..., Any] | None = None) -> None:
+        self._mirror = Mirror(file_server) if file_server else None
         self._checker = Checker()
         self._thread = ThreadPoolExecutor(1)
         self._sources: dict[str, Source] = {}

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from lean_pool.gate import Gate
-from lean_pool.patcher import patch
-from lean_pool.process import Kills, WorkerLostError
-from lean_pool.screen import Screen
+from lean_pool.native.gate import Gate
+from lean_pool.native.process import Kills, WorkerLostError
+from lean_pool.native.screen import Screen
+from lean_pool.native.workers import Workers, header_of
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
-from lean_pool.workers import Workers, header_of
+from lean_pool.text.patcher import patch
 from messages import pool
 from messages.lean import Counterexample, Lemma, Shape, Source, Verdict
 from messages.pool import LeanError

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from lean_pool import install
+from lean_pool.project import install
 from messages.base import ProofhiveError
 from messages.lean import Toolchain
 

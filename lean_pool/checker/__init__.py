@@ -1,0 +1,1 @@
+"""A checker: it answers one request at a time, with either back end."""

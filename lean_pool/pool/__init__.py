@@ -1,0 +1,1 @@
+"""Which checker answers which request, and on which node."""

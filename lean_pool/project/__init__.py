@@ -1,0 +1,1 @@
+"""How a project compiles its files: its toolchain, Lake, and its compiled imports."""

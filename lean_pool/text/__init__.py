@@ -1,0 +1,1 @@
+"""Lean source as text. Pure: nothing here runs Lean."""
