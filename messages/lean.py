@@ -1,7 +1,7 @@
 """What Lean is given, and what it says about files, goals and candidates."""
 
 import hashlib
-from typing import Literal
+from typing import Literal, get_args
 
 from messages.base import Message
 
@@ -9,31 +9,53 @@ UNNAMED = "_stdin"
 """The module of a file that nothing can import."""
 
 
+BackendName = Literal["native", "portable"]
+
+GateCheck = Literal["syntax", "errors", "statements", "axioms", "kernel"]
+GATE_CHECKS: tuple[GateCheck, ...] = get_args(GateCheck)
+
+
 class Toolchain(Message):
     root: str
     version: str
     build: str
     """Changes when the toolchain is replaced."""
+    elan_name: str = ""
+    """What elan calls it, if it came from elan."""
 
 
 class Workspace(Message):
     """How a file is compiled."""
 
     toolchain: Toolchain
+    backend: BackendName = "native"
+    lacks: tuple[str, ...] = ()
+    """The tactics, options and tools that were tried on this toolchain and did not work."""
     worker: tuple[str, ...]
-    """The command that starts the worker."""
+    """The command that starts the native back end's worker."""
     folder: str
     cache: str
-    """Where lemma indexes are kept for this toolchain."""
+    """The back end's folder for this toolchain, where lemma indexes are kept too."""
     environment: dict[str, str]
     options: tuple[tuple[str, str], ...] = ()
     dynlibs: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
+    """As `lean --plugin` takes them: a path, or `path=function`."""
+    imports: str = ""
+    """A file that lists the compiled imports, if Lake named them."""
+    imports_mb: float = 0.0
+    """Their size."""
 
     def libraries(self) -> list[str]:
         """The folders that imports are found in, beyond the toolchain's own."""
         folders = self.environment.get("LEAN_PATH", "").split(":")
         return [path for path in folders if path and path != f"{self.toolchain.root}/lib/lean"]
+
+
+def split_plugin(plugin: str) -> tuple[str, str | None]:
+    """Its path, and the function that starts it if that is not the usual one."""
+    path, equals, function = plugin.rpartition("=")
+    return (path, function) if equals and function.isidentifier() else (plugin, None)
 
 
 class Source(Message):
@@ -97,6 +119,15 @@ class Lemma(Message):
     rests_on_sorry: bool = False
 
 
+class Precedent(Message):
+    """The proof of a theorem above a hole whose statement is like the goal."""
+
+    name: str
+    proof: str
+    """Its first line is indented as it is in the file."""
+    steps: tuple[str, ...]
+
+
 class Local(Message):
     name: str
     is_proof: bool
@@ -137,6 +168,7 @@ class Shape(Message):
     conditions: tuple[str, ...] = ()
     splits_target: bool = False
     splits_hypotheses: tuple[str, ...] = ()
+    casts: bool = False
 
 
 Tag = Literal[
@@ -163,6 +195,10 @@ class Counterexample(Message):
     goal: int
     values: tuple[tuple[str, str], ...]
     proof: str
+    claim: str = ""
+    """The goal as a closed statement, where the back end has to write it out."""
+    checks: tuple[GateCheck, ...] = ()
+    """Those that the gate made, once it has accepted the proof."""
 
     def __str__(self) -> str:
         values = ", ".join(f"{name} = {value}" for name, value in self.values)
@@ -170,7 +206,10 @@ class Counterexample(Message):
 
 
 class Dependency(Message):
-    """A `sorry` that a declaration rests on. One that stands for an error has no position."""
+    """A `sorry` that a declaration rests on.
+
+    It has no position if it stands for an error, or if the gate knows only its holder.
+    """
 
     holder: str
     module: str
@@ -178,6 +217,8 @@ class Dependency(Message):
     imported: bool
     inherited: bool
     """The declaration rested on it before it was patched."""
+    only_holes: bool = False
+    """Without a position: it stands for all the holes of its holder, and for nothing else."""
 
 
 class Ruling(Message):
@@ -186,3 +227,5 @@ class Ruling(Message):
     fault: str | None = None
     axioms: tuple[str, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
+    checks: tuple[GateCheck, ...] = ()
+    """Those that the accepted proof passed."""

@@ -4,7 +4,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from messages.base import Message
 from messages.lean import Counterexample, Hole, Lemma, Place, Problem, Ruling, Shape, Verdict
-from messages.settings import Policy, Settings
+from messages.settings import MEMORY_MB, Policy, Settings
 
 AnswerT = TypeVar("AnswerT")
 
@@ -24,7 +24,7 @@ class Request(Message):
     seconds: float = 60.0
     """The clock is a backstop: searches are budgeted in heartbeats."""
     policy: Policy = Policy()
-    memory_mb: int = 6144
+    memory_mb: int = MEMORY_MB
 
 
 def common(job: str, place: Place, settings: Settings) -> dict[str, Any]:
@@ -51,7 +51,7 @@ class Outline(Message):
     shape: Shape
     lemmas: tuple[Lemma, ...]
     tactics: tuple[str, ...]
-    """Those of `Describe.tactics` that the file's imports provide."""
+    """Those of `Describe.tactics` that work at the hole."""
 
 
 class Describe(Request, Ask[Outline]):
@@ -83,7 +83,8 @@ class Read(Request, Ask[Surroundings]):
 
 class Check(Request, Ask[tuple[Verdict, ...]]):
     candidates: tuple[str, ...]
-    heartbeats: int = 200_000
+    heartbeats: int | None = None
+    """In thousands, per candidate. Without a number, the file's own limit holds."""
     first: bool = True
     """Stop at the first candidate that closes the hole and cites no open one."""
     detailed: bool = True
@@ -106,7 +107,6 @@ class Explore(Request, Ask[Exploration]):
     """Best-first search over goal states."""
 
     heartbeats: int
-    induction: bool = True
     strict: bool = False
     """Take no step that cites a declaration resting on a `sorry`."""
 

@@ -1,11 +1,27 @@
 """What the user gets for each hole."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from messages.base import Message
 from messages.chat import Usage
+from messages.lean import GATE_CHECKS, BackendName, GateCheck
 
 Status = Literal["solved", "sorry_decreased", "no_progress", "disproved", "refused", "error"]
+
+
+WITHOUT: dict[GateCheck, str] = {
+    "statements": "statements were compared by their text, and not by what they mean",
+    "kernel": "no separate process sent the proofs through the kernel again",
+}
+
+
+def missing_checks(checks: Collection[GateCheck]) -> str | None:
+    """A sentence on those that the gate could not make, if there are any."""
+    missing = [f"`{c}` ({WITHOUT.get(c, 'not made')})" for c in GATE_CHECKS if c not in checks]
+    if not missing:
+        return None
+    return f"With this Lean, the gate could not make every check. Missing: {'; '.join(missing)}."
 
 
 class Result(Message):
@@ -43,6 +59,9 @@ class Result(Message):
     name: str = ""
     split: str = ""
     attempt: int = 1
+    backend: BackendName = "native"
+    checks: tuple[GateCheck, ...] = ()
+    """Those that the gate made on the proof, or on the refutation."""
 
     @property
     def closed(self) -> bool:
@@ -71,6 +90,8 @@ class Judgement(Message):
     goals: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
     axioms: tuple[str, ...] = ()
+    backend: BackendName = "native"
+    checks: tuple[GateCheck, ...] = ()
 
     @property
     def solved(self) -> bool:

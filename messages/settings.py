@@ -8,8 +8,12 @@ from messages.base import Message
 
 Role = Literal["coordinator", "search", "tactic", "verifier", "critic"]
 ROLES: tuple[Role, ...] = get_args(Role)
+BackendChoice = Literal["auto", "native", "portable"]
 Routing = Literal["designation", "phase", "round-robin", "critic-first"]
 Provider = Literal["openai", "anthropic", "openrouter", "mistral", "zai", "local"]
+
+
+MEMORY_MB = 6144
 
 
 class Section(Message):
@@ -71,9 +75,10 @@ class Settings(Section):
     stagnation: int = Field(5, ge=1)
     routing: Routing = "designation"
     search: bool = True
+    backend: BackendChoice = "auto"
     tries: tuple[str, ...] = ()
     policy: Policy = Policy()
-    memory_mb: int = Field(6144, ge=64)
+    memory_mb: int = Field(MEMORY_MB, ge=64)
     """What one Lean process may hold beyond the files that it maps."""
     models: dict[str, Model] = Field(default_factory=dict)
     calls: Calls = Calls()

@@ -1,17 +1,31 @@
 """Small pure pieces of Lean tactic text, shared by the Tactic agent and the search."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from messages.lean import Local, Shape
 
-# Closers that core Lean lacks. Each is tried only where the file's imports provide it.
-LIBRARY_TACTICS = (
+# Closers that core Lean lacks.
+LIBRARY_CLOSERS = (
     "norm_num", "ring", "linarith", "positivity", "tauto", "aesop", "nlinarith", "field_simp",
     "gcongr", "abel", "group", "fun_prop",
 )  # fmt: skip
 
+# Tactics that a release or a file may lack, each with a use of it. One is offered only where
+# that use parses, and only if the toolchain's self-test did not see it fail.
+OPTIONAL_TACTICS = {
+    **{name: name for name in LIBRARY_CLOSERS},
+    **{name: name for name in ("ring_nf", "push_neg", "norm_cast", "push_cast")},
+    **{name: name for name in ("grind", "omega", "ac_rfl", "ext1", "solve_by_elim", "exact?")},
+    **{name: f"{name} x" for name in ("interval_cases", "fin_cases", "linear_combination")},
+    **{name: f"{name} x" for name in ("by_contra", "exact_mod_cast", "fun_induction", "fun_cases")},
+}
+
 NAME = re.compile(r"(?:«[^»]*»|[^\W\d])(?:«[^»]*»|[\w'!?₀-₉ₐ-ₜ]|\.(?=[^\W\d]|«))*")
+
+
+def uses_any(proof: str, tactics: Collection[str]) -> bool:
+    return any(word in tactics for word in NAME.findall(proof))
 
 
 def using(tactic: str, names: Iterable[str]) -> str:

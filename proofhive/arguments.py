@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     tries: Sequence[str]
     search: bool
     routing: str
+    backend: str
     jobs: int
     memory_mb: int
     ban: Sequence[str]

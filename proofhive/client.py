@@ -15,6 +15,7 @@ from typing import Any, Self, Unpack
 from lean_pool.project.sources import Projects, check_text, read_text
 from messages import jobs
 from messages.base import ProofhiveError
+from messages.settings import BackendChoice
 from proofhive import verification
 from proofhive.arguments import Options, Target, located, settled, sorted_out, split_options
 from proofhive.handle import Job, public
@@ -37,12 +38,12 @@ def _tactics(candidate: str) -> str:
     return textwrap.dedent(bare).strip()
 
 
-def _one(target: Target, selection: Selection, *, pin: bool) -> jobs.Target:
+def _one(target: Target, selection: Selection, backend: BackendChoice, *, pin: bool) -> jobs.Target:
     path, line = located(target)
     if path is None:
-        source = Finder(selection, pin=pin).of_text(1, str(target))
+        source = Finder(selection, backend, pin=pin).of_text(1, str(target))
         return jobs.Target(file=TEXT, source=source)
-    source = Projects(pin=pin).source(path, read_text(path))
+    source = Projects(backend, pin=pin).source(path, read_text(path))
     return jobs.Target(file=str(path), source=source, lines=() if line is None else (line,))
 
 
@@ -180,7 +181,7 @@ class Client:
         config, selection = settled({**self._options, **options, "provider": "none"})
         link, unique = self._team(config.checkers), tuple(dict.fromkeys(map(_tactics, texts)))
         order = jobs.Judge(
-            target=_one(target, selection, pin=True),
+            target=_one(target, selection, config.settings.backend, pin=True),
             candidates=unique,
             settings=config.settings,
             checkers=config.checkers,
@@ -197,8 +198,8 @@ class Client:
         config, selection = settled({**self._options, **options, "provider": "none"})
         path = located(candidate)[0]
         text = read_text(path) if path else check_text("The candidate", str(candidate))
-        target = _one(original, selection, pin=False)
-        return verification.verify(target.file, target.source, text, config.settings.policy)
+        target = _one(original, selection, config.settings.backend, pin=False)
+        return verification.verify(target.file, target.source, text, config.settings)
 
     def sweep(
         self,

@@ -1,6 +1,6 @@
 """Works out a job's settings, and the keys that go with them, from layers of options."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +12,7 @@ from messages.base import ProofhiveError
 from messages.providers import ADDRESSES, variable
 from messages.settings import Calls, Limits, Model, Policy, Provider, Settings
 from messages.teams import TEAMS
-from proofhive.options import Layer, Options
+from proofhive.options import Layer, Options, read_layers
 
 TIMEOUT_S, TIMEOUT_WITH_MODEL_S = 30, 900
 
@@ -173,6 +173,12 @@ def _prompts(folder: str | None, team: str) -> dict[str, str]:
     texts = {path.name: read_text(path) for path in paths if path.name not in others}
     sets[team].check(texts, folder)
     return texts
+
+
+def without_models(given: Mapping[str, Any]) -> Settings:
+    """For a command that runs Lean but asks no model, and so needs no key."""
+    options = {name: value for name, value in given.items() if name in Options.model_fields}
+    return configure(read_layers(options | {"provider": "none"})).settings
 
 
 def limits_in(layers: Sequence[Layer]) -> Limits:

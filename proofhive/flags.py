@@ -25,6 +25,10 @@ def _policy_flags(parser: argparse.ArgumentParser) -> None:
     add("--allow-native", action="store_true", default=None, help="accept native_decide")
 
 
+def _backend_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", metavar="NAME", help="auto, native or portable (auto)")
+
+
 def _team_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--jobs", type=_positive, metavar="N", help="checkers or kernels (by cores and memory)")
@@ -71,6 +75,7 @@ def _setting_flags(parser: argparse.ArgumentParser) -> None:
     add("--memory-mb", type=int, metavar="MB", help="the limit for one Lean process (6144)")
     add("--samples", type=int, metavar="N", help="replies a round, in parallel (2)")
     add("--sketch-depth", type=int, metavar="N", help="how often a goal may be split (2)")
+    _backend_flag(parser)
     _policy_flags(parser)
     _model_flags(parser)
 
@@ -170,6 +175,7 @@ def make_parser() -> argparse.ArgumentParser:
     holes.add_argument("paths", nargs="*", default=["."], metavar="PATH[:LINE]")
     holes.add_argument("--json", action="store_true")
     _data_flags(holes)
+    _backend_flag(holes)
 
     def about_job(name: str, summary: str) -> argparse.ArgumentParser:
         own = command(name, summary)
@@ -216,6 +222,7 @@ def make_parser() -> argparse.ArgumentParser:
     verify.add_argument("original", metavar="ORIGINAL")
     verify.add_argument("candidate", metavar="CANDIDATE")
     verify.add_argument("--json", action="store_true")
+    _backend_flag(verify)
     _policy_flags(verify)
 
     show = about_job("show", "Rebuild a job's state from its log.")
@@ -228,6 +235,7 @@ def make_parser() -> argparse.ArgumentParser:
     search.add_argument("--at", required=True, metavar="FILE[:LINE]")
     search.add_argument("--count", type=int, default=15, metavar="N")
     search.add_argument("--json", action="store_true")
+    _backend_flag(search)
 
     up = command("up", "Keep the team running, so that `prove` starts at once.")
     up.add_argument("--idle", type=float, default=60, metavar="MINUTES", help="then it ends (60)")
@@ -235,5 +243,5 @@ def make_parser() -> argparse.ArgumentParser:
     command("down", "End the team that `up` started.")
 
     _provider_flags(command("models", "List a provider's models."))
-    command("doctor", "Show what was found, and how to mend what was not.")
+    _backend_flag(command("doctor", "Show what was found, and how to mend what was not."))
     return parser

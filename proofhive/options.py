@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from lean_pool.project.toolchain import nearest
 from messages.base import ProofhiveError
-from messages.settings import Calls, Limits, Policy, Routing, Section, Settings
+from messages.settings import BackendChoice, Calls, Limits, Policy, Routing, Section, Settings
 
 
 class RoleChoice(Section):
@@ -30,6 +30,7 @@ class Options(Calls, Policy, Limits):
     sketch_depth: int = Settings.model_fields["sketch_depth"]  # type: ignore[assignment]
     routing: Routing = "designation"
     search: bool = True
+    backend: BackendChoice = "auto"
     tries: tuple[str, ...] = ()
     jobs: int | None = Field(None, ge=1, le=4096)
     prompts: str | None = None

@@ -8,6 +8,7 @@ from typing import Literal, overload
 
 from messages import results
 from messages.base import Message
+from messages.lean import BackendName, GateCheck
 from proofhive import words
 
 SHOWN = 200
@@ -111,6 +112,8 @@ class Verification(Message):
     reason: str
     axioms: tuple[str, ...]
     sandboxed: bool
+    backend: BackendName = "native"
+    checks: tuple[GateCheck, ...] = ()
 
     def __bool__(self) -> bool:
         return self.accepted

@@ -15,7 +15,8 @@ from supervisors.prover.notes import settlements
 
 
 def renew_targets(work: Work, complain: Complain) -> None:
-    finder, folder = Finder(work.record.selection, complain), work.folder
+    folder, record = work.folder, work.record
+    finder = Finder(record.selection, record.settings.backend, complain)
     folder.save_targets(finder.renewed(each, trusted=folder.is_own) for each in folder.targets())
 
 
@@ -40,7 +41,8 @@ class Proving(Work):
             complaints.append(message)
             complain(message)
 
-        count = self.folder.save_targets(Finder(self.record.selection, note).targets(files, texts))
+        finder = Finder(self.record.selection, self.record.settings.backend, note)
+        count = self.folder.save_targets(finder.targets(files, texts))
         self.keep(targets=count, complaints=tuple(complaints))
 
     def prepare_again(self, complain: Complain) -> None:

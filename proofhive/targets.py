@@ -5,21 +5,25 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from lean_pool.native.workers import header_of
-from lean_pool.project.lake import LAKEFILES, Setup
+from actors.runtime.cluster import cores
+from lean_pool.project.lake import LAKEFILES, LakeError, Setup
 from lean_pool.project.sources import Projects, check_text, is_usable, lean_files, read_text
 from lean_pool.project.toolchain import nearest
+from lean_pool.text.header import header_of
 from messages.base import Message, ProofhiveError
 from messages.jobs import Row, Target, no_hole_at
 from messages.lean import Source
+from messages.settings import BackendChoice
 from proofhive import datasets
 
 Complain = Callable[[str], None]
 TEXT = "<text>"
 MAX_ATTEMPTS = 1024
+MAX_LAKES = 8
 
 
 class Selection(Message):
@@ -122,10 +126,15 @@ class Finder:
     """Makes targets. That may install Lean, compile the worker, and build a project's imports."""
 
     def __init__(
-        self, selection: Selection, complain: Complain = _refuse, *, pin: bool = True
+        self,
+        selection: Selection,
+        backend: BackendChoice,
+        complain: Complain = _refuse,
+        *,
+        pin: bool = True,
     ) -> None:
         self._selection, self._complain = selection, complain
-        self._projects = Projects(pin=pin)
+        self._projects = Projects(backend, pin=pin)
         self._headers: dict[tuple[Path, str], Setup | ProofhiveError] = {}
         self._said: set[str] = set()
 
@@ -134,17 +143,27 @@ class Finder:
             self._said.add(str(error))
             self._complain(str(error))
 
-    def _of_files(self, files: Iterable[Wanted]) -> Iterator[Target]:
+    def _setup(self, file: Wanted) -> Setup | ProofhiveError:
+        path = file.path.resolve()
+        try:
+            return self._projects.setup(str(file.path), path.parent, path)
+        except ProofhiveError as error:
+            return error
+
+    def _of_files(self, files: Sequence[Wanted]) -> Iterator[Target]:
         """Each file comes after those that it imports."""
+        setups = [self._setup(file) for file in files[:1]]  # It may install and compile.
+        threads = ThreadPoolExecutor(min(cores(), MAX_LAKES))
+        try:
+            setups += threads.map(self._setup, files[1:])
+        finally:
+            threads.shutdown(cancel_futures=True)
         found: list[tuple[Wanted, Source, Setup]] = []
-        for file in files:
-            path = file.path.resolve()
-            try:
-                setup = self._projects.setup(str(file.path), path.parent, path)
-            except ProofhiveError as error:
-                self._say_once(error)
+        for file, setup in zip(files, setups, strict=True):
+            if isinstance(setup, ProofhiveError):
+                self._say_once(setup)
             else:
-                found.append((file, setup.source(str(path), file.text), setup))
+                found.append((file, setup.source(str(file.path.resolve()), file.text), setup))
         modules = Counter(source.module for _, source, _ in found)
         built = {
             source.module: source.workspace.folder
@@ -153,7 +172,9 @@ class Finder:
         }
         for file, source, setup in sorted(found, key=lambda each: len(each[2].imports)):
             imports = setup.imports.items()
-            after = tuple(m for m, at in imports if m in built and at.is_relative_to(built[m]))
+            after = tuple(
+                m for m, at in imports if m in built and at.resolve().is_relative_to(built[m])
+            )
             yield Target(file=str(file.path), source=source, lines=file.lines, after=after)
 
     def _loose(self, label: str, folder: Path, text: str) -> Source:
@@ -165,8 +186,10 @@ class Finder:
             except ProofhiveError as error:
                 self._headers[key] = error
         setup = self._headers[key]
+        if isinstance(setup, LakeError):
+            raise LakeError(label, setup.reason)
         if isinstance(setup, ProofhiveError):
-            raise ProofhiveError(re.sub(r"^.*?(?=: Lake )", lambda _: label, str(setup), count=1))
+            raise setup
         return setup.source(label, text)
 
     def _home(self, *folders: Path) -> Path:
@@ -203,7 +226,7 @@ class Finder:
     def targets(
         self, files: Sequence[Wanted], texts: Iterable[tuple[int, str]] = ()
     ) -> Iterator[Target]:
-        yield from self._of_files(file for file in files if not is_data_set(file.path))
+        yield from self._of_files([file for file in files if not is_data_set(file.path)])
         for file in files:
             try:
                 yield from self._of_rows(file) if is_data_set(file.path) else ()

@@ -14,8 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from lean_pool.native.screen import Screen
-from lean_pool.native.workers import Workers
+from lean_pool.backend.process import Kills
+from lean_pool.backend.screen import Trial
+from lean_pool.native.backend import Native
+from lean_pool.native.screen import NativeScreen
 from lean_pool.project.sources import Projects, read_text
 from lean_pool.text.patcher import patch
 from messages import jobs, pool
@@ -33,13 +35,13 @@ class Bare:
     """The worker with no Ray."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
-        self.workers, self._sources = Workers(), sources
+        self._backend, self._sources = Native(Kills()), sources
         self._digests = [source.digest() for source in sources]
 
-    def screen(self, spot: Spot) -> Screen:
+    def screen(self, spot: Spot) -> NativeScreen:
         place = Place(source=self._digests[spot[0]], hole=spot[1])
         request = pool.Check(job="", place=place, candidates=(), seconds=600)
-        return Screen(self.workers, self._sources[spot[0]], request)
+        return self._backend.screen(self._sources[spot[0]], request, lambda: False)
 
     def check(self, spot: Spot, tactics: Sequence[str] = TACTICS) -> list[bool]:
         verdicts = self.screen(spot).verdicts(tactics, HEARTBEATS, first=False, detailed=False)
@@ -214,9 +216,9 @@ def memory(source: Source) -> None:
         tactics = [
             f"have h{number}_{n} : {n} = {n} := rfl\n{step}" for n in range(10) for step in steps
         ]
-        screen.run(screen.roots()[0], tactics, HEARTBEATS, keep=True)
+        screen.attempt([Trial(screen.roots()[0], each, HEARTBEATS, keep=True) for each in tactics])
         screen.release()
-        sizes[number * len(tactics)] = screen.worker.process.private_mb()
+        sizes[number * len(tactics)] = screen.worker.private_mb()
     early, late = sizes[2000], sizes[20_000]
     print(
         f"private memory: {early:.0f} MB after 2,000, {late:.0f} MB at 20,000: {late / early:.2f}"
@@ -230,7 +232,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--sample", type=int, default=10, help="candidates for a fresh lean")
     flags = parser.parse_args()
-    projects = Projects()
+    projects = Projects("native")
     sources = [projects.source(p, read_text(p)) for p in sorted(flags.targets.glob("*.lean"))]
     if flags.repl:
         compare(sources, flags.repl, flags.rounds, flags.sample)

@@ -25,7 +25,7 @@ def without_the_users_settings():
 @pytest.fixture(scope="session")
 def source(tmp_path_factory):
     """Makes a Source from text. The first use installs Lean and compiles the worker."""
-    projects, folder = Projects(), tmp_path_factory.mktemp("sources")
+    projects, folder = Projects("native"), tmp_path_factory.mktemp("sources")
     return lambda text: projects.source(folder / "Test.lean", text)
 
 

@@ -5,7 +5,7 @@ from actors.prover.desk import Desk
 from actors.runtime.desk import Handover
 from messages import pool
 from messages.prover import events as e
-from messages.tactics import LIBRARY_TACTICS
+from messages.tactics import LIBRARY_CLOSERS, OPTIONAL_TACTICS
 
 LEMMAS, LEMMAS_FOR_MODEL = 8, 24
 NEAREST = 5
@@ -15,8 +15,11 @@ async def find_lemmas(desk: Desk) -> Handover:
     state = desk.state
     if not state.shape and (state.settings.search or state.settings.models):
         count = LEMMAS_FOR_MODEL if state.settings.models else LEMMAS
-        outline = await desk.ask(pool.Describe(**desk.here(), count=count, tactics=LIBRARY_TACTICS))
-        desk.record(e.GoalDescribed(shape=outline.shape, tactics=outline.tactics))
+        request = pool.Describe(**desk.here(), count=count, tactics=tuple(OPTIONAL_TACTICS))
+        outline = await desk.ask(request)
+        closers = tuple(name for name in LIBRARY_CLOSERS if name in outline.tactics)
+        lacking = tuple(name for name in OPTIONAL_TACTICS if name not in outline.tactics)
+        desk.record(e.GoalDescribed(shape=outline.shape, tactics=closers, lacking=lacking))
         desk.record(e.LemmasFound(lemmas=outline.lemmas))
     for name in dict.fromkeys(state.unknown):
         nearest = await desk.ask(pool.Find(**desk.here(), query=name, count=NEAREST))

@@ -8,6 +8,7 @@ from actors.prover.desk import Desk
 from actors.runtime.desk import Handover
 from messages.prover import events as e
 from messages.prover.state import State
+from messages.tactics import uses_any
 
 SEARCHES: dict[e.Method, str] = {
     "counterexample": "look for small values that make the goal false",
@@ -45,6 +46,7 @@ async def propose(desk: Desk) -> Handover:
         found = [
             e.Attempt(method=method, text=text, confidence=confidence, explanation=why)
             for text, confidence, why in _by_rule(state, method)
+            if method == "given" or not uses_any(text, state.lacking)
         ]
     attempts = {attempt.text: attempt for attempt in found if attempt.text not in state.failed}
     desk.record(e.Proposed(method=method, attempts=tuple(attempts.values())))

@@ -11,6 +11,7 @@ from messages import pool
 from messages.lean import Lemma
 from messages.prover import events as e
 from messages.settings import Role
+from messages.tactics import uses_any
 
 FOUND = 10
 STEP_SECONDS = 30.0
@@ -133,6 +134,7 @@ def _suggestions(desk: Desk) -> str:
     return "\n".join(
         f"{text} -- {'does not close the goal alone' if text in failed else why}"
         for text, _, why in found
+        if not uses_any(text, state.lacking)
     )
 
 

@@ -16,7 +16,7 @@ STAGES: dict[e.Method, int] = {
     "deep": pool.DEEP,
     "strict": pool.POLISH,
 }
-# In thousands of heartbeats a candidate. Others get Lean's own default.
+# In thousands of heartbeats per candidate. Others get the file's own limit.
 LIMITS: dict[e.Method, int] = {"closers": 2000, "induction": 1500, "library": 20_000}
 WRITTEN_BY_MODEL = ("model", "sketch")
 SHORTENING_S = 3.0
@@ -55,7 +55,7 @@ async def _check(desk: Desk, method: e.Method, texts: tuple[str, ...]) -> list[V
         request = pool.Check(
             **_limits(desk, method),
             candidates=texts,
-            heartbeats=LIMITS.get(method, 200_000),
+            heartbeats=LIMITS.get(method),
             salvage=method in WRITTEN_BY_MODEL,
         )
         verdicts = list(await desk.ask(request))
@@ -88,7 +88,7 @@ async def _refute(desk: Desk) -> None:
         ruling, _ = await desk.ask_gate(
             pool.Refute(**desk.here(), hole=desk.state.task.hole, counterexample=found)
         )
-        found = None if ruling.fault else found
+        found = None if ruling.fault else found.model_copy(update={"checks": ruling.checks})
     if found:
         desk.record(e.Disproved(counterexample=found))
 

@@ -46,9 +46,9 @@ class CheckerActor:
     def _serve(self, request: pool.Request, source: Source, cancelled: threading.Event) -> Served:
         here = self._mirror.localise(request.job, source) if self._mirror else source
         try:
-            answer, seconds = self._checker.handle(here, request, cancelled.is_set)
             if isinstance(request, pool.Open):
-                self._checker.prepare_gate(request.job, here)
+                self._checker.expect_gate(here, request)
+            answer, seconds = self._checker.handle(here, request, cancelled.is_set)
         except pool.LeanError as error:
             answer, seconds = pool.LeanError(str(error)), 0.0
         held = self._checker.held()

@@ -6,29 +6,29 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from lean_pool.native.gate import Gate
-from lean_pool.native.process import Kills, WorkerLostError
-from lean_pool.native.screen import Screen
-from lean_pool.native.workers import Workers, header_of
+from lean_pool.backend.gate import Gate
+from lean_pool.backend.process import Kills, WorkerLostError
+from lean_pool.backend.protocol import Backend
+from lean_pool.backend.screen import Screen
+from lean_pool.backends import backend_class
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
+from lean_pool.text.header import header_of
 from lean_pool.text.patcher import patch
 from messages import pool
-from messages.lean import Counterexample, Lemma, Shape, Source, Verdict
+from messages.lean import BackendName, Counterexample, Source, Verdict
 from messages.pool import LeanError
 
-EVALUATIONS = 400
 LINES_ABOVE = 60
 REDOS = 3
 
 
 def _describe(screen: Screen, request: pool.Describe) -> pool.Outline:
     goal = screen.roots()[0]
-    lemmas = screen.ask("premises", goal, count=request.count, detailed=True)
     return pool.Outline(
-        shape=Shape(**screen.ask("shape", goal)),
-        lemmas=tuple(Lemma(**lemma) for lemma in lemmas),
-        tactics=screen.ask("parses", goal, tactics=request.tactics),
+        shape=screen.shape(goal),
+        lemmas=tuple(screen.premises(goal, request.count, detailed=True)),
+        tactics=tuple(screen.offered(request.tactics)),
     )
 
 
@@ -37,7 +37,7 @@ def _read(screen: Screen) -> pool.Surroundings:
     lines = text.replace("\r\n", "\n").split("\n")
     return pool.Surroundings(
         header=header_of(text),
-        definitions=screen.ask("definitions", screen.roots()[0]),
+        definitions=tuple(screen.definitions()),
         above="\n".join(lines[max(0, hole.first_line - 1 - LINES_ABOVE) : hole.first_line - 1]),
         declaration="\n".join(lines[hole.first_line - 1 : hole.last_line]),
         before="\n".join(
@@ -52,7 +52,7 @@ def _read(screen: Screen) -> pool.Surroundings:
 def _steps(screen: Screen, sketch: str) -> tuple[pool.Step, ...]:
     place = screen.request.place
     start = patch(screen.file.source.text, [(screen.hole, sketch)], reflow=False).edits[0]
-    holes = screen.worker.open_sketch(screen.file, place.hole, sketch).survey.holes
+    holes = screen.sketch_holes(sketch)
     lines = sketch.split("\n")
     steps = []
     for number, hole in enumerate(holes):
@@ -64,13 +64,12 @@ def _steps(screen: Screen, sketch: str) -> tuple[pool.Step, ...]:
     return tuple(steps)
 
 
-def _salvaged(screen: Screen, verdict: Verdict, heartbeats: int) -> Verdict:
+def _salvaged(screen: Screen, verdict: Verdict, heartbeats: int | None) -> Verdict:
     """The verdict with what still works of its candidate, and the goals at the failing steps."""
     if verdict.tag in (None, "forbidden", "crash") or screen.seconds_left <= 0:
         return verdict
-    limits = screen.limits(heartbeats, screen.seconds_left / 3)
     try:
-        sketch = screen.ask("salvage", screen.roots()[0], text=verdict.candidate, limits=limits)
+        sketch = screen.salvage(verdict.candidate, heartbeats)
         steps = _steps(screen, sketch) if sketch else ()
     except LeanError:
         return verdict
@@ -90,14 +89,9 @@ def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
 
 
 def _falsify(screen: Screen) -> Counterexample | None:
-    for number, goal in enumerate(screen.roots()):
-        try:
-            limits = screen.limits(20_000, screen.seconds_left)
-            found = screen.ask("counterexample", goal, count=EVALUATIONS, limits=limits)
-        except LeanError:  # Values too large to compute with are no counterexample.
-            return None
-        if found:
-            return Counterexample(goal=number, **found)
+    with contextlib.suppress(LeanError):  # Values too large to compute with are no counterexample.
+        found = map(screen.counterexample, range(len(screen.hole.goals)))
+        return next(filter(None, found), None)
     return None
 
 
@@ -108,19 +102,35 @@ class _DisturbedError(Exception):
 class Checker:
     def __init__(self) -> None:
         self._kills = Kills()
-        self._workers = Workers(self._kills)
-        self._gate = Gate(kills=self._kills)
+        self._backends: dict[BackendName, Backend] = {}
+        self._gates: dict[BackendName, Gate] = {}
+
+    def _backend(self, source: Source) -> Backend:
+        name = source.workspace.backend
+        if name not in self._backends:
+            self._backends[name] = backend_class(name)(self._kills)
+        return self._backends[name]
+
+    def _gate(self, source: Source, request: pool.Request) -> Gate:
+        name = source.workspace.backend
+        if name not in self._gates:
+            self._gates[name] = self._backend(source).gate()
+        gate = self._gates[name]
+        gate.job, gate.memory_mb = request.job, request.memory_mb
+        return gate
 
     def held(self) -> frozenset[str]:
-        return self._workers.held()
+        return frozenset(key for backend in self._backends.values() for key in backend.held())
 
     def close(self) -> None:
-        self._workers.close()
-        self._gate.close()
+        for backend in self._backends.values():
+            backend.close()
+        for gate in self._gates.values():
+            gate.close()
 
-    def prepare_gate(self, job: str, source: Source) -> None:
-        self._gate.job = job
-        self._gate.prepare(source.workspace)
+    def expect_gate(self, source: Source, request: pool.Request) -> None:
+        """The gate loads the file's imports while the screen does."""
+        self._gate(source, request).expect(source)
 
     def handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool] = lambda: False
@@ -151,7 +161,7 @@ class Checker:
         if isinstance(request, pool.GateRequest):
             began = time.monotonic()
             return self._rule(source, request), time.monotonic() - began
-        screen = Screen(self._workers, source, request, cancelled)
+        screen = self._backend(source).screen(source, request, cancelled)
         try:
             return self._answer(screen, request), screen.worked_s
         finally:
@@ -164,9 +174,7 @@ class Checker:
             case pool.Describe():
                 return _describe(screen, request)
             case pool.Find():
-                goal = screen.roots()[0]
-                found = screen.ask("find", goal, query=request.query, count=request.count)
-                return tuple(Lemma(**lemma) for lemma in found)
+                return tuple(screen.find(request.query, request.count))
             case pool.Read():
                 return _read(screen)
             case pool.Check():
@@ -187,10 +195,10 @@ class Checker:
         raise TypeError(f"a checker cannot answer {type(request).__name__}")
 
     def _rule(self, source: Source, request: pool.GateRequest) -> object:
-        self._gate.job, self._gate.memory_mb = request.job, request.memory_mb
+        gate = self._gate(source, request)
         match request:
             case pool.Refute():
-                return self._gate.refute(source, request.hole, request.counterexample)
+                return gate.refute(source, request.hole, request.counterexample)
             case pool.Settle():
-                return self._gate.judge(source, request.proofs, request.trusted, request.policy)
+                return gate.judge(source, request.proofs, request.trusted, request.policy)
         raise TypeError(f"the gate cannot answer {type(request).__name__}")

@@ -1,110 +1,70 @@
-"""Runs candidates and asks questions at one hole, in a resident worker."""
+"""The screen in a resident worker, which saves goals and runs tactics on them."""
 
+import functools
 import re
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.native.process import WorkerLostError
-from lean_pool.native.workers import OpenFile, Worker, Workers
-from messages.lean import Hole, Source, Tag, Verdict
+from lean_pool.backend.process import WorkerLostError
+from lean_pool.backend.residents import Residents
+from lean_pool.backend.screen import (
+    LIBRARY_SEARCH,
+    WARM_UP,
+    WARM_UP_S,
+    Goal,
+    OpenFile,
+    Outcome,
+    Screen,
+    Trial,
+)
+from lean_pool.native.workers import Worker
+from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag
 from messages.pool import Explore, LeanError, Request
 
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
 GRACE_S = 3.0
 QUESTION_SECONDS = 300.0
+EVALUATIONS, QUICK_EVALUATIONS = 400, 30
 
 
-@dataclass(eq=False)
-class Goal:
-    """A goal saved in the worker. It remembers its origin, to be made again after a crash."""
-
-    origin: "int | tuple[Goal, str, int]"
-    """Its number among the hole's goals; or its parent, a tactic, and its number under that."""
-    key: int = 0
-    size: int = 0
-    text: str = ""
-    state: int = -1
-    worker: Worker | None = None
+@functools.cache
+def _snake(key: str) -> str:
+    return re.sub("(?=[A-Z])", "_", key).lower()
 
 
-@dataclass
-class Outcome:
-    """What one tactic did to one goal."""
-
-    text: str
-    tag: Tag | None = None
-    message: str = ""
-    column: int = 0
-    goals: list[Goal] = field(default_factory=list)
-    entangled: bool = False
-    rests_on: tuple[str, ...] = ()
-    heartbeats: int = 0
-
-    @property
-    def closed(self) -> bool:
-        return self.tag is None and not self.goals
-
-
-def snake_keys(value: Any) -> Any:
+def _snake_keys(value: Any) -> Any:
     if isinstance(value, list):
-        return [snake_keys(item) for item in value]
+        return [_snake_keys(item) for item in value]
     if isinstance(value, dict):
-        return {_snake(key): snake_keys(item) for key, item in value.items()}
+        return {_snake(key): _snake_keys(item) for key, item in value.items()}
     return value
 
 
-_SNAKE: dict[str, str] = {}
-
-
-def _snake(key: str) -> str:
-    return _SNAKE.get(key) or _SNAKE.setdefault(key, re.sub("(?=[A-Z])", "_", key).lower())
-
-
-class Screen:
-    """One request's use of the workers. Opening a file is not charged to its time."""
-
+class NativeScreen(Screen):
     def __init__(
         self,
-        workers: Workers,
+        workers: Residents[Worker],
         source: Source,
         request: Request,
-        cancelled: Callable[[], bool] = lambda: False,
+        cancelled: Callable[[], bool],
     ) -> None:
-        self._workers, self._source, self._cancelled = workers, source, cancelled
-        self.request = request
-        self.heartbeats = 0
-        self._started = time.monotonic()
-        self._saved = False
+        super().__init__(request, cancelled)
+        self._workers, self._source = workers, source
+        self._states: dict[Goal, int] = {}
+        """The numbers under which the present worker has saved goals."""
         self.worker, self.file = self._open()
 
     def _open(self) -> tuple[Worker, OpenFile]:
-        began = time.monotonic()
-        worker = self._workers.serving(self._source, self.request.job)
-        worker.process.memory_mb = self.request.memory_mb
-        file = worker.open(self.request.place.source, self._source)
-        for number, sketch in self.request.place.sketches:
-            file = worker.open_sketch(file, number, sketch)
-        self._started += time.monotonic() - began
+        self._states.clear()
+        with self.uncharged():
+            worker = self._workers.serving(self._source, self.request.job)
+            worker.memory_mb = self.request.memory_mb
+            file = worker.open(self.request.place.source, self._source)
+            for number, sketch in self.request.place.sketches:
+                file = worker.open_sketch(file, number, sketch)
         return worker, file
 
-    @property
-    def hole(self) -> Hole:
-        return self.file.survey.holes[self.request.place.hole]
-
-    @property
-    def worked_s(self) -> float:
-        return time.monotonic() - self._started
-
-    @property
-    def seconds_left(self) -> float:
-        return 0.0 if self._cancelled() else self.request.seconds - self.worked_s
-
-    def roots(self) -> list[Goal]:
-        return [Goal(number, text=text) for number, text in enumerate(self.hole.goals)]
-
-    def limits(self, heartbeats: int, seconds: float) -> dict[str, Any]:
+    def _limits(self, heartbeats: int | None, seconds: float) -> dict[str, Any]:
         return {
             "heartbeats": heartbeats,
             "milliseconds": int(1000 * seconds),
@@ -114,63 +74,72 @@ class Screen:
         }
 
     def _state(self, goal: Goal) -> object:
-        if not self.worker.process.alive:
+        """How the worker knows a goal. One that was lost in a crash is made again."""
+        if not self.worker.alive:
             self.worker, self.file = self._open()
         if isinstance(goal.origin, int):
             return [self.file.key, [self.request.place.hole, goal.origin]]
-        if goal.worker is not self.worker:
+        if goal not in self._states:
             parent, tactic, number = goal.origin
-            again = self.run(parent, [tactic], 200_000, keep=True)
+            again = self._run(parent, [tactic], None, keep=True)
             if not again or len(again[0].goals) <= number:
                 raise WorkerLostError("a goal was lost with its worker")
-            goal.state, goal.worker = again[0].goals[number].state, self.worker
-        return goal.state
+            self._states[goal] = self._states[again[0].goals[number]]
+        return self._states[goal]
 
-    def ask(self, op: str, goal: Goal, **fields: Any) -> Any:
-        """The worker's answer, with its keys in snake case."""
+    def _ask(self, op: str, goal: Goal, **fields: Any) -> Any:
+        state, seconds = self._state(goal), max(self.seconds_left, 0) + GRACE_S
+        return _snake_keys(self.worker.call(op, seconds, state=state, **fields))
+
+    def _ask_library(self, op: str, goal: Goal, **fields: Any) -> Any:
         state = self._state(goal)
-        # The first question on a large library waits for the index to be made.
-        patient = op in ("shape", "premises", "find", "precedents")
-        seconds = QUESTION_SECONDS if patient else max(self.seconds_left, 0) + GRACE_S
-        index = self.worker.index_path() if patient else ""
-        return snake_keys(self.worker.process.call(op, seconds, state=state, index=index, **fields))
+        if not self.worker.is_indexed:
+            with self.uncharged():
+                self.worker.load_index(self.file)
+        return _snake_keys(self.worker.call(op, QUESTION_SECONDS, state=state, **fields))
 
     def _outcome(self, goal: Goal, tactic: str, item: dict[str, Any]) -> Outcome:
         spent = item["heartbeats"]
         self.heartbeats += spent
         if "tag" in item:
             return Outcome(tactic, item["tag"], item["message"], item["column"], heartbeats=spent)
-        goals = [
-            Goal((goal, tactic, number), worker=self.worker, **fields)
-            for number, fields in enumerate(item["goals"])
-        ]
+        goals = []
+        for number, fields in enumerate(item["goals"]):
+            state = fields.pop("state", None)
+            goals.append(Goal((goal, tactic, number), **fields))
+            if state is not None:
+                self._states[goals[-1]] = state
         rests_on = tuple(item["rests_on"])
         return Outcome(item["text"], None, "", 0, goals, item["entangled"], rests_on, spent)
 
-    def run(
+    def _warm_up(self, state: object) -> None:
+        with self.uncharged():
+            answers = self.worker.stream(
+                "run", WARM_UP_S, state=state, tactics=[WARM_UP], limits=self._limits(0, WARM_UP_S),
+                milliseconds=int(1000 * WARM_UP_S), keep=False, detailed=False, first=False,
+            )  # fmt: skip
+            self.worker.is_warm = bool(list(answers))
+
+    def _run(
         self,
         goal: Goal,
         tactics: Sequence[str],
-        heartbeats: int,
+        heartbeats: int | None,
         *,
         keep: bool = False,
         detailed: bool = False,
         first: bool = False,
     ) -> list[Outcome]:
-        """One outcome a tactic, until one wins (with `first`) or the time is up.
-
-        A tactic that hangs or crashes the worker fails alone, and the others go on.
-        """
         outcomes: list[Outcome] = []
-        self._saved |= keep
-        while len(outcomes) < len(tactics) and self.seconds_left > 0:
+        while (rest := tactics[len(outcomes) :]) and self.seconds_left > 0:
             state = self._state(goal)
-            # The share keeps one stuck tactic from using all of the hole's time.
-            share = max(self.request.seconds / 3, 2.0) if len(tactics) > 1 else self.request.seconds
-            seconds = max(min(self.seconds_left, share), 0.05)
-            items = self.worker.process.stream(
-                "run", seconds + GRACE_S, state=state, tactics=tactics[len(outcomes) :],
-                limits=self.limits(heartbeats, seconds), milliseconds=int(1000 * self.seconds_left),
+            if not self.worker.is_warm and any(map(LIBRARY_SEARCH.search, rest)):
+                self._warm_up(state)
+            seconds = self.share_s(len(tactics))
+            items = self.worker.stream(
+                "run", seconds + GRACE_S, state=state, tactics=rest,
+                limits=self._limits(heartbeats, seconds),
+                milliseconds=max(0, int(1000 * self.seconds_left)),
                 keep=keep, detailed=detailed, first=first,
             )  # fmt: skip
             try:
@@ -184,41 +153,69 @@ class Screen:
                     outcomes.append(Outcome(tactics[len(outcomes)], tag, str(lost)))
         return outcomes
 
-    def verdicts(
-        self, candidates: Sequence[str], heartbeats: int, *, first: bool, detailed: bool
-    ) -> list[Verdict]:
-        """Each candidate must close all of the hole's goals."""
-        head, *others = self.roots()
-        outcomes = self.run(
-            head, candidates, heartbeats, detailed=detailed, first=first and not others
-        )
-        verdicts = []
-        for outcome in outcomes:
-            rests_on = outcome.rests_on
-            for goal in others:
-                if outcome.closed:
-                    late = Outcome(outcome.text, "timeout", "ran out of time")
-                    outcome = (
-                        *self.run(goal, [outcome.text], heartbeats, detailed=detailed),
-                        late,
-                    )[0]
-                    rests_on += outcome.rests_on
-            verdicts.append(
-                Verdict(
-                    candidate=outcome.text,
-                    tag="unsolved_goals" if outcome.goals else outcome.tag,
-                    message="unsolved goals" if outcome.goals else outcome.message,
-                    goals=tuple(goal.text for goal in outcome.goals if goal.text),
-                    rests_on=rests_on,
-                )
-            )
-            if first and outcome.closed and not rests_on:
-                break
-        return verdicts
+    def run(
+        self,
+        goal: Goal,
+        tactics: Sequence[str],
+        heartbeats: int | None,
+        *,
+        detailed: bool = False,
+        first: bool = False,
+    ) -> list[Outcome]:
+        return self._run(goal, tactics, heartbeats, detailed=detailed, first=first)
+
+    def attempt(self, trials: Sequence[Trial]) -> dict[Trial, Outcome]:
+        return {
+            trial: outcome
+            for trial in trials
+            for outcome in self._run(trial.goal, [trial.tactic], trial.heartbeats, keep=trial.keep)
+        }
+
+    def parses(self, tactics: Sequence[str]) -> list[str]:
+        return list(self._ask("parses", Goal(0), tactics=tactics))
+
+    def key(self, goal: Goal) -> int:
+        return int(self._ask("key", goal))
+
+    def shape(self, goal: Goal) -> Shape:
+        return Shape(**self._ask_library("shape", goal))
+
+    def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
+        found = self._ask_library("premises", goal, count=count, detailed=detailed)
+        return [Lemma(**lemma) for lemma in found]
+
+    def find(self, query: str, count: int) -> list[Lemma]:
+        return [Lemma(**x) for x in self._ask_library("find", Goal(0), query=query, count=count)]
+
+    def precedents(self, count: int) -> list[Precedent]:
+        return [Precedent(**p) for p in self._ask_library("precedents", Goal(0), count=count)]
+
+    def definitions(self) -> list[str]:
+        return list(self._ask("definitions", Goal(0)))
+
+    def conjectures(self, goal: Goal) -> list[str]:
+        return list(self._ask("conjectures", goal))
+
+    def counterexample(self, number: int) -> Counterexample | None:
+        limits = self._limits(20_000, max(self.seconds_left, 0))
+        found = self._ask("counterexample", Goal(number), count=EVALUATIONS, limits=limits)
+        return Counterexample(goal=number, **found) if found else None
+
+    def is_false(self, goal: Goal) -> bool:
+        limits = self._limits(1000, 1.0)
+        return bool(self._ask("counterexample", goal, count=QUICK_EVALUATIONS, limits=limits))
+
+    def salvage(self, proof: str, heartbeats: int | None) -> str | None:
+        limits = self._limits(heartbeats, max(self.seconds_left, 0) / 3)
+        sketch: str | None = self._ask("salvage", Goal(0), text=proof, limits=limits)
+        return sketch
+
+    def sketch_holes(self, sketch: str) -> Sequence[Hole]:
+        return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey.holes
 
     def release(self) -> None:
-        if self._saved and self.worker.process.alive:
+        if self._states and self.worker.alive:
             try:
-                self.worker.process.call("release", QUESTION_SECONDS)
+                self.worker.call("release", QUESTION_SECONDS)
             except LeanError:
-                self.worker.process.close()
+                self.worker.close()

@@ -4,36 +4,49 @@ import asyncio
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from actors.runtime.folders import cache_folder
+from lean_pool.backends import plain_workspace
 from lean_pool.project import import_cache
-from lean_pool.project.sources import plain_workspace
-from lean_pool.project.toolchain import find_toolchain, inspect
+from lean_pool.project.toolchain import find_toolchain, inspect, release_name
 from messages.base import ProofhiveError
-from messages.lean import Source, Toolchain, Workspace
+from messages.lean import BackendName, Source, Toolchain, Workspace, split_plugin
 
 CHUNK = 16 * 2**20
+FILES_PER_CALL = 256
 
 
 class FileServer:
     """Hands out the files of the node that the job was started on."""
 
-    async def manifest(self, place: str) -> import_cache.Manifest:
-        def make() -> import_cache.Manifest:
-            path = Path(place)
-            if path.is_file():
-                return {path.name: import_cache.content_hash(path)}
-            files = import_cache.compiled_files(path)
-            return {str(file.relative_to(path)): import_cache.content_hash(file) for file in files}
+    async def imports(self, workspace: Workspace) -> dict[str, import_cache.Manifest]:
+        """By folder, the compiled files that a file imports."""
+
+        def make() -> dict[str, import_cache.Manifest]:
+            return {
+                folder: {name: import_cache.content_hash(Path(folder, name)) for name in names}
+                for folder, names in import_cache.imported_files(workspace).items()
+            }
 
         return await asyncio.to_thread(make)
 
-    async def read(self, path: str, offset: int) -> bytes:
-        with Path(path).open("rb") as file:
-            return os.pread(file.fileno(), CHUNK, offset)
+    async def content_hash(self, path: str) -> str:
+        return await asyncio.to_thread(import_cache.content_hash, Path(path))
+
+    async def read(self, paths: list[str], offset: int) -> list[bytes]:
+        """Up to CHUNK bytes in all: the first file from `offset`, and others while they fit."""
+        with Path(paths[0]).open("rb") as file:
+            contents = [os.pread(file.fileno(), CHUNK, offset)]
+        room = CHUNK - len(contents[0])
+        for path in map(Path, paths[1:]):
+            room -= path.stat().st_size
+            if room <= 0:
+                break
+            contents.append(path.read_bytes())
+        return contents
 
 
 def _toolchain(wanted: Toolchain, folder: Path) -> Toolchain:
@@ -41,7 +54,7 @@ def _toolchain(wanted: Toolchain, folder: Path) -> Toolchain:
     same = Path(wanted.root, "bin", "lean")
     if same.exists() and (found := inspect(str(same), folder)).version == wanted.version:
         return found
-    (folder / "lean-toolchain").write_text(f"leanprover/lean4:v{wanted.version}\n")
+    (folder / "lean-toolchain").write_text(release_name(wanted) + "\n")
     try:
         found = find_toolchain(folder)
     except ProofhiveError as error:
@@ -57,41 +70,59 @@ class Mirror:
     def __init__(self, file_server: Callable[..., Any]) -> None:
         self._file_server = file_server
         self._plain = functools.cache(self._make_plain)
-        self._copy = functools.lru_cache(1024)(self._make_copy)
+        self._copy_imports = functools.lru_cache(1024)(self._make_imports)
+        self._copy_library = functools.lru_cache(1024)(self._make_library)
 
     @staticmethod
-    def _make_plain(wanted: Toolchain) -> Workspace:
+    def _make_plain(wanted: Toolchain, backend: BackendName) -> Workspace:
         folder = cache_folder() / "mirrors" / re.sub(r"[^\w.-]", "_", wanted.version)
         folder.mkdir(parents=True, exist_ok=True)
-        return plain_workspace(_toolchain(wanted, folder), folder)
+        return plain_workspace(_toolchain(wanted, folder), folder, backend)
 
-    def _make_copy(self, job: str, place: str, is_file: bool) -> str:
-        """Each job looks again, since the folder may have been rebuilt since the last."""
-        folder = Path(place).parent if is_file else Path(place)
-        manifest = self._file_server("manifest", place)
-
-        def obtain(name: str, copy: Path) -> None:
+    def _copy(self, folder: Path, manifest: import_cache.Manifest) -> Path:
+        def is_here(name: str) -> bool:
             there = folder / name
-            if there.is_file() and import_cache.content_hash(there) == manifest[name]:
-                return import_cache.link(there, copy)
-            with copy.open("wb") as file:
-                while file.write(self._file_server("read", str(there), file.tell())) == CHUNK:
-                    pass
-            return None
+            return there.is_file() and import_cache.content_hash(there) == manifest[name]
 
-        return str(import_cache.store(manifest, obtain) / (Path(place).name if is_file else ""))
+        def obtain(copies: Mapping[str, Path]) -> None:
+            for name in (here := set(filter(is_here, copies))):
+                import_cache.link(folder / name, copies[name])
+            wanted, offset = [name for name in copies if name not in here], 0
+            while wanted:
+                paths = [str(folder / name) for name in wanted[:FILES_PER_CALL]]
+                contents = self._file_server("read", paths, offset)
+                for name, content in zip(wanted, contents, strict=False):
+                    with copies[name].open("ab") as file:
+                        file.write(content)
+                if len(contents[0]) == CHUNK:  # The first file goes on.
+                    offset += CHUNK
+                else:
+                    wanted, offset = wanted[len(contents) :], 0
+
+        return import_cache.store(manifest, obtain)
+
+    def _make_imports(self, job: str, workspace: str) -> str:
+        """Each job looks again, since the imports may have been rebuilt since the last."""
+        manifests = self._file_server("imports", Workspace.model_validate_json(workspace))
+        return os.pathsep.join(str(self._copy(Path(at), m)) for at, m in manifests.items())
+
+    def _make_library(self, job: str, plugin: str) -> str:
+        place, function = split_plugin(plugin)
+        path = Path(place)
+        folder = self._copy(path.parent, {path.name: self._file_server("content_hash", place)})
+        return str(folder / path.name) + (f"={function}" if function else "")
 
     def localise(self, job: str, source: Source) -> Source:
         """Raises ProofhiveError, which names what this node lacks."""
         given = source.workspace
         try:
-            plain = self._plain(given.toolchain)
-            path = [self._copy(job, folder, False) for folder in given.libraries()]
+            plain = self._plain(given.toolchain, given.backend)
+            path = self._copy_imports(job, given.model_dump_json()) if given.libraries() else ""
             changes = {
-                "environment": plain.environment | {"LEAN_PATH": os.pathsep.join(path)},
+                "environment": plain.environment | {"LEAN_PATH": path},
                 "options": given.options,
-                "dynlibs": tuple(self._copy(job, file, True) for file in given.dynlibs),
-                "plugins": tuple(self._copy(job, file, True) for file in given.plugins),
+                "dynlibs": tuple(self._copy_library(job, file) for file in given.dynlibs),
+                "plugins": tuple(self._copy_library(job, file) for file in given.plugins),
             }
         except OSError as error:
             raise ProofhiveError(f"it cannot store the imports: {error}.") from error

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 # docs/clusters.md has the measurements, which these exceed for deep searches.
-# A checker is an actor, a worker and a gate.
+# A checker is an actor, a gate, and the workers of the headers that it met last.
 ACTOR_MB, PROCESS_MB = 100, 300
+# It keeps as many workers as fit in this much, or else one.
+KEPT_MB = 600
 # Compiled imports are mapped once for a node. Each process adds this share of their size.
 PRIVATE_SHARE = 0.15
 
@@ -27,7 +29,8 @@ class Slot:
 
 
 def room(node: Node, imports_mb: float) -> int:
-    each = ACTOR_MB + 2 * (PROCESS_MB + PRIVATE_SHARE * imports_mb)
+    process_mb = PROCESS_MB + PRIVATE_SHARE * imports_mb
+    each = ACTOR_MB + process_mb + max(process_mb, KEPT_MB)
     return min(node.cores, int(node.memory_mb // each))
 
 

@@ -1,27 +1,44 @@
-"""Asks Lake how a project compiles a file, and pins the imports that it built for it."""
+"""Asks Lake how a project compiles a file, and has it build the imports that are stale."""
 
 import contextlib
-import hashlib
+import fcntl
+import functools
 import json
 import os
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from actors.runtime.folders import cache_folder
+from actors.runtime.hashes import file_hash, hash_of
 from actors.runtime.install import tell
-from lean_pool.project import import_cache
+from lean_pool.project import import_cache, lake_output, modules
+from lean_pool.project.elan import Elan
+from lean_pool.project.lake_output import FileSetup
 from lean_pool.project.toolchain import lean_environment
+from lean_pool.text.header import imports_of
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Source, Workspace
 
 LAKEFILES = ("lakefile.toml", "lakefile.lean")
-SEARCH_PATHS = ("LEAN_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+SEARCH_PATHS = ("LEAN_PATH", "LEAN_SRC_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+STALE_STATUS = 3
 QUIET_S = 5.0
+# More stale modules than this, or any of Mathlib's, are built only if the user asks Lake.
+MAX_BUILT = 300
+
+
+class LakeError(ProofhiveError):
+    """`reason` is the sentence without the name of the file that it is about."""
+
+    def __init__(self, file: str, reason: str) -> None:
+        super().__init__(f"{file}: {reason}")
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -29,18 +46,10 @@ class Setup:
     workspace: Workspace
     module: str = UNNAMED
     imports: dict[str, Path] = field(default_factory=dict)
-    """The project's own modules that the file imports, directly or not, and their `.olean`s."""
+    """The modules that the file imports, directly or not, and their `.olean`s."""
 
     def source(self, path: str, text: str) -> Source:
         return Source(path=path, module=self.module, text=text, workspace=self.workspace)
-
-
-def _option(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-def _olean(artifacts: Any) -> Path:
-    return Path(artifacts) if isinstance(artifacts, str) else _olean(artifacts[0])
 
 
 @contextlib.contextmanager
@@ -53,84 +62,203 @@ def _said_if_slow(text: str) -> Iterator[None]:
         timer.cancel()
 
 
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more
+
+
+def _failure(file: str, run: subprocess.CompletedProcess[str]) -> LakeError:
+    lines = (run.stderr + run.stdout).split("\n")
+    errors = " ".join(([line.strip() for line in lines if "error" in line] or lines)[:2])
+    return LakeError(file, f"Lake could not build its imports: {errors}")
+
+
 class Lake:
-    """One project."""
+    """One project. Several threads may set up files at once."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._paths: dict[str, str] = {}
+        self._workspace, self._folder = workspace, Path(workspace.folder)
+        self._warn = functools.cache(tell)
+        self._known: dict[str, str] = {}
 
-    def _run(self, file: str, *arguments: str) -> str:
+    def _run(self, file: str, *arguments: str) -> subprocess.CompletedProcess[str]:
         """Lake may fetch dependencies, so it gets the user's own environment."""
-        root = Path(self._workspace.toolchain.root)
+        toolchain = self._workspace.toolchain
+        # From 4.31, this brings what is in the artifact cache back into the build folder.
+        variables = lean_environment(Path(toolchain.root)) | {"LAKE_RESTORE_ARTIFACTS": "true"}
+        if toolchain.elan_name and (elan := Elan.find()):  # They decide where that cache is.
+            variables |= {"ELAN_HOME": str(elan.home), "ELAN_TOOLCHAIN": toolchain.elan_name}
         try:
-            run = subprocess.run(
-                [root / "bin" / "lake", *arguments],
-                cwd=self._workspace.folder,
-                env=os.environ | lean_environment(root),
+            return subprocess.run(
+                [f"{toolchain.root}/bin/lake", *arguments],
+                cwd=self._folder,
+                env=os.environ | variables,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
+                encoding="utf-8",
+                errors="replace",
             )
         except OSError as error:
-            raise ProofhiveError(f"{file} needs `lake`, which cannot be run: {error}.") from error
-        if run.returncode:
-            lines = (run.stderr + run.stdout).decode(errors="replace").split("\n")
-            errors = " ".join(([line.strip() for line in lines if "error" in line] or lines)[:2])
-            raise ProofhiveError(f"{file}: Lake could not build its imports: {errors}")
-        return run.stdout.decode()
+            raise LakeError(file, f"it needs `lake`, which cannot be run: {error}.") from error
 
-    def _ask(self, file: str, subject: Path | str) -> Any:
-        """A text in place of a path is a file that is no module of the project."""
-        if isinstance(subject, Path):
-            return json.loads(self._run(file, "setup-file", str(subject)).strip().split("\n")[-1])
-        with tempfile.NamedTemporaryFile("w", suffix=".lean", encoding="utf-8") as scratch:
-            print(subject, file=scratch, flush=True)
-            return self._ask(file, Path(scratch.name))
+    @contextlib.contextmanager
+    def _locked(self, how: int) -> Iterator[None]:
+        """Two Lakes that build at once would spoil each other's work."""
+        path = cache_folder() / "locks" / hash_of(str(self._folder))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w") as lock:
+            fcntl.flock(lock, how)
+            yield
 
-    def _own(self, answer: Any) -> dict[str, Path]:
-        """Fetched dependencies are left out: they are large, and no edit rebuilds them."""
-        oleans = {name: _olean(found) for name, found in answer.get("importArts", {}).items()}
-        return {name: path for name, path in oleans.items() if "/.lake/packages/" not in str(path)}
+    def _remembered(self, question: str, ask: Callable[[], str]) -> str:
+        """Lake takes a second to start, so its answer is kept until the configuration changes."""
 
-    def _pinned(self, oleans: dict[str, Path]) -> str:
-        """A search path on which a later `lake build` changes nothing that the file imports."""
-        path = self._paths.get("LEAN_PATH", "")
-        files: dict[str, Path] = {}
-        for olean in oleans.values():
-            root = next((d for d in path.split(os.pathsep) if olean.is_relative_to(d)), None)
-            for part in (olean.with_suffix(suffix) for suffix in import_cache.SUFFIXES):
-                if root and part.exists():
-                    files[str(part.relative_to(root))] = part
-        manifest = {name: import_cache.content_hash(part) for name, part in files.items()}
-        folder = import_cache.store(
-            manifest, lambda name, copy: import_cache.link(files[name], copy)
+        def place() -> Path:
+            files = [file_hash(self._folder / name) for name in (*LAKEFILES, "lake-manifest.json")]
+            inherited = [os.environ.get(name) for name in SEARCH_PATHS]
+            key = hash_of(question, str(self._folder), self._workspace.toolchain, files, inherited)
+            return cache_folder() / "lake" / key
+
+        if question not in self._known:
+            with self._locked(fcntl.LOCK_EX):
+                if not place().exists():
+                    answer = ask()  # This may write the manifest, and so change the place.
+                    import_cache.write_whole(place(), answer)
+                self._known[question] = place().read_text(encoding="utf-8")
+        return self._known[question]
+
+    def _search_paths(self, file: str) -> dict[str, str]:
+        def ask() -> str:
+            if (run := self._run(file, "env")).returncode:
+                raise _failure(file, run)
+            given = dict(line.partition("=")[::2] for line in run.stdout.split("\n"))
+            return json.dumps({name: given[name] for name in SEARCH_PATHS if given.get(name)})
+
+        paths = json.loads(self._remembered("env", ask))
+        return {name: self._usable(path) for name, path in paths.items()}
+
+    def _usable(self, path: str) -> str:
+        """A search path cannot hold a `:`, so a folder that has one is reached through a link."""
+        colons = [f for f in (self._folder, *self._folder.parents) if os.pathsep in f.name]
+        return path.replace(str(colons[0]), str(import_cache.alias(colons[0]))) if colons else path
+
+    def _config(self, file: str) -> dict[str, Any]:
+        """As far as it gives arguments to `lean`, which `setup-file` does not report."""
+
+        def translate() -> str:
+            with tempfile.TemporaryDirectory() as scratch:
+                out = Path(scratch, "lakefile.toml")
+                self._run(file, "translate-config", "toml", str(out))
+                return out.read_text(encoding="utf-8") if out.exists() else ""
+
+        path = next(p for name in LAKEFILES[::-1] if (p := self._folder / name).is_file())
+        text = path.read_text(encoding="utf-8", errors="replace")
+        if "LeanArgs" not in text:
+            return {}
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            toml = text if path.suffix == ".toml" else self._remembered("config", translate)
+            if config := tomllib.loads(toml):
+                return config
+        self._warn(f"{path} could not be read for its `moreLeanArgs`, so they are not applied.")
+        return {}
+
+    def _ask(self, file: str, path: Path, imports: Sequence[str], *flags: str) -> FileSetup | str:
+        """Or what Lake printed, if `--no-build` met something stale."""
+
+        def ask(*more: str) -> FileSetup | str:
+            run = self._run(file, "setup-file", str(path), *more, *flags)
+            if run.returncode == STALE_STATUS:
+                return run.stderr + run.stdout
+            if run.returncode:
+                raise _failure(file, run)
+            try:
+                return lake_output.file_setup(json.loads(run.stdout.strip().split("\n")[-1]))
+            except (ValueError, KeyError, TypeError, AttributeError) as error:
+                why = f"this Lake's `setup-file` has a form that proofhive does not know ({error})."
+                raise LakeError(file, why) from error
+
+        answer = ask()
+        # Up to 4.19, Lake looks only at the imports that it is given.
+        return (
+            ask(*imports) if isinstance(answer, FileSetup) and answer.artifacts is None else answer
         )
-        covered = {str(part)[: -len(name) - 1] for name, part in files.items()}
-        return os.pathsep.join(
-            [str(folder), *(d for d in path.split(os.pathsep) if d not in covered)]
-        )
+
+    def _build(self, file: str, path: Path, imports: Sequence[str], output: str) -> FileSetup:
+        paths = {name: value.split(os.pathsep) for name, value in self._search_paths(file).items()}
+        sources = modules.closure(imports, paths.get("LEAN_SRC_PATH", ()))
+
+        def looks_stale(name: str) -> bool:
+            olean = modules.locate(name, ".olean", paths.get("LEAN_PATH", ()))
+            return not olean or olean.stat().st_mtime_ns < sources[name].stamp[1]
+
+        named = [name for name in lake_output.named_as_stale(output) if name in sources]
+        stale = modules.dependents(sources, named or list(filter(looks_stale, sources)))
+        if mathlib := [name for name in stale if name.partition(".")[0] == "Mathlib"]:
+            raise LakeError(
+                file,
+                f"it imports parts of Mathlib that are stale or not built ({_listed(mathlib)}), "
+                f"which could take hours to build. Run `lake exe cache get` in {self._folder}, "
+                "and then `lake build` if you have changed Mathlib itself.",
+            )
+        if len(stale) > MAX_BUILT:
+            raise LakeError(
+                file,
+                f"{len(stale):,} of its imports are stale or not built ({_listed(stale)}), which "
+                f"is more than the {MAX_BUILT} that proofhive builds unasked. Run `lake build` in "
+                f"{self._folder}, after `lake exe cache get` if the project has a cache.",
+            )
+        what = f": {_listed(stale)}" if stale else ""
+        with _said_if_slow(f"Waiting for Lake to build the imports of {file}{what}."):
+            answer = self._ask(file, path, imports)
+        if isinstance(answer, str):
+            raise LakeError(file, "Lake could not build its imports.")
+        return answer
+
+    def _described(self, file: str, answer: FileSetup, path: Path, text: str, pin: bool) -> Setup:
+        paths = self._search_paths(file)
+        libraries, roots = (paths.get(name, "").split(os.pathsep) for name in SEARCH_PATHS[:2])
+        artifacts = {
+            name: [Path(self._usable(str(part))) for part in parts]
+            for name, parts in (answer.artifacts or {}).items()
+        }
+        if answer.artifacts is None or answer.is_module:  # Lake leaves out private imports.
+            for name in modules.closure(imports_of(text), roots).keys() - artifacts.keys():
+                if olean := modules.locate(name, ".olean", libraries):
+                    artifacts[name] = [olean]
+        module = answer.module
+        if answer.artifacts is None:
+            module = modules.name_of(Path(self._usable(str(path))), roots) or UNNAMED
+        own = self._usable(str(self._folder)) if pin else None
+        arranged = import_cache.arrange(artifacts, libraries, own)
+        given = lake_output.lean_arguments(self._config(file), module)
+        for flag in given.ignored:
+            self._warn(f"The project gives `lean` the argument {flag}, which is not applied.")
+        changes = {
+            "environment": self._workspace.environment | paths | {"LEAN_PATH": arranged.path},
+            "options": tuple((given.options | answer.options).items()),
+            "dynlibs": (*given.dynlibs, *answer.dynlibs),
+            "plugins": (*given.plugins, *answer.plugins),
+            "imports": arranged.listing,
+            "imports_mb": arranged.size_mb,
+        }
+        imports = {name: parts[0] for name, parts in artifacts.items()}
+        return Setup(self._workspace.model_copy(update=changes), module, imports)
 
     def setup(self, file: str, subject: Path | str, *, pin: bool) -> Setup:
-        """This builds the imports that are stale. Two Lakes at once would spoil each other's."""
-        from filelock import FileLock
-
-        key = hashlib.sha256(os.fsencode(self._workspace.folder)).hexdigest()[:24]
-        lock = FileLock(cache_folder() / "locks" / key)
-        with _said_if_slow(f"Waiting for Lake to build the imports of {file}."), lock:
-            if not self._paths:
-                given = dict(x.partition("=")[::2] for x in self._run(file, "env").split("\n"))
-                self._paths = {name: given[name] for name in SEARCH_PATHS if given.get(name)}
-            answer = self._ask(file, subject)
-            own = self._own(answer)
-            if pin and own and answer.get("isModule"):  # Lake left out their private imports.
-                own = self._own(self._ask(file, "\n".join(f"import {name}" for name in own)))
-            paths = self._paths | ({"LEAN_PATH": self._pinned(own)} if pin and own else {})
-        plugins = answer.get("plugins", ())
-        changes = {
-            "environment": self._workspace.environment | paths,
-            "options": tuple((k, _option(v)) for k, v in answer.get("options", {}).items()),
-            "dynlibs": tuple(answer.get("dynlibs", ())),
-            "plugins": tuple(each if isinstance(each, str) else each["path"] for each in plugins),
-        }
-        module = answer["name"] if answer.get("name", "_unknown") != "_unknown" else UNNAMED
-        return Setup(self._workspace.model_copy(update=changes), module, own)
+        """A text in place of a path is a file that is no module of the project."""
+        if isinstance(subject, str):
+            with tempfile.NamedTemporaryFile("w", suffix=".lean", encoding="utf-8") as scratch:
+                print(subject, file=scratch, flush=True)
+                return self.setup(file, Path(scratch.name), pin=pin)
+        text = subject.read_text(encoding="utf-8", errors="replace") if subject.exists() else ""
+        imports = imports_of(text)
+        with _said_if_slow(f"Waiting for Lake to read the project in {self._folder}."):
+            self._search_paths(file)
+            self._config(file)
+        with self._locked(fcntl.LOCK_SH):
+            answer = self._ask(file, subject, imports, "--no-build")
+            if isinstance(answer, FileSetup):
+                return self._described(file, answer, subject, text, pin)
+        with self._locked(fcntl.LOCK_EX):
+            built = self._build(file, subject, imports, answer)
+            return self._described(file, built, subject, text, pin)

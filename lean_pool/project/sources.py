@@ -2,16 +2,19 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from actors.runtime.folders import cache_folder
-from lean_pool.native.build import worker_command, worker_folder
-from lean_pool.project.import_cache import compiled_files
+from lean_pool.backends import is_prepared, plain_workspace
+from lean_pool.project import import_cache
 from lean_pool.project.lake import LAKEFILES, Lake, Setup
-from lean_pool.project.toolchain import find_toolchain, lean_environment, nearest
+from lean_pool.project.toolchain import find_toolchain, nearest
+from lean_pool.text.lexer import count_holes
 from messages.base import ProofhiveError
-from messages.lean import Source, Toolchain, Workspace
+from messages.lean import Source, Workspace
+from messages.settings import BackendChoice
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_HOLES = 20_000
@@ -38,7 +41,7 @@ def read_text(path: Path) -> str:
 def check_text(path: str, text: str) -> str:
     if len(text) > MAX_FILE_BYTES:
         raise ProofhiveError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB.")
-    if text.count("sorry") + text.count("admit") > MAX_HOLES:
+    if text.count("sorry") + text.count("admit") > MAX_HOLES and count_holes(text) > MAX_HOLES:
         raise ProofhiveError(f"{path} is over the limit of {MAX_HOLES:,} holes; split it.")
     if re.search("[\ud800-\udfff]", text):
         raise ProofhiveError(f"{path} is not UTF-8 text.")
@@ -71,30 +74,11 @@ def lean_files(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def plain_workspace(toolchain: Toolchain, folder: Path) -> Workspace:
-    """This compiles the worker, the first time."""
-    return Workspace(
-        toolchain=toolchain,
-        worker=worker_command(toolchain),
-        folder=str(folder),
-        cache=str(worker_folder(toolchain)),
-        environment=lean_environment(Path(toolchain.root)),
-    )
-
-
 def is_usable(workspace: Workspace) -> bool:
-    """Whether a stored workspace still has its worker and the imports that were pinned for it."""
+    """Whether a stored workspace still has its back end and the imports that were pinned for it."""
     ours = [path for path in workspace.libraries() if Path(path).is_relative_to(cache_folder())]
-    return workspace.cache == str(worker_folder(workspace.toolchain)) and all(
-        Path(path).exists()
-        for path in (workspace.toolchain.root, workspace.folder, workspace.worker[0], *ours)
-    )
-
-
-def imports_mb(workspace: Workspace) -> float:
-    """The size of all that a file could import, beyond the toolchain."""
-    files = (file for path in workspace.libraries() for file in compiled_files(Path(path)))
-    return sum(file.stat().st_size for file in files) / 2**20
+    needed = (workspace.toolchain.root, workspace.folder, workspace.imports or ".", *ours)
+    return is_prepared(workspace) and all(Path(path).exists() for path in needed)
 
 
 class Projects:
@@ -103,22 +87,36 @@ class Projects:
     With `pin`, a file keeps the imports that it has now, whatever is built later.
     """
 
-    def __init__(self, *, pin: bool = False) -> None:
-        self._pin = pin
-        self._known: dict[tuple[Path | None, Path | None], Workspace | Lake] = {}
+    def __init__(self, backend: BackendChoice = "auto", *, pin: bool = False) -> None:
+        self._backend, self._pin = backend, pin
+        self._known: dict[Path, Workspace | Lake | ProofhiveError] = {}
+        self._lock = threading.Lock()
+
+    def _meet(self, folder: Path, lakefile: Path | None) -> Workspace | Lake:
+        toolchain = find_toolchain(folder)
+        plain = plain_workspace(toolchain, folder if lakefile else Path.cwd(), self._backend)
+        if lakefile:
+            return Lake(plain)
+        listed = import_cache.imported_files(plain).items()
+        size = sum(Path(at, name).stat().st_size for at, names in listed for name in names)
+        return plain.model_copy(update={"imports_mb": size / 2**20})
 
     def setup(self, file: str, folder: Path, subject: Path | str) -> Setup:
         """For a file, or for a header in its place. This first builds imports that are stale."""
         lakefile = nearest(folder, *LAKEFILES)
-        key = nearest(folder, "lean-toolchain"), lakefile
-        if key not in self._known:
-            root = lakefile.parent if lakefile else None
-            plain = plain_workspace(find_toolchain(root or folder), root or Path.cwd())
-            self._known[key] = Lake(plain) if lakefile else plain
-        known = self._known[key]
-        return (
-            known.setup(file, subject, pin=self._pin) if isinstance(known, Lake) else Setup(known)
-        )
+        root = lakefile.parent if lakefile else folder
+        with self._lock:
+            if root not in self._known:
+                try:
+                    self._known[root] = self._meet(root, lakefile)
+                except ProofhiveError as error:
+                    self._known[root] = error
+        known = self._known[root]
+        if isinstance(known, ProofhiveError):
+            raise known
+        if isinstance(known, Lake):
+            return known.setup(file, subject, pin=self._pin)
+        return Setup(known)
 
     def source(self, path: Path, text: str) -> Source:
         whole = path.resolve()

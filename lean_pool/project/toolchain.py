@@ -3,10 +3,14 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
+from actors.runtime.folders import cache_folder
 from lean_pool.project import install
+from lean_pool.project.elan import CHANNELS, ORIGIN, Elan, Pin, pin_in
 from messages.base import ProofhiveError
 from messages.lean import Toolchain
 
@@ -16,6 +20,7 @@ PASSED_ON = re.compile(
     r"|LEAN_(PATH|SRC_PATH|CC|STACK_SIZE_KB)"
 )
 CORE = "lib/lean/Init.olean"
+SOUND_FROM = (4, 33, 1)
 
 
 class NoLeanError(ProofhiveError):
@@ -36,14 +41,42 @@ def nearest(folder: Path, *names: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def pinned(folder: Path) -> tuple[Path, str] | None:
-    path = nearest(folder, "lean-toolchain")
-    words = path.read_text(encoding="utf-8-sig", errors="replace").split() if path else []
-    return (path, words[0]) if path and words else None
+def run_tool(
+    toolchain: Toolchain, tool: str, arguments: Sequence[str | Path], folder: Path, **variables: str
+) -> str | None:
+    """Run one of the toolchain's programs. Returns its complaint, if it has one.
+
+    Raises ProofhiveError if it was killed, which says nothing about the toolchain.
+    """
+    root = Path(toolchain.root)
+    try:
+        run = subprocess.run(
+            [root / "bin" / tool, *arguments],
+            cwd=folder,
+            env=lean_environment(root) | variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=1800,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    if -run.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
+        raise ProofhiveError(f"`{tool}` was killed, perhaps by a machine that ran out of memory.")
+    if run.returncode == 0:
+        return None
+    lines = (run.stdout + run.stderr).strip().split("\n")
+    return next((line for line in lines if "error" in line), lines[0]) or f"status {run.returncode}"
+
+
+def has_kernel_bugs(toolchain: Toolchain) -> bool:
+    """Whether it is a release from before the last fix of a way to prove `False`."""
+    release = re.match(r"(\d+)\.(\d+)\.(\d+)", toolchain.version)
+    return release is not None and tuple(map(int, release.groups())) < SOUND_FROM
 
 
 def _ask(lean: str, flag: str, folder: Path) -> str:
-    """elan may download a toolchain here, so it gets the user's terminal and no time limit."""
     try:
         run = subprocess.run(
             [lean, flag], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
@@ -56,7 +89,7 @@ def _ask(lean: str, flag: str, folder: Path) -> str:
 
 
 def inspect(lean: str, folder: Path) -> Toolchain:
-    """A toolchain's files say what it is sooner than `lean` starts. elan has to be asked."""
+    """A toolchain's files say what it is sooner than `lean` starts. A wrapper has to be asked."""
     root = Path(lean).resolve().parent.parent
     if not (root / CORE).exists():
         root = Path(_ask(lean, "--print-prefix", folder))
@@ -71,35 +104,83 @@ def inspect(lean: str, folder: Path) -> Toolchain:
     return Toolchain(root=str(root), version=version, build=f"{core.st_size}-{core.st_mtime_ns}")
 
 
-def _elan_lean() -> str | None:
-    elan = shutil.which("elan")
-    home = Path(os.environ.get("ELAN_HOME") or Path.home() / ".elan")
-    return shutil.which("lean", path=Path(elan).parent if elan else home / "bin")
+def _own(folder: Path, *, download: bool) -> Toolchain:
+    if not download and not install.is_installed():
+        raise NoLeanError(
+            f"none yet; the first `prove` installs {install.VERSION} in {cache_folder()}"
+        )
+    return inspect(str(install.install_lean() / "bin" / "lean"), folder)
+
+
+def _from_elan(elan: Elan, pin: Pin, folder: Path) -> Toolchain | None:
+    if not (found := elan.installed(pin)):
+        return None
+    toolchain = inspect(str(found[1] / "bin" / "lean"), folder)
+    return toolchain.model_copy(update={"elan_name": found[0]})
+
+
+def _on_path(folder: Path) -> Toolchain | None:
+    """elan's own `lean` is left out: it stands for whatever elan chooses."""
+    for place in os.get_exec_path():
+        if (lean := shutil.which("lean", path=place)) and not Path(place, "elan").exists():
+            return inspect(lean, folder)
+    return None
+
+
+def _meets(pin: Pin, version: str) -> bool:
+    """A nightly's version is like `4.35.0-nightly-2026-08-01`."""
+    if pin.release in CHANNELS:
+        nightly = version.partition("-")[2] if "nightly" in version else None
+        return bool(re.fullmatch(CHANNELS[pin.release], nightly or f"v{version}"))
+    return pin.release == f"v{version}" or version.endswith(f"-{pin.release}")
+
+
+def release_name(toolchain: Toolchain) -> str:
+    """What a `lean-toolchain` file would say for it."""
+    nightly = re.search(r"nightly-.*", toolchain.version)
+    return f"{ORIGIN}:{nightly[0] if nightly else f'v{toolchain.version}'}"
+
+
+def _pinned(pin: Pin, elan: Elan | None, folder: Path, *, download: bool) -> Toolchain:
+    if path := pin.as_path():
+        return inspect(str(path / "bin" / "lean"), folder)
+    if elan and (found := _from_elan(elan, pin, folder)):
+        return found
+    on_path = _on_path(folder)
+    if on_path and _meets(pin, on_path.version):
+        return on_path
+    if _meets(pin, install.VERSION) and (not elan or install.is_installed()):
+        return _own(folder, download=download)
+    if not elan:
+        have = f"the Lean on PATH is {on_path.version}" if on_path else "there is no Lean on PATH"
+        raise ProofhiveError(
+            f"{pin.origin} pins {pin.name}, but {have} and proofhive can only install "
+            f"{install.VERSION}: install elan, put that Lean on PATH, or set PROOFHIVE_LEAN to "
+            "check with another."
+        )
+    if download:
+        elan.install(pin)
+    if found := _from_elan(elan, pin, folder):
+        return found
+    raise ProofhiveError(
+        f"{pin.origin} asks for {pin.name}, which is not installed; "
+        f"run `elan toolchain install {pin.name}`."
+    )
 
 
 def find_toolchain(folder: Path, *, download: bool = True) -> Toolchain:
-    """PROOFHIVE_LEAN, elan, PATH, then proofhive's own: the first that honours the pin."""
+    """docs/lean.md gives the order of the places in which it looks."""
     if chosen := os.environ.get("PROOFHIVE_LEAN"):
         places = (chosen, f"{chosen}/bin/lean", f"{chosen}/lean")
         lean = next(filter(None, map(shutil.which, places)), None)
         if not lean:
             raise ProofhiveError(f"PROOFHIVE_LEAN is {chosen}, which is not a `lean` program.")
         return inspect(str(Path(lean).absolute()), folder)
-    pin, elan, on_path = pinned(folder), _elan_lean(), shutil.which("lean")
-    if pin and elan and not os.environ.get("ELAN_TOOLCHAIN"):
-        return inspect(elan, folder)
-    wanted = pin[1].rpartition(":")[2].removeprefix("v") if pin else None
-    own = on_path or elan
-    found = inspect(own, folder) if own else None
-    if found and wanted in (None, found.version):
-        return found
-    if pin and wanted != install.VERSION:
-        have = f"the Lean on PATH is {found.version}" if found else "there is no Lean on PATH"
-        raise ProofhiveError(
-            f"{pin[0]} pins {pin[1]}, but {have} and proofhive can only install "
-            f"{install.VERSION}: install elan, put that Lean on PATH, or set PROOFHIVE_LEAN to "
-            "check with another."
-        )
-    if not download and not install.is_installed():
-        raise NoLeanError(f"No Lean was found; `proofhive prove` installs {install.VERSION}.")
-    return inspect(str(install.install_lean() / "bin" / "lean"), folder)
+    elan = Elan.find()
+    in_files = filter(None, map(pin_in, (folder, *folder.parents)))
+    if pin := elan.pin(folder) if elan else next(in_files, None):
+        return _pinned(pin, elan, folder, download=download)
+    found = _on_path(folder)
+    if not found and elan and (default := elan.default()):
+        found = _from_elan(elan, default, folder)
+    return found or _own(folder, download=download)

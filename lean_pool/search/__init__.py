@@ -1,1 +1,1 @@
-"""The symbolic search. It runs inside a checker, on goals saved in the worker."""
+"""The symbolic search. It runs inside a checker, on the screen of either back end."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from messages.lean import Lemma, Local, Shape
 from messages.tactics import induction_variables, own_definitions, using
 
-SIMP_BEATS, GRIND_BEATS, LIBRARY_BEATS = 3000, 6000, 12000
+SIMP_BEATS, GRIND_BEATS = 3000, 6000
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Move:
     normalises: bool = False
     """What it leaves is as provable as the goal, and simpler."""
     patient: bool = False
+    is_library: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Path:
         return self.kinds[-1] if self.kinds else ""
 
 
-def _rank(position: int) -> float:
+def rank_cost(position: int) -> float:
     return 0.5 * math.log1p(position)
 
 
@@ -66,7 +67,7 @@ def _predicates(shape: Shape) -> list[str]:
     ]
 
 
-def closers(shape: Shape, path: Path, extras: Sequence[str]) -> Iterator[Move]:
+def closers(shape: Shape, path: Path) -> Iterator[Move]:
     own = own_definitions(shape)
     known = (*path.carried, *own)
     simp = Move("", 0.1, 0.15, kind="simp", carries=tuple(own), normalises=True)
@@ -91,8 +92,6 @@ def closers(shape: Shape, path: Path, extras: Sequence[str]) -> Iterator[Move]:
     yield Move("decide", 0.8, heartbeats=1000)
     if shape.head == "Eq":
         yield Move("ac_rfl", 1.2)
-    for position, tactic in enumerate(extras):
-        yield Move(tactic, 0.7 + _rank(position), heartbeats=LIBRARY_BEATS)
 
 
 def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
@@ -100,7 +99,7 @@ def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
     ranked = sorted(shape.definitions, key=lambda d: (d.indirect, not d.is_local, -d.weight))
     ranked = [d for d in ranked if d.is_local or d.weight > 3.5][:6]
     for position, d in enumerate(ranked):
-        cost = (0.5 if d.is_local else 0.9) + _rank(position) + 0.6 * d.indirect
+        cost = (0.5 if d.is_local else 0.9) + rank_cost(position) + 0.6 * d.indirect
         names = (*path.carried, d.name)
         yield Move(using(simp, names), cost, cost, kind="simp", carries=(d.name,))
         yield Move(using("grind", names), cost + 1.0, heartbeats=GRIND_BEATS)
@@ -206,7 +205,7 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
 def hypotheses(shape: Shape, path: Path) -> Iterator[Move]:
     facts = [x for x in reversed(shape.locals) if x.is_proof][:5]
     for position, x in enumerate(facts):
-        cost = 0.9 + _rank(position)
+        cost = 0.9 + rank_cost(position)
         yield Move(f"simpa using {x.name}", cost + 0.2)
         yield Move(f"apply {x.name}", cost, cost - 0.2, kind="apply")
         if x.head in ("Eq", "Iff", "forall"):
@@ -222,7 +221,7 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
     again = 1.3 * path.recent.count("induction") + 0.15 * len(path.recent)
     data = [x for x in shape.locals if not x.is_proof and x.in_target]
     for position, x in enumerate(induction_variables(shape)[:4]):
-        cost = (0.5 if x.scrutinised else 1.2) + _rank(position) + again
+        cost = (0.5 if x.scrutinised else 1.2) + rank_cost(position) + again
         others = [y.name for y in data if y is not x and y.head != "[anonymous]"]
         plain = [y.name for y in data if y is not x and y.head not in ("[anonymous]", "forall")]
         # The more general hypothesis nearly always serves; shortening drops it if it can.
@@ -235,7 +234,7 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
             yield Move(f"induction {x.name}", cost, cost, kind="induction")
     own = {d.name for d in shape.definitions if d.is_local}
     for position, call in enumerate(shape.calls):
-        cost = (0.7 if call.function in own else 1.6) + _rank(position) + again
+        cost = (0.7 if call.function in own else 1.6) + rank_cost(position) + again
         tactic = "fun_induction" if call.recursive else "fun_cases"
         yield Move(f"{tactic} {call.text}", cost, cost, kind="induction", carries=(call.function,))
 
@@ -263,7 +262,7 @@ def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
         if x.is_proof and space and f".{x.head}".endswith(f".{space}")
     )
     for position, fact in enumerate(list(dict.fromkeys(pairs))[:6]):
-        cost = 0.4 + _rank(position)
+        cost = 0.4 + rank_cost(position)
         yield Move(f"simpa using {fact}", cost)
         yield Move(f"have := {fact}", cost + 0.3, cost + 0.3, kind="fact")
 
@@ -271,7 +270,7 @@ def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
 def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move]:
     simp = "simp_all" if _has_facts(shape) else "simp"
     for position, lemma in enumerate(lemmas):
-        name, cost = lemma.name, 0.6 + 1.2 * _rank(position) + 0.3 * lemma.rests_on_sorry
+        name, cost = lemma.name, 0.6 + 1.2 * rank_cost(position) + 0.3 * lemma.rests_on_sorry
         cost += max(0.0, 0.6 - lemma.score) * 1.5
         known = (*path.carried, name)
         if lemma.applies:

@@ -4,20 +4,11 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from lean_pool.search.moves import GRIND_BEATS, Move
-from messages.lean import Shape
+from messages.lean import Precedent, Shape
 from messages.tactics import NAME
-
-
-@dataclass(frozen=True)
-class Precedent:
-    name: str
-    score: float
-    proof: str
-    steps: Sequence[str]
 
 
 def analogy(theirs: str, ours: str, text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lean_pool.native.screen import Screen
+from lean_pool.backend.screen import Screen
 from messages.tactics import using
 
 HEARTBEATS, ONE_TRY = 8000, 4000
@@ -66,7 +66,7 @@ def shorten(screen: Screen, proof: str) -> str:
     tried: set[str] = set()
     limit = screen.heartbeats + HEARTBEATS
 
-    def cites(text: str, heartbeats: int) -> set[str] | None:
+    def cites(text: str, heartbeats: int | None) -> set[str] | None:
         verdicts = screen.verdicts([text], heartbeats, first=False, detailed=False)
         return set(verdicts[0].rests_on) if verdicts and not verdicts[0].tag else None
 
@@ -76,6 +76,6 @@ def shorten(screen: Screen, proof: str) -> str:
             break
         tried.add(text)
         cited = cites(text, ONE_TRY)
-        if cited is not None and (not cited or cited <= (cites(proof, 200_000) or set())):
+        if cited is not None and (not cited or cited <= (cites(proof, None) or set())):
             proof = text
     return proof

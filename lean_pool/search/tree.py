@@ -7,14 +7,15 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from lean_pool.native.screen import Goal, Outcome, Screen
+from lean_pool.backend.screen import Goal, Outcome, Screen, Trial
 from lean_pool.search import moves
+from lean_pool.search.library_moves import library_moves
 from lean_pool.search.moves import Move, Path
-from lean_pool.search.precedents import Precedent, adapted
+from lean_pool.search.precedents import adapted
 from lean_pool.search.script import Script, for_each_goal
 from messages.lean import Lemma, Shape
 from messages.pool import Exploration, Explore, LeanError
-from messages.tactics import LIBRARY_TACTICS, named
+from messages.tactics import OPTIONAL_TACTICS, named, uses_any
 
 MAX_DEPTH = 14
 MAX_GOALS = 12
@@ -23,6 +24,7 @@ PREMISES = 32
 STEP_BEATS, QUESTION_BEATS = 3, 60
 # A step first gets this much. If that is too little, it comes again later with its full limit.
 FIRST_BEATS, RETRY_COST = 1000, 0.8
+LIBRARY_FACTOR = 4
 # Once `simp` has changed a goal, the search would rather go on from there.
 SIMPLIFIED_COST = 0.6
 # These steps can turn a true goal into a false one, which a few small values often show.
@@ -69,11 +71,11 @@ class Search:
         self._queue: list[tuple[float, int, float, Node, Move | Later]] = []
         self._order = itertools.count()
         self._patternless: set[str] = set()
-        self._failures: dict[tuple[int, str, int], Outcome] = screen.file.notes(request.place.hole)
+        self._failures = screen.file.failures(request.place.hole)
         self._steps = 0
-        self._root = screen.roots()[0]
-        self._extras = screen.ask("parses", self._root, tactics=LIBRARY_TACTICS)
-        self._precedents = [Precedent(**p) for p in screen.ask("precedents", self._root, count=12)]
+        self._waiting: list[tuple[Node, Move, Trial]] = []
+        self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
+        self._precedents = screen.precedents(12)
 
     def run(self) -> Exploration:
         scripts = [self._solve(goal) for goal in self._screen.roots()]
@@ -86,11 +88,15 @@ class Search:
         )
 
     def _solve(self, goal: Goal) -> Script | None:
-        goal.key = self._screen.ask("key", goal)
+        goal.key = self._screen.key(goal)
         root = self._nodes[goal.key] = Node(goal, Path(), frozenset({goal.key}))
         self._queue.clear()
         self._activate(root, 0.0)
-        while self._queue and not root.script and self._has_budget():
+        self._waiting.clear()
+        while (self._queue or self._waiting) and not root.script and self._has_budget():
+            if len(self._waiting) >= self._screen.batch_size or not self._queue:
+                self._run_waiting()
+                continue
             cost, order, weariness, node, task = heapq.heappop(self._queue)
             if not self._is_wanted(node, root):
                 continue
@@ -126,7 +132,8 @@ class Search:
 
     def _offer(self, node: Node, offered: Iterable[Move]) -> None:
         for move in offered:
-            self._push(node, move.cost, move)
+            if not uses_any(move.tactic, self._lacking):
+                self._push(node, move.cost, move)
 
     def _activate(self, node: Node, cost: float) -> None:
         """Queue a goal, or queue it again if a clearly cheaper way to it was found."""
@@ -136,44 +143,42 @@ class Search:
             self._push(node, 0.6 if node.path.kinds else 0.3, self._from_premises)
 
     def _shape(self, node: Node) -> Shape:
-        node.shape = node.shape or Shape(**self._screen.ask("shape", node.goal))
+        node.shape = node.shape or self._screen.shape(node.goal)
         return node.shape
 
     def _from_shape(self, node: Node) -> Iterator[Move]:
         if node.path.last in GUESSES and self._is_false(node):
             return
         shape, path = self._shape(node), node.path
-        yield from moves.closers(shape, path, self._extras)
+        yield from moves.closers(shape, path)
+        yield from library_moves(shape, path)
         for kind in (moves.connectives, moves.unfoldings, moves.case_splits, moves.hypotheses):
             yield from kind(shape, path)
         if len(path.kinds) < 5:
             whole = set(path.kinds) <= {"intro"}
             yield from adapted(self._precedents, self._screen.hole.declaration, shape, whole=whole)
-        if self._request.induction:
-            yield from moves.inductions(shape, path)
-            yield from moves.generalisations(shape, path)
-            if "induction" not in path.kinds and "have" not in path.kinds and shape.calls:
-                self._push(node, 0.5 + 0.5 * bool(path.kinds), self._from_conjectures)
+        yield from moves.inductions(shape, path)
+        yield from moves.generalisations(shape, path)
+        if "induction" not in path.kinds and "have" not in path.kinds and shape.calls:
+            self._push(node, 0.5 + 0.5 * bool(path.kinds), self._from_conjectures)
 
     def _is_false(self, node: Node) -> bool:
         self._screen.heartbeats += QUESTION_BEATS
-        limits = self._screen.limits(FIRST_BEATS, 1.0)
-        node.is_false = bool(self._screen.ask("counterexample", node.goal, count=30, limits=limits))
+        node.is_false = self._screen.is_false(node.goal)
         return node.is_false
 
     def _from_conjectures(self, node: Node) -> Iterator[Move]:
-        for position, guess in enumerate(self._screen.ask("conjectures", node.goal)):
-            yield Move(f"have key : {guess['statement']} := ?_", 0.5, 0.7 * position, kind="have")
+        for position, guess in enumerate(self._screen.conjectures(node.goal)):
+            yield Move(f"have key : {guess} := ?_", 0.5, 0.7 * position, kind="have")
 
     def _from_premises(self, node: Node) -> Iterator[Move]:
-        found = self._screen.ask("premises", node.goal, count=PREMISES, detailed=False)
-        lemmas = [Lemma(**lemma) for lemma in found]
+        lemmas = self._screen.premises(node.goal, PREMISES, detailed=False)
         if self._request.strict:
             erased = tuple(f"-{x.name}" for x in lemmas if x.rests_on_sorry and x.is_simp)
             lemmas = [lemma for lemma in lemmas if not lemma.rests_on_sorry]
             if erased:
                 path = Path(node.path.kinds, node.path.carried + erased)
-                yield from moves.closers(self._shape(node), path, ())
+                yield from moves.closers(self._shape(node), path)
         self._push(node, 1.0, lambda node: self._from_grind(node, lemmas))
         yield from moves.premises(self._shape(node), node.path, lemmas)
 
@@ -187,40 +192,50 @@ class Search:
             self._patternless.add(mended[1])
             self._push(node, move.cost, replace(move, tactic=mended[0]))
 
-    def _run(self, node: Node, tactic: str, limit: int, *, keep: bool) -> list[Outcome]:
-        """An earlier search's failure is charged again but not run, so the outcome is the same."""
-        key = node.goal.key, tactic, limit
-        if known := self._failures.get(key):
-            self._screen.heartbeats += known.heartbeats
-            return [known]
-        outcomes = self._screen.run(node.goal, [tactic], limit, keep=keep)
-        for outcome in outcomes:
-            if outcome.tag == "error" or (outcome.tag and outcome.heartbeats >= limit):
-                self._failures[key] = outcome
-        return outcomes
-
     def _try(self, node: Node, move: Move) -> None:
+        """An earlier search's failure is charged again but not run, so the outcome is the same."""
         limit = move.heartbeats
         if not move.patient:
-            limit = min(limit, FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS)
+            first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
+            limit = min(limit, LIBRARY_FACTOR * first if move.is_library else first)
         if (move.tactic, limit) in node.tried:
             return
         node.tried.add((move.tactic, limit))
         self._steps += 1
         self._screen.heartbeats += STEP_BEATS
         tactic = named(self._shape(node), move.tactic)
-        for outcome in self._run(node, tactic, limit, keep=move.toll is not None):
-            node.spent += outcome.heartbeats
-            if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
-                self._push(node, move.cost + RETRY_COST, replace(move, patient=True))
-            if outcome.tag == "error" and move.kind == "grind":
-                self._mend_grind(node, move, outcome.column)
-            if outcome.tag or (self._request.strict and outcome.rests_on):
-                continue
-            if outcome.closed:
-                self._finish(node, Script(outcome.text, (), outcome.rests_on))
-            elif move.toll is not None:
-                self._branch(node, move, move.toll, outcome)
+        if known := self._failures.get((node.goal.key, tactic, limit)):
+            self._screen.heartbeats += known.heartbeats
+            self._take(node, move, limit, known)
+        else:
+            trial = Trial(node.goal, tactic, limit, move.toll is not None, move.kind == "grind")
+            self._waiting.append((node, move, trial))
+
+    def _run_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        try:
+            outcomes = self._screen.attempt([trial for _, _, trial in waiting])
+        except LeanError:  # A goal that cannot be made again costs only these steps.
+            return
+        for node, move, trial in waiting:
+            if outcome := outcomes.get(trial):
+                ran_out = outcome.tag and outcome.heartbeats >= trial.heartbeats
+                if outcome.tag == "error" or ran_out:
+                    self._failures[node.goal.key, trial.tactic, trial.heartbeats] = outcome
+                self._take(node, move, trial.heartbeats, outcome)
+
+    def _take(self, node: Node, move: Move, limit: int, outcome: Outcome) -> None:
+        node.spent += outcome.heartbeats
+        if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
+            self._push(node, move.cost + RETRY_COST, replace(move, patient=True))
+        if outcome.tag == "error" and move.kind == "grind":
+            self._mend_grind(node, move, outcome.column)
+        if outcome.tag or (self._request.strict and outcome.rests_on):
+            return
+        if outcome.closed:
+            self._finish(node, Script(outcome.text, (), outcome.rests_on))
+        elif move.toll is not None:
+            self._branch(node, move, move.toll, outcome)
 
     def _branch(self, node: Node, move: Move, toll: float, outcome: Outcome) -> None:
         goals = outcome.goals

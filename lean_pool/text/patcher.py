@@ -14,6 +14,8 @@ OPEN_ENDED = re.compile(
     r"\n|;|\||·|=>|--|\bby\b|^(all_goals|any_goals|try|repeat'?|first|focus|iterate|exists|use"
     r"|cases|rcases|induction|fun_induction|fun_cases|obtain|calc)\b"
 )
+INNER_BLOCK = re.compile(r"\S\s+(have|let|suffices|calc|match|where)\b")
+NEXT_CODE = re.compile(r"(?m)^( *)(?!--)\S")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ class Edit:
 class Patched:
     text: str
     edits: tuple[Edit, ...]
+
+    def original_offset(self, offset: int) -> int | None:
+        """Of a byte of the patched text, unless it is inside an edit."""
+        for edit in reversed(self.edits):
+            if offset >= edit.new[0]:
+                return edit.old[1] + offset - edit.new[1] if offset >= edit.new[1] else None
+        return offset
 
 
 def as_lean_reads(text: str) -> str:
@@ -66,8 +75,8 @@ def wrap(proof: str, width: int) -> str:
     return "\n".join(lines)
 
 
-def _frame(hole: Hole, before: str, after: str, proof: str) -> tuple[str, str]:
-    """The text that goes before and after the proof."""
+def _frame(hole: Hole, before: str, after: str, below: int, proof: str) -> tuple[str, str]:
+    """The text that goes before and after the proof. `below` is the next line's indentation."""
     last = not after.strip() or after.lstrip().startswith("--")
     simple = not OPEN_ENDED.search(proof)
     bullet = "· " if hole.crowded and not simple else ""
@@ -77,11 +86,14 @@ def _frame(hole: Hole, before: str, after: str, proof: str) -> tuple[str, str]:
     fits = "\n" not in proof and len(before + prefix + proof) <= WIDTH
     if hole.bare and last:
         body = before.lstrip(" ·")
+        margin = len(before) - len(body)
         nested = re.search(r"[;(⟨]|\bby\b.*\S", body.rpartition(":=")[2] or body)
+        # On a line of its own, the proof could swallow the next line, or leave an inner block.
+        enclosed = below > margin or INNER_BLOCK.search(body)
         opens = hole.kind == "term" or (hole.alone and body.rstrip().endswith(("by", "=>")))
-        if fits or nested or not opens or body.count(":=") > 1:
+        if fits or nested or enclosed or not opens or body.count(":=") > 1:
             return prefix + bullet, ""
-        return prefix.strip() + "\n" + " " * (len(before) - len(body) + 2), ""
+        return prefix.strip() + "\n" + " " * (margin + 2), ""
     closed = last or after.lstrip()[0] in ",⟩)}];"
     if simple and closed and (hole.kind == "tactic" or (hole.bare and after.lstrip()[0] != ";")):
         return prefix, ""
@@ -104,7 +116,9 @@ def patch(text: str, proofs: Iterable[tuple[Hole, str]], *, reflow: bool = True)
         kept = text[done:start]
         before = (before + kept).rpartition("\n")[2]
         line_end = starts[hole.line] if hole.line < len(starts) else len(text)
-        opening, closing = _frame(hole, before, text[stop:line_end], proof)
+        below = NEXT_CODE.search(text, line_end)
+        below_column = len(below[1]) if below else 0
+        opening, closing = _frame(hole, before, text[stop:line_end], below_column, proof)
         if opening.startswith("\n"):
             kept = kept.rstrip(" ")
             start = done + len(kept)

@@ -2,7 +2,9 @@ import Hive.Gate
 import Hive.Session
 
 /-!
-The worker: one JSON request a line on stdin, and its answer on stdout.
+The worker. It reads one JSON request per line from the file that its first argument names, and
+writes the answers to its second. Stdin and stdout will not do: a file's `#eval` can start a program
+that uses them.
 
 A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}` or
 `{"id", "error"}`; `run` sends `{"id", "item"}` for each candidate before that.
@@ -11,15 +13,17 @@ A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}`
 | --- | --- | --- |
 | `open` | `key`, `source`, `base`, `last` | the file's holes and errors |
 | `imports` | `key` | the compiled files that it loaded from outside the toolchain |
+| `index` | `key`, `cache` | loads the lemma index of the file's imports |
 | `close` | `key` | frees the file |
 | `release` | | frees every goal that `run` saved |
 | `run` | `state`, `tactics`, `limits`, `keep`, `detailed`, `first` | an item for each tactic |
 | others | `state`, and more: see `Session.ask` | facts about one goal |
+| `load` | `source` | loads the imports ahead of a ruling |
 | `patch` | `source`, `text`, `patches`, `policy`, `brief` | the gate's ruling |
 | `verify` | `source`, `text`, `policy` | the gate's ruling |
 | `refute` | `source`, `claims` | the gate's ruling |
 
-The gate answers only in a process that has done nothing but accept patches.
+The gate answers only in a process that has done nothing but load imports and accept patches.
 -/
 open Lean Hive
 
@@ -36,6 +40,11 @@ def answer (session : Session) (op : String) (request : Json) (send : Json → I
   match op with
   | "open" => session.open request
   | "imports" => session.imports request
+  | "index" => session.loadIndex request
+  | "load" =>
+    let source : Source ← field request "source"
+    discard (session.frontend.loadImports source)
+    return .null
   | "run" => session.run request send
   | "close" =>
     session.files.modify (·.erase (← field request "key"))
@@ -46,28 +55,28 @@ def answer (session : Session) (op : String) (request : Json) (send : Json → I
   | _ => session.ask op request
 
 /-- Reads on a thread of its own, so that a busy worker too ends when its owner is gone. -/
-def requests : IO (Std.Channel.Sync String) := do
-  let (stdin, lines) := (← IO.getStdin, ← Std.Channel.Sync.new)
+def requests (input : IO.FS.Handle) : IO (Std.Channel.Sync String) := do
+  let lines ← Std.Channel.Sync.new
   discard <| IO.asTask (prio := .dedicated) do
     repeat
-      let line ← stdin.getLine
-      if line.isEmpty then IO.Process.forceExit 0
+      let line ← input.getLine
+      if line.isEmpty then exitNow
       lines.send line
   return lines
 
-def main : IO UInt32 := do
-  let (lines, stdout) := (← requests, ← IO.getStdout)
-  discard (IO.setStdout (← IO.getStderr))
+def main (arguments : List String) : IO UInt32 := do
+  let lines ← requests (← IO.FS.Handle.mk arguments[0]! .read)
+  let output ← IO.FS.Handle.mk arguments[1]! .write
   let session ← Session.new
   let mut fresh := true
   repeat
     let request ← IO.ofExcept (Json.parse (← lines.recv))
     let send (name : String) (value : Json) : IO Unit := do
-      stdout.putStr ((Json.mkObj [("id", request.getObjValD "id"), (name, value)]).compress ++ "\n")
-      stdout.flush
+      output.putStr ((Json.mkObj [("id", request.getObjValD "id"), (name, value)]).compress ++ "\n")
+      output.flush
     let op : String ← field request "op"
     let gate := gate? session.frontend request op
-    let mut accepted := false
+    let mut accepted := fresh && op == "load"
     try
       match gate with
       | some check =>

@@ -51,6 +51,9 @@ class GoalDescribed(Message):
     kind: Literal["goal_described"] = "goal_described"
     shape: Shape
     tactics: tuple[str, ...]
+    """The closers beyond core Lean that the file has."""
+    lacking: tuple[str, ...] = ()
+    """The optional tactics that do not work at the hole."""
 
 
 class LemmasFound(Message):

@@ -20,6 +20,7 @@ class State(RunState):
 
     shape: Shape | None = None
     tactics: tuple[str, ...] = ()
+    lacking: tuple[str, ...] = ()
     lemmas: tuple[Lemma, ...] = ()
     nearest: tuple[e.LemmasFound, ...] = ()
     methods: tuple[e.Method, ...] = ()
@@ -107,7 +108,7 @@ def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
                 return kept
             return kept | {"strategies": (*state.strategies, event.strategy), "failed": ()}
         case e.GoalDescribed():
-            return {"shape": event.shape, "tactics": event.tactics}
+            return {"shape": event.shape, "tactics": event.tactics, "lacking": event.lacking}
         case e.LemmasFound():
             known = {lemma.name for lemma in state.lemmas}
             return {

@@ -1,23 +1,28 @@
-"""`proofhive doctor`. It installs nothing, and contacts no provider."""
+"""`proofhive doctor`. It downloads nothing, and contacts no provider."""
 
 import argparse
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.runtime.folders import cache_folder, state_folder
-from lean_pool.native import build
-from lean_pool.native.gate import sandbox
-from lean_pool.project import install
-from lean_pool.project.toolchain import NoLeanError, find_toolchain
+from lean_pool import backends
+from lean_pool.backend.gate import sandbox
+from lean_pool.backend.self_test import TACTIC_USES
+from lean_pool.project.toolchain import SOUND_FROM, NoLeanError, find_toolchain, has_kernel_bugs
 from messages.base import ProofhiveError
-from proofhive.config import configure
+from messages.results import missing_checks
+from messages.settings import BackendChoice
+from proofhive.config import configure, without_models
 from proofhive.link import Link
 from proofhive.options import read_layers
 from proofhive.terminal import show
+
+Row = tuple[str, str, str]
+"""`ok` or `warn`, what it is about, and what was found."""
 
 
 def _python() -> str:
@@ -31,21 +36,35 @@ def _ray() -> str:
         raise ProofhiveError("Ray is not installed; install proofhive again with pip.") from None
 
 
-def _lean() -> str:
+def _lean(choice: BackendChoice) -> Iterator[Row]:
+    """On first meeting a toolchain, this builds and tests the back ends that it needs."""
     try:
         toolchain = find_toolchain(Path.cwd(), download=False)
-    except NoLeanError:
-        return f"none yet; the first `prove` installs {install.VERSION} in {cache_folder()}"
-    if not build.is_built(toolchain):
-        worker = "the first `prove` compiles the worker"
-    elif len(build.worker_command(toolchain)) == 1:
-        worker = "the worker is compiled"
-    else:
-        folder = build.worker_folder(toolchain)
-        worker = (
-            f"the worker is interpreted; to speed it up, install a C compiler and delete {folder}"
-        )
-    return f"{toolchain.version} in {toolchain.root}; {worker}"
+    except NoLeanError as error:
+        yield "ok", "Lean", str(error)
+        return
+    through = f", which elan calls {toolchain.elan_name}" if toolchain.elan_name else ""
+    yield "ok", "Lean", f"{toolchain.version} in {toolchain.root}{through}"
+    if has_kernel_bugs(toolchain):
+        fixed = ".".join(map(str, SOUND_FROM))
+        risk = "a proof written to exploit one could pass; this matters most for `verify`"
+        yield "warn", "Kernel", f"this release has known bugs that {fixed} fixes, and {risk}"
+    workspace = backends.plain_workspace(toolchain, Path.cwd(), choice)
+    if choice == "auto" and (failure := backends.report_on(toolchain, "native").failure):
+        again = f"to try again, delete {backends.folder_of(toolchain, 'native')}"
+        yield "warn", "Backend", f"native is not used, since {failure}; {again}"
+    backend = backends.backend_class(workspace.backend)
+    yield (
+        "ok",
+        "Backend",
+        f"{workspace.backend} passed the self-test; {backend.describe(workspace)}",
+    )
+    checks = backend.checks(workspace)
+    yield "ok", "Checks", ", ".join(checks)
+    if missing := missing_checks(checks):
+        yield "warn", "Checks", missing
+    if lacking := [name for name in workspace.lacks if name in TACTIC_USES]:
+        yield "ok", "Tactics", f"not offered, since they do not work here: {', '.join(lacking)}"
 
 
 def _folders() -> str:
@@ -75,23 +94,25 @@ def _team() -> str:
     )
 
 
-CHECKS: dict[str, Callable[[], str]] = {
-    "Python": _python,
-    "Ray": _ray,
-    "Lean": _lean,
-    "Folders": _folders,
-    "Sandbox": _sandbox,
-    "Model": _models,
-    "Team": _team,
-}
-
-
 def run(flags: argparse.Namespace) -> int:
+    def single(name: str, check: Callable[[], str]) -> tuple[str, Callable[[], Iterable[Row]]]:
+        return name, lambda: [("ok", name, check())]
+
+    checks = (
+        single("Python", _python),
+        single("Ray", _ray),
+        ("Lean", lambda: _lean(without_models(vars(flags)).backend)),
+        single("Folders", _folders),
+        single("Sandbox", _sandbox),
+        single("Model", _models),
+        single("Team", _team),
+    )
     status = 0
-    for name, check in CHECKS.items():
+    for name, check in checks:
         try:
-            show(f"ok    {name:8} {check()}")
-        except ProofhiveError as error:
+            for mark, subject, text in check():
+                show(f"{mark:5} {subject:8} {text}")
+        except (ProofhiveError, OSError) as error:
             show(f"FAIL  {name:8} {error}")
             status = 2
     return status

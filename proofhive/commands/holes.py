@@ -7,6 +7,7 @@ from messages.jobs import Target
 from messages.lean import Hole
 from messages.tactics import indent
 from proofhive.commands.prove import selected
+from proofhive.config import without_models
 from proofhive.surveys import surveyed
 from proofhive.targets import Finder, wanted_files
 from proofhive.terminal import say, show
@@ -32,7 +33,8 @@ def run(flags: argparse.Namespace) -> int:
         complaints.append(message)
         say(message)
 
-    finder = Finder(selected(flags, flags.paths), complain)
+    settings = without_models(vars(flags))
+    finder = Finder(selected(flags, flags.paths), settings.backend, complain)
     for target, _, holes, said in surveyed(finder.targets(wanted_files(flags.paths, complain))):
         for message in said:
             complain(message)

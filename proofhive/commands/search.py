@@ -6,6 +6,7 @@ from lean_pool.project.sources import Projects, read_text
 from messages import jobs
 from messages.base import ProofhiveError
 from messages.tactics import indent
+from proofhive.config import without_models
 from proofhive.link import Link
 from proofhive.targets import split_line
 from proofhive.terminal import say, show
@@ -15,9 +16,9 @@ def run(flags: argparse.Namespace) -> int:
     if not 1 <= flags.count <= 1000:
         raise ProofhiveError("--count should be from 1 to 1000.")
     path, line = split_line(flags.at)
-    text = read_text(path)
+    text, settings = read_text(path), without_models(vars(flags))
     with Link.open(1) as link:
-        source = Projects().source(path, text)
+        source = Projects(settings.backend).source(path, text)
         target = jobs.Target(file=str(path), source=source, lines=() if line is None else (line,))
         notices = link.ask(
             jobs.Lookup(target=target, query=" ".join(flags.query), count=flags.count)

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from lean_pool.project.sources import Projects, read_text
-from messages.settings import Policy
+from messages.results import missing_checks
+from proofhive.config import without_models
 from proofhive.terminal import say, show
 from proofhive.verification import verify
 
@@ -12,8 +13,11 @@ from proofhive.verification import verify
 def run(flags: argparse.Namespace) -> int:
     original = Path(flags.original)
     text, candidate = read_text(original), read_text(Path(flags.candidate))
-    policy = Policy(allow_native=bool(flags.allow_native), ban=tuple(flags.ban or ()))
-    verdict = verify(str(original), Projects().source(original, text), candidate, policy)
+    settings = without_models(vars(flags))
+    source = Projects(settings.backend).source(original, text)
+    verdict = verify(str(original), source, candidate, settings)
+    if verdict.accepted and (missing := missing_checks(verdict.checks)):
+        say(missing)
     if not verdict.sandboxed:
         say("bubblewrap was not found, so Lean read the candidate outside a sandbox.")
     if flags.json:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.runtime.hashes import hash_of, inputs_hash
-from lean_pool.project.snapshot import Imports, imported, snapshot
-from lean_pool.project.sources import imports_mb
+from lean_pool.project.snapshot import imports_hash, snapshot
 from messages.jobs import Target
 from messages.sweeps import Aim, Aside
 from proofhive import datasets
@@ -21,7 +20,7 @@ SMALL_IMPORTS_MB = 1000
 
 
 def _side_by_side(targets: Sequence[Target]) -> list[Surveyed]:
-    most = 8 if imports_mb(targets[0].source.workspace) < SMALL_IMPORTS_MB else 2
+    most = 8 if targets[0].source.workspace.imports_mb < SMALL_IMPORTS_MB else 2
     size = -(-len(targets) // min(cores(), most))
     shares = [targets[start : start + size] for start in range(0, len(targets), size)]
     with ThreadPoolExecutor(len(shares)) as threads:
@@ -36,7 +35,7 @@ def _numbered(seen: Counter[str], name: str) -> str:
 
 def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside]:
     seen: Counter[str] = Counter()
-    imports: dict[tuple[str, ...], Imports] = {}
+    imports: dict[str, str] = {}
     found = _side_by_side(targets) if targets else []
     for source, (target, survey, chosen, complaints) in enumerate(found):
         for message in complaints:
@@ -44,11 +43,12 @@ def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside
         if survey is None:
             continue
         # A data set's rows share their imports, which can be many thousand files.
-        if (folders := tuple(target.source.workspace.libraries())) not in imports:
-            imports[folders] = imported(folders)
+        workspace = target.source.workspace
+        if workspace.imports not in imports:
+            imports[workspace.imports] = imports_hash(workspace)
         unfit, hashed = (
             statuses.unfit(target.row, survey),
-            snapshot(target.source, imports[folders]),
+            snapshot(target.source, imports[workspace.imports]),
         )
         for number, hole in chosen.items():
             goal = "\n\n".join(hole.goals)

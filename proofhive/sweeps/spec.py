@@ -91,8 +91,9 @@ def _fault(spec: Spec) -> str | None:
         return "a seed is listed twice"
     if bool(spec.targets) == bool(spec.questions):
         return "give either `targets` or `questions`"
-    if any("jobs" in arm.options for arm in spec.arms):
-        return "`jobs` is for the whole sweep, not for an arm"
+    for name in ("jobs", "backend"):
+        if any(name in arm.options for arm in spec.arms):
+            return f"`{name}` is for the whole sweep, not for an arm"
     return None
 
 

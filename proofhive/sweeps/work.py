@@ -38,7 +38,8 @@ def make_plan(
         found = list(aims.questions(Path(spec.questions), complain))
     else:
         wanted = targets.wanted_files(spec.targets, complain)
-        sources = list(targets.Finder(selection_of(spec), complain).targets(wanted))
+        finder = targets.Finder(selection_of(spec), lineup.config.settings.backend, complain)
+        sources = list(finder.targets(wanted))
         found = list(aims.holes(sources, complain))
     plan = Plan(
         arms=lineup.arms,

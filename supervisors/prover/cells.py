@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from lean_pool.project.snapshot import snapshot
+from lean_pool.project.snapshot import snapshot_like
 from messages import pool
 from messages.jobs import TARGETS_NAME, Target
 from messages.lean import Place
@@ -46,7 +46,7 @@ class Cells:
         return state, {
             **({} if result.status == "error" else {"outcome": result.status}),
             **result.model_dump(include={"reason", "proof", "elapsed_s"}),
-            "snapshot": await asyncio.to_thread(snapshot, source),
+            "snapshot": await asyncio.to_thread(snapshot_like, aim.snapshot, source),
             "original_sorry": len(survey.holes),
             "accepted": int(result.closed),
         }

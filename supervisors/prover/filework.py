@@ -1,17 +1,18 @@
 """One target of a job: opens it, starts a run for each hole, and settles it."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from lean_pool.project.sources import cannot_check
 from lean_pool.text.patcher import patch
 from messages import pool
-from messages.jobs import Complaint, FileSettled, Finished, RunEnded, Target, chosen_holes
+from messages.jobs import Complaint, FileSettled, Finished, Remark, RunEnded, Target, chosen_holes
 from messages.lean import UNNAMED, Hole, Place, Ruling
 from messages.prover.events import Opened
 from messages.prover.state import State
-from messages.results import Result
+from messages.results import Result, missing_checks
 from supervisors.prover import statuses
 from supervisors.running import Running
 
@@ -25,13 +26,23 @@ class Shared:
 
     job: Running
     runs: asyncio.Semaphore
-    known: dict[tuple[str, int, int], Result] = field(default_factory=dict)
+    known: dict[str, tuple[Result, ...]] = field(default_factory=dict)
     unsettled: dict[str, asyncio.Event] = field(default_factory=dict)
     finished: set[str] = field(default_factory=set)
+    in_part: set[str] = field(default_factory=set)
+    """The modules of which only some lines are targets."""
+    remarks: set[str] = field(default_factory=set)
+
+    def remark_on(self, result: Result) -> None:
+        """Tell the user, once, of the checks that the gate could not make."""
+        message = missing_checks(result.checks) if result.checks else None
+        if message and message not in self.remarks:
+            self.remarks.add(message)
+            self.job.notify(Remark(message=message))
 
     def learn(self, settled: FileSettled) -> None:
         if settled.module != UNNAMED:
-            self.known |= {(settled.module, r.line, r.column): r for r in settled.results}
+            self.known[settled.module] = settled.results
             if not settled.is_unfinished:
                 self.finished.add(settled.module)
 
@@ -47,6 +58,8 @@ class FileWork:
         self._gathering: asyncio.TimerHandle | None = None
         self._awaits_imports = False
         self._settled = asyncio.Event()
+        if target.lines:
+            shared.in_part.add(target.source.module)
         if target.source.module != UNNAMED:
             shared.unsettled[target.source.module] = self._settled
 
@@ -119,7 +132,9 @@ class FileWork:
         if row:
             named = {"row": row.number, "name": row.name, "split": row.split}
             result = result.model_copy(update=named | {"attempt": row.attempt})
-        result = self._results[hole] = result.model_copy(update={"file": self._target.file})
+        about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
+        result = self._results[hole] = result.model_copy(update=about)
+        self._shared.remark_on(result)
         job.runs_ended += 1
         job.notify(RunEnded(result=result, holes_ended=job.runs_ended, holes_found=job.runs_found))
         loop = asyncio.get_running_loop()
@@ -142,7 +157,7 @@ class FileWork:
     async def _settle(self) -> None:
         """Put all of a file's proofs through the gate together, until none has to be dropped."""
         results, module = self._results, self._target.source.module
-        here = {(module, r.line, r.column): r for r in results.values() if not r.closed}
+        here = {module: [result for result in results.values() if not result.closed]}
         while proofs := {hole: result.proof for hole, result in results.items() if result.proof}:
             request = pool.Settle(**self._here(), proofs=proofs, trusted=frozenset(proofs))
             rulings, _ = await self._lean.ask(request)
@@ -152,16 +167,17 @@ class FileWork:
             if all(results[hole].proof for hole in proofs):
                 break
 
-    async def _imported(self, rulings: dict[Hole, Ruling]) -> dict[tuple[str, int, int], Result]:
+    async def _imported(self, rulings: dict[Hole, Ruling]) -> dict[str, Sequence[Result]]:
         """The results of the imported holes that these proofs rest on, once they are final."""
         gaps = (gap for ruling in rulings.values() for gap in ruling.dependencies)
         needed = [gap for gap in gaps if gap.imported and gap.module in self._target.after]
         for gap in needed:
             if settled := self._shared.unsettled.get(gap.module):
                 await settled.wait()
-        keys = [(gap.module, *gap.position) for gap in needed if gap.position]
         self._awaits_imports = any(gap.module not in self._shared.finished for gap in needed)
-        return {key: self._shared.known[key] for key in keys if key in self._shared.known}
+        unsure = {gap.module for gap in needed if gap.only_holes} & self._shared.in_part
+        modules = {gap.module for gap in needed} - unsure
+        return {module: self._shared.known.get(module, ()) for module in modules}
 
     async def _log(self, complaints: list[str]) -> None:
         shared, source = self._shared, self._target.source

@@ -69,6 +69,7 @@ async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
                 proof=verdict.candidate,
                 depends_on=holders,
                 axioms=rulings[hole].axioms,
+                checks=rulings[hole].checks,
             )
 
         async def some(texts: tuple[str, ...]) -> list[Judgement]:
@@ -89,7 +90,8 @@ async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
         parts = await asyncio.gather(
             *(some(texts[n : n + step]) for n in range(0, len(texts), step))
         )
-    return jobs.Judged(judgements=tuple(each for part in parts for each in part))
+    backend = {"backend": order.target.source.workspace.backend}
+    return jobs.Judged(judgements=tuple(j.model_copy(update=backend) for p in parts for j in p))
 
 
 async def screen(lean: LeanWing, order: jobs.Screening) -> jobs.Screened:

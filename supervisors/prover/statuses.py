@@ -1,6 +1,6 @@
 """Gives each hole its status, from its run and from the gate's ruling on all patches. Pure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from messages.jobs import Row
@@ -12,8 +12,8 @@ from supervisors.prover.rules import explain
 
 OBSTACLES = ("true_placeholder_goal", "data_hole")
 
-Known = Mapping[tuple[str, int, int], Result]
-"""Results by module, line and column."""
+Known = Mapping[str, Sequence[Result]]
+"""Results by module."""
 
 
 def untried(job: str, file: str, hole: Hole) -> Result:
@@ -62,7 +62,8 @@ def _outcome(state: State) -> dict[str, Any]:
     if state.proof:
         return {"status": "solved", "proof": state.proof.proof, "reason": "success"}
     if state.counterexample:
-        return {"status": "disproved", "reason": str(state.counterexample)}
+        found = state.counterexample
+        return {"status": "disproved", "reason": str(found), "checks": found.checks}
     status: Status = "error" if state.is_cut_short else "no_progress"
     return {"status": status, "reason": explain(state), **_best_sketch(state)}
 
@@ -93,13 +94,17 @@ def of_run(state: State) -> Result:
     return ruled(result, state.proof.ruling, {}) if state.proof and state.proof.ruling else result
 
 
-def _behind(dependency: Dependency, known: Known) -> Result | None:
-    return known.get((dependency.module, *dependency.position)) if dependency.position else None
+def _behind(dependency: Dependency, known: Known) -> list[Result]:
+    """The results of the holes that a dependency stands for."""
+    results = known.get(dependency.module, ())
+    if dependency.position:
+        return [r for r in results if (r.line, r.column) == dependency.position]
+    return [r for r in results if dependency.only_holes and r.declaration == dependency.holder]
 
 
 def _dropped(result: Result, reason: str) -> Result:
     changes = {"status": "no_progress", "proof": None, "depends_on": (), "reason": reason}
-    return result.model_copy(update=changes)
+    return result.model_copy(update=changes | {"checks": ()})
 
 
 def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
@@ -109,15 +114,19 @@ def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
     depends_on: list[str] = []
     axioms = list(ruling.axioms)
     for dependency in ruling.dependencies:
-        other = _behind(dependency, known)
-        if other and other.status == "disproved":
-            return _dropped(result, f"rests_on_disproved: {other.declaration} is {other.reason}")
-        depends_on += other.depends_on if other and other.closed else [dependency.holder]
-        axioms += other.axioms if other else ()
+        if not (others := _behind(dependency, known)):
+            depends_on.append(dependency.holder)
+        for other in others:
+            if other.status == "disproved":
+                why = f"rests_on_disproved: {other.declaration} is {other.reason}"
+                return _dropped(result, why)
+            depends_on += other.depends_on if other.closed else [dependency.holder]
+            axioms += other.axioms
     return result.model_copy(
         update={
             "status": "sorry_decreased" if depends_on else "solved",
             "depends_on": tuple(dict.fromkeys(depends_on)),
             "axioms": tuple(dict.fromkeys(axioms)),
+            "checks": ruling.checks,
         }
     )

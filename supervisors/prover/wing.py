@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from actors.runtime.crew import Crew
 from actors.runtime.services import POOL, Remote
 from actors.runtime.shell import ask, tell
-from lean_pool.project.sources import imports_mb
 from messages.lean import Source, Workspace
 from messages.pool import AnswerT, Ask
 from supervisors import members
@@ -20,7 +19,7 @@ class LeanWing:
         self._default = self._wanted = checkers
         self._shared = shared
         self._sources: dict[tuple[str, str], Source] = {}
-        self._imports_mb: dict[tuple[str, str], float] = {}
+        self._imports_mb: dict[str, float] = {}
         crew.start(POOL, members.dispatcher, title="Pool")
         self._checkers = Checkers(crew, shared=shared)
         self._arrange()
@@ -66,7 +65,7 @@ class LeanWing:
             self.release(job)
 
     def release(self, job: str) -> None:
-        self._imports_mb = {key: size for key, size in self._imports_mb.items() if key[0] != job}
+        self._imports_mb.pop(job, None)
         tell(POOL, "end", job)
 
     async def ask(self, request: Ask[AnswerT]) -> tuple[AnswerT, float]:
@@ -81,8 +80,8 @@ class LeanWing:
         return {self._checkers.hosts[node]: count for node, count in counts.items()}
 
     def _make_room(self, job: str, workspace: Workspace) -> None:
-        if (job, workspace.folder) not in self._imports_mb:
-            self._imports_mb[job, workspace.folder] = imports_mb(workspace)
+        if workspace.imports_mb > self._imports_mb.get(job, -1):
+            self._imports_mb[job] = workspace.imports_mb
             self._arrange()
 
     @contextlib.asynccontextmanager

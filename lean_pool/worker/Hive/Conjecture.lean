@@ -8,13 +8,6 @@ open Lean Meta
 
 namespace Hive
 
-structure Conjecture where
-  statement : String
-  /-- Names for its variables, and which of them to induct on. -/
-  variables : Array String
-  inductOn : String
-  deriving ToJson
-
 private def isSeed (e : Expr) : Bool :=
   e.nat?.any (· ≤ 1) || e.int?.any (· == 0) || e.isAppOf ``List.nil
 
@@ -44,7 +37,7 @@ private def guesses (target call : Expr) (position : Nat) (acc : Expr) : MetaM (
     try found := found.push (← mkEq general whole) catch _ => pure ()
   return found
 
-def conjectures (mvar : MVarId) : MetaM (Array Conjecture) := withNames fun _ => do
+def conjectures (mvar : MVarId) : MetaM (Array String) := withNames fun _ => do
   let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
   let mut found := #[]
   for call in (subterms target).toList.eraseDups do
@@ -63,8 +56,7 @@ def conjectures (mvar : MVarId) : MetaM (Array Conjecture) := withNames fun _ =>
           let context := (← (collectFVars {} statement).addDependencies).fvarIds
           let closed ← mkForallFVars ((← sortFVarIds context).map .fvar) statement
           if (← falsify closed 60).isSome then return none
-          let major ← oneLine major
-          return some { statement := ← oneLine statement, variables := #[major, toString accName], inductOn := major })
+          return some (← oneLine statement))
   return found.take 4
 
 end Hive

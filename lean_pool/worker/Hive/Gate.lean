@@ -29,6 +29,8 @@ structure Patch where
 structure Fault where
   message : String
   patches : Array Nat := #[]
+  /-- It is an error inside a proof, which no fuller reading of the original would excuse. -/
+  certain : Bool := false
   deriving ToJson
 
 /-- A `sorry` that a declaration rests on. `inherited`: it did before it was patched. -/
@@ -53,8 +55,8 @@ structure Ruling where
 
 abbrev GateM := StateRefT Ruling IO
 
-private def fault (message : String) (patches : Array Nat := #[]) : GateM Unit :=
-  modify fun ruling => { ruling with faults := ruling.faults.push { message, patches } }
+private def fault (message : String) (patches : Array Nat := #[]) (certain := false) : GateM Unit :=
+  modify fun ruling => { ruling with faults := ruling.faults.push { message, patches, certain } }
 
 /-- The constants that one command declares, with each `example` given a name. -/
 structure Declared where
@@ -198,10 +200,17 @@ private def Pair.checkPatched (pair : Pair) (patches : Array Patch) (own : Array
   modify fun r => { r with findings := r.findings.push { patches := own, axioms, dependencies } }
   return after
 
-/-- A theorem with `sorry` for its tactic proof. Its statement is what it was. -/
+/-- Whether the tokens in `span` are whole neighbouring nodes of a command. -/
+private def isWholeNodes (stx : Syntax) (span : Span) : Bool :=
+  let tokens := ((leaves stx).filterMap spanOf?).filter span.covers
+  !tokens.isEmpty && (nodes stx).any fun node =>
+    let children := node.getArgs.filterMap spanOf?
+    children.any (·.start == tokens[0]!.start) && children.any (·.stop == tokens.back!.stop)
+
+/-- A theorem, or Mathlib's `lemma`, with `sorry` for its tactic proof. Its statement is what it was. -/
 private def statementOnly (stx : Syntax) : Syntax :=
   let (declaration, value) := (stx[1], stx[1][3])
-  if declaration.isOfKind ``Parser.Command.theorem && value.isOfKind ``Parser.Command.declValSimple
+  if ["theorem", "lemma"].contains declaration[0].getAtomVal && value.isOfKind ``Parser.Command.declValSimple
       && value[1].isOfKind ``Parser.Term.byTactic && !hasSites stx then
     let skipped := Syntax.node .none ``Parser.Term.sorry #[mkAtom "sorry"]
     stx.setArg 1 (declaration.setArg 3 (value.setArg 1 skipped))
@@ -210,7 +219,7 @@ private def statementOnly (stx : Syntax) : Syntax :=
 /--
 The patched file is always elaborated in full. With `brief`, the original is not: past the first
 hole it is needed only for its statements. That can reject a good proof, by hiding an error or an
-axiom that was there before, so the caller asks again without `brief` after any fault.
+axiom that was there before, so the caller asks again without `brief` unless a fault is `certain`.
 -/
 def checkPatches (frontend : Frontend) (source : Source) (text : String) (patches : Array Patch)
     (policy : Policy) (brief : Bool) : GateM Unit := do
@@ -235,14 +244,14 @@ def checkPatches (frontend : Frontend) (source : Source) (text : String) (patche
     unless sameTokens patches before after do
       return ← fault "the text around the proof no longer parses as it did" own
     for i in own do
-      -- A proof may use notation that its own command opens, and then the tokens decide.
+      -- A proof may use notation that is opened within its command, and then the tree decides.
       if let .error problem := parseTactics (parserContext before.before) patches[i]!.proof then
-        unless before.stx.isOfKind ``Parser.Command.in do fault problem.text #[i]
+        unless isWholeNodes after.stx patches[i]!.new do fault problem.text #[i] (certain := true)
     let fresh := after.errors.filter fun error =>
       !before.errors.any (some ·.offset == originalOffset patches error.offset)
     for error in fresh do
       let inside := own.filter fun i => patches[i]!.new.has error.offset
-      fault error.text (if inside.isEmpty then own else inside)
+      fault error.text (if inside.isEmpty then own else inside) (certain := !inside.isEmpty)
     if !own.isEmpty && fresh.isEmpty then
       units := units.push (own, ← pair.checkPatched patches own before after)
   unless (← get).faults.isEmpty do return
@@ -260,6 +269,16 @@ private def holdsOnlyValues (env : Environment) (name : Name) : IO Bool := inspe
       return !e.isSorry
   return !(← found.get)
 
+/-- Aesop runs a rule that is a program, whether or not its `tactic` builder is named. -/
+private def refusePrograms (before after : Environment) : IO Unit := do
+  unless (after.getModuleIdx? `Aesop.RuleTac.Tactic).isSome do return
+  inspectEnv after <| withTransparency .all do
+    let result (type : Expr) := forallTelescopeReducing type fun _ e => return (← whnf e).getAppFn.constName?
+    let effects ← result (mkApp (mkConst ``IO) (mkConst ``Unit))
+    for (name, info) in localConstants after do
+      if !(localConstants before).contains name && (← result info.type) == effects then
+        throwError "`{citedAs name}` is a program, which Aesop could run"
+
 def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy) :
     GateM Unit := do
   let old ← frontend.elaborate source { inspect := fun _ => pure false }
@@ -268,14 +287,17 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
   let suspects := old.steps.flatMap fun step =>
     ((nodes step.stx).filter fun node => (objection? false node).isSome).map spelling
   let new ← try
-      frontend.elaborate { source with text } { inspect := fun stx => do
-        -- What the original's author wrote is theirs to trust; a lone keyword is not.
-        let trusted (node : Syntax) := (spelling node).size > 1 && suspects.contains (spelling node)
-          && (node.isOfKind ``Parser.Command.set_option || node.isOfKind ``Parser.Term.attrInstance)
-        unless known.contains (spelling stx) do
-          if let some reason := objectionIn? policy.allowNative stx trusted then
-            throw (.userError reason)
-        return false }
+      frontend.elaborate { source with text } {
+        inspect := fun stx => do
+          -- What the original's author wrote is theirs to trust; a lone keyword is not.
+          let trusted (node : Syntax) := (spelling node).size > 1 && suspects.contains (spelling node)
+            && (node.isOfKind ``Parser.Command.set_option || node.isOfKind ``Parser.Term.attrInstance)
+          unless known.contains (spelling stx) do
+            if let some reason := objectionIn? policy.allowNative stx trusted then
+              throw (.userError reason)
+          return false
+        review := fun stx before after =>
+          unless known.contains (spelling stx) do refusePrograms before after }
     catch error => return ← fault (toString error)
   let pair ← Pair.make old new policy
   for module in old.env.header.moduleNames do
@@ -324,7 +346,7 @@ private def checkRefutation (holes : Array Hole) (alarm : Alarm) (claim : Refuta
   let negation ← goal.negation
   let type ← negation.inspect negation.mvar.getType
   let limits := {
-    heartbeats := 200000, milliseconds := 60000, allowNative := false, banned := #[]
+    heartbeats := some 200000, milliseconds := 60000, allowNative := false, banned := #[]
     recursion := false }
   let success ← match ← negation.run alarm limits claim.proof with
     | .ok success => pure success

@@ -18,30 +18,28 @@ def lastPart : Name → String
   | .str _ part => part
   | _ => ""
 
-private def runsCode : List String := [
-  "run_tac", "run_conv", "run_cmd", "run_elab", "run_meta", "by_elab", "eval%", "#eval", "#eval!",
-  "#guard", "#guard_expr", "unsafe", "include_str", "elab", "elab_rules", "macro", "macro_rules",
-  "simproc", "dsimproc", "simproc_decl", "dsimproc_decl", "simproc_pattern%", "cbv_simproc",
-  "initialize", "builtin_initialize", "extern", "export", "binder_predicate",
-  "declare_simp_like_tactic", "grind_propagator", "meta", "polyrith", "#leansearch", "#loogle"]
+/-- The word lists, which the portable back end reads too. -/
+structure Rules where
+  runsCode : Array String
+  trustsCompiler : Array String
+  /-- Attributes that only guide elaboration. Any other may register code for Lean to run. -/
+  plainAttributes : Array String
+  /-- Each stands for the options below it too, but for `unsafeOptions`, which write files. -/
+  safeOptions : Array String
+  unsafeOptions : Array String
+  deriving FromJson
 
-/-- Attributes that only guide elaboration. Any other may register code for Lean to run. -/
-private def plainAttributes : List String := [
-  "simp", "grind", "grind!", "grind?", "ext", "refl", "symm", "trans", "congr", "norm_cast",
-  "push_cast", "reducible", "semireducible", "irreducible", "implicit_reducible", "inline",
-  "instance", "expose", "elab_as_elim", "induction_eliminator", "cases_eliminator", "defeq",
-  "match_pattern", "specialize", "deprecated", "aesop", "gcongr", "mono", "fun_prop", "simps",
-  "to_additive", "continuity", "measurability", "coe"]
+private def rules? : Option Rules := (Json.parse (include_str "../guard.json") >>= fromJson?).toOption
 
-private def safeOptions : List Name := [
-  `maxHeartbeats, `maxRecDepth, `synthInstance.maxHeartbeats, `synthInstance.maxSize,
-  `exponentiation.threshold, `autoImplicit, `relaxedAutoImplicit, `tactic.hygienic]
+private def Rules.allowsOption (rules : Rules) (option : Name) : Bool :=
+  let covers (listed : String) := listed.toName.isPrefixOf option
+  rules.safeOptions.any covers && !rules.unsafeOptions.any covers
 
-private def trustsCompiler (node : Syntax) : Bool :=
-  match node with
-  | .atom _ word => ["native_decide", "bv_decide", "bv_decide?", "bv_check"].contains word
-  | .ident _ _ name _ => ["ofReduceBool", "ofReduceNat", "trustCompiler"].contains (lastPart name)
-  | _ => false
+private def word (node : Syntax) : String :=
+  if node.isIdent then lastPart node.getId else node.getAtomVal
+
+/-- Aesop has a phase called `unsafe`, which is harmless, and a builder `tactic`, which is not. -/
+private def isAesops (node : Syntax) : Bool := node.getKind.getRoot == `Aesop
 
 /-- `decide +native` and `decide (config := { native := true })`. -/
 private def nativeFlag (node : Syntax) : Bool :=
@@ -49,21 +47,26 @@ private def nativeFlag (node : Syntax) : Bool :=
 
 /-- Why this one node may not be elaborated, if so. -/
 def objection? (allowNative : Bool) (node : Syntax) : Option String := do
-  if !allowNative && (trustsCompiler node || nativeFlag node) then
+  let some rules := rules? | return "the guard's rules cannot be read"
+  if !allowNative && (rules.trustsCompiler.contains (word node) || nativeFlag node) then
     return "it trusts the compiler, which --allow-native permits"
-  if node.isIdent && lastPart node.getId == "sorryAx" then return "it uses `sorryAx`"
+  if node.isIdent && word node == "sorryAx" then return "it uses `sorryAx`"
+  -- A tactic evaluates its configuration, in which `unsafeIO` would run.
+  if node.isIdent && ["unsafeIO", "unsafeEIO", "unsafeBaseIO", "unsafeCast"].contains (word node) then
+    return s!"`{word node}` could run code"
   if node.isOfKind ``Parser.Term.attrInstance then
     let first ← (leaves node[1])[0]?
     let name := if first.isIdent then first.getId.toString else first.getAtomVal
-    guard (!plainAttributes.contains name)
+    guard (!rules.plainAttributes.contains name)
     return s!"the attribute `{name}` could run code"
   if node.isOfKind ``Parser.Command.export then none
   for word in node.getArgs.filter (·.isAtom) |>.map (·.getAtomVal) do
-    if runsCode.contains word then return s!"`{word}` could run code"
+    if isAesops node && word == "tactic" then return "Aesop's `tactic` builder could run code"
+    if rules.runsCode.contains word && !(isAesops node && word == "unsafe") then
+      return s!"`{word}` could run code"
     if word == "set_option" then
       let option := ((leaves node).find? (·.isIdent)).map (·.getId) |>.getD .anonymous
-      unless safeOptions.contains option || [`linter, `pp].contains option.getRoot do
-        return s!"it sets the option `{option}`"
+      unless rules.allowsOption option do return s!"it sets the option `{option}`"
   none
 
 /-- The first reason to turn `stx` down, among the nodes that are not `exempt`. -/
@@ -71,7 +74,7 @@ def objectionIn? (allowNative : Bool) (stx : Syntax) (exempt : Syntax → Bool :
     Option String :=
   (nodes stx).findSome? fun node => (objection? allowNative node).filter fun _ => !exempt node
 
-/-- Whether a tactic such as `exact?` is there: its suggestion belongs in a file, not itself. -/
+/-- Whether a tactic such as `exact?` may be there: its suggestion belongs in a file, not itself. -/
 def suggests (stx : Syntax) : Bool :=
   (leaves stx).any fun leaf =>
     let letters := leaf.getAtomVal.toList

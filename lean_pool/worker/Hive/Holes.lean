@@ -94,20 +94,21 @@ private def sightings (step : Step) : Std.HashMap Nat (Array Sighting) :=
 private def Sighting.goal? (seen : Sighting) (moment : Moment) : IO (Option (Goal × Bool)) := do
   let state := { moment.state with
     ngen := { namePrefix := `_hive }, nextMacroScope := moment.state.nextMacroScope + 100000 }
-  let options := Elab.async.set moment.context.options false
-  let moment := { moment with state, context := { moment.context with options } }
+  let moment := { moment with state }.withOptions (Elab.async.set · false)
   match seen.info with
   | .ofTacticInfo info =>
     return info.goalsBefore.head?.map fun mvar =>
       (⟨moment, info.mctxBefore, mvar⟩, info.goalsBefore.length > 1)
-  | .ofTermInfo info => seen.context.runMetaM info.lctx do
+  | .ofTermInfo info =>
+    seen.context.runMetaM info.lctx <| withLocalInstances (info.lctx.foldr (· :: ·) []) do
     let type ← instantiateMVars (← info.expectedType?.getDM (inferType info.expr))
     let type := type.consumeTypeAnnotations
     let mvar := (← mkFreshExprSyntheticOpaqueMVar type).mvarId!
     -- A goal that was settled late can mention a constant made after the `sorry` was met.
     let known := type.getUsedConstants.all moment.state.env.contains
-    let moment := if known then moment else { moment with state.env := seen.context.env }
-    return some (⟨moment, ← getMCtx, mvar⟩, false)
+    let env := if known then moment.state.env else seen.context.env
+    -- In a `module`, the `by` that replaces the `sorry` sees what is private too.
+    return some (⟨{ moment with state.env := env.setExporting false }, ← getMCtx, mvar⟩, false)
   | _ => return none
 
 private def Goal.obstacle? (goal : Goal) (whole : Bool) : IO (Option String) := goal.inspect do
@@ -175,7 +176,10 @@ def File.holes (file : File) : IO (Array Hole) := do
     let seen := if found.isEmpty then {} else sightings step
     for site in found.qsort (·.span.start < ·.span.start) do
       if holes.back?.all (·.span.start < site.span.start) then
-        holes := holes.push (← holeAt file index step (seen.getD site.span.start #[]) site)
+        -- What the parser skipped after an error belongs to the command that had the error.
+        let skipped := step.garbled && index > 0 && (spanOf? step.stx).all (site.span.start < ·.start)
+        let owner := if skipped then file.steps[index - 1]?.getD step else step
+        holes := holes.push (← holeAt file index owner (seen.getD site.span.start #[]) site)
   return holes
 
 /-- The goal `¬ ∀ context, goal`, in an empty context. -/

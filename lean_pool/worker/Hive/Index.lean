@@ -47,36 +47,84 @@ def words (name : Name) : Array String :=
   ((privateToUserName? name).getD name).components.toArray.flatMap fun part =>
     (((lastPart part).toLower.splitOn "_").filter (!·.isEmpty)).toArray
 
-structure Index where
+/-- One module's theorems and, for each symbol, the numbers of those that mention it. -/
+structure ModuleIndex where
   entries : Array Entry
-  postings : Std.HashMap Name (Array Nat)
+  postings : Array (Name × Array Nat)
+
+/-- The theorems that mention a symbol: for each module, its first theorem's number and theirs. -/
+structure Posting where
+  count : Nat := 0
+  modules : Array (Nat × Array Nat) := #[]
+
+structure Index where
+  entries : Array Entry := #[]
+  postings : Std.HashMap Name Posting := {}
+
+def Index.count (index : Index) (symbol : Name) : Nat := (index.postings.getD symbol {}).count
+
+/-- The numbers of about `most` theorems that mention a symbol, from the last modules imported. -/
+def Index.mentioning (index : Index) (symbol : Name) (most : Nat) : Array Nat :=
+  (index.postings.getD symbol {}).modules.foldr (init := #[]) fun (first, numbers) found =>
+    if found.size < most then found ++ numbers.map (first + ·) else found
 
 /-- Rare symbols say more about a goal than common ones. -/
 def Index.weight (index : Index) (symbol : Name) : Float :=
-  Float.log ((index.entries.size + 2000).toFloat / ((index.postings.getD symbol #[]).size + 8).toFloat)
+  Float.log ((index.entries.size + 2000).toFloat / (index.count symbol + 8).toFloat)
 
 def Index.total (index : Index) (symbols : Array Name) : Float :=
   symbols.foldl (· + index.weight ·) 0
 
-private def importedEntries (env : Environment) : Array Entry :=
-  env.constants.map₁.fold (init := #[]) fun entries name info =>
-    if isPrivateName name then entries else (entry? env info).elim entries entries.push
-
-/-- `cache` is a file named after the content of the imports. It is made if it is missing. -/
-def Index.load (env : Environment) (cache : System.FilePath) : IO Index := do
-  let entries : Array Entry ← try unsafe do pure (unsafeCast (← readModuleData cache).1)
-    catch _ => do
-      let entries := (importedEntries env).qsort (·.name.quickLt ·.name)
-      let draft := cache.addExtension (toString (← IO.Process.getPID))
-      try
-        unsafe saveModuleData draft (.mkSimple cache.toString) (unsafeCast entries)
-        IO.FS.rename draft cache
-      catch _ => pure () -- A cache that cannot be written only costs time.
-      pure entries
+private def indexModule (env : Environment) (data : ModuleData) : ModuleIndex := Id.run do
+  let entries := (data.constants.filter (!isPrivateName ·.name)).filterMap (entry? env)
   let mut postings : Std.HashMap Name (Array Nat) := {}
-  for h : i in [:entries.size] do
-    for symbol in entries[i].symbols do
-      postings := postings.alter symbol fun known => (known.getD #[]).push i
+  for number in [:entries.size] do
+    for symbol in entries[number]!.symbols do
+      postings := postings.alter symbol fun known => (known.getD #[]).push number
+  return { entries, postings := postings.toArray }
+
+/-- Changes when the module does. Lake leaves a hash beside what it builds. -/
+private def versionOf (module : Name) (data : ModuleData) : IO String := do
+  if [`Init, `Std, `Lean, `Lake].contains module.getRoot then return toString data.constants.size
+  let olean ← findOLean module
+  let content ← IO.FS.readBinFile (olean.addExtension "hash") <|> IO.FS.readBinFile olean
+  return s!"{data.constants.size}-{hash content}"
+
+/-- Several projects may use several versions of one module. Older ones are deleted. -/
+private def keptVersions := 4
+
+private def saveIndex (path : System.FilePath) (index : ModuleIndex) : IO Unit := do
+  let folder := path.parent.getD "."
+  IO.FS.createDirAll folder
+  let others ← (← folder.readDir).mapM fun file => return ((← file.path.metadata).modified, file.path)
+  for (_, old) in (others.qsort (·.1 > ·.1)).extract (keptVersions - 1) others.size do
+    IO.FS.removeFile old
+  let draft := path.addExtension (toString (← IO.Process.getPID))
+  unsafe saveModuleData draft (.mkSimple path.toString) (unsafeCast index)
+  IO.FS.rename draft path
+
+private def loadModule (env : Environment) (cache : System.FilePath) (module : Name)
+    (data : ModuleData) : IO ModuleIndex := do
+  let path := cache / toString module / (← versionOf module data)
+  try unsafe do pure (unsafeCast (← readModuleData path).1)
+  catch _ =>
+    let index := indexModule env data
+    saveIndex path index <|> pure () -- A cache that cannot be written only costs time.
+    return index
+
+/-- Each module is indexed once, into a file in `cache` that all workers map. -/
+def Index.load (env : Environment) (cache : System.FilePath) : IO Index := do
+  let mut entries := #[]
+  let mut postings : Std.HashMap Name Posting := {}
+  for module in env.header.moduleNames, data in env.header.moduleData do
+    if data.constants.isEmpty then continue
+    let part ← loadModule env cache module data
+    let first := entries.size
+    for (symbol, numbers) in part.postings do
+      postings := postings.alter symbol fun known =>
+        let { count, modules } := known.getD {}
+        some { count := count + numbers.size, modules := modules.push (first, numbers) }
+    entries := entries ++ part.entries
   return { entries, postings }
 
 /-- A declaration above the hole, and its proof if that is a tactic block. -/
@@ -97,7 +145,7 @@ def File.neighbours (file : File) : Array Neighbour := Id.run do
   let mut found := #[]
   for (name, info) in localConstants env do
     let some entry := entry? env info | continue
-    let some ranges := declRangeExt.find? (level := .server) env name | continue
+    let some ranges := declarationRanges? env name | continue
     let offset := file.offset ranges.selectionRange.pos
     let some step := file.steps.findIdx? (·.span.has offset) | continue
     let some command := file.steps[step]? | continue

@@ -1,8 +1,10 @@
 import Lean
+import Lean.Replay
 
 /-!
 The parts of Lean's front end that change between releases, behind a few stable names.
-Porting the worker to another Lean should mean editing this file.
+Porting the worker to another Lean should mean editing this file. Where releases differ,
+`by first | exact … | exact …` takes the first spelling that this one accepts, newest first.
 -/
 open Lean Elab
 
@@ -15,7 +17,8 @@ structure Source where
   text : String
   options : Array (String × String)
   dynlibs : Array String
-  plugins : Array String
+  /-- Each is a path, and perhaps the name of the function that starts it. -/
+  plugins : Array (String × Option String)
   deriving FromJson
 
 /-- A half-open range of UTF-8 offsets. -/
@@ -73,6 +76,15 @@ def File.position (file : File) (offset : Nat) : Position := file.input.fileMap.
 def File.offset (file : File) (position : Position) : Nat :=
   (file.input.fileMap.ofPosition position).byteIdx
 
+/-- From 4.36 a context's options cannot be replaced directly: it caches flags from them. -/
+def Moment.withOptions (moment : Moment) (change : Options → Options) : Moment :=
+  let options := change moment.context.options
+  let context : Core.Context := by
+    first
+    | exact moment.context.setOptions options
+    | exact { moment.context with options }
+  { moment with context }
+
 /-- What a process keeps between files. -/
 structure Frontend where
   imports : IO.Ref (Array (String × Environment))
@@ -103,25 +115,38 @@ private def problems (input : Parser.InputContext) (log : MessageLog) : IO (Arra
   (log.toArray.filter (·.severity matches .error)).mapM fun message =>
     return ⟨(input.fileMap.ofPosition message.pos).byteIdx, ← message.data.toString⟩
 
-private def Frontend.load (frontend : Frontend) (source : Source) (input : Parser.InputContext)
-    (header : HeaderSyntax) : IO Environment := do
+/-- Before 4.31 a plugin was just a path. -/
+private def importHeader (source : Source) (input : Parser.InputContext) (header : HeaderSyntax) :
+    IO (Environment × MessageLog) := by
+  first
+  | exact processHeader header {} {} input 1024 (leakEnv := true)
+      (source.plugins.map fun (path, start) => { path := ⟨path⟩, initFn? := start : Lean.Plugin })
+  | exact processHeader header {} {} input 1024 (leakEnv := true)
+      (source.plugins.map fun (path, _) => System.FilePath.mk path)
+
+/-- Parses a file's header, and loads its imports unless they are loaded. Throws if they do not. -/
+def Frontend.loadImports (frontend : Frontend) (source : Source) :
+    IO (Parser.InputContext × Parser.ModuleParserState × Environment) := do
+  let input := Parser.mkInputContext source.text source.path (normalizeLineEndings := false)
+  let (header, start, log) ← Parser.parseHeader input
+  if let some problem := (← problems input log)[0]? then throw (.userError problem.text)
+  let header : HeaderSyntax := header
   let key := s!"{header.isModule} {toJson header.imports}"
-  if let some (_, env) := (← frontend.imports.get).find? (·.1 == key) then return env
+  if let some (_, env) := (← frontend.imports.get).find? (·.1 == key) then return (input, start, env)
   for path in source.dynlibs do loadDynlib path
   unsafe enableInitializersExecution
-  let plugins := source.plugins.map fun path => { path := ⟨path⟩, initFn? := none }
-  let (env, log) ← processHeader header {} {} input 1024 plugins (leakEnv := true)
+  let (env, log) ← importHeader source input header
   if let some problem := (← problems input log)[0]? then throw (.userError problem.text)
   let env := frontend.watchSorries env
   frontend.imports.modify (·.push (key, env))
-  return env
+  return (input, start, env)
 
 def parserContext (state : Command.State) : Parser.ParserModuleContext :=
   let scope := state.scopes.head!
   { env := state.env, options := scope.opts, currNamespace := scope.currNamespace
     openDecls := scope.openDecls }
 
-/-- Elaborates one command. Whatever it prints is dropped, since stdout carries the protocol. -/
+/-- Elaborates one command. Whatever it prints is dropped. -/
 def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.State)
     (withInfo := false) : IO (Command.State × Array Problem) := do
   let start := stx.getPos?.getD 0
@@ -130,7 +155,7 @@ def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.Sta
     { cmdPos := start, fileName := input.fileName, fileMap := input.fileMap
       snap? := none, cancelTk? := none }
   let (_, outcome) ← IO.FS.withIsolatedStreams
-    (Command.elabCommandTopLevel stx #[] context ref).toBaseIO
+    ((Command.elabCommandTopLevel stx : Command.CommandElabM Unit).run context ref).toBaseIO
   let state ← ref.get
   let mut errors ← problems input state.messages
   for task in state.snapshotTasks do
@@ -148,15 +173,15 @@ structure Plan where
   last : Option Nat := none
   /-- Sees each command before it runs, and may throw. Says whether to keep its info trees. -/
   inspect : Syntax → IO Bool
+  /-- Sees each command after it has run, with the environments before and after it. May throw. -/
+  review : Syntax → Environment → Environment → IO Unit := fun _ _ _ => pure ()
   /-- What runs in a command's place. -/
   standIn : Syntax → Syntax := id
 
 /-- Elaborates a file as `lean` does, one command at a time. Throws if its imports do not load. -/
 def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : IO File := do
-  let input := Parser.mkInputContext source.text source.path (normalizeLineEndings := false)
-  let (header, start, log) ← Parser.parseHeader input
-  if let some problem := (← problems input log)[0]? then throw (.userError problem.text)
-  let imported := (← frontend.load source input header).setMainModule source.module.toName
+  let (input, start, loaded) ← frontend.loadImports source
+  let imported := loaded.setMainModule source.module.toName
   let given := source.options.foldl (init := ({} : Options)) fun options (name, value) =>
     options.set name.toName value
   let options ← Language.Lean.reparseOptions given
@@ -169,6 +194,7 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     let withInfo ← plan.inspect stx
     frontend.moments.set {}
     let (after, errors) ← runCommand input (plan.standIn stx) state withInfo
+    plan.review stx state.env after.env
     let trees := (after.infoState.substituteLazy.get.trees).toArray
     let after := { after with infoState := {} }
     steps := steps.push {
@@ -215,8 +241,30 @@ def parseTactics (context : Parser.ParserModuleContext) (text : String) : Except
 def localConstants (env : Environment) : PersistentHashMap Name ConstantInfo := env.constants.map₂
 
 /-- Sends constants through the kernel again, on top of `env`. Throws if it refuses one. -/
-def replay (constants : Std.HashMap Name ConstantInfo) (env : Environment) : IO Unit :=
-  discard (env.replay constants)
+def replay (constants : Std.HashMap Name ConstantInfo) (env : Environment) : IO Unit := by
+  first
+  | exact discard (Lean.Kernel.Environment.replay constants env.toKernelEnv)
+  | exact discard (Lean.Environment.replay constants env)
+
+/-- Adds a value to a discrimination tree, under a path that was computed before. -/
+def insertPath [BEq α] (tree : Meta.DiscrTree α) (path : Array Meta.DiscrTree.Key) (value : α) :
+    Meta.DiscrTree α := by
+  first
+  | exact tree.insertKeyValue path value
+  | exact tree.insertCore path value
+
+/-- The lines of a declaration that a person wrote. In a `module` they are kept for the server. -/
+def declarationRanges? (env : Environment) (name : Name) : Option DeclarationRanges :=
+  declRangeExt.find? (level := .server) env name
+
+/-- Tags the message that reports a name which does not exist. -/
+def unknownNameTag : Name := unknownIdentifierMessageTag
+
+/-- Ends the process at once, whatever its other threads are doing. -/
+def exitNow : IO Unit := by
+  first
+  | exact IO.Process.forceExit 0
+  | exact IO.Process.exit 0
 
 /-- Where a `sorry` that a person wrote stands, if `e` is one. -/
 def sorryLabel? (e : Expr) : Option (Name × Position) := do

@@ -79,6 +79,6 @@ end
 
 /-- Whether a person declared this constant, as opposed to Lean on their behalf. -/
 def isDeclared (env : Environment) (name : Name) : Bool :=
-  !name.hasMacroScopes && (declRangeExt.find? (level := .server) env name).isSome
+  !name.hasMacroScopes && (declarationRanges? env name).isSome
 
 end Hive

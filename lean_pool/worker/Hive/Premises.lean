@@ -114,8 +114,8 @@ def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (c
   let total := goal.fold (fun sum _ weight => sum + weight) 0
   let mut reached : Std.HashSet Nat := {}
   for (symbol, _) in goal.toArray.qsort (fun a b => index.weight a.1 > index.weight b.1) do
-    let posting := index.postings.getD symbol #[]
-    if reached.size < 300 || reached.size + posting.size < 6000 then reached := reached.insertMany posting
+    if reached.size < 300 || reached.size + index.count symbol < 6000 then
+      reached := reached.insertMany (index.mentioning symbol 20000)
   let covered (side : Array Name) :=
     if side.all goal.contains then index.total side / (total + 1) else 0
   let rough (entry : Entry) := similarity index goal total entry +
@@ -136,7 +136,7 @@ def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (c
   let mut tree : DiscrTree (Name × Part) := {}
   for (_, entry) in scored do
     for (part, path) in ← pathsOf library entry.name do
-      tree := tree.insertKeyValue path (entry.name, part)
+      tree := insertPath tree path (entry.name, part)
   let target ← instantiateMVars (← mvar.getType)
   let inTarget ← matchesIn tree #[target]
   let inContext ← matchesIn tree (← (← hypotheses).mapM (instantiateMVars ·.type))

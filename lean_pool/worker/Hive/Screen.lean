@@ -6,8 +6,8 @@ open Lean Elab Meta
 namespace Hive
 
 structure Limits where
-  /-- In thousands, as in `maxHeartbeats`. -/
-  heartbeats : Nat
+  /-- In thousands, as in `maxHeartbeats`. Without a number, the file's own limit holds. -/
+  heartbeats : Option Nat
   milliseconds : Nat
   allowNative : Bool
   banned : Array String
@@ -46,7 +46,7 @@ def Alarm.start : IO Alarm := do
   return alarm
 
 private def tagOf (message : MessageData) : String :=
-  if message.hasTag (· == unknownIdentifierMessageTag) then "unknown_identifier"
+  if message.hasTag (· == unknownNameTag) then "unknown_identifier"
   else if message.hasTag (· == `Tactic.unsolvedGoals) then "unsolved_goals"
   else if message.hasTag (`runtime).isPrefixOf then "timeout"
   else "error"
@@ -64,8 +64,10 @@ def Goal.parse (goal : Goal) (text : String) : Except Problem Syntax :=
   parseTactics ⟨goal.moment.state.env, context.options, context.currNamespace, context.openDecls⟩ text
 
 private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Bool)
-    (left : List MVarId) : MetaM (Except Failure Success) := goal.mvar.withContext do
-  let proof ← instantiateMVars (.mvar goal.mvar)
+    (left : List MVarId) : TermElabM (Except Failure Success) := goal.mvar.withContext do
+  -- A `let rec` stays a metavariable until its declaration ends. Its value is read in its place.
+  let recursive := (← get).letRecsToLift
+  let proof ← instantiateMVars (recursive.foldl (mkApp · ·.val) (.mvar goal.mvar))
   let env ← getEnv
   let (cited, made) := frontier env proof.getUsedConstants (!goal.moment.state.env.contains ·)
   if !sketch && cited.contains ``sorryAx then
@@ -78,7 +80,9 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
     return .error ⟨"forbidden", m!"`{citedAs name}` is banned", 0⟩
   if !limits.recursion && (← getLCtx).any fun decl => decl.isAuxDecl && proof.containsFVar decl.fvarId then
     return .error ⟨"forbidden", "it cites the theorem that is being proved", 0⟩
-  if left.isEmpty && proof.hasExprMVar && (← getMVars proof).any (!goal.mctx.decls.contains ·) then
+  let isSettled (mvar : MVarId) : MetaM Bool := do
+    return goal.mctx.decls.contains mvar || recursive.any (·.mvarId == mvar) || (← mvar.isDelayedAssigned)
+  if left.isEmpty && proof.hasExprMVar && !(← (← getMVars proof).allM (isSettled ·)) then
     return .error ⟨"unsolved_goals", "the proof still has a metavariable", 0⟩
   let entangled ← left.anyM fun mvar => mvar.withContext do
     let type ← instantiateMVars (← mvar.getType)
@@ -103,11 +107,11 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   let suggesting := suggests stx
   let token ← IO.CancelToken.new
   alarm.set (some ((← IO.monoMsNow) + limits.milliseconds, token))
+  let heartbeats := limits.heartbeats.getD (goal.moment.context.maxHeartbeats / 1000)
   -- A file map of its own, or `exact?` panics while it builds its suggestion.
-  let context := { goal.moment.context with
+  let context := { (goal.moment.withOptions (maxHeartbeats.set · heartbeats)).context with
     fileMap := .ofString text, ref := stx, currRecDepth := 0, cancelTk? := token
-    options := maxHeartbeats.set goal.moment.context.options limits.heartbeats
-    initHeartbeats := ← IO.getNumHeartbeats, maxHeartbeats := limits.heartbeats * 1000 }
+    initHeartbeats := ← IO.getNumHeartbeats, maxHeartbeats := heartbeats * 1000 }
   let state ← IO.mkRef { goal.moment.state with infoState.enabled := suggesting }
   let action : TermElabM _ := withSaveInfoContext do
     let left ← Term.withSynthesize <| goal.mvar.withContext <|
@@ -128,7 +132,8 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
     | more + 1, some (place, better) =>
       let text := Span.read ⟨0, place.start⟩ bytes ++ better ++ Span.read ⟨place.stop, bytes.size⟩ bytes
       goal.run alarm limits text sketch more
-    | _, _ => return .error ⟨"forbidden", "a `?` tactic gave nothing to put in its place", 0⟩
+    | _, none => return .ok success
+    | 0, _ => return .error ⟨"forbidden", "its `?` tactics keep suggesting others", 0⟩
   | .ok failure => return failure
 
 end Hive

@@ -45,10 +45,14 @@ private def Session.saved (session : Session) (request : Json) : IO Saved := do
     | throw (.userError "there is no such goal")
   return saved
 
-private def Session.library (session : Session) (saved : Saved) (request : Json) : IO Library := do
-  let index ← (← session.index.get).getDM do
-    Index.load saved.held.file.imported (← field (α := String) request "index")
-  session.index.set index
+/-- Loads the index of a file's imports, making what the folder `cache` does not have yet. -/
+def Session.loadIndex (session : Session) (request : Json) : IO Json := do
+  let held ← session.held (← field request "key")
+  session.index.set (← Index.load held.file.imported (← field (α := String) request "cache"))
+  return .null
+
+private def Session.library (session : Session) (saved : Saved) : IO Library := do
+  let index ← (← session.index.get).getDM (throw (.userError "the index is not loaded"))
   let neighbours := saved.held.neighbours.get.takeWhile (·.step < saved.step)
   return { index, neighbours, step := saved.step, paths := saved.held.paths, bases := saved.held.bases }
 
@@ -153,7 +157,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
     let checked ← negation.run session.alarm (← field request "limits") found.proof
     return if checked.toOption.any (·.goals.isEmpty) then toJson found else .null
   | _ =>
-    let library ← session.library saved request
+    let library ← session.library saved
     match op with
     | "shape" => toJson <$> goal.inspect (describe library.index goal.mvar)
     | "find" => toJson <$> goal.inspect (library.find (← field request "query") (← field request "count"))

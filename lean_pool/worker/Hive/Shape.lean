@@ -10,7 +10,7 @@ structure Local where
   isProof : Bool
   /-- The head of its type: a constant's name, or `forall`. -/
   head : String
-  /-- The number of fields of each constructor, if its type is inductive. -/
+  /-- The number of fields of each constructor, if its type is inductive and not abstract. -/
   constructors : Array Nat
   recursive : Bool
   inTarget : Bool
@@ -55,6 +55,8 @@ structure Shape where
   conditions : Array String
   splitsTarget : Bool
   splitsHypotheses : Array String
+  /-- The goal has a coercion between number types. -/
+  casts : Bool
   deriving ToJson
 
 private def headOf (e : Expr) : String :=
@@ -99,6 +101,27 @@ def isOwn (name : Name) : MetaM Bool := do
   let root := env.header.moduleNames[index.toNat]!.getRoot
   return root == env.mainModule.getRoot && ![`Mathlib, `Batteries].contains root
 
+/--
+Whether a type is built on a quotient, as `ℝ`, `Finset` and polynomials are. People prove things
+about those from their lemmas, and taking one apart only leads into its construction.
+-/
+private def isAbstract (type : Name) : (depth : Nat := 4) → MetaM Bool
+  | 0 => return false
+  | depth + 1 => do
+    let some (.inductInfo { ctors := [constructor], numParams, .. }) := (← getEnv).find? type
+      | return type == ``Quot
+    forallTelescope (← getConstInfo constructor).type fun fields _ =>
+      (fields.extract numParams fields.size).anyM fun field => do
+        let type ← withTransparency .all (whnf (← inferType field))
+        type.getAppFn.constName?.elim (pure false) (isAbstract · depth)
+
+/-- The abstract types whose constructors, fields or recursors a term uses. -/
+private def openedBy (e : Expr) : MetaM (Array Name) := do
+  let env ← getEnv
+  let insides := e.getUsedConstants.filter fun name =>
+    env.isProjectionFn name || env.find? name matches some (.ctorInfo _) || isAuxRecursor env name
+  (insides.map (·.getPrefix)).filterM fun type => pure (!isClass env type) <&&> isAbstract type
+
 def unfoldable (name : Name) : MetaM Bool := do
   let env ← getEnv
   let some (.defnInfo info) := env.find? name | return false
@@ -123,6 +146,10 @@ private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
       for other in ← calledBy name do
         if !names.contains other && (← unfoldable other) && (name.isPrefixOf (citedAs other) || (← isOwn other))
         then names := names.push other
+  let opened ← terms.flatMapM openedBy
+  names ← names.filterM fun name => do
+    let value := ((env.find? name).bind (·.value?)).getD default
+    return (← isOwn name) || (← openedBy value).all opened.contains
   let inTarget := symbolsOf env target
   names.mapM fun name => return {
     name := ← shortName name, weight := index.weight name, isLocal := ← isOwn name
@@ -141,13 +168,18 @@ private def scrutinees (e : Expr) : MetaM (Array Expr) := do
     return e.getAppArgs.extract info.getFirstDiscrPos (info.getFirstDiscrPos + info.numDiscrs)
   return #[]
 
-private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Expr) : MetaM Local := do
+/-- `opened` lists the abstract types whose insides the goal itself speaks of. -/
+private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Expr) (opened : Array Name) :
+    MetaM Local := do
   let stated := (← instantiateMVars decl.type).cleanupAnnotations
   let type ← whnfR stated
   let env ← getEnv
   let info? := match type.getAppFn.constName?.bind env.find? with
     | some (.inductInfo info) => some info
     | _ => none
+  let info? ← info?.filterM fun info => do
+    if opened.contains info.name || looked.contains decl.toExpr || (← isProp type) then return true
+    return !(← isAbstract info.name)
   let constructors ← (info?.elim [] (·.ctors)).toArray.mapM fun name =>
     return (← getConstInfoCtor name).numFields
   return {
@@ -162,10 +194,11 @@ def describe (index : Index) (mvar : MVarId) : MetaM Shape := withNames fun rena
   let terms := #[target] ++ (← facts.mapM (instantiateMVars ·.type))
   let inside := terms.flatMap subterms
   let looked ← inside.flatMapM scrutinees
+  let opened ← terms.flatMapM openedBy
   let mut locals := #[]
   for decl in ← getLCtx do
     unless decl.isImplementationDetail || (← isClass? decl.type).isSome do
-      locals := locals.push (← describeLocal decl target looked)
+      locals := locals.push (← describeLocal decl target looked opened)
   let applied ← ((subterms target).filter (!·.hasLooseBVars)).toList.eraseDups.toArray.filterM fun e => do
     let some name := e.getAppFn.constName? | return false
     return (← unfoldable name) && ((← isRecursiveDefinition name) || (← isOwn name))
@@ -185,6 +218,7 @@ def describe (index : Index) (mvar : MVarId) : MetaM Shape := withNames fun rena
     carrier := ← target.eq?.elim (pure "") fun (type, _) => headOf <$> whnfR type
     congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
       target.appArg!.getAppFn == target.appFn!.appArg!.getAppFn
+    casts := inside.any fun e => [``Nat.cast, ``Int.cast, `Rat.cast].any e.isAppOf
     definitions := ← definitions index target terms, splitsTarget := splits env target
     splitsHypotheses := ← facts.filterMapM fun decl =>
       return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
@@ -197,7 +231,7 @@ def definitionTexts (file : File) (mvar : MVarId) : MetaM (Array String) := do
   let roots := (← types.mapM instantiateMVars).flatMap (·.getUsedConstants)
   let isData (name : Name) := (localConstants env).find? name |>.any (!· matches .thmInfo _)
   let reached := (frontier env roots isData).2.filterMap fun info => do
-    let ranges ← declRangeExt.find? (level := .server) env info.name
+    let ranges ← declarationRanges? env info.name
     let step ← file.steps.find? (·.span.has (file.offset ranges.range.pos))
     spanOf? step.stx
   return (reached.toList.eraseDups.toArray.qsort (·.start < ·.start)).map (·.read file.bytes)

@@ -1,0 +1,84 @@
+"""The gate: the only judge of a proof. Silence is never success."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from actors.runtime.sandbox import APART, bubblewrap
+from messages.base import ProofhiveError
+from messages.lean import Counterexample, Hole, Ruling, Source
+from messages.settings import MEMORY_MB, Policy
+
+Proofs = dict[Hole, str]
+STANDARD_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
+
+
+def sandbox() -> tuple[str, ...]:
+    """A prefix that runs a command with read-only files and no network, if bubblewrap works."""
+    try:
+        program = bubblewrap(for_kernel=False)
+    except ProofhiveError:
+        return ()
+    return program, *APART, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"
+
+
+class Gate(ABC):
+    """Its processes have run no proof but those that it accepted, and the ones that it judges."""
+
+    def __init__(self, wrapper: Sequence[str] = ()) -> None:
+        self._wrapper = wrapper
+        self.job = ""
+        self.memory_mb = MEMORY_MB
+        self.seconds = 1800.0
+
+    @abstractmethod
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+        """Raises LeanError if the original's imports do not load."""
+
+    @abstractmethod
+    def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling: ...
+
+    @abstractmethod
+    def _pass(
+        self, source: Source, proofs: Proofs, policy: Policy
+    ) -> tuple[dict[Hole, Ruling], str | None]:
+        """A ruling on every proof; or on those at fault; or a fault that blames none of them."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def expect(self, source: Source) -> None:  # noqa: B027 - a gate may have nothing to start
+        """Start what the next ruling on this file will need, without waiting for it."""
+
+    def _extend(
+        self, source: Source, kept: Proofs, fresh: Proofs, policy: Policy
+    ) -> dict[Hole, Ruling]:
+        """Add as many fresh proofs as can be to those kept, halving the batch to find a culprit."""
+        if not fresh:
+            return {}
+        rulings, fault = self._pass(source, kept | fresh, policy)
+        if fault is None:
+            return rulings
+        if blamed := {hole: ruling for hole, ruling in rulings.items() if hole in fresh}:
+            rest = {hole: proof for hole, proof in fresh.items() if hole not in blamed}
+            return blamed | self._extend(source, kept, rest, policy)
+        if len(fresh) == 1:
+            return {hole: Ruling(fault=fault) for hole in fresh}
+        items = list(fresh.items())
+        first, second = dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])
+        rulings = self._extend(source, kept, first, policy)
+        kept = kept | {hole: proof for hole, proof in first.items() if not rulings[hole].fault}
+        return rulings | self._extend(source, kept, second, policy)
+
+    def judge(
+        self, source: Source, proofs: Proofs, trusted: frozenset[Hole], policy: Policy
+    ) -> dict[Hole, Ruling]:
+        """Rule on every proof. Those accepted passed together, in one file, in the last good pass.
+
+        `trusted` proofs passed together before, so the others are suspected first.
+        """
+        kept = {hole: proof for hole, proof in proofs.items() if hole in trusted}
+        fresh = {hole: proof for hole, proof in proofs.items() if hole not in trusted}
+        rulings = self._extend(source, kept, fresh, policy)
+        if any(hole not in rulings for hole in kept):
+            rulings |= self._extend(source, {}, kept, policy)
+        return rulings

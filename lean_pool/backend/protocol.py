@@ -1,0 +1,58 @@
+"""The protocol that both back ends follow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from lean_pool.backend.gate import Gate
+from lean_pool.backend.process import Kills
+from lean_pool.backend.screen import Screen
+from messages.base import ProofhiveError
+from messages.lean import GateCheck, Source, Toolchain, Workspace
+from messages.pool import Request
+
+
+class UnsupportedError(ProofhiveError):
+    """The back end does not work with this toolchain, and trying again would not help."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """One way to use a back end with a toolchain."""
+
+    worker: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    """The back end's own tools and options that it does without."""
+
+
+class Backend(Protocol):
+    """One checker's Lean processes, and the files that they hold."""
+
+    def __init__(self, kills: Kills) -> None: ...
+
+    @staticmethod
+    def prepare(toolchain: Toolchain, folder: Path) -> Sequence[Prepared]:
+        """Build what is needed into `folder`. The self-test tries the results in order.
+
+        Raises UnsupportedError.
+        """
+
+    @staticmethod
+    def checks(workspace: Workspace) -> tuple[GateCheck, ...]:
+        """Those that its gate can make."""
+
+    @staticmethod
+    def describe(workspace: Workspace) -> str:
+        """How it runs Lean there, for `doctor`."""
+
+    def screen(self, source: Source, request: Request, cancelled: Callable[[], bool]) -> Screen:
+        """Opens the file, unless it is open."""
+
+    def gate(self, wrapper: Sequence[str] = ()) -> Gate:
+        """A new gate. `wrapper` is a sandbox to run it in."""
+
+    def held(self) -> frozenset[str]:
+        """The digests of the files that are open."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,234 @@
+"""The screen: runs candidates and answers questions at one hole. Fast, and not trusted."""
+
+import contextlib
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from lean_pool.text.patcher import patch
+from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag, Verdict
+from messages.pool import Request, Survey
+from messages.tactics import OPTIONAL_TACTICS
+
+MAX_REMEMBERED_HOLES = 32
+# The first use of one of these in a process indexes every import, which cannot be interrupted.
+LIBRARY_SEARCH = re.compile(r"\b(exact|apply|try)\?")
+WARM_UP = "have : ∀ p : Prop, p → p ∨ p := by intro p h; exact?"
+WARM_UP_S = 900.0
+
+
+@dataclass(eq=False)
+class Goal:
+    """It remembers its origin, so that a back end can make it again."""
+
+    origin: "int | tuple[Goal, str, int]"
+    """Its number among the hole's goals; or its parent, a tactic, and its number under that."""
+    key: int = 0
+    """Equal for goals that the same tactics would close."""
+    size: int = 0
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A step of the search. With `keep`, the goals that it leaves can be worked on."""
+
+    goal: Goal
+    tactic: str
+    heartbeats: int
+    keep: bool
+    needs_column: bool = False
+
+
+@dataclass
+class Outcome:
+    """What one tactic did to one goal."""
+
+    text: str
+    tag: Tag | None = None
+    message: str = ""
+    column: int = 0
+    goals: list[Goal] = field(default_factory=list)
+    entangled: bool = False
+    rests_on: tuple[str, ...] = ()
+    heartbeats: int = 0
+
+    @property
+    def closed(self) -> bool:
+        return self.tag is None and not self.goals
+
+
+Failures = dict[tuple[int, str, int], Outcome]
+"""By goal key, tactic and limit."""
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    key: str
+    source: Source
+    survey: Survey
+    _failures: dict[int, Failures] = field(default_factory=dict)
+
+    def failures(self, hole: int) -> Failures:
+        """What one search of a hole leaves for the next, for the holes searched last."""
+        self._failures[hole] = self._failures.pop(hole, {})
+        if len(self._failures) > MAX_REMEMBERED_HOLES:
+            del self._failures[next(iter(self._failures))]
+        return self._failures[hole]
+
+    def with_sketch(self, number: int, sketch: str) -> Source:
+        text = patch(self.source.text, [(self.survey.holes[number], sketch)], reflow=False).text
+        return self.source.model_copy(update={"text": text})
+
+
+class Screen(ABC):
+    """One request's use of a back end.
+
+    Opening the file, indexing its imports and warming up `exact?` are not charged to its time.
+    """
+
+    file: OpenFile
+    batch_size = 1
+    """How many of the search's trials are worth sending at once."""
+
+    def __init__(self, request: Request, cancelled: Callable[[], bool]) -> None:
+        self.request, self._cancelled = request, cancelled
+        self.heartbeats = 0
+        self._started = time.monotonic()
+
+    @contextlib.contextmanager
+    def uncharged(self) -> Iterator[None]:
+        worked_s = self.worked_s
+        try:
+            yield
+        finally:
+            self._started = time.monotonic() - worked_s
+
+    @property
+    def hole(self) -> Hole:
+        return self.file.survey.holes[self.request.place.hole]
+
+    @property
+    def worked_s(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def seconds_left(self) -> float:
+        return 0.0 if self._cancelled() else self.request.seconds - self.worked_s
+
+    def share_s(self, candidates: int) -> float:
+        """The time for one of several candidates: a stuck one must not use all of the hole's."""
+        share = max(self.request.seconds / 3, 2.0) if candidates > 1 else self.request.seconds
+        return max(min(self.seconds_left, share), 0.05)
+
+    def roots(self) -> list[Goal]:
+        return [Goal(number, text=text) for number, text in enumerate(self.hole.goals)]
+
+    @abstractmethod
+    def run(
+        self,
+        goal: Goal,
+        tactics: Sequence[str],
+        heartbeats: int | None,
+        *,
+        detailed: bool = False,
+        first: bool = False,
+    ) -> list[Outcome]:
+        """One outcome per tactic, until one wins (with `first`) or the time is up.
+
+        A tactic that hangs or crashes Lean fails alone, and the others go on. Without
+        `heartbeats`, the file's own limit holds.
+        """
+
+    @abstractmethod
+    def attempt(self, trials: Sequence[Trial]) -> dict[Trial, Outcome]:
+        """Those that there was no time for are left out."""
+
+    @abstractmethod
+    def parses(self, tactics: Sequence[str]) -> list[str]:
+        """Those that are tactics at this hole."""
+
+    def offered(self, tactics: Sequence[str]) -> list[str]:
+        """Those of OPTIONAL_TACTICS that this file has, and that work on its toolchain."""
+        lacks = self.file.source.workspace.lacks
+        samples = {OPTIONAL_TACTICS[name]: name for name in tactics if name not in lacks}
+        return [samples[sample] for sample in self.parses(list(samples))]
+
+    @abstractmethod
+    def key(self, goal: Goal) -> int: ...
+
+    @abstractmethod
+    def shape(self, goal: Goal) -> Shape: ...
+
+    @abstractmethod
+    def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
+        """The lemmas most likely to help, best first. `detailed` adds their types."""
+
+    @abstractmethod
+    def find(self, query: str, count: int) -> list[Lemma]:
+        """Lemmas for a person's words."""
+
+    @abstractmethod
+    def precedents(self, count: int) -> list[Precedent]: ...
+
+    @abstractmethod
+    def definitions(self) -> list[str]:
+        """The text of the file's own definitions that the hole's goal reaches."""
+
+    @abstractmethod
+    def counterexample(self, number: int) -> Counterexample | None:
+        """For one of the hole's goals."""
+
+    @abstractmethod
+    def salvage(self, proof: str, heartbeats: int | None) -> str | None:
+        """A failed proof with a `sorry` for each step that fails, if Lean accepts one."""
+
+    @abstractmethod
+    def sketch_holes(self, sketch: str) -> Sequence[Hole]:
+        """The file's holes with a sketch written in this one, at least up to its command's end."""
+
+    def conjectures(self, goal: Goal) -> list[str]:
+        """Statements of helper facts that may lead to a proof."""
+        return []
+
+    def is_false(self, goal: Goal) -> bool:
+        """Whether a quick test on small values refutes a goal of the search."""
+        return False
+
+    def release(self) -> None:  # noqa: B027 - a back end may have nothing to free
+        """Free the goals that were kept."""
+
+    def verdicts(
+        self, candidates: Sequence[str], heartbeats: int | None, *, first: bool, detailed: bool
+    ) -> list[Verdict]:
+        """Each candidate must close all of the hole's goals."""
+        head, *others = self.roots()
+        outcomes = self.run(
+            head, candidates, heartbeats, detailed=detailed, first=first and not others
+        )
+        verdicts = []
+        for outcome in outcomes:
+            rests_on = outcome.rests_on
+            for goal in others:
+                if outcome.closed:
+                    again = self.run(goal, [outcome.text], heartbeats, detailed=detailed)
+                    outcome = again[0] if again else out_of_time(outcome.text)
+                    rests_on += outcome.rests_on
+            verdicts.append(
+                Verdict(
+                    candidate=outcome.text,
+                    tag="unsolved_goals" if outcome.goals else outcome.tag,
+                    message="unsolved goals" if outcome.goals else outcome.message,
+                    goals=tuple(goal.text for goal in outcome.goals if goal.text),
+                    rests_on=rests_on,
+                )
+            )
+            if first and outcome.closed and not rests_on:
+                break
+        return verdicts
+
+
+def out_of_time(tactic: str) -> Outcome:
+    return Outcome(tactic, "timeout", "ran out of time")

@@ -1,0 +1,49 @@
+"""The native back end behind the common protocol."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from lean_pool.backend.process import Kills
+from lean_pool.backend.protocol import Prepared
+from lean_pool.backend.residents import Residents
+from lean_pool.native import build
+from lean_pool.native.gate import NativeGate
+from lean_pool.native.screen import NativeScreen
+from lean_pool.native.workers import Worker
+from messages.lean import GATE_CHECKS, GateCheck, Source, Toolchain, Workspace
+from messages.pool import Request
+
+
+class Native:
+    def __init__(self, kills: Kills) -> None:
+        self._kills = kills
+        self._workers = Residents(lambda source: Worker(source, kills))
+
+    @staticmethod
+    def prepare(toolchain: Toolchain, folder: Path) -> Sequence[Prepared]:
+        return [Prepared(command) for command in build.build(toolchain, folder)]
+
+    @staticmethod
+    def checks(workspace: Workspace) -> tuple[GateCheck, ...]:
+        return GATE_CHECKS
+
+    @staticmethod
+    def describe(workspace: Workspace) -> str:
+        if len(workspace.worker) == 1:
+            return "the worker is compiled"
+        mend = f"install a C compiler and delete {workspace.cache}"
+        return f"the worker is interpreted; to speed it up, {mend}"
+
+    def screen(
+        self, source: Source, request: Request, cancelled: Callable[[], bool]
+    ) -> NativeScreen:
+        return NativeScreen(self._workers, source, request, cancelled)
+
+    def gate(self, wrapper: Sequence[str] = ()) -> NativeGate:
+        return NativeGate(self._kills, wrapper)
+
+    def held(self) -> frozenset[str]:
+        return frozenset(key for worker in self._workers if worker.alive for key in worker.files)
+
+    def close(self) -> None:
+        self._workers.close()

@@ -1,0 +1,1 @@
+"""The portable back end. It gives text to plain `lean`, and reads the messages that come back."""

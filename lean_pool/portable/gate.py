@@ -1,0 +1,255 @@
+"""The gate on plain `lean`. Every step runs in a new process, apart from the screen.
+
+The real file must have no new error. The other checks are made on a prepared copy. There each
+proof is in brackets, so that it is one tactic and no more, and each hole left open is an axiom of
+its own, so that what a declaration rests on can be told hole by hole.
+"""
+
+import re
+import secrets
+from collections.abc import Callable, Sequence
+
+from lean_pool.backend.gate import Gate, Proofs
+from lean_pool.backend.process import Kills, WorkerLostError
+from lean_pool.backend.screen import Goal
+from lean_pool.portable import batch, same_text
+from lean_pool.portable.counterexample import refutation
+from lean_pool.portable.draft import bracketed
+from lean_pool.portable.examiner import SUMMARY, Examination, Examiner, Version
+from lean_pool.portable.goals import parse_goals
+from lean_pool.portable.rules import Comparison, Original
+from lean_pool.portable.runner import Diagnostic, Lines, Runner
+from lean_pool.portable.session import may_skip_proofs
+from lean_pool.portable.site import text_above, with_block
+from lean_pool.portable.survey import Surveyed, command_with
+from lean_pool.text import guard
+from lean_pool.text.commands import column_of, command_index, commands, up_to_exit, without_proofs
+from lean_pool.text.header import imports_of, is_module
+from lean_pool.text.lexer import is_closed
+from lean_pool.text.patcher import Patched, as_lean_reads, patch
+from messages.lean import Counterexample, Hole, Ruling, Source
+from messages.pool import LeanError
+from messages.settings import Policy
+
+SILENCE = "Lean did not get to the end of the file"
+ADDS_AXIOM = re.compile(r"(?<![A-Za-z_.])axiom(?![\w'!?])")
+
+
+class _RefusedError(Exception):
+    pass
+
+
+def _objection(proof: str, policy: Policy) -> str | None:
+    if guard.admits(proof):
+        return "the proof uses `sorry`"
+    if not is_closed(proof):
+        return "the proof leaves a bracket, string or comment open"
+    if ADDS_AXIOM.search(guard.code_of(proof)):
+        return "the proof has a command in it"
+    return guard.objection(proof, allow_native=policy.allow_native)
+
+
+def _byte_offset(text: str, offset: int) -> int:
+    return len(text[:offset].encode(errors="replace"))
+
+
+class PortableGate(Gate):
+    """`surveyed` gives a file's holes, as found in a process that ran no candidate."""
+
+    def __init__(
+        self,
+        kills: Kills,
+        wrapper: Callable[[Source], Sequence[str]],
+        surveyed: Callable[[Source, Runner], Surveyed],
+    ) -> None:
+        super().__init__()
+        self._kills, self._wrap, self._surveyed = kills, wrapper, surveyed
+        self._secret = secrets.token_hex(4)
+        self._originals: dict[tuple[str, str, bool, bool], Examination | None] = {}
+
+    def close(self) -> None:
+        self._originals.clear()
+
+    def _runner(self, source: Source) -> Runner:
+        runner = Runner(source, self._kills, self._wrap(source))
+        runner.memory_mb = self.memory_mb
+        return runner
+
+    def _examiner(self, source: Source) -> Examiner:
+        """Warnings have been judged on the real file."""
+        options = tuple(each for each in source.workspace.options if each[0] != "warningAsError")
+        workspace = source.workspace.model_copy(update={"options": options})
+        runner = self._runner(source.model_copy(update={"workspace": workspace}))
+        return Examiner(runner, self.seconds)
+
+    def _errors(self, source: Source, text: str) -> list[Diagnostic]:
+        answer = self._runner(source).elaborate(text, self.seconds)
+        if not answer.complete:
+            raise _RefusedError(answer.errors[0].text if answer.errors else SILENCE)
+        return answer.errors
+
+    def _original(self, source: Source) -> Original:
+        surveyed = self._surveyed(source, self._runner(source))
+        axioms = {
+            f"proofhive_hole_{self._secret}_{number}": number
+            for number, hole in enumerate(surveyed.survey.holes)
+            if hole.goals and hole.obstacle != "data_hole"
+        }
+        return Original(source.module, surveyed, axioms)
+
+    def _filled(
+        self, source: Source, original: Original, proofs: dict[int, str], *, whole: bool
+    ) -> Version:
+        """Without `whole`, the proofs after the last hole are skipped: only statements matter."""
+        surveyed, holes = original.surveyed, original.surveyed.survey.holes
+        text, with_holes = surveyed.text, [n for n, c in enumerate(surveyed.commands) if c.holes]
+        if not whole and with_holes and may_skip_proofs(source):
+            text = without_proofs(text, surveyed.commands[with_holes[-1] :])
+        fillings = {number: f"exact _root_.{name}" for name, number in original.axioms.items()}
+        fillings |= {number: bracketed(proof) for number, proof in proofs.items()}
+        text = patch(text, [(holes[n], each) for n, each in fillings.items()], reflow=False).text
+        axioms = [name for name, number in original.axioms.items() if number not in proofs]
+        return Version(text, surveyed.broken, axioms, None if whole else with_holes)
+
+    def _compared(
+        self, source: Source, original: Original, new: Version, policy: Policy, *, whole: bool
+    ) -> Comparison:
+        """By the compiled files if that can be done, and else by what Lean prints."""
+        examiner = self._examiner(source)
+        for printing in (True,) if SUMMARY in source.workspace.lacks else (False, True):
+            key = self.job, source.digest(), whole, printing
+            if key not in self._originals or not self.job:
+                old = self._filled(source, original, {}, whole=whole)
+                self._originals = dict(list(self._originals.items())[-7:])
+                self._originals[key] = examiner.examine(old, printing=printing, replaying=False)
+            if not (before := self._originals[key]):
+                continue
+            if after := examiner.examine(new, printing=printing, replaying=True):
+                if after.refusal:
+                    raise _RefusedError(f"the kernel refuses it: {after.refusal}")
+                return Comparison(original, before, after, policy)
+        raise _RefusedError(SILENCE)
+
+    def _new_errors(self, source: Source, text: str, patched: Patched) -> list[tuple[int, str]]:
+        """Each with its offset in the patched text, in bytes."""
+        found = [
+            (_byte_offset(patched.text, error.offset), error.text)
+            for error in self._errors(source, patched.text)
+        ]
+        if all(patched.original_offset(offset) is None for offset, _ in found):
+            return found
+        old = {_byte_offset(text, error.offset) for error in self._errors(source, text)}
+        return [each for each in found if patched.original_offset(each[0]) not in old]
+
+    def _pass(
+        self, source: Source, proofs: Proofs, policy: Policy
+    ) -> tuple[dict[Hole, Ruling], str | None]:
+        try:
+            rulings = self._rule(source, proofs, policy)
+        except (LeanError, _RefusedError) as error:
+            return {}, str(error)
+        blamed = {hole: ruling for hole, ruling in rulings.items() if ruling.fault}
+        return blamed or rulings, next((ruling.fault for ruling in blamed.values()), None)
+
+    def _rule(self, source: Source, proofs: Proofs, policy: Policy) -> dict[Hole, Ruling]:
+        """A ruling on every proof, or on some that are at fault."""
+        faults = {hole: _objection(proof, policy) for hole, proof in proofs.items()}
+        if any(faults.values()):
+            return {hole: Ruling(fault=fault) for hole, fault in faults.items() if fault}
+        original, holes = self._original(source), sorted(proofs, key=lambda h: (h.line, h.column))
+        patched = patch(original.surveyed.text, proofs.items())
+        if errors := self._new_errors(source, original.surveyed.text, patched):
+            inside = {
+                hole: Ruling(fault=error)
+                for offset, error in reversed(errors)
+                for hole, edit in zip(holes, patched.edits, strict=True)
+                if edit.new[0] <= offset < edit.new[1]
+            }
+            if inside:
+                return inside
+            raise _RefusedError(errors[0][1])
+        numbers = {hole: original.number_of(hole) for hole in holes}
+        by_number = {numbers[hole]: proof for hole, proof in proofs.items()}
+        new = self._filled(source, original, by_number, whole=False)
+        if len(commands(new.text)) != len(original.surveyed.commands):
+            raise _RefusedError("the file's commands have changed")
+        comparison = self._compared(source, original, new, policy, whole=False)
+        for fault in comparison.changed_statements(whole=False):
+            raise _RefusedError(fault)
+        rulings = {hole: comparison.ruling_on(numbers[hole]) for hole in holes}
+        faulty = [hole for hole in holes if rulings[hole].fault]
+        # A fault in a declaration with several proofs does not say which of them caused it.
+        if len({original.command_of(numbers[hole]) for hole in faulty}) < len(faulty):
+            raise _RefusedError(rulings[faulty[0]].fault)
+        return rulings
+
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+        try:
+            known = self._original(original)
+            return self._verify(original, known, up_to_exit(as_lean_reads(candidate)), policy)
+        except (WorkerLostError, _RefusedError) as error:
+            return Ruling(fault=str(error))
+
+    def _verify(self, source: Source, original: Original, text: str, policy: Policy) -> Ruling:
+        old, new = original.surveyed, commands(text)
+        for module in set(imports_of(old.text)) - set(imports_of(text)):
+            raise _RefusedError(f"it no longer imports {module}")
+        if is_module(text) != is_module(old.text):
+            raise _RefusedError("it adds or drops `module`")
+        for part in original.new_parts(text, new):
+            if reason := guard.objection(part, allow_native=policy.allow_native):
+                raise _RefusedError(reason)
+            if ADDS_AXIOM.search(guard.code_of(part)):
+                raise _RefusedError("it declares an axiom of its own")
+            if "aesop" in text and guard.names_tactic_monad(part):
+                raise _RefusedError("it defines a program, which Aesop could run")
+        excused = {old.commands[n].spelling for n in old.broken if not old.commands[n].holes}
+        starts, broken = [command.start for command in new], set()
+        for error in self._errors(source, text):
+            broken.add(index := command_with(starts, error.offset, error.text))
+            if not new or new[index].spelling not in excused:
+                raise _RefusedError(f"line {Lines(text).position(error.offset)[0]}: {error.text}")
+        comparison = self._compared(source, original, Version(text, broken), policy, whole=True)
+        if comparison.new.is_printed and (reason := same_text.difference(old.commands, new)):
+            raise _RefusedError(reason)
+        return comparison.ruling_on_file()
+
+    def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
+        try:
+            return self._refute(source, hole, found)
+        except (LeanError, _RefusedError) as error:
+            return Ruling(fault=str(error))
+
+    def _refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
+        """The claim must be false, and must be the hole's goal with all of its context."""
+        if reason := _objection(f"{found.claim}\n{found.proof}", Policy()):
+            raise _RefusedError(reason)
+        original, name = self._original(source), f"proofhive_refuted_{self._secret}"
+        surveyed, number = original.surveyed, original.number_of(hole)
+        index = command_index(surveyed.commands, surveyed.offsets[number])
+        above = f"{text_above(surveyed, index, skips_proofs=False)}\n{refutation(name, found)}\n"
+        printed = parse_goals("\n".join(surveyed.survey.holes[number].goals))[found.goal]
+        names = [
+            f"x{n}_{name}" if "✝" in x.name else x.name for n, x in enumerate(printed.variables)
+        ]
+        steps = [
+            f"rename_i {' '.join(each for each in names if each.endswith(name))}",
+            f"revert {' '.join(names)}",
+            f"refine (fun {{p : Prop}} (a : p) (_ : Not p) => a) ?_ @{name}",
+        ]
+        tactic = "\n".join(step for step in steps if not step.endswith(" "))
+        entry = batch.Entry(Goal(found.goal), tactic, None, worded=True)
+        margin = " " * column_of(surveyed.text, surveyed.commands[index].start)
+        text, block = with_block(above + margin, surveyed, number, [entry])
+        reached = batch.for_root(
+            self._runner(source).elaborate(text, self.seconds), block, found.goal
+        )
+        reading = batch.read_entry(reached[1], block, entry) if reached else None
+        if not reading or reading.tag or [goal.variables for goal in reading.goals] != [()]:
+            raise _RefusedError("what was refuted is not the hole's goal")
+        version = Version(above, {n for n in surveyed.broken if n < index}, (), {index})
+        examiner = self._examiner(source)
+        for printing in (True,) if SUMMARY in source.workspace.lacks else (False, True):
+            if examined := examiner.examine(version, printing=printing, replaying=True):
+                return Comparison(original, examined, examined, Policy()).ruling_on_refutation(name)
+        raise _RefusedError(SILENCE)

@@ -1,0 +1,71 @@
+"""Which modules a file imports, directly or not, read from their sources."""
+
+import functools
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lean_pool.text.header import imports_of, module_parts
+
+HEADER_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Module:
+    source: Path
+    stamp: tuple[int, int]
+    """Its source's size, and the time of its last change."""
+    imports: tuple[str, ...]
+
+
+def relative_path(module: str, suffix: str) -> str:
+    return "/".join(module_parts(module)) + suffix
+
+
+def locate(module: str, suffix: str, folders: Iterable[str]) -> Path | None:
+    name = relative_path(module, suffix)
+    return next((Path(f, name) for f in folders if os.access(f"{f}/{name}", os.F_OK)), None)
+
+
+def name_of(source: Path, folders: Iterable[str]) -> str | None:
+    """The module that a file is, by the innermost of these folders that holds it."""
+    inside = [source.relative_to(f) for f in folders if f and source.is_relative_to(f)]
+    parts = min((path.with_suffix("").parts for path in inside), key=len, default=())
+    return ".".join(part if part.isidentifier() else f"«{part}»" for part in parts) or None
+
+
+@functools.lru_cache(maxsize=50_000)
+def _read(source: Path, stamp: tuple[int, int]) -> Module:
+    with source.open(encoding="utf-8", errors="replace") as file:
+        return Module(source, stamp, tuple(imports_of(file.read(HEADER_BYTES))))
+
+
+def closure(imports: Iterable[str], folders: Sequence[str]) -> dict[str, Module]:
+    """Those whose sources are not in these folders are left out, with what only they import."""
+    found: dict[str, Module] = {}
+    seen, todo = set[str](), list(imports)
+    while todo:
+        if (name := todo.pop()) in seen:
+            continue
+        seen.add(name)
+        if source := locate(name, ".lean", folders):
+            status = source.stat()
+            found[name] = _read(source, (status.st_size, status.st_mtime_ns))
+            todo += found[name].imports
+    return found
+
+
+def dependents(modules: Mapping[str, Module], changed: Collection[str]) -> list[str]:
+    """The changed modules, and then all that import one of them."""
+    users: dict[str, list[str]] = {}
+    for name, module in modules.items():
+        for imported in module.imports:
+            users.setdefault(imported, []).append(name)
+    found = [name for name in changed if name in modules]
+    seen = set(found)
+    for name in found:
+        more = [user for user in users.get(name, ()) if user not in seen]
+        seen.update(more)
+        found += more
+    return found
