@@ -31,7 +31,8 @@ async def attempts(desk: Desk, method: e.Method, template: str, samples: int) ->
     for text in texts:
         confidence, why = desk.remarks.get(text, (0.5, "from the model's reply"))
         name = desk.state.task.hole.declaration
-        for proof in replies.candidates(text, name, place.before, place.theorems):
+        proofs = replies.candidates(text, name, place.before, place.theorems)
+        for proof in (*proofs, *replies.scoped(text, proofs)):
             attempt = e.Attempt(method=method, text=proof, confidence=confidence, explanation=why)
             found.setdefault(proof, attempt)
     return list(found.values())

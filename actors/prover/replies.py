@@ -5,7 +5,7 @@ Nothing here is trusted: whatever comes out is only a candidate for the hole as 
 
 import re
 import textwrap
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from messages.tactics import NAME, indent
@@ -23,6 +23,8 @@ COMMAND = re.compile(
     r"|(?:open|set_option)\b(?![^\n]*\bin\b))"
 )
 THEOREM = re.compile(rf"{MODIFIERS}(?:(?:theorem|lemma)\s+({NAME.pattern})|example)")
+# Inside a tactic block, `maxHeartbeats` changes nothing.
+SCOPE = re.compile(r"(?m)^((?:open|set_option(?! maxHeartbeats)) .*?)(?: in)?$")
 TERM = re.compile(r"[⟨(@]|fun\b|λ|[A-Z]|\w+\.\w")
 
 
@@ -156,6 +158,18 @@ def _from_code(code: str, declaration: str, before: str, known: Collection[str])
     else:
         return
     yield "\n".join(_helpers(theorems[:at], proof, known))
+
+
+def scoped(reply: str, proofs: Sequence[str]) -> list[str]:
+    """The proofs again, under the `open`s and then the options too that stood above them.
+
+    These are tried after the bare proofs, since a model often opens what the file does not have.
+    """
+    code = without_comments("\n".join(_blocks(reply[-MAX_LENGTH:].replace("\r\n", "\n"))[:1]))
+    found = [f"{line} in" for line in dict.fromkeys(SCOPE.findall(code))]
+    opens = [line for line in found if line.startswith("open")]
+    scopes = dict.fromkeys("\n".join(lines) for lines in (opens, found) if lines)
+    return [f"{scope}\n{proof}" for proof in proofs[:1] for scope in scopes]
 
 
 def candidates(

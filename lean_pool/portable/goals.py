@@ -117,7 +117,7 @@ class _Parser:
         if piece in BRACKETS:
             parts = self.group(BRACKETS[piece])
             return parts[0] if piece == "(" and len(parts) == 1 else Term(OTHER, tuple(parts))
-        return Term(piece)
+        return Term(piece or OTHER)
 
     def _dependent_binder(self) -> bool:
         """Whether a bracket here opens `(x : T) → …`."""

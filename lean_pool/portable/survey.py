@@ -24,6 +24,7 @@ from messages.lean import Hole, Problem
 from messages.pool import LeanError, Survey
 
 OPEN_SECONDS = 1800
+SYNTAX_ERROR = re.compile("(un)?expected")
 BEFORE_TACTIC = frozenset({
     "by", "·", ".", ";", "<;>", "all_goals", "any_goals", "decreasing_by", "try", "focus", "repeat",
 })  # fmt: skip
@@ -178,7 +179,7 @@ def _with_goals(hole: Hole, site: _Site, probe: _Probe | None, answer: Answer, e
 
 def command_with(starts: Sequence[int], offset: int, message: str) -> int:
     """By the commands' offsets. A syntax error can be reported at the start of the next one."""
-    inside = offset - 1 if re.match("(un)?expected", message) else offset
+    inside = offset - 1 if SYNTAX_ERROR.match(message) else offset
     return max(0, bisect.bisect_right(starts, inside) - 1)
 
 
@@ -205,7 +206,7 @@ def survey(runner: Runner, text: str, *, up_to: int | None = None) -> Surveyed:
         raise LeanError(errors[0].text)
     first_errors: dict[int, str] = {}
     starts = [command.start for command in found]
-    for error in errors:
+    for error in sorted(errors, key=lambda error: not SYNTAX_ERROR.match(error.text)):
         said = f"line {lines.position(error.offset)[0]}: {error.text}"
         first_errors.setdefault(command_with(starts, error.offset, error.text), said)
     holes = tuple(

@@ -73,15 +73,19 @@ def describe (info : ConstantInfo) : MetaM Json := do
 def moduleOf (env : Environment) (name : Name) : Name :=
   ((env.getModuleIdxFor? name).map fun index => env.header.moduleNames[index.toNat]!).getD .anonymous
 
-/-- For each constant that `roots` reach, those that use it. Lean's own are not looked into. -/
-def users (env : Environment) (roots : List Name) : PersistentHashMap Name (List Name) := Id.run do
-  let mut found : PersistentHashMap Name (List Name) := roots.foldl (fun found root => found.insert root []) {}
-  let mut todo := roots
+/--
+For each constant that the module's own reach, those that use it. Lean's own are not looked into.
+A private import can hold a theorem with the name of one of `own`, which `env` would then give.
+-/
+def users (env : Environment) (own : PersistentHashMap Name ConstantInfo) :
+    PersistentHashMap Name (List Name) := Id.run do
+  let mut todo := own.toList.map (·.1)
+  let mut found : PersistentHashMap Name (List Name) := todo.foldl (fun found name => found.insert name []) {}
   repeat
     let name :: rest := todo | break
     todo := rest
-    if [`Init, `Std, `Lean].contains (moduleOf env name).getRoot then continue
-    for used in ((env.find? name).map references).getD #[] do
+    if !own.contains name && [`Init, `Std, `Lean].contains (moduleOf env name).getRoot then continue
+    for used in ((own.find? name <|> env.find? name).map references).getD #[] do
       if !found.contains used then todo := used :: todo
       found := found.insert used (name :: (found.find? used).getD [])
   return found
@@ -92,9 +96,9 @@ partial def dependents (users : PersistentHashMap Name (List Name)) (found : Nam
 
 def main (arguments : List String) : IO Unit := do
   initSearchPath (← findSysroot)
-  let own := Name.mkSimple arguments.head!
-  let env ← importModules #[{ module := own }] {} 0
-  let some index := env.getModuleIdx? own | throw (IO.userError "the module was not loaded")
+  let target := Name.mkSimple arguments.head!
+  let env ← importModules #[{ module := target }] {} 0
+  let some index := env.getModuleIdx? target | throw (IO.userError "the module was not loaded")
   let constants := env.header.moduleData[index.toNat]!.constants.toList
   let context : Core.Context :=
     { fileName := "", fileMap := default, maxHeartbeats := 0, maxRecDepth := 100000 }
@@ -102,12 +106,13 @@ def main (arguments : List String) : IO Unit := do
     let (described, _) ← (withTransparency .all (describe info)).run'.toIO context { env := env }
     IO.println described.compress
   let names := constants.map (·.name)
-  let users := users env names
+  let own : PersistentHashMap Name ConstantInfo := constants.foldl (fun own info => own.insert info.name info) {}
+  let users := users env own
   let report (key : String) (name : Name) : IO Unit := do
     let above := dependents users {} name
-    IO.println (Json.mkObj [(key, text name), ("module", text (moduleOf env name)),
+    IO.println (Json.mkObj [(key, text name), ("module", text (if own.contains name then target else moduleOf env name)),
       ("under", toJson ((names.filter above.contains).map toString))]).compress
   for (name, _) in users.toList do
-    if name != ``sorryAx && ((env.find? name).map kindOf).getD "axiom" == "axiom" then report "axiom" name
+    if name != ``sorryAx && ((own.find? name <|> env.find? name).map kindOf).getD "axiom" == "axiom" then report "axiom" name
   for holder in (users.find? ``sorryAx).getD [] do report "sorry" holder
   IO.println "{\"done\":true}"

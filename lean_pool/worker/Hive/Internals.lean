@@ -191,7 +191,8 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     | none => (start, Command.mkState imported {} options)
   while plan.last.all (parser.pos.byteIdx ≤ ·) do
     let (stx, next, log) := Parser.parseCommand input (parserContext state) parser {}
-    let withInfo ← plan.inspect stx
+    -- Linters read the info trees, and their warnings matter where they are errors.
+    let withInfo := (← plan.inspect stx) || warningAsError.get state.scopes.head!.opts
     frontend.moments.set {}
     let (after, errors) ← runCommand input (plan.standIn stx) state withInfo
     plan.review stx state.env after.env

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.prover.replies import candidates
+from actors.prover.replies import candidates, scoped
 
 HEAD = "theorem t (n : Nat) : p n :="
 
@@ -81,3 +81,12 @@ def test_no_reply_brings_a_command_or_a_blank_candidate(reply):
     for proof in candidates(reply, "t", f"{HEAD} by "):
         assert proof.strip()
         assert "\nimport " not in proof
+
+
+def test_what_a_model_opens_above_its_theorem_is_carried_over():
+    above = "open Real Nat\nset_option maxHeartbeats 0\nset_option maxRecDepth 900 in"
+    assert scoped(fenced(f"{above}\n{HEAD} by simp"), ["simp"]) == [
+        "open Real Nat in\nsimp",
+        "open Real Nat in\nset_option maxRecDepth 900 in\nsimp",
+    ]
+    assert scoped(fenced(f"{HEAD} by simp"), ["simp"]) == []

@@ -1,5 +1,15 @@
+"""What a checker answers, on each back end."""
+
+import pytest
+
 from actors.prover.critic import classify, unknown_name
 from messages import pool
+
+
+@pytest.fixture
+def ask(ask_any):
+    return ask_any
+
 
 GOAL = "theorem t (a b : Nat) (h : a ≤ b) : a < b + 1 ∧ a = a := by\n  sorry\n"
 

@@ -4,6 +4,7 @@ import pytest
 
 from lean_pool.backend.process import Kills
 from lean_pool.native.gate import NativeGate
+from messages import pool
 from messages.lean import Counterexample, Hole
 from messages.settings import Policy
 
@@ -121,3 +122,23 @@ def test_a_refutation_of_a_true_goal_is_rejected(source):
         .refute(source("example : 1 = 1 := by\n  sorry"), Hole(line=2, column=2), claim)
         .fault
     )
+
+
+def test_a_term_hole_in_a_module_sees_what_a_tactic_would(ask):
+    text = "module\npublic def sq (n : Nat) := n * n\npublic class Good (n : Nat) where\n"
+    text += "  w : Nat\n  ok : sq n = w\npublic instance : Good 2 where\n  w := 4\n  ok := sorry\n"
+    assert ask(text, pool.Check, candidates=("rfl",))[0].tag is None
+
+
+def test_aesops_phase_is_no_code_but_its_tactic_builder_is(ask):
+    text = """namespace Aesop
+declare_syntax_cat word (behavior := symbol)
+syntax "unsafe" : word
+syntax "tactic" : word
+macro "aesop" "(" &"add" word ")" : tactic => `(tactic| rfl)
+end Aesop
+example : 1 = 1 := sorry
+"""
+    candidates = ("aesop (add unsafe)", "aesop (add tactic)", "exact unsafe rfl")
+    verdicts = ask(text, pool.Check, candidates=candidates, first=False)
+    assert [verdict.tag for verdict in verdicts] == [None, "forbidden", "forbidden"]
