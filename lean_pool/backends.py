@@ -65,7 +65,7 @@ def _try(toolchain: Toolchain, name: BackendName, folder: Path) -> Report:
     except UnsupportedError as error:
         return Report(failure=str(error))
     with tempfile.TemporaryDirectory() as scratch:
-        lacks = self_test.lacking_tactics(toolchain, Path(scratch))
+        lacks = self_test.lacking_syntax(toolchain, Path(scratch))
         for way in ways:
             report = Report(worker=way.worker, lacks=(*lacks, *way.lacks))
             workspace = _workspace(toolchain, name, report, Path(scratch))

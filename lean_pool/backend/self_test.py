@@ -12,7 +12,7 @@ from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Place, Source, Toolchain, Workspace
 from messages.settings import Policy
 
-KERNEL_DECIDE = "decide +kernel"
+KERNEL_DECIDE, MODULES = "decide +kernel", "module"
 # Each must close its goal with no warning: `grind` parsed for six releases before it was usable.
 TACTIC_USES = {
     "grind": "example (a b : Nat) (l : List Nat) (h : a < b) : (a :: l).length + a ≤ l.length + b"
@@ -38,20 +38,25 @@ ORIGINAL = "theorem wrong : 2 + 2 = 5 := by\n  sorry\n"
 WITH_AXIOM = "axiom given : 2 + 2 = 5\ntheorem wrong : 2 + 2 = 5 := by\n  exact given\n"
 
 
-def lacking_tactics(toolchain: Toolchain, scratch: Path) -> list[str]:
+def lacking_syntax(toolchain: Toolchain, scratch: Path) -> list[str]:
     def fails(*names: str) -> bool:
         (scratch / "Try.lean").write_text("\n".join(map(TACTIC_USES.__getitem__, names)), "utf-8")
         flags = ("-DwarningAsError=true", "-Dlinter.all=false", "Try.lean")
         return run_tool(toolchain, "lean", flags, scratch) is not None
 
-    return list(filter(fails, TACTIC_USES)) if fails(*TACTIC_USES) else []
+    lacks = list(filter(fails, TACTIC_USES)) if fails(*TACTIC_USES) else []
+    (scratch / "Module.lean").write_text("module\n")
+    return [*lacks, MODULES] if run_tool(toolchain, "lean", ["Module.lean"], scratch) else lacks
 
 
 def _faults(backend: Backend, workspace: Workspace) -> Iterator[str]:
     def source(text: str) -> Source:
         return Source(path="SelfTest.lean", module=UNNAMED, text=text, workspace=workspace)
 
-    claims = source(CLAIMS)
+    # Before 4.30, a `module` sees the theorems that it imports as axioms. A gate that reads
+    # compiled files must see through that; one that has Lean print them cannot, and refuses.
+    in_module = MODULES not in workspace.lacks and "statements" in backend.checks(workspace)
+    claims = source(f"module\n{CLAIMS}" if in_module else CLAIMS)
     request = pool.Request(job="", place=Place(source=claims.digest(), hole=0), seconds=600)
     screen = backend.screen(claims, request, lambda: False)
     if [len(hole.goals) for hole in screen.file.survey.holes] != [1, 1]:

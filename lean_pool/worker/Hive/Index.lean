@@ -103,10 +103,13 @@ private def saveIndex (path : System.FilePath) (index : ModuleIndex) : IO Unit :
   unsafe saveModuleData draft (.mkSimple path.toString) (unsafeCast index)
   IO.FS.rename draft path
 
+private unsafe def readIndex (path : System.FilePath) : IO ModuleIndex :=
+  return unsafeCast (← readModuleData path).1
+
 private def loadModule (env : Environment) (cache : System.FilePath) (module : Name)
     (data : ModuleData) : IO ModuleIndex := do
   let path := cache / toString module / (← versionOf module data)
-  try unsafe do pure (unsafeCast (← readModuleData path).1)
+  try unsafe readIndex path
   catch _ =>
     let index := indexModule env data
     saveIndex path index <|> pure () -- A cache that cannot be written only costs time.

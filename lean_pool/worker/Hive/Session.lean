@@ -111,7 +111,8 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
         return !(← basisOf saved.held.bases name).gaps.isEmpty &&
           !given.any (·.getUsedConstants.contains name)
     let goals ← success.goals.mapM fun goal => do
-      let mut fields := [("text", toJson (← if detailed then goal.text else pure ""))]
+      let shown ← if detailed then goal.text else pure ""
+      let mut fields := [("text", toJson shown)]
       if keep then
         let number ← session.states.modifyGet fun states => (states.size, states.push { saved with goal })
         let (key, size) ← goal.inspect do
