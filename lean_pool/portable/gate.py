@@ -104,7 +104,8 @@ class PortableGate(Gate):
         surveyed, holes = original.surveyed, original.surveyed.survey.holes
         text, with_holes = surveyed.text, [n for n, c in enumerate(surveyed.commands) if c.holes]
         if not whole and with_holes and may_skip_proofs(source):
-            text = without_proofs(text, surveyed.commands[with_holes[-1] :])
+            later = surveyed.commands[with_holes[-1] :]
+            text = without_proofs(text, [command for command in later if command.declarations])
         fillings = {number: f"exact _root_.{name}" for name, number in original.axioms.items()}
         fillings |= {number: bracketed(proof) for number, proof in proofs.items()}
         text = patch(text, [(holes[n], each) for n, each in fillings.items()], reflow=False).text

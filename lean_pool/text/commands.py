@@ -30,6 +30,7 @@ KEYWORDS = DECLARING | DEFINING_SYNTAX | {
 AT_MARGIN = frozenset({
     "open", "set_option", "include", "omit", "seal", "unseal", "alias", "#check", "import",
 })  # fmt: skip
+QUERIES = ("#eval", "#check", "#print", "#guard", "#reduce")
 MODIFIERS = frozenset({
     "private", "protected", "public", "noncomputable", "unsafe", "partial", "nonrec", "meta",
     "local", "scoped", "deriving",
@@ -270,12 +271,20 @@ def tactic_proof(text: str, command: Command) -> Sequence[Token]:
     return () if goes_on else value[1:]
 
 
+def _is_query(text: str, command: Command) -> bool:
+    """Whether it only prints something, and has no command that is not known here inside it."""
+    margin = column_of(text, command.start)
+    inside = all(column_of(text, token.start) > margin for token in command.tokens[1:])
+    return command.tokens[0].text in QUERIES and inside and not command.holes
+
+
 def without_proofs(text: str, found: Sequence[Command]) -> str:
-    """With `sorry` for these commands' tactic proofs. Every offset stays as it was."""
+    """With `sorry` for these commands' tactic proofs, and no `#eval`s. Every offset stays."""
     pieces, done = [], 0
-    for proof in filter(None, (tactic_proof(text, command) for command in found)):
-        start, stop = proof[0].start, proof[-1].stop
-        if stop - start >= len("sorry"):
-            pieces += [text[done:start], "sorry".ljust(stop - start)]
-            done = stop
+    for command in found:
+        is_query = _is_query(text, command)
+        skipped, put = (command.tokens, "") if is_query else (tactic_proof(text, command), "sorry")
+        if skipped and (length := skipped[-1].stop - skipped[0].start) >= len(put):
+            pieces += [text[done : skipped[0].start], put.ljust(length)]
+            done = skipped[-1].stop
     return "".join(pieces) + text[done:]
