@@ -22,10 +22,10 @@ _refuse_shadows()
 
 if TYPE_CHECKING:
     from messages.base import ProofhiveError
-    from proofhive.async_client import AsyncClient, AsyncJob
-    from proofhive.client import Client, prove
-    from proofhive.handle import Job
-    from proofhive.outcomes import Check, Event, Result, Results, Verification
+    from proofhive.client.async_client import AsyncClient, AsyncJob
+    from proofhive.client.client import Client, prove
+    from proofhive.client.job import Job
+    from proofhive.client.results import Check, Event, Result, Results, Verification
     from proofhive.sweeps.comparison import Comparison
 
 __all__ = [
@@ -36,7 +36,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Loaded on first use, which keeps the command line quick to start."""
-    for module in ("client", "async_client") if name in __all__ else ():
+    for module in ("client.client", "client.async_client") if name in __all__ else ():
         if found := getattr(import_module(f"proofhive.{module}"), name, None):
             return found
     raise AttributeError(f"module 'proofhive' has no attribute {name!r}")

@@ -22,7 +22,7 @@ from lean_pool.project.sources import Projects, read_text
 from lean_pool.text.patcher import patch
 from messages import jobs, pool
 from messages.lean import Hole, Place, Source
-from proofhive.link import Link
+from proofhive.jobs.host import Link
 
 TACTICS = ("rfl", "omega", "simp", "simp_all", "grind")
 HEARTBEATS = 200_000

@@ -18,7 +18,7 @@ import psutil
 
 from lean_pool.project.sources import Projects
 from messages.lean import Workspace
-from proofhive.link import Link
+from proofhive.jobs.host import Link
 
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 PER_MODULE = 100

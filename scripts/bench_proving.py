@@ -18,13 +18,14 @@ import psutil
 from lean_pool.project.import_cache import compiled_files
 from lean_pool.project.sources import Projects
 from messages import jobs
-from proofhive.link import Link, record_path
+from proofhive.jobs.host import Link, record_path
 
 DEMO = Path(__file__).parent.parent / "examples" / "Demo.lean"
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 EMPTY_ACTORS = """
 import os, pathlib
-from actors.runtime import children, cluster
+from actors.system import processes as children
+from actors.runtime import cluster
 cluster.start_private(pathlib.Path.cwd())
 import ray
 actors = [ray.remote(num_cpus=0)(type("Empty", (), {"f": lambda _: 0})).remote() for _ in range(5)]
@@ -123,7 +124,9 @@ def _cpu_seconds() -> dict[str, float]:
     for process in psutil.Process().children(recursive=True):
         with contextlib.suppress(psutil.Error, IndexError):
             words, used = process.cmdline(), process.cpu_times()
-            name = "host" if "supervisors.host" in words else Path(words[0]).name.split(".")[0]
+            name = (
+                "host" if "supervisors.host.server" in words else Path(words[0]).name.split(".")[0]
+            )
             if name != "worker":  # A Lean process counts towards its checker.
                 seconds[name] += sum(used[:2])
             seconds["Lean"] += sum(used[:2]) if name == "worker" else 0

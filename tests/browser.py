@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from base64 import b64decode
 
-from actors.runtime.sandbox import bubblewrap
+from actors.system.bubblewrap import bubblewrap
 from tests.command import wait_for
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chromium-headless-shell")

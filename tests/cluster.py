@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from actors.runtime.cluster import keep_on_loopback
-from actors.runtime.folders import cache_folder
+from actors.system.folders import cache_folder
 
 # The namespace's end takes every process in it along.
 ISOLATED = (

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from actors.runtime import cluster
-from actors.runtime.children import end_session
+from actors.system.processes import end_session
 from messages.base import Message
 from messages.log import SUPERVISOR, Commit, Header, Turn
 from supervisors.supervisor import Supervisor
@@ -47,7 +47,7 @@ class Counter:
 
 
 def post():
-    from actors.runtime.mail import Post
+    from actors.runtime.mailbox import Post
 
     return Post("counting", ("odd", "even"))
 
@@ -57,13 +57,13 @@ def supervisor():
 
 
 def agent():
-    from actors.runtime.mail import Mailbox
+    from actors.runtime.mailbox import Mailbox
 
     return Mailbox(post(), Counter())
 
 
 async def count(log, goals):
-    from actors.runtime.shell import ask, spawn
+    from actors.runtime.actor import ask, spawn
 
     builds = {SUPERVISOR: supervisor, "odd": agent, "even": agent}
     actors = [spawn(post().address(role), build) for role, build in builds.items()]

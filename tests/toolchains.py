@@ -4,8 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from actors.runtime.folders import cache_folder
-from actors.runtime.install import make_once
+from actors.system.folders import cache_folder
+from actors.system.install import make_once
 
 
 def stand_in(lean, folder, version, /, **wrappers):

@@ -2,8 +2,9 @@
 
 from types import MappingProxyType
 
-from actors.analyst import analyzer, debugger, executor, thinkers
-from actors.kernel import desk
+from actors.analyst import analyzer, debugger, executor
+from actors.analyst import model_roles as thinkers
+from actors.kernel import context as desk
 
 
 class Agent(desk.Agent):

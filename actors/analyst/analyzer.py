@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from actors.kernel.desk import Desk
+from actors.kernel.context import Desk
 from messages.analyst import events as e
 from messages.analyst.state import State
 from messages.analyst.tables import Description
@@ -52,7 +52,7 @@ def relevant(question: str, files: Sequence[Description]) -> list[Description]:
 
 
 def _describe_all(task: e.Opened) -> tuple[list[Description], dict[str, str]]:
-    from actors.analyst.reading.describe import describe
+    from actors.tables.describe import describe
 
     files, unreadable = [], {}
     for each in task.inputs:

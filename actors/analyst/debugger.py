@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from actors.analyst import script
-from actors.kernel.desk import Desk
+from actors.kernel.context import Desk
 from actors.kernel.outputs import missing_package
 from messages.analyst import events as e
 from messages.analyst.state import State

@@ -7,7 +7,7 @@ from typing import Any
 
 from actors.analyst import provenance, script
 from actors.analyst.values import leaves, same
-from actors.kernel.desk import Desk
+from actors.kernel.context import Desk
 from actors.kernel.outputs import in_words
 from messages.analyst import events as e
 from messages.analyst.state import State

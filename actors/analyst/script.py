@@ -10,7 +10,8 @@ from pathlib import Path
 
 from messages.analyst.tables import Description, Table
 
-FOLDER = Path(__file__).parent
+PROBES = Path(__file__).with_name("probes.py")
+LOADING = Path(__file__).parent.with_name("tables") / "loading.py"
 MIME = "application/vnd.proofhive.answer+json"
 TAKEN = {
     *keyword.kwlist, *dir(builtins), "pd", "np", "plt", "io", "re", "json", "gzip", "shutil",
@@ -42,8 +43,8 @@ def only_table(named: Sequence[Named]) -> str | None:
     return tables[0] if len(tables) == 1 else None
 
 
-def _source(name: str) -> str:
-    return re.sub(r"  # (noqa|type):.*", "", (FOLDER / name).read_text(encoding="utf-8")).strip()
+def _source(path: Path) -> str:
+    return re.sub(r"  # (noqa|type):.*", "", path.read_text(encoding="utf-8")).strip()
 
 
 def loading_cells(files: Sequence[Description]) -> tuple[str, str]:
@@ -59,12 +60,12 @@ def loading_cells(files: Sequence[Description]) -> tuple[str, str]:
         else:
             lines.append(f"{name} = read_text({file.file!r}, {file.encoding!r})")
     alias = [f"df = {only}"] if (only := only_table(named)) else []
-    return _source("loading.py"), "\n".join([*lines, *alias])
+    return _source(LOADING), "\n".join([*lines, *alias])
 
 
 def altering_cell() -> str:
-    return f"exec({_source('probes.py')!r}, _probes := {{}})\n_probes['alter'](globals())"
+    return f"exec({_source(PROBES)!r}, _probes := {{}})\n_probes['alter'](globals())"
 
 
 def answer_cell() -> str:
-    return f"exec({_source('probes.py')!r}, _probes := {{}})\n_probes['show'](globals(), {MIME!r})"
+    return f"exec({_source(PROBES)!r}, _probes := {{}})\n_probes['show'](globals(), {MIME!r})"

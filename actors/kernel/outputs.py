@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from actors.llm.templates import shortened
-from messages.notebook.faults import PATH
+from messages.notebook.checks import PATH
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 PIP_NOISE = re.compile(

@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from actors.kernel import walls
+from actors.kernel import sandbox as walls
 from actors.kernel.interpreter import interpreter
 from actors.kernel.transcript import LimitError, Transcript
 from messages.base import ProofhiveError

@@ -7,7 +7,7 @@ from typing import Any
 import anthropic
 from anthropic.types.message_create_params import MessageCreateParamsStreaming
 
-from actors.llm.wire import CutShortError, Exchange, arguments_of
+from actors.llm.attempt import CutShortError, Exchange, arguments_of
 from messages.chat import Finish, Reply, Said, ToolCall
 
 FINISHES: dict[str, Finish] = {

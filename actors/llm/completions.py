@@ -8,7 +8,7 @@ import openai
 from openai.types.chat import ChatCompletionChunk
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
-from actors.llm.wire import CutShortError, Exchange, arguments_of
+from actors.llm.attempt import CutShortError, Exchange, arguments_of
 from messages.chat import Finish, Reply, Said, ToolCall
 
 FINISHES: dict[str, Finish] = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from actors.llm.conversation import Conversation, Toolbox
 from actors.llm.templates import BYTES_A_TOKEN
-from actors.runtime.desk import Desk
+from actors.runtime.turn import Desk
 from messages.base import ProofhiveError
 from messages.chat import Chat, Refusal, Reply, Said
 from messages.events import Cause, Halted, ModelAsked

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
-from actors.llm.wire import CutShortError
+from actors.llm.attempt import CutShortError
 from messages.providers import variable
 from messages.settings import Model
 

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from actors.llm.attempt import Exchange
 from actors.llm.budget import Budget, prompt_tokens
 from actors.llm.faults import Fault, diagnose
-from actors.llm.lane import Lane
 from actors.llm.prices import cost
-from actors.llm.wire import Exchange
+from actors.llm.rate_limit import Lane
 from messages.chat import Chat, Refusal, Reply, Usage
 from messages.providers import ADDRESSES
 from messages.settings import Calls, Model, Provider

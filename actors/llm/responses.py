@@ -5,8 +5,8 @@ from typing import Any
 from openai.types.responses import Response
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
+from actors.llm.attempt import CutShortError, Exchange
 from actors.llm.completions import client
-from actors.llm.wire import CutShortError, Exchange
 from messages.chat import Finish, Reply, Said, ToolCall
 
 

@@ -3,7 +3,7 @@
 import functools
 from types import MappingProxyType
 
-from actors.kernel import desk as kernel
+from actors.kernel import context as kernel
 from actors.llm.consult import consult
 from actors.llm.conversation import Toolbox
 from actors.notebook import prompts, tools

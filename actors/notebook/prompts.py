@@ -5,8 +5,8 @@ from typing import Any
 
 from actors.kernel.outputs import in_words, missing_package
 from actors.llm.templates import BYTES_A_TOKEN, Templates, shortened
+from messages.notebook.checks import KEY, digest, faults, gaps
 from messages.notebook.events import Cell, Ran
-from messages.notebook.faults import KEY, digest, faults, gaps
 from messages.notebook.state import State
 
 VARIABLES = ("role", "task", "stage", "notebook", "files", "network", "faults", "refusal", "remark")

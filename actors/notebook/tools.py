@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import Field
 
-from actors.kernel.desk import Desk
+from actors.kernel.context import Desk
 from actors.llm.conversation import Arguments, Final
 from actors.notebook import prompts
 from messages.notebook import events as e
-from messages.notebook.faults import digest
+from messages.notebook.checks import digest
 from messages.notebook.state import EDITS, State
 
 ANSWER_LENGTH = 12_000

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from actors.prover import coordinator, critic, search, tactic, verifier
-from actors.prover.desk import Desk, Services
-from actors.runtime.desk import Handover
+from actors.prover.context import Desk, Services
+from actors.runtime.turn import Handover
 from messages.events import Halted
 from messages.log import Commit, Envelope
 from messages.pool import LeanError

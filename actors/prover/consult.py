@@ -5,7 +5,7 @@ import functools
 from actors.llm import consult as model
 from actors.llm.conversation import Toolbox
 from actors.prover import prompts, replies, tools
-from actors.prover.desk import Desk
+from actors.prover.context import Desk
 from messages import pool
 from messages.prover import events as e
 

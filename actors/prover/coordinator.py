@@ -1,8 +1,8 @@
 """Coordinator: opens the run, moves between strategies, and has hard goals split."""
 
 from actors.prover import consult, plan, sketches
-from actors.prover.desk import Desk
-from actors.runtime.desk import Handover
+from actors.prover.context import Desk
+from actors.runtime.turn import Handover
 from messages.prover import events as e
 from messages.prover.state import State
 

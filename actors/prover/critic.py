@@ -5,8 +5,8 @@ from collections import Counter
 
 from actors.prover import plan
 from actors.prover.consult import consult
-from actors.prover.desk import Desk
-from actors.runtime.desk import Handover
+from actors.prover.context import Desk
+from actors.runtime.turn import Handover
 from messages.lean import Verdict
 from messages.prover import events as e
 from messages.settings import Role

@@ -1,8 +1,8 @@
 """Search: finds lemmas that exist in the environment at the hole, with their types."""
 
 from actors.prover.consult import consult
-from actors.prover.desk import Desk
-from actors.runtime.desk import Handover
+from actors.prover.context import Desk
+from actors.runtime.turn import Handover
 from messages import pool
 from messages.prover import events as e
 from messages.tactics import LIBRARY_CLOSERS, OPTIONAL_TACTICS

@@ -1,7 +1,7 @@
 """Splits a sketch into child runs, and puts together what they proved."""
 
 from actors.prover import plan
-from actors.prover.desk import Desk
+from actors.prover.context import Desk
 from messages import pool
 from messages.prover import events as e
 from messages.prover.state import State

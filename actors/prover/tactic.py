@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from actors.prover import candidates, consult, plan
 from actors.prover.candidates import Candidate
-from actors.prover.desk import Desk
-from actors.runtime.desk import Handover
+from actors.prover.context import Desk
+from actors.runtime.turn import Handover
 from messages.prover import events as e
 from messages.prover.state import State
 from messages.tactics import uses_any

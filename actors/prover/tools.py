@@ -6,7 +6,7 @@ from pydantic import Field
 
 from actors.llm.conversation import Arguments, Final
 from actors.prover import candidates
-from actors.prover.desk import Desk
+from actors.prover.context import Desk
 from messages import pool
 from messages.lean import Lemma
 from messages.prover import events as e

@@ -3,8 +3,8 @@
 from typing import Any
 
 from actors.prover import plan
-from actors.prover.desk import Desk
-from actors.runtime.desk import Handover
+from actors.prover.context import Desk
+from actors.runtime.turn import Handover
 from messages import pool
 from messages.lean import Verdict
 from messages.prover import events as e

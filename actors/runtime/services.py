@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from actors.runtime.shell import ask
+from actors.runtime.actor import ask
 from messages.chat import Chat, Refusal, Reply
 from messages.kernel import Execute, Execution
 from messages.pool import AnswerT, Ask

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from actors.runtime.sandbox import APART, bubblewrap
+from actors.system.bubblewrap import APART, bubblewrap
 from messages.base import ProofhiveError
 from messages.lean import Counterexample, Hole, Ruling, Source
 from messages.settings import MEMORY_MB, Policy

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from actors.runtime.install import tell
+from actors.system.install import tell
 from lean_pool.backend.protocol import UnsupportedError
 from lean_pool.project.toolchain import run_tool
 from messages.lean import Toolchain

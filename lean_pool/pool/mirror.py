@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from actors.runtime.folders import cache_folder
+from actors.system.folders import cache_folder
 from lean_pool.backends import plain_workspace
 from lean_pool.project import import_cache
 from lean_pool.project.toolchain import find_toolchain, inspect, release_name

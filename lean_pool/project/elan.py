@@ -12,7 +12,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.runtime.install import tell
+from actors.system.install import tell
 from messages.base import ProofhiveError
 
 ORIGIN = "leanprover/lean4"

@@ -12,8 +12,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.runtime.folders import cache_folder
-from actors.runtime.hashes import file_hash, hash_of
+from actors.system.folders import cache_folder
+from actors.system.hashes import file_hash, hash_of
 from lean_pool.project.modules import relative_path
 from messages.lean import Workspace
 

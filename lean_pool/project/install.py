@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from actors.runtime.folders import cache_folder
-from actors.runtime.install import COMPLETE, install
+from actors.system.folders import cache_folder
+from actors.system.install import COMPLETE, install
 
 VERSION = "4.33.0"
 

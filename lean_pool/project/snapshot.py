@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from actors.runtime.hashes import file_hash, hash_of
+from actors.system.hashes import file_hash, hash_of
 from lean_pool.project.import_cache import compiled_files, content_hash, imported_files
 from messages.lean import Source, Workspace
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from actors.runtime.folders import cache_folder
+from actors.system.folders import cache_folder
 from lean_pool.backends import is_prepared, plain_workspace
 from lean_pool.project import import_cache
 from lean_pool.project.lake import LAKEFILES, Lake, Setup

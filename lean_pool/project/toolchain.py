@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from actors.runtime.folders import cache_folder
+from actors.system.folders import cache_folder
 from lean_pool.project import install
 from lean_pool.project.elan import CHANNELS, ORIGIN, Elan, Pin, pin_in
 from messages.base import ProofhiveError

@@ -32,7 +32,7 @@ class Table(Message):
     rows: int
     columns: tuple[Column, ...]
     loading: dict[str, Any]
-    """The arguments of `load` in actors/analyst/loading.py."""
+    """The arguments of `load` in actors/tables/loading.py."""
 
 
 class Description(Message):

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from messages.base import Message
 from messages.log import Turn
 from messages.notebook import events as e
-from messages.notebook.faults import digest, faults, gaps, leaks
+from messages.notebook.checks import digest, faults, gaps, leaks
 from messages.state import RunState
 
 Stage = Literal["new", "specified", "implemented", "tested", "validated"]

@@ -9,9 +9,9 @@ from actors.analyst.provenance import parsed
 from actors.kernel.outputs import missing_package
 from messages.base import Message
 from messages.kernel import CellRun
+from messages.notebook.checks import KEY, PATH, failure, gaps, leaks
 from messages.notebook.events import Cell
-from messages.notebook.faults import KEY, PATH, failure, gaps, leaks
-from proofhive.words import count
+from proofhive.render.results import count
 
 BRANCHES = (
     ast.If, ast.IfExp, ast.For, ast.While, ast.ExceptHandler, ast.comprehension, ast.match_case,

@@ -15,8 +15,8 @@ from messages.base import ProofhiveError
 from messages.kernel import CellRun, Input
 from messages.notebook.events import Cell
 from messages.notebook.state import MOST_CELLS
-from proofhive.inputs import MAX_FILES, gather_inputs
-from proofhive.options import read_settings
+from proofhive.settings.layers import read_settings
+from proofhive.targets.data_files import MAX_FILES, gather_inputs
 
 KERNEL = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from messages.sweeps import SEARCH
 from proofhive.reports import plots
-from proofhive.reports.facts import SUCCESSES, Facts
+from proofhive.reports.data import SUCCESSES, Facts
 from proofhive.sweeps.comparison import HEADINGS
 
 CELLS_A_PART = 50

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from messages.sweeps import Cell
-from proofhive.reports.facts import SUCCESSES, Facts
+from proofhive.reports.data import SUCCESSES, Facts
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 470, 12, 210
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from messages.sweeps import Cell
+from proofhive.cli.terminal import plain
 from proofhive.notebooks.document import as_text
-from proofhive.reports.facts import Facts
+from proofhive.reports.data import Facts
 from proofhive.sweeps.comparison import HEADINGS
-from proofhive.terminal import plain
 
 COLUMNS = (
     "arm", "target", "seed", "outcome", "elapsed_s", "iterations", "input_tokens", "output_tokens",

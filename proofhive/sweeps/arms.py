@@ -11,8 +11,8 @@ from messages.chat import Usage
 from messages.settings import Settings
 from messages.sweeps import Arm
 from messages.teams import TEAMS, TeamName
-from proofhive.config import Config, configure
-from proofhive.options import Layer, checked, read_layers
+from proofhive.settings.layers import Layer, checked, read_layers
+from proofhive.settings.resolve import Config, configure
 from proofhive.sweeps.spec import Spec
 
 BUDGETS = ("max_tokens", "max_cost")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from messages.settings import Settings
 from messages.sweeps import Cell
+from proofhive.render.results import count
 from proofhive.sweeps.evidence import Evidence
-from proofhive.words import count
 
 UNSTABLE_MISSING, UNSTABLE_SEEDS = 0.1, 0.5
 

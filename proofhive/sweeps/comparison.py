@@ -4,7 +4,7 @@ from html import escape
 from typing import Literal
 
 from messages.base import Message
-from proofhive.words import count
+from proofhive.render.results import count
 
 LISTED = 40
 

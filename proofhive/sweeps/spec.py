@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from messages.base import ProofhiveError
 from messages.settings import Section
-from proofhive.options import checked, toml_values
+from proofhive.settings.layers import checked, toml_values
 
 MAX_SEEDS = 1024
 

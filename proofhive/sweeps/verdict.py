@@ -7,10 +7,10 @@ from typing import Any
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.sweeps import Cell
+from proofhive.render.results import count, pass_rates
 from proofhive.sweeps import caveats, statistics
 from proofhive.sweeps.comparison import Comparison, Standing, Verdict
 from proofhive.sweeps.evidence import Evidence
-from proofhive.words import count, pass_rates
 
 FEW_SEEDS = 4
 

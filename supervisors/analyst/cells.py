@@ -5,13 +5,13 @@ import json
 from typing import Any
 
 from actors.analyst.values import agrees
-from actors.runtime.hashes import inputs_hash
+from actors.system.hashes import inputs_hash
 from messages.analyst.events import Opened
 from messages.analyst.state import State
 from messages.settings import Settings
 from messages.sweeps import Aim, Plan
 from supervisors.analyst.outcome import outcome
-from supervisors.running import Running
+from supervisors.host.job import Running
 
 
 class Cells:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from messages.jobs import TARGETS_NAME, Finished, Target
 from supervisors.eventlog import read_lines
-from supervisors.prover.filework import FileWork, Shared
-from supervisors.prover.notes import settlements
-from supervisors.running import Running
+from supervisors.host.job import Running
+from supervisors.prover.file_job import FileWork, Shared
+from supervisors.prover.settled_files import settlements
 
 # Every hole in hand has its cheap pass before any has its deep one. These bound memory.
 FILES_IN_HAND, FILES_A_CHECKER = 256, 8

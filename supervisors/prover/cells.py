@@ -13,8 +13,8 @@ from messages.prover.state import State
 from messages.settings import Settings
 from messages.sweeps import Aim, Plan
 from supervisors.eventlog import read_lines
+from supervisors.host.job import Running
 from supervisors.prover import statuses
-from supervisors.running import Running
 
 
 class Cells:

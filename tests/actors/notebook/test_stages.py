@@ -9,7 +9,7 @@ from messages.events import Word
 from messages.kernel import CellRun, Confinement
 from messages.log import Commit
 from messages.notebook import events as e
-from messages.notebook.faults import digest, gaps, leaks
+from messages.notebook.checks import digest, gaps, leaks
 from messages.settings import Settings
 from supervisors.ledger import Ledger
 from supervisors.notebook.team import TEAM

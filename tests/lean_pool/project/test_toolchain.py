@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from actors.runtime.install import make_once
+from actors.system.install import make_once
 from lean_pool.project.toolchain import find_toolchain, lean_environment
 from messages.base import ProofhiveError
 

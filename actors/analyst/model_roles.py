@@ -1,0 +1,124 @@
+"""The roles that ask a model: Planner, Coder, Verifier, Router and Finalizer, with their tools."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from actors.analyst import prompts, replies
+from actors.analyst.values import states
+from actors.kernel.context import Desk
+from actors.llm.consult import consult
+from actors.llm.conversation import Arguments, Final, Toolbox
+from messages.analyst import events as e
+from messages.analyst.state import State
+
+
+class ReadSchema(Arguments):
+    """See the columns, types, ranges and samples of one table, or of all."""
+
+    table: str = ""
+
+
+class SubmitPlan(Arguments):
+    """Hand in the next steps, each one short instruction. This ends your turn."""
+
+    steps: list[str] = Field(min_length=1, max_length=replies.MOST_STEPS)
+
+
+class SubmitCode(Arguments):
+    """Hand in the whole Python code for the plan so far. This ends your turn."""
+
+    code: str = Field(min_length=1)
+
+
+class GiveVerdict(Arguments):
+    """Say whether the output answers the question. This ends your turn."""
+
+    verdict: e.Verdict
+    reason: str = ""
+
+
+class AddStep(Arguments):
+    """The steps so far are right, and a further one is needed. This ends your turn."""
+
+    reason: str = ""
+
+
+class GoBack(Arguments):
+    """Drop a step that was wrong, and all after it. This ends your turn."""
+
+    step: int = Field(ge=1)
+    reason: str = ""
+
+
+async def _ask(
+    desk: Desk[State], template: str, answers: Sequence[type[Arguments]], *aids: type[Arguments]
+) -> Arguments | str | None:
+    """The call that ended the turn, or the model's text, or None if it gave no answer."""
+    state, given = desk.state, list[Arguments]()
+
+    async def use(call: Arguments) -> str | Final:
+        if isinstance(call, ReadSchema):
+            return prompts.schema(state, 12_000, call.table) or "No table has that name."
+        if isinstance(call, GoBack) and call.step > len(state.steps):
+            return f"The plan has only {len(state.steps)} steps."
+        given.append(call)
+        return Final("")
+
+    def texts(tokens: int) -> tuple[str, str]:
+        values, own = prompts.values(state, desk.role, tokens), state.settings.prompts
+        system, prompt = (prompts.TEMPLATES.fill(n, values, own) for n in ("analyst", template))
+        return system, prompt
+
+    said = await consult(desk, texts, Toolbox((*aids, *answers), use, tuple(answers), 10, 12_000))
+    if given:
+        return (
+            given[0] if all(call == given[0] for call in given) else "Several answers were given."
+        )
+    return said[0] if said else None if desk.state.halt or desk.seconds_left <= 0 else ""
+
+
+async def plan(desk: Desk[State]) -> str:
+    if (said := await _ask(desk, "plan", [SubmitPlan], ReadSchema)) is None:
+        return "no plan"
+    steps = tuple(said.steps) if isinstance(said, SubmitPlan) else replies.steps(str(said))
+    desk.record(e.Planned(steps=steps))
+    return "; ".join(steps)
+
+
+async def code(desk: Desk[State]) -> str:
+    if (said := await _ask(desk, "code", [SubmitCode])) is None:
+        return "no code"
+    text = replies.code(said.code if isinstance(said, SubmitCode) else str(said))
+    desk.record(e.Coded(code=text))
+    return f"wrote version {len(desk.state.codes)} of the code"
+
+
+async def verify(desk: Desk[State]) -> str:
+    if (said := await _ask(desk, "verify", [GiveVerdict])) is None:
+        return "no verdict"
+    judged = e.Judged(**dict(said)) if isinstance(said, GiveVerdict) else replies.verdict(str(said))
+    desk.record(judged)
+    return f"{judged.verdict}: {judged.reason}".rstrip(": ")
+
+
+async def route(desk: Desk[State]) -> str:
+    match await _ask(desk, "route", [AddStep, GoBack]):
+        case None:
+            return "no route"
+        case AddStep() | GoBack() as call:
+            routed = e.Routed(back_to=getattr(call, "step", None), reason=call.reason)
+        case text:
+            routed = replies.route(str(text), len(desk.state.steps))
+    desk.record(routed)
+    return f"back to step {routed.back_to}" if routed.back_to else "a further step is needed"
+
+
+async def finalize(desk: Desk[State]) -> str:
+    """Its sentence is kept only if it agrees with the value."""
+    said, state = await _ask(desk, "finalize", []), desk.state
+    assert state.executed
+    sentence = " ".join(str(said or "").rpartition("</think>")[2].split())[:1000]
+    agreed = states(sentence, state.executed.answer, state.task.question)
+    desk.record(e.Stated(sentence=sentence if agreed else ""))
+    return sentence if agreed else "its sentence did not agree with the value, and was dropped"

@@ -1,0 +1,45 @@
+"""What a prover agent has to hand during one turn: the Lean pool too."""
+
+from typing import Any, Protocol
+
+from actors.runtime import turn as desk
+from messages.chat import Models
+from messages.pool import QUICK, AnswerT, Ask, Lean, common
+from messages.prover.state import State
+
+
+class Services(Lean, Models, Protocol):
+    pass
+
+
+class Desk(desk.Desk[State]):
+    def __init__(self, role: str, state: State, services: Services) -> None:
+        super().__init__(role, state, services)
+        self.lean_s = 0.0
+        self.remarks: dict[str, tuple[float, str]] = {}
+        """The confidence and explanation that the model gave with each proof."""
+        self._lean = services
+
+    @property
+    def may_consult(self) -> bool:
+        """Search and Critic use a model only with tools, and only once rules have failed."""
+        settings = self.state.settings
+        return (
+            self.role in settings.models and settings.calls.tools and "model" in self.state.methods
+        )
+
+    def here(self, stage: int = QUICK) -> dict[str, Any]:
+        """The fields that every request about this run's hole has."""
+        task = self.state.task
+        own = {"run": self.state.run, "stage": stage, "seconds": self.seconds_left}
+        return common(task.job, task.place, task.settings) | own
+
+    async def ask(self, request: Ask[AnswerT]) -> AnswerT:
+        answer, seconds = await self._lean.ask(request)
+        self.worked_s += seconds
+        self.lean_s += seconds
+        return answer
+
+    async def ask_gate(self, request: Ask[AnswerT]) -> tuple[AnswerT, float]:
+        """The gate's time does not count towards the timeout."""
+        return await self._lean.ask(request)

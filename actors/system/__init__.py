@@ -1,0 +1,1 @@
+"""What the machine provides: folders, files, processes, programs and the sandbox."""

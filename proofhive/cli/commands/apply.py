@@ -1,0 +1,45 @@
+"""`proofhive apply`: writes a job's proofs into the files here."""
+
+import argparse
+from pathlib import Path
+
+from messages.base import ProofhiveError
+from messages.jobs import FileSettled
+from proofhive.cli.commands.fetch import at_hand
+from proofhive.cli.terminal import say
+from proofhive.jobs import patches as edits
+from proofhive.jobs.folder import RECORD
+from proofhive.render.results import count
+from supervisors.prover.settled_files import latest_settlements, settlements
+
+
+def _place(settled: FileSettled, in_place: bool) -> Path:
+    """A job from elsewhere names its files as it would from this folder, and may reach no other."""
+    if in_place and Path(settled.path).exists():
+        return Path(settled.path)
+    path = Path(settled.file).resolve()
+    if Path(settled.file).suffix != ".lean" or not path.is_relative_to(Path.cwd()):
+        raise ProofhiveError(f"{settled.file} is not a Lean file below this folder.")
+    if not path.exists():
+        raise ProofhiveError(f"{settled.file} is not here; run this in the folder that was sent.")
+    return path
+
+
+def run(flags: argparse.Namespace) -> int:
+    folder = at_hand(flags.job, flags.dashboard)
+    in_place = folder.is_own and (folder.path / RECORD).exists() and not folder.record().in_ray_job
+    earlier = edits.versions(settlements(folder.log))
+    written = failed = 0
+    for settled in latest_settlements(folder.log):
+        if settled.patched and not settled.row:
+            try:
+                edits.write(settled, _place(settled, in_place), earlier)
+                proofs = sum(result.closed for result in settled.results)
+                say(f"{settled.file} now has the job's {count(proofs, 'proof')}.")
+                written += 1
+            except ProofhiveError as error:
+                say(str(error))
+                failed += 1
+    if not written and not failed:
+        say(f"Job {folder.id} changes no file. Its results are in {folder.path}.")
+    return 2 if failed else 0

@@ -1,0 +1,118 @@
+"""`proofhive doctor`. It downloads nothing, and contacts no provider."""
+
+import argparse
+import os
+import platform
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from actors.runtime.cluster import cores
+from actors.system.folders import cache_folder, state_folder
+from lean_pool import backends
+from lean_pool.backend.gate import sandbox
+from lean_pool.backend.self_test import TACTIC_USES
+from lean_pool.project.toolchain import SOUND_FROM, NoLeanError, find_toolchain, has_kernel_bugs
+from messages.base import ProofhiveError
+from messages.results import missing_checks
+from messages.settings import BackendChoice
+from proofhive.cli.terminal import show
+from proofhive.jobs.host import Link
+from proofhive.settings.layers import read_layers
+from proofhive.settings.resolve import configure, without_models
+
+Row = tuple[str, str, str]
+"""`ok` or `warn`, what it is about, and what was found."""
+
+
+def _python() -> str:
+    return f"{platform.python_version()} on {platform.system()}, {cores()} cores"
+
+
+def _ray() -> str:
+    try:
+        return version("ray")
+    except PackageNotFoundError:
+        raise ProofhiveError("Ray is not installed; install proofhive again with pip.") from None
+
+
+def _lean(choice: BackendChoice) -> Iterator[Row]:
+    """On first meeting a toolchain, this builds and tests the back ends that it needs."""
+    try:
+        toolchain = find_toolchain(Path.cwd(), download=False)
+    except NoLeanError as error:
+        yield "ok", "Lean", str(error)
+        return
+    through = f", which elan calls {toolchain.elan_name}" if toolchain.elan_name else ""
+    yield "ok", "Lean", f"{toolchain.version} in {toolchain.root}{through}"
+    if has_kernel_bugs(toolchain):
+        fixed = ".".join(map(str, SOUND_FROM))
+        risk = "a proof written to exploit one could pass; this matters most for `verify`"
+        yield "warn", "Kernel", f"this release has known bugs that {fixed} fixes, and {risk}"
+    workspace = backends.plain_workspace(toolchain, Path.cwd(), choice)
+    if choice == "auto" and (failure := backends.report_on(toolchain, "native").failure):
+        again = f"to try again, delete {backends.folder_of(toolchain, 'native')}"
+        yield "warn", "Backend", f"native is not used, since {failure}; {again}"
+    backend = backends.backend_class(workspace.backend)
+    yield (
+        "ok",
+        "Backend",
+        f"{workspace.backend} passed the self-test; {backend.describe(workspace)}",
+    )
+    checks = backend.checks(workspace)
+    yield "ok", "Checks", ", ".join(checks)
+    if missing := missing_checks(checks):
+        yield "warn", "Checks", missing
+    if lacking := [name for name in workspace.lacks if name in TACTIC_USES]:
+        yield "ok", "Tactics", f"not offered, since they do not work here: {', '.join(lacking)}"
+
+
+def _folders() -> str:
+    for folder, name in ((cache_folder(), "PROOFHIVE_CACHE"), (state_folder(), "PROOFHIVE_HOME")):
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise ProofhiveError(f"{folder} cannot be written; set {name} to a folder that can.")
+    return f"the cache is {cache_folder()}, and jobs are in {state_folder()}"
+
+
+def _sandbox() -> str:
+    return "bubblewrap" if sandbox() else "none; on Linux, install bubblewrap to confine `verify`"
+
+
+def _models() -> str:
+    models = configure(read_layers({})).settings.models
+    named = dict.fromkeys(f"{m.id} from {m.provider} at {m.base_url}" for m in models.values())
+    return ", ".join(named) or "none, so only the symbolic search runs; --provider adds one"
+
+
+def _team() -> str:
+    link = Link.warm()
+    if link and not link.is_current:
+        return "up, but from another version, so it is not used; `proofhive up` replaces it"
+    return (
+        f"up, as process {link.pid}" if link else "down; `proofhive up` makes `prove` start faster"
+    )
+
+
+def run(flags: argparse.Namespace) -> int:
+    def single(name: str, check: Callable[[], str]) -> tuple[str, Callable[[], Iterable[Row]]]:
+        return name, lambda: [("ok", name, check())]
+
+    checks = (
+        single("Python", _python),
+        single("Ray", _ray),
+        ("Lean", lambda: _lean(without_models(vars(flags)).backend)),
+        single("Folders", _folders),
+        single("Sandbox", _sandbox),
+        single("Model", _models),
+        single("Team", _team),
+    )
+    status = 0
+    for name, check in checks:
+        try:
+            for mark, subject, text in check():
+                show(f"{mark:5} {subject:8} {text}")
+        except (ProofhiveError, OSError) as error:
+            show(f"FAIL  {name:8} {error}")
+            status = 2
+    return status

@@ -1,0 +1,191 @@
+"""Starts a host, or finds the one that `proofhive up` left running, and talks to it."""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+from pydantic import TypeAdapter
+
+from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
+from actors.system.folders import state_folder
+from messages import jobs
+from messages.base import Message, ProofhiveError
+
+# Keys travel with each order. In the environment they would reach every process of Ray's.
+SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|^(?!RAY_).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)")
+SOCKET, OUTPUT = "host.sock", "host.log"
+
+
+def python_path() -> str:
+    """For a child that runs our code: the folder of the user's script is left out."""
+    inherited = [path for path in sys.path[1:] if Path(path).is_absolute()]
+    return os.pathsep.join([str(ROOT), *inherited])
+
+
+def _fingerprint() -> str:
+    """A host that runs other code than this client's must not serve it."""
+    paths = sorted(path for name in PACKAGES for path in (ROOT / name).rglob("*.py"))
+    stamps = "".join(f"{path}{path.stat().st_mtime_ns}" for path in paths)
+    return hashlib.sha256(stamps.encode(errors="replace")).hexdigest()
+
+
+def in_ray_job() -> bool:
+    return JOB_CONFIG in os.environ
+
+
+def record_path() -> Path:
+    return state_folder() / "host.json"
+
+
+class Call:
+    """One order, and the notices that answer it."""
+
+    def __init__(self, folder: Path, order: Message) -> None:
+        self._folder = folder
+        self._socket = socket.socket(socket.AF_UNIX)
+        try:
+            self._socket.connect(str(folder / SOCKET))
+            self._socket.sendall(order.model_dump_json().encode() + b"\n")
+        except OSError:
+            raise self._lost() from None
+
+    def _lost(self) -> ProofhiveError:
+        self._socket.close()
+        last = ""
+        with contextlib.suppress(OSError):
+            last = (self._folder / OUTPUT).read_text(errors="replace").strip().rpartition("\n")[2]
+        why = f": {last.rstrip('.')}" if last else ""
+        return ProofhiveError(f"The team stopped before it was done{why}.")
+
+    def interrupt(self) -> None:
+        """Ask for the job to stop. The notices go on until what is proved has been reported."""
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+
+    def __iter__(self) -> Iterator[jobs.Notice]:
+        notices: TypeAdapter[jobs.Notice] = TypeAdapter(jobs.Notice)
+        with (
+            self._socket,
+            self._socket.makefile("rb") as lines,
+            contextlib.suppress(ConnectionError),
+        ):
+            for line in lines:
+                if line.endswith(b"\n"):
+                    notice = notices.validate_json(line)
+                    if isinstance(notice, jobs.Done):
+                        return
+                    yield notice
+        raise self._lost()
+
+
+class Link:
+    """With a `process`, the host is this client's own, and ends with it."""
+
+    def __init__(
+        self,
+        folder: Path,
+        pid: int,
+        address: str | None,
+        process: subprocess.Popen[bytes] | None = None,
+    ) -> None:
+        self.folder, self.pid, self.address, self._process = folder, pid, address, process
+        self.is_current = True
+
+    @classmethod
+    def start(
+        cls,
+        checkers: int | None = None,
+        idle_s: float | None = None,
+        address: str | None = None,
+        team: str = "prover",
+    ) -> Self:
+        """Returns at once: orders wait in the socket until the host is ready."""
+        # Ray adds 70 characters to this path for its sockets, and the limit is 103.
+        short = len(os.fsencode(tempfile.gettempdir())) <= 16
+        folder = Path(tempfile.mkdtemp(prefix="hive-", dir=None if short else "/tmp"))
+        environment = {k: v for k, v in os.environ.items() if not SECRET.search(k.upper())}
+        environment["PYTHONPATH"] = python_path()
+        with socket.socket(socket.AF_UNIX) as listener, (folder / OUTPUT).open("wb") as output:
+            listener.bind(str(folder / SOCKET))
+            listener.listen(1024)
+            flags = [f"--socket={listener.fileno()}", f"--team={team}"]
+            given = {"checkers": checkers, "idle": idle_s, "address": address}
+            flags += [f"--{name}={value}" for name, value in given.items() if value]
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "supervisors.host.server", *flags],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.PIPE if idle_s is None else subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
+        return cls(folder, process.pid, address, process)
+
+    @classmethod
+    def warm(cls) -> Self | None:
+        try:
+            record = json.loads(record_path().read_text())
+            link = cls(Path(record["folder"]), record["pid"], record.get("address"))
+            # Once the host is gone, another user could make a folder of that name.
+            if link.folder.stat().st_uid != os.getuid():
+                return None
+            link.is_current = record["code"] == _fingerprint()
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return link if link.answers() else None
+
+    @classmethod
+    def open(
+        cls, checkers: int | None = None, address: str | None = None, team: str = "prover"
+    ) -> Self:
+        """A Ray job has a team of its own, which ends with it."""
+        warm = None if in_ray_job() else cls.warm()
+        if warm and warm.is_current and address in (None, warm.address):
+            return warm
+        return cls.start(checkers, address=address, team=team)
+
+    def answers(self) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.folder / SOCKET)) == 0
+
+    def leave_running(self) -> None:
+        record = {"folder": str(self.folder), "pid": self.pid, "address": self.address}
+        record_path().write_text(json.dumps(record | {"code": _fingerprint()}))
+        self._process = None
+
+    def call(self, order: Message) -> Call:
+        return Call(self.folder, order)
+
+    def ask(self, order: Message) -> list[jobs.Notice]:
+        notices = list(self.call(order))
+        for notice in notices:
+            if isinstance(notice, jobs.Complaint):
+                raise ProofhiveError(notice.message)
+        return notices
+
+    def close(self) -> None:
+        if self._process:
+            from actors.system.processes import end_session
+
+            end_session(self.pid)
+            self._process.communicate()
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self._process = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""Where a job's settings come from: flags, variables and files."""

@@ -1,0 +1,202 @@
+"""Writes and reads `*_result.json`, the form that older analysis scripts know."""
+
+import json
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from actors.system.hashes import hash_of
+from messages.base import ProofhiveError
+from messages.chat import Usage
+from messages.log import FORMAT
+from messages.sweeps import MISSING, Cell, Plan
+from proofhive.jobs.folder import JobFolder, jobs_folder, replace
+from proofhive.settings.layers import read_settings
+from proofhive.sweeps.evidence import Evidence, of_log
+from supervisors.eventlog import LOG_NAME
+
+FOLDER, ENDING = "cells", "_result.json"
+KINDS = ("solved", "sorry_decreased", "no_progress", "already_solved", "refused", *MISSING)
+
+
+def _plain(text: str) -> str:
+    """As a file's name. Texts that differ give names that do, in any letter case."""
+    name = re.sub(r"[^\w-]+", "-", text, flags=re.ASCII)[:60].strip("-")
+    return name if name == text.lower() else f"{name}-{hash_of(text)[:6]}".lstrip("-")
+
+
+class Writer:
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self._folder = folder
+        self._arms = {arm.name: arm for arm in plan.arms}
+        self._aims = {aim.id: aim for aim in plan.aims}
+        self._written: set[tuple[object, ...]] = set()
+
+    def write(self, cell: Cell) -> None:
+        if (mark := (*cell.key, cell.outcome)) in self._written:
+            return
+        arm, aim = self._arms[cell.arm], self._aims[cell.target]
+        original = aim.sorries if cell.original_sorry is None else cell.original_sorry
+        final = original - (cell.outcome in ("solved", "sorry_decreased"))
+        fields = {
+            "name": aim.name,
+            "provider": arm.provider,
+            "result_kind": "no_progress" if cell.outcome == "disproved" else cell.outcome,
+            "original_sorry": original,
+            "final_sorry": final,
+            "sorry_delta": final - original,
+            "actual_iterations": cell.iterations,
+            "iterations": arm.settings.iterations,
+            "elapsed_s": cell.elapsed_s,
+            "result": {"verified_tactic_count": cell.accepted, "best_sorry": final},
+            "format": FORMAT,
+            **cell.model_dump(include={"arm", "target", "seed", "snapshot", "reason", "proof"}),
+            **cell.usage.model_dump(exclude={"cost"}),
+            "cost_usd": cell.usage.cost,
+        }
+        stem = re.sub(r"[^\w-]", "-", aim.name, flags=re.ASCII)[:100]
+        name = f"{stem}_{hash_of(aim.id)[:8]}_s{cell.seed}{ENDING}"
+        replace(self._folder / _plain(arm.name) / name, [json.dumps(fields, indent=1)])
+        self._written.add(mark)
+
+
+class Stored(BaseModel):
+    """An old file may lack any field."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+    format: int = Field(FORMAT, le=FORMAT)
+    name: str = ""
+    provider: str = ""
+    arm: str = ""
+    target: str = ""
+    seed: int | None = None
+    result_kind: str = ""
+    original_sorry: int | None = None
+    final_sorry: int | None = None
+    sorry_delta: int | None = None
+    iterations: int | None = None
+    actual_iterations: int = 0
+    elapsed_s: float = 0.0
+    snapshot: str = ""
+    reason: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key.strip().lower(): v for key, v in given.items() if v is not None and v != ""}
+
+    def outcome(self) -> str | None:
+        """`result.success` is never read: it does not mean proved."""
+        if self.result_kind:
+            return self.result_kind.lower() if self.result_kind.lower() in KINDS else None
+        delta, counts = self.sorry_delta, (self.original_sorry, self.final_sorry)
+        if counts[0] is not None and counts[1] is not None:
+            delta = counts[1] - counts[0]
+        if delta is None:
+            return None
+        if self.original_sorry == 0:
+            return "already_solved"
+        return "no_progress" if delta >= 0 else "solved" if counts[1] == 0 else "sorry_decreased"
+
+
+def _stored(path: Path) -> Stored:
+    try:
+        stored = Stored.model_validate_json(read_settings(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        why = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+        raise ProofhiveError(f"{path} is not a result file: {why}.") from None
+    return stored.model_copy(update={"name": stored.name or path.name.removesuffix(ENDING)})
+
+
+def _found(folder: Path, evidence: Evidence) -> list[tuple[str, Stored]]:
+    """Each file below a folder, with its arm. A sweep's log adds the cells that have no file."""
+    logged: dict[Path, dict[tuple[str, str, int | None], Cell]] = {}
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        if LOG_NAME in names and (own := of_log(Path(parent, LOG_NAME))):
+            evidence.plans += own.plans
+            evidence.apart += own.apart
+            logged[Path(parent, FOLDER)] = {cell.key: cell for cell in own.cells}
+        for name in sorted(names):
+            if name.endswith(ENDING) and not name.startswith("."):
+                stored = _stored(Path(parent, name))
+                found.append((stored.arm or stored.provider or folder.resolve().name, stored))
+                key = stored.arm, stored.target, stored.seed
+                logged.get(Path(parent).parent, {}).pop(key, None)
+    evidence.cells += (cell for cells in logged.values() for cell in cells.values())
+    return found
+
+
+def _cell(arm: str, target: str, stored: Stored, evidence: Evidence) -> Cell:
+    if not (outcome := stored.outcome()):
+        said = f"the unknown kind {stored.result_kind!r}" if stored.result_kind else "no outcome"
+        evidence.remarks.append(f"{stored.name} of {arm} has {said}, and counts as missing.")
+    if stored.iterations is not None:
+        evidence.iterations.setdefault(arm, set()).add(stored.iterations)
+    usage = stored.model_dump(include={"input_tokens", "output_tokens"})
+    return Cell(
+        arm=arm,
+        target=target,
+        seed=0,
+        outcome=outcome or "crashed",
+        iterations=stored.actual_iterations,
+        usage=Usage(**usage, cost=stored.cost_usd),
+        **stored.model_dump(include={"reason", "snapshot", "original_sorry", "elapsed_s"}),
+    )
+
+
+def _squared(cells: Sequence[Cell]) -> Iterator[Cell]:
+    """Number each arm's tries at a target, and add as missing those that only others had."""
+    tries: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for cell in cells:
+        tries[cell.target][cell.arm].append(cell)
+    arms = dict.fromkeys(cell.arm for cell in cells)
+    for target, by_arm in tries.items():
+        most = max(map(len, by_arm.values()))
+        for arm in arms:
+            lacking = [Cell(arm=arm, target=target, seed=0, outcome="not_run")] * most
+            for seed, cell in enumerate((by_arm.get(arm, []) + lacking)[:most], 1):
+                yield cell.model_copy(update={"seed": seed})
+
+
+def read_results(places: Sequence[str]) -> Evidence:
+    """From folders of result files, ours or older ones, and from sweeps by id or folder."""
+    evidence, stored = Evidence(), list[tuple[str, Stored]]()
+    folders: dict[Path, Path] = {}
+    for place in places:
+        is_job = not Path(place).exists() and (jobs_folder() / place).is_dir()
+        folder = JobFolder.find(place).path if is_job else Path(place)
+        if not folder.is_dir():
+            raise ProofhiveError(f"{place} is neither a folder nor a job's id.")
+        folders.setdefault(folder.resolve(), folder)
+    for whole, folder in folders.items():
+        if not any(parent in folders for parent in whole.parents):
+            before = len(stored), len(evidence.plans)
+            stored += _found(folder, evidence)
+            if before == (len(stored), len(evidence.plans)):
+                raise ProofhiveError(f"{folder} holds no *{ENDING} file.")
+    # An old file knows its target only by name, and then so must all.
+    by_name = not all(each.target for _, each in stored)
+    if by_name:
+        names = {aim.id: aim.name for plan in evidence.plans for aim in plan.aims}
+        evidence.cells = [c.model_copy(update={"target": names[c.target]}) for c in evidence.cells]
+    stored.sort(key=lambda pair: pair[1].seed or 0)
+    evidence.cells += [_cell(a, s.name if by_name else s.target, s, evidence) for a, s in stored]
+    refused = {cell.target for cell in evidence.cells if cell.outcome == "refused"}
+    evidence.remarks += [f"{target} was refused, and is set aside." for target in sorted(refused)]
+    planned = [arm.name for plan in evidence.plans for arm in plan.arms]
+    evidence.arms = list(Counter([*planned, *(cell.arm for cell in evidence.cells)]))
+    evidence.cells = list(_squared([c for c in evidence.cells if c.target not in refused]))
+    return evidence

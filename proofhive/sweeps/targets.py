@@ -1,0 +1,97 @@
+"""Finds a sweep's targets, and sets aside those on which nothing should be spent."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from actors.runtime.cluster import cores
+from actors.system.hashes import hash_of, inputs_hash
+from lean_pool.project.snapshot import imports_hash, snapshot
+from messages.jobs import Target
+from messages.sweeps import Aim, Aside
+from proofhive.targets import datasets
+from proofhive.targets.data_files import gather_inputs
+from proofhive.targets.holes import Surveyed, surveyed
+from proofhive.targets.lean import Complain
+from supervisors.prover import statuses
+
+SMALL_IMPORTS_MB = 1000
+
+
+def _side_by_side(targets: Sequence[Target]) -> list[Surveyed]:
+    most = 8 if targets[0].source.workspace.imports_mb < SMALL_IMPORTS_MB else 2
+    size = -(-len(targets) // min(cores(), most))
+    shares = [targets[start : start + size] for start in range(0, len(targets), size)]
+    with ThreadPoolExecutor(len(shares)) as threads:
+        parts = threads.map(lambda share: list(surveyed(share)), shares)
+        return [each for part in parts for each in part]
+
+
+def _numbered(seen: Counter[str], name: str) -> str:
+    seen[name] += 1
+    return name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
+def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside]:
+    seen: Counter[str] = Counter()
+    imports: dict[str, str] = {}
+    found = _side_by_side(targets) if targets else []
+    for source, (target, survey, chosen, complaints) in enumerate(found):
+        for message in complaints:
+            complain(message)
+        if survey is None:
+            continue
+        # A data set's rows share their imports, which can be many thousand files.
+        workspace = target.source.workspace
+        if workspace.imports not in imports:
+            imports[workspace.imports] = imports_hash(workspace)
+        unfit, hashed = (
+            statuses.unfit(target.row, survey),
+            snapshot(target.source, imports[workspace.imports]),
+        )
+        for number, hole in chosen.items():
+            goal = "\n\n".join(hole.goals)
+            name = _numbered(seen, f"{target.file}: {hole.declaration} #{hash_of(goal)[:6]}")
+            if unfit or hole.obstacle:
+                reason = unfit["reason"] if unfit else statuses.untried("", "", hole).reason
+                yield Aside(target=name, reason=reason)
+                continue
+            line = target.row.number if target.row else hole.line
+            yield Aim(
+                id=name,
+                name=f"custom_{Path(target.file).stem}_L{line}",
+                goal=goal,
+                snapshot=hashed,
+                source=source,
+                number=number,
+                hole=hole,
+                sorries=len(survey.holes),
+            )
+
+
+def questions(path: Path, complain: Complain) -> Iterator[Aim]:
+    seen: Counter[str] = Counter()
+    for number, row in datasets.rows(path, complain):
+        text, files = row.get("question"), row.get("files", row.get("file"))
+        files = [files] if isinstance(files, str) else files
+        tolerance, expected = row.get("tolerance"), row.get("answer", row.get("expected"))
+        if not (isinstance(text, str) and text.strip()) or expected is None:
+            lack = "a `question` and its `answer`"
+        elif not (isinstance(files, list) and files and all(isinstance(f, str) for f in files)):
+            lack = "`files`, a list of paths"
+        elif tolerance is not None and not (isinstance(tolerance, int | float) and tolerance >= 0):
+            lack = "a `tolerance` that is a number, from 0"
+        else:
+            inputs = gather_inputs([str(path.parent / file) for file in files])
+            yield Aim(
+                id=_numbered(seen, str(row.get("name") or f"{text[:60]} #{hash_of(text)[:6]}")),
+                name=f"custom_{path.stem}_L{number}",
+                goal=text,
+                snapshot=inputs_hash(inputs),
+                inputs=inputs,
+                expected=expected,
+                tolerance=tolerance,
+            )
+            continue
+        complain(f"{path}:{number}: row {number} is left out: it needs {lack}.")

@@ -1,0 +1,254 @@
+"""Finds the files, lines and rows that a user's paths stand for."""
+
+import contextlib
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from actors.runtime.cluster import cores
+from lean_pool.project.lake import LAKEFILES, LakeError, Setup
+from lean_pool.project.sources import Projects, check_text, is_usable, lean_files, read_text
+from lean_pool.project.toolchain import nearest
+from lean_pool.text.header import header_of
+from messages.base import Message, ProofhiveError
+from messages.jobs import Row, Target, no_hole_at
+from messages.lean import Source
+from messages.settings import BackendChoice
+from proofhive.targets import datasets
+
+Complain = Callable[[str], None]
+TEXT = "<text>"
+MAX_ATTEMPTS = 1024
+MAX_LAKES = 8
+
+
+class Selection(Message):
+    """What a job is about. It is stored with the job."""
+
+    paths: tuple[str, ...] = ()
+    project: str | None = None
+    header: str = ""
+    split: str | None = None
+    attempts: int = 1
+
+
+@dataclass(frozen=True)
+class Wanted:
+    path: Path
+    text: str
+    lines: tuple[int, ...]
+
+
+def split_line(argument: str) -> tuple[Path, int | None]:
+    """`File.lean:42`, or `File.lean:42:7` as editors give it."""
+    found = re.fullmatch(r"(.+?):(\d+)(?::\d+)?:?", argument, re.DOTALL)
+    if found and not os.path.lexists(argument):
+        return Path(found[1]), int(found[2])
+    return Path(argument), None
+
+
+def is_data_set(path: Path) -> bool:
+    return path.suffix.lower() in datasets.SUFFIXES and not path.is_dir()
+
+
+def _files(argument: str) -> list[tuple[Path, int | None]]:
+    path, line = split_line(argument)
+    if not path.exists():
+        raise ProofhiveError(f"{path} does not exist.")
+    if not path.is_dir():
+        if path.suffix != ".lean" and not is_data_set(path):
+            raise ProofhiveError(f"{path} is neither a .lean file nor a .jsonl data set.")
+        if not path.is_file():
+            raise ProofhiveError(f"{path} is not a regular file.")
+        return [(path, line)]
+    if line is not None:
+        raise ProofhiveError(f"{path} is a folder, so it has no line {line}.")
+    files = list(lean_files(path))
+    if not files:
+        raise ProofhiveError(f"{path} holds no .lean file.")
+    return [(file, None) for file in files]
+
+
+def wanted_files(arguments: Iterable[str], complain: Complain) -> list[Wanted]:
+    """Each file once, leaving out those that cannot hold a hole. Data sets are not read yet."""
+    named: dict[Path, tuple[Path, list[int | None]]] = {}
+    for argument in arguments:
+        try:
+            for path, line in _files(argument):
+                named.setdefault(path.resolve(), (path, []))[1].append(line)
+        except ProofhiveError as error:
+            complain(str(error))
+    wanted = []
+    for resolved, (path, lines) in named.items():
+        try:
+            if re.search("[\ud800-\udfff]", f"{path}{resolved}"):
+                raise ProofhiveError(f"{path} has a name that is not UTF-8; rename it.")
+            text = "" if is_data_set(path) else read_text(path)
+        except ProofhiveError as error:
+            complain(str(error))
+            continue
+        chosen = () if None in lines else tuple(sorted({n for n in lines if n is not None}))
+        if "sorry" in text or "admit" in text or is_data_set(path):
+            wanted.append(Wanted(path, text, chosen))
+        elif chosen:
+            complain(no_hole_at(str(path), chosen[0]))
+    return wanted
+
+
+def check(selection: Selection) -> Selection:
+    if not 1 <= selection.attempts <= MAX_ATTEMPTS:
+        raise ProofhiveError(f"--attempts should be from 1 to {MAX_ATTEMPTS}.")
+    files = [path for path in selection.paths if not is_data_set(split_line(path)[0])]
+    if selection.attempts > 1 and files:
+        raise ProofhiveError(f"--attempts is for data sets, and {files[0]} is not one.")
+    if selection.project and not Path(selection.project).is_dir():
+        raise ProofhiveError(f"--project {selection.project} is not a folder.")
+    if selection.project and not nearest(Path(selection.project).resolve(), *LAKEFILES):
+        raise ProofhiveError(f"--project {selection.project} has no lakefile.toml or .lean.")
+    return selection
+
+
+def _is_unchanged(source: Source) -> bool:
+    with contextlib.suppress(OSError):
+        return Path(source.path).read_bytes() == source.text.encode()
+    return False
+
+
+def _refuse(message: str) -> None:
+    raise ProofhiveError(message)
+
+
+class Finder:
+    """Makes targets. That may install Lean, compile the worker, and build a project's imports."""
+
+    def __init__(
+        self,
+        selection: Selection,
+        backend: BackendChoice,
+        complain: Complain = _refuse,
+        *,
+        pin: bool = True,
+    ) -> None:
+        self._selection, self._complain = selection, complain
+        self._projects = Projects(backend, pin=pin)
+        self._headers: dict[tuple[Path, str], Setup | ProofhiveError] = {}
+        self._said: set[str] = set()
+
+    def _say_once(self, error: ProofhiveError) -> None:
+        if str(error) not in self._said:
+            self._said.add(str(error))
+            self._complain(str(error))
+
+    def _setup(self, file: Wanted) -> Setup | ProofhiveError:
+        path = file.path.resolve()
+        try:
+            return self._projects.setup(str(file.path), path.parent, path)
+        except ProofhiveError as error:
+            return error
+
+    def _of_files(self, files: Sequence[Wanted]) -> Iterator[Target]:
+        """Each file comes after those that it imports."""
+        setups = [self._setup(file) for file in files[:1]]  # It may install and compile.
+        threads = ThreadPoolExecutor(min(cores(), MAX_LAKES))
+        try:
+            setups += threads.map(self._setup, files[1:])
+        finally:
+            threads.shutdown(cancel_futures=True)
+        found: list[tuple[Wanted, Source, Setup]] = []
+        for file, setup in zip(files, setups, strict=True):
+            if isinstance(setup, ProofhiveError):
+                self._say_once(setup)
+            else:
+                found.append((file, setup.source(str(file.path.resolve()), file.text), setup))
+        modules = Counter(source.module for _, source, _ in found)
+        built = {
+            source.module: source.workspace.folder
+            for _, source, _ in found
+            if modules[source.module] == 1 and _is_unchanged(source)
+        }
+        for file, source, setup in sorted(found, key=lambda each: len(each[2].imports)):
+            imports = setup.imports.items()
+            after = tuple(
+                m for m, at in imports if m in built and at.resolve().is_relative_to(built[m])
+            )
+            yield Target(file=str(file.path), source=source, lines=file.lines, after=after)
+
+    def _loose(self, label: str, folder: Path, text: str) -> Source:
+        """For text that is no module. Lake is asked once for each header."""
+        key = folder, header_of(text)
+        if key not in self._headers:
+            try:
+                self._headers[key] = self._projects.setup(label, *key)
+            except ProofhiveError as error:
+                self._headers[key] = error
+        setup = self._headers[key]
+        if isinstance(setup, LakeError):
+            raise LakeError(label, setup.reason)
+        if isinstance(setup, ProofhiveError):
+            raise setup
+        return setup.source(label, text)
+
+    def _home(self, *folders: Path) -> Path:
+        """`--project`, or else the first of these folders that is in a Lake project."""
+        if self._selection.project:
+            return Path(self._selection.project).resolve()
+        return next((folder for folder in folders if nearest(folder, *LAKEFILES)), folders[0])
+
+    def _attempts(self, file: str, row: Row, source: Source) -> Iterator[Target]:
+        for attempt in range(1, self._selection.attempts + 1):
+            copy = source.model_copy(update={"instance": str(attempt)})
+            yield Target(file=file, source=copy, row=row.model_copy(update={"attempt": attempt}))
+
+    def _of_rows(self, file: Wanted) -> Iterator[Target]:
+        selection, unseen = self._selection, set(file.lines)
+        folder = self._home(file.path.resolve().parent, Path.cwd())
+        for row, text in datasets.problems(
+            file.path, selection.header, selection.split, self._complain
+        ):
+            unseen.discard(row.number)
+            try:
+                if not file.lines or row.number in file.lines:
+                    source = self._loose(f"{file.path}:{row.number}", folder, text)
+                    yield from self._attempts(str(file.path), row, source)
+            except ProofhiveError as error:
+                self._say_once(error)
+        for number in sorted(unseen):
+            self._complain(f"{file.path} has no row {number} to run.")
+
+    def of_text(self, number: int, text: str) -> Source:
+        label = f"{TEXT}:{number}"
+        return self._loose(label, self._home(Path.cwd()), check_text(label, text))
+
+    def targets(
+        self, files: Sequence[Wanted], texts: Iterable[tuple[int, str]] = ()
+    ) -> Iterator[Target]:
+        yield from self._of_files([file for file in files if not is_data_set(file.path)])
+        for file in files:
+            try:
+                yield from self._of_rows(file) if is_data_set(file.path) else ()
+            except ProofhiveError as error:
+                self._complain(str(error))
+        for number, text in texts:
+            try:
+                row = Row(number=number, whole=True)
+                yield from self._attempts(TEXT, row, self.of_text(number, text))
+            except ProofhiveError as error:
+                self._say_once(error)
+
+    def renewed(self, target: Target, *, trusted: bool) -> Target:
+        """A stored target, set up again if its worker or imports are gone, or it is another's."""
+        old = target.source
+        if trusted and is_usable(old.workspace):
+            return target
+        if not Path(old.workspace.folder if target.row else old.path).exists():
+            raise ProofhiveError(f"{target.label} is no longer at hand, so the job cannot go on.")
+        if target.row:
+            new = self._loose(old.path, Path(old.workspace.folder), old.text)
+        else:
+            new = self._projects.source(Path(old.path), old.text)
+        source = old.model_copy(update={"workspace": new.workspace})
+        return target.model_copy(update={"source": source, "after": ()})

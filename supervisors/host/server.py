@@ -1,0 +1,171 @@
+"""The process that owns Ray and the actors, and serves clients over a Unix socket.
+
+A client writes one order as a JSON line, and reads notices until `done`. If it stops writing,
+its job stops. The command line and the Python client never import Ray themselves.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from pydantic import TypeAdapter
+
+from actors.runtime import cluster
+from actors.system.processes import end_session
+from messages import jobs
+from messages.base import ProofhiveError
+from supervisors.host.outbox import Outbox
+
+if TYPE_CHECKING:
+    from supervisors.host.actors import Hive
+    from supervisors.host.job import Running
+
+MAX_ORDER_BYTES = 2**28
+
+
+class Host:
+    def __init__(self, hive: "Hive", idle_s: float | None) -> None:
+        self._hive, self._idle_s = hive, idle_s
+        self._orders: TypeAdapter[jobs.Order] = TypeAdapter(jobs.Order)
+        self._clients = 0
+        self._used_at = time.monotonic()
+
+    async def serve(self, listener: socket.socket) -> None:
+        await asyncio.start_unix_server(self._client, sock=listener, limit=MAX_ORDER_BYTES)
+        watch = asyncio.create_task(self._hive.watch())
+        while not self._is_idle():
+            await asyncio.wait([watch], timeout=1)
+            if watch.done():
+                watch.result()
+
+    def _is_idle(self) -> bool:
+        unused = time.monotonic() - self._used_at
+        return self._idle_s is not None and not self._clients and unused > self._idle_s
+
+    async def _client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        notify = Outbox(writer)
+        self._clients += 1
+        try:
+            if line := await reader.readline():
+                await self._obey(self._orders.validate_json(line), reader, notify)
+        except ProofhiveError as error:
+            notify(jobs.Complaint(message=str(error)))
+        except Exception as error:  # One job's fault must not end the others.
+            traceback.print_exc()
+            message = f"proofhive failed with {type(error).__name__}: {error}"
+            notify(jobs.Complaint(message=message))
+        finally:
+            notify(jobs.Done())
+            writer.close()
+            self._clients -= 1
+            self._used_at = time.monotonic()
+
+    async def _obey(self, order: jobs.Order, reader: asyncio.StreamReader, notify: Outbox) -> None:
+        from supervisors.prover.queries import judge, look_up, screen
+
+        match order:
+            case jobs.Start():
+                job = _kind(order)(self._hive, order, notify)
+                running = asyncio.create_task(job.run())
+                if await _hangs_up(reader, running):
+                    await job.stop()
+                await running
+            case jobs.Judge():
+                judging = asyncio.create_task(judge(self._hive.lean, order))
+                if await _hangs_up(reader, judging):
+                    judging.cancel()
+                else:
+                    notify(await judging)
+            case jobs.Lookup():
+                notify(await look_up(self._hive.lean, order))
+            case jobs.Screening():
+                notify(await screen(self._hive.lean, order))
+            case jobs.Ping():
+                await self._hive.ready()
+
+
+def _kind(order: jobs.Start) -> type["Running"]:
+    from supervisors.host.single import Errand
+    from supervisors.host.sweep import Sweep
+    from supervisors.prover.batch import Batch
+
+    return Sweep if order.is_sweep else Batch if order.team == "prover" else Errand
+
+
+async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bool:
+    """Whether the client stops writing before the work is done."""
+
+    async def listen() -> None:
+        with contextlib.suppress(OSError):
+            await reader.read()
+
+    listening = asyncio.create_task(listen())
+    await asyncio.wait((work, listening), return_when=asyncio.FIRST_COMPLETED)
+    return not listening.cancel()
+
+
+async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
+    from supervisors.host.actors import Hive
+
+    hive = Hive(options.checkers, shared=bool(options.address))
+    hive.muster(options.team)
+    await Host(hive, options.idle).serve(listener)
+
+
+def _leave(folder: Path, status: int) -> NoReturn:
+    """Nothing is held in memory alone, so there is no need for Ray's slow shutdown."""
+    end_session(os.getsid(0))
+    if not status:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(status)
+
+
+def _leave_with_client(folder: Path) -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    _leave(folder, 0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--socket", type=int, required=True, help="a listening descriptor")
+    parser.add_argument("--checkers", type=int, help="without this, by cores and memory")
+    parser.add_argument("--team", default="prover", help="the one to start at once")
+    parser.add_argument("--address", help="of a cluster to join")
+    parser.add_argument("--idle", type=float, help="without this, it ends when stdin closes")
+    options = parser.parse_args()
+    folder = Path.cwd()
+    if os.getsid(0) != os.getpid():
+        parser.error("the host must lead a session of its own")
+    listener = socket.socket(fileno=options.socket)
+    listener.set_inheritable(False)
+    if options.idle is None:
+        threading.Thread(target=_leave_with_client, args=(folder,), daemon=True).start()
+    try:
+        if options.address:
+            cluster.attach(options.address)
+        else:
+            cluster.start_private(folder)
+        signal.signal(signal.SIGTERM, lambda *_: _leave(folder, 0))
+        asyncio.run(_serve(options, listener))
+    except ProofhiveError as error:
+        print(error, file=sys.stderr, flush=True)
+        _leave(folder, 1)
+    except BaseException:
+        traceback.print_exc()
+        _leave(folder, 1)
+    _leave(folder, 0)
+
+
+if __name__ == "__main__":
+    main()

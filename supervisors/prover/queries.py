@@ -1,0 +1,115 @@
+"""Questions for the pool that need no run: lemmas for people, and verdicts on candidates."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+from lean_pool.project.sources import cannot_check
+from messages import jobs, pool
+from messages.base import ProofhiveError
+from messages.lean import Hole, Place, Verdict
+from messages.results import Judgement
+from messages.settings import Settings
+from supervisors.host.lean_pool import LeanWing
+
+CANDIDATES_A_REQUEST = 8
+REQUESTS_A_CHECKER = 4
+
+
+@contextlib.asynccontextmanager
+async def _at_hole(
+    lean: LeanWing, target: jobs.Target, settings: Settings, *, only: bool
+) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
+    """A target's first hole with a goal, and the fields of a request about it."""
+    try:
+        with lean.questioning() as job:
+            async with lean.holding(job, target.source) as digest:
+                here = pool.common(job, Place(source=digest, hole=0), settings)
+                survey, _ = await lean.ask(pool.Open(**here))
+                holes, complaints = jobs.chosen_holes(target, survey.holes)
+                usable = [number for number, hole in holes.items() if hole.goals]
+                usable = [number for number in usable if not (only and holes[number].obstacle)]
+                if not usable:
+                    nowhere = f"{target.file} has no `sorry` that stands for a proof there."
+                    raise ProofhiveError(complaints[0] if complaints else nowhere)
+                if only and len(usable) > 1:
+                    lines = ", ".join(str(holes[number].line) for number in usable[:8])
+                    raise ProofhiveError(f"{target.file} has holes on lines {lines}; name one.")
+                yield here | {"place": Place(source=digest, hole=usable[0])}, holes[usable[0]]
+    except pool.LeanError as error:
+        raise ProofhiveError(cannot_check(target.file, error)) from error
+
+
+async def look_up(lean: LeanWing, order: jobs.Lookup) -> jobs.Lemmas:
+    async with _at_hole(lean, order.target, Settings(), only=False) as (here, _):
+        if order.query:
+            find = pool.Find(**here, query=order.query, count=order.count)
+            return jobs.Lemmas(lemmas=(await lean.ask(find))[0])
+        outline, _ = await lean.ask(pool.Describe(**here, count=order.count))
+        return jobs.Lemmas(lemmas=outline.lemmas)
+
+
+async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
+    lean.resize(order.checkers)
+    room = asyncio.Semaphore(REQUESTS_A_CHECKER * lean.checkers)
+    async with _at_hole(lean, order.target, order.settings, only=True) as (here, hole):
+
+        async def ruled(text: str, verdict: Verdict) -> Judgement:
+            said = verdict.model_dump(include={"message", "goals"})
+            if verdict.tag:
+                return Judgement(candidate=text, status="rejected", reason=verdict.tag, **said)
+            rulings, _ = await lean.ask(pool.Settle(**here, proofs={hole: verdict.candidate}))
+            if fault := rulings[hole].fault:
+                return Judgement(candidate=text, status="rejected", reason="gate", message=fault)
+            holders = tuple(dict.fromkeys(gap.holder for gap in rulings[hole].dependencies))
+            return Judgement(
+                candidate=text,
+                status="sorry_decreased" if holders else "solved",
+                proof=verdict.candidate,
+                depends_on=holders,
+                axioms=rulings[hole].axioms,
+                checks=rulings[hole].checks,
+            )
+
+        async def some(texts: tuple[str, ...]) -> list[Judgement]:
+            done: list[Judgement] = []
+            async with room:
+                while rest := texts[len(done) :]:
+                    seconds = order.settings.timeout
+                    request = pool.Check(**here, candidates=rest, first=False, seconds=seconds)
+                    verdicts, _ = await lean.ask(request)
+                    late = Verdict(candidate=rest[0], tag="timeout", message="ran out of time")
+                    # The last may have had only what time the others left.
+                    cut = len(verdicts) > 1 and verdicts[-1].tag == "timeout"
+                    verdicts = verdicts[:-1] if cut else verdicts or (late,)
+                    done += await asyncio.gather(*map(ruled, rest, verdicts))
+            return done
+
+        texts, step = order.candidates, CANDIDATES_A_REQUEST
+        parts = await asyncio.gather(
+            *(some(texts[n : n + step]) for n in range(0, len(texts), step))
+        )
+    backend = {"backend": order.target.source.workspace.backend}
+    return jobs.Judged(judgements=tuple(j.model_copy(update=backend) for p in parts for j in p))
+
+
+async def screen(lean: LeanWing, order: jobs.Screening) -> jobs.Screened:
+    lean.resize(order.checkers)
+    async with contextlib.AsyncExitStack() as held:
+        job = held.enter_context(lean.questioning())
+        digests = [await held.enter_async_context(lean.holding(job, s)) for s in order.sources]
+        requests = [
+            pool.Check(
+                job=job,
+                place=Place(source=digests[trial.source], hole=trial.hole),
+                candidates=trial.candidates,
+                heartbeats=order.heartbeats,
+                first=False,
+                detailed=False,
+                seconds=600,
+            )
+            for trial in order.trials
+        ]
+        answers = await asyncio.gather(*map(lean.ask, requests))
+    return jobs.Screened(verdicts=tuple(verdicts for verdicts, _ in answers))

@@ -1,0 +1,190 @@
+import gzip
+import json
+import sqlite3
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from actors.analyst import script
+from actors.tables.describe import describe
+from messages.analyst.tables import Spelling
+from messages.base import ProofhiveError
+
+HEAD = ["day", "café", "amount", "units"]
+ROWS = [
+    ["2024-01-13", "Zoé, Sud", 1234.5, 3],
+    ["2024-02-01", "Nord", -0.25, 40],
+    ["2024-03-09", "Est", 7.0, 5],
+]
+FRAME = pd.DataFrame(ROWS, columns=HEAD)
+CLEAN = [
+    ("day", "date", None, "2024-01-13", "2024-03-09"),
+    ("café", "text", None, None, None),
+    ("amount", "number", 1241.25, -0.25, 1234.5),
+    ("units", "integer", 48, 3, 40),
+]
+
+
+def read(path, **spelling):
+    return describe(path, path.name, Spelling(**spelling))
+
+
+def figures(table):
+    return [(c.name, c.type, c.sum, c.min, c.max) for c in table.columns]
+
+
+def of_text(folder, text, name="t.csv", **spelling):
+    (folder / name).write_text(text, encoding="utf-8")
+    return read(folder / name, **spelling)
+
+
+@settings(max_examples=40)
+@given(
+    sep=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    dates=st.sampled_from(
+        ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%d %b %Y", "%b %d, %Y"]
+    ),
+    above=st.sampled_from(["", "Sales report\n", "Sales report\n\nAll figures in euros\n"]),
+    below=st.sampled_from(["", "\n\n", "Exported by the shop\n"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+)
+def test_a_csv_gives_the_same_however_it_was_saved(
+    tmp_path_factory, sep, decimal, encoding, dates, above, below, ending
+):
+    frame = FRAME.assign(day=pd.to_datetime(FRAME["day"]))
+    text = above + frame.to_csv(sep=sep, decimal=decimal, date_format=dates, index=False) + below
+    path = tmp_path_factory.getbasetemp() / "saved.csv"
+    path.write_bytes(text.replace("\n", ending).encode(encoding))
+    (table,) = read(path).tables
+    assert table.rows == 3 and figures(table) == CLEAN
+
+
+def to_sqlite(path):
+    with sqlite3.connect(path) as database:
+        FRAME.to_sql('odd "name"', database, index=False)
+
+
+def to_excel(path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame().to_excel(book, sheet_name="Empty")
+        dated = FRAME.assign(day=pd.to_datetime(FRAME["day"]))
+        dated.to_excel(book, sheet_name="Sales", index=False, startrow=3, startcol=1)
+        book.sheets["Sales"]["A1"] = "Sales report"
+
+
+FORMS = {
+    "t.xlsx": to_excel,
+    "t.db": to_sqlite,
+    "t.parquet": FRAME.to_parquet,
+    "t.json": lambda path: FRAME.to_json(path, orient="records"),
+    "columns.json": FRAME.to_json,
+    "inside.json": lambda p: p.write_text(json.dumps({"n": 3, "rows": FRAME.to_dict("records")})),
+    "t.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "t.csv.gz": lambda path: path.write_bytes(gzip.compress(FRAME.to_csv(index=False).encode())),
+    "t.txt": lambda path: FRAME.to_csv(path, sep="\t", index=False),
+    "t.md": lambda path: path.write_text(
+        "# Sales\n\n" + "".join(f"| {' | '.join(map(str, r))} |\n" for r in (HEAD, "----", *ROWS))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_format_loads_in_the_notebook_as_it_was_described(tmp_path, monkeypatch, name):
+    FORMS[name](tmp_path / name)
+    described = read(tmp_path / name)
+    assert [figures(table) for table in described.tables] == [CLEAN]
+    monkeypatch.chdir(tmp_path)
+    logged, names = type(described).model_validate_json(described.model_dump_json()), {}
+    for cell in script.loading_cells([logged]):
+        exec(cell, names)
+    assert names["df"]["amount"].sum() == 1241.25 and names["df"]["day"].max().month == 3
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "total"),
+    [
+        (["$1,234.50", "(34.50)", "N/A"], "integer", 1200),
+        (["1.234,5 €", "−0,25", "-"], "number", 1234.25),
+        (["1 234", "12'000", "5"], "integer", 13239),
+        (["３．５", "1", "inf"], "number", 4.5),
+        (["00123", "04000", "12345"], "text", None),
+        (["TRUE", "false", ""], "boolean", None),
+        (["1.2.3", "10.0.1", "2.0.0"], "text", None),
+        (["9007199254740993", "1", "1"], "integer", 9007199254740995),
+    ],
+)
+def test_spellings_of_values(tmp_path, values, kind, total):
+    text = "k\tv\n" + "".join(f"a\t{value}\n" for value in values)
+    column = of_text(tmp_path, text).tables[0].columns[1]
+    assert column.sum == total and column.type in (kind, "number" if total else kind)
+
+
+def test_what_is_ambiguous_is_named_and_an_option_settles_it(tmp_path):
+    text = "day;amount\n01/02/2024;1.234\n03/04/2024;2.500\n"
+    assert [note.split()[0] for note in of_text(tmp_path, text).notes] == [
+        "'01/02/2024'",
+        "'1.234'",
+    ]
+    settled = of_text(tmp_path, text, decimal=".", day_first=False)
+    assert not settled.notes
+    assert [c.max for c in settled.tables[0].columns] == ["2024-03-04", 2.5]
+
+
+def test_a_total_is_left_out_and_a_stray_word_is_named(tmp_path):
+    found = of_text(tmp_path, "k,a,b\nx,1,1\ny,2,2\nz,3,oops\nTotal,6,3\n")
+    assert found.tables[0].columns[1].sum == 6
+    assert "Total 6 3" in found.notes[0] and "'oops' is not a number" in found.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t.csv", "a,b\n1,2\n3,4,5\n6,7\n", "has more fields than the header"),
+        ("t.csv", 'a,b\n1,"2\n3,4\n', "a quote is not closed"),
+        ("t.jsonl", '{"a": 1}\n{"a": \n', "line 2 is not valid JSON"),
+        ("t.xlsx", "PK\x03\x04 cut short", "t.xlsx cannot be read"),
+    ],
+)
+def test_a_broken_file_gets_its_cause(tmp_path, name, text, message):
+    with pytest.raises(ProofhiveError, match=message):
+        of_text(tmp_path, text, name)
+
+
+def test_units_day_numbers_accents_and_a_fence(tmp_path):
+    rows = "45292,Orle\u0301ans,1\n45293,Orléans,2\n45294,ORLÉANS,3"
+    found = of_text(tmp_path, f"```csv\ndate,town,cost\n,,$\n{rows}\n```\n")
+    date, town, cost = found.tables[0].columns
+    assert (date.min, town.distinct, cost.sum) == ("2024-01-01", 2, 6)
+    assert "both 'Orléans' and 'ORLÉANS'" in found.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (",a,b\n0,1,2\n1,3,4\n", ["column_1", "a", "b"]),
+        (",a\n0,1\n1,3\n", ["column_1", "a"]),
+        ("Title\na,,,d\nx,1,2,3\ny,4,5,6\n", ["a", "column_2", "column_3", "d"]),
+        ("Title\nx,1.5\ny,2\n", ["column_1", "column_2"]),
+        ("x,1.5\ny,2\n", ["column_1", "column_2"]),
+        ("town,2023,2024\nx,1,2\ny,3,4\n", ["town", "2023", "2024"]),
+        ("0,1\n5,6\n7,8\n", ["0", "1"]),
+    ],
+)
+def test_no_row_of_data_is_taken_for_the_header(tmp_path, text, names):
+    (table,) = of_text(tmp_path, text).tables
+    assert (table.rows, [column.name for column in table.columns]) == (2, names)
+
+
+def test_a_last_row_with_only_a_name_is_no_footer(tmp_path):
+    assert of_text(tmp_path, "town,n\nSan José,1\nRome,2\nNew York,\n").tables[0].rows == 3
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.truncate(201 << 20)
+    with pytest.raises(ProofhiveError, match="over the limit of 200 MB"):
+        read(tmp_path / "big.csv")

@@ -1,0 +1,223 @@
+import shutil
+import subprocess
+
+import pytest
+
+from messages.base import ProofhiveError
+from messages.jobs import FileSettled
+from proofhive.jobs import patches as edits
+from tests.command import ROOT, objects
+
+SWAP = "theorem swap (m n : Nat) : m * n = n * m := by\n  sorry\n"
+DOUBLE = """
+    def double : Nat → Nat
+      | 0 => 0
+      | n + 1 => double n + 2
+    theorem double_eq (n : Nat) : double n = 2 * n := by
+      sorry
+    """
+PLACES = """
+    theorem pair (n : Nat) : n = n ∧ n ≤ n + 1 := ⟨sorry, by admit⟩
+    theorem steps (a b : Nat) : a + b + 0 = b + a := by
+      have h : a + b = b + a := sorry
+      calc a + b + 0 = a + b := by sorry
+        _ = b + a := h
+    theorem arms : ∀ n : Nat, 0 < n + 1
+      | 0 => sorry
+      | _ + 1 => by sorry -- a comment stays
+    example (a b : Nat) : a + 0 + b = a + b := by
+      conv => lhs; arg 1; tactic => (show _ = a); sorry
+    example (b : Bool) : (b || true) = true := by cases b <;> sorry
+    example (n : Nat) : n + 0 = n ∧ 0 + n = n := by
+      constructor
+      sorry
+      omega
+    class Small (n : Nat) : Prop where bound : n < 9
+    instance : Small 3 where bound := sorry
+    def halve (n : Nat) : Nat := if h : n = 0 then 0 else halve (n / 2)
+    decreasing_by sorry
+    theorem outer (n : Nat) : n ≤ n * 1 := inner n
+    where inner (k : Nat) : k ≤ k * 1 := by sorry
+    """
+
+
+def test_the_patch_is_shown_and_saved_and_the_file_is_left_alone(hive):
+    original = shutil.copyfile(ROOT / "examples/Demo.lean", hive.folder / "Demo.lean").read_text()
+    run = hive("prove", "Demo.lean", "--out", "job")
+    assert run.returncode == 0
+    assert "Demo.lean:4:2: solved: same\n    rfl\n" in run.stdout
+    assert (hive.folder / "job/patch.diff").read_text() in run.stdout
+    assert (hive.folder / "Demo.lean").read_text() == original
+    subprocess.run(["git", "apply", "job/patch.diff"], cwd=hive.folder, check=True)
+    assert hive.complaints("Demo.lean") == []
+    assert "job already holds a job's" in hive("prove", ROOT / "examples", "--out", "job").stderr
+
+
+def test_holes_in_every_place_are_written_keeping_crlf_and_the_mode(hive):
+    path = hive.write("Places.lean", PLACES.replace("\n", "\r\n").lstrip("\r").rstrip(" "))
+    hive.write("Module.lean", "module\npublic theorem t (n : Nat) : n + 0 = n := by\n  sorry\n")
+    path.chmod(0o640)
+    results = hive.prove(".", "--write")
+    assert [result["status"] for result in results] == ["solved"] * 13
+    written = path.read_bytes()
+    assert written.count(b"\n") == written.count(b"\r\n")
+    assert b"-- a comment stays" in written and b"?" not in written
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert hive.complaints("Places.lean") == hive.complaints("Module.lean") == []
+
+
+def test_each_status_has_its_reason(hive):
+    hive.write(
+        "A.lean",
+        """
+        opaque f : Nat → Nat
+        theorem hard (n : Nat) : f n = n := sorry
+        theorem borrows : f (f 1) = 1 := sorry
+        @[simp] theorem wrong (a b : Nat) : a - b + b = a := sorry
+        theorem right (a : Nat) : a - 0 + 0 = a := sorry
+        theorem todo : True := sorry
+        def value : Nat := sorry
+        theorem broken : 1 = 1 := by
+          exact nothing
+          sorry
+        """,
+    )
+    results = hive.prove("A.lean", "--timeout", "4")
+    assert [(result["status"], result["depends_on"]) for result in results] == [
+        ("no_progress", []),
+        ("sorry_decreased", ["hard"]),
+        ("disproved", []),
+        ("solved", []),
+        ("refused", []),
+        ("refused", []),
+        ("error", []),
+    ]
+    assert results[2]["reason"] == "false for a = 0, b = 1"
+    assert [result["reason"] for result in results[4:6]] == ["true_placeholder_goal", "data_hole"]
+
+
+def test_nothing_rests_on_a_disproved_hole(hive):
+    text = """
+        opaque p : Prop
+        theorem wrong : 1 = 2 := sorry
+        theorem anything : p := sorry
+        """
+    hive.write("A.lean", text)
+    results = hive.prove("A.lean", "--try", "exact nomatch wrong", "--timeout", "2", "--write")
+    assert [result["status"] for result in results] == ["disproved", "no_progress"]
+    assert results[1]["reason"].startswith("rests_on_disproved: wrong")
+    assert (hive.folder / "A.lean").read_text().count("sorry") == 2
+
+
+def test_rfl_alone_makes_no_progress(hive):
+    hive.write("A.lean", SWAP)
+    run = hive(
+        "prove",
+        "--file",
+        "A.lean",
+        "--line",
+        "2",
+        "--mode",
+        "autonomous",
+        "--try",
+        "rfl",
+        "--no-search",
+        "--json",
+    )
+    (result,) = objects(run.stdout)
+    assert (run.returncode, result["status"], result["proof"]) == (1, "no_progress", None)
+    assert result["reason"] == "stagnation: 5 iterations without progress"
+
+
+def test_a_line_picks_its_hole(hive):
+    hive.write("A.lean", SWAP + SWAP.replace("swap", "again"))
+    assert [result["declaration"] for result in hive.prove("A.lean:2")] == ["swap"]
+
+
+def test_induction_is_reached_through_critic_coordinator_and_recovery(hive):
+    hive.write("A.lean", DOUBLE)
+    (cut_short,) = hive.prove("A.lean", "--iterations", "2")
+    assert cut_short["reason"] == "iteration_limit: no proof in 2 iterations (--iterations)"
+    (result,) = hive.prove("A.lean")
+    assert result["status"] == "solved" and "induction" in result["proof"]
+    turns = hive.turns(result["job"])
+    assert [turn["agent"] for turn in turns[-4:]] == ["critic", "coordinator", "tactic", "verifier"]
+    assert turns[-3]["events"][0]["strategy"] == "recovery"
+
+
+def test_each_routing_policy_gives_its_own_trace(hive):
+    hive.write("A.lean", DOUBLE)
+    traces = {}
+    for policy in ("designation", "phase", "round-robin", "critic-first"):
+        (result,) = hive.prove("A.lean", "--routing", policy, "--try", "rfl")
+        assert result["status"] == "solved"
+        traces[policy] = " ".join(turn["agent"] for turn in hive.turns(result["job"])[1:])
+    assert len(set(traces.values())) == 4
+    assert traces["round-robin"].startswith("coordinator search tactic verifier critic " * 3)
+    assert traces["critic-first"].count("tactic") == traces["critic-first"].count("critic tactic")
+
+
+def test_show_rebuilds_any_turn_from_the_log_alone(hive):
+    hive.write("A.lean", SWAP)
+    (result,) = hive.prove("A.lean", "--out", "job")
+    (hive.folder / "alone").mkdir()
+    shutil.copy(hive.folder / "job/events.jsonl", hive.folder / "alone")
+    (last,) = objects(hive("show", "alone", "--json").stdout)
+    assert (last["phase"], last["proof"]["proof"]) == ("complete", result["proof"])
+    assert len(last["lemmas"]) == result["lemmas_found"] > 0
+    (early,) = objects(hive("show", result["job"], "--turn", "2", "--json").stdout)
+    assert (early["phase"], early["attempts"]) == ("generate", [])
+    assert "4. verifier → success" in hive("show", "job", "--run", "0.0").stdout
+
+
+def test_bad_files_get_a_sentence_each_and_the_others_still_run(hive):
+    hive.write("Good.lean", SWAP)
+    hive.write("Bom.lean", "\ufeff" + SWAP)
+    hive.write("Imports.lean", "import Nowhere\n" + SWAP)
+    (hive.folder / "Latin.lean").write_bytes(b"-- caf\xe9\n" + SWAP.encode())
+    hive.write("other/Lines.lean", SWAP)
+    names = [
+        "Good.lean",
+        "Bom.lean",
+        "Imports.lean",
+        "Latin.lean",
+        "Gone.lean",
+        "other/Lines.lean:1",
+    ]
+    run = hive("prove", *names, "--json")
+    assert run.returncode == 2
+    assert [result["file"] for result in objects(run.stdout)] == ["Good.lean"]
+    for sentence in (
+        "Bom.lean starts with a byte order mark (BOM), which Lean refuses; save it without one.",
+        "Latin.lean is not UTF-8 text (line 1); save it as UTF-8.",
+        "Gone.lean does not exist.",
+        "other/Lines.lean:1 has no `sorry`; there is one on line 2.",
+        "Imports.lean cannot be checked: it imports Nowhere, which is not there; "
+        "build it, or run in its Lake project.",
+    ):
+        assert sentence in run.stderr.split("\n")
+
+
+def test_a_file_that_changed_meanwhile_is_not_written(tmp_path):
+    path = tmp_path / "A.lean"
+    path.write_text("edited")
+    names = {"target": 0, "file": "A.lean", "path": str(path), "module": "A"}
+    with pytest.raises(ProofhiveError, match=r"A\.lean changed during the run"):
+        edits.write(FileSettled(**names, results=(), original="sorry", patched="rfl"), path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["edited"]
+
+
+def test_verify_gives_the_gates_word_as_its_exit_status(cold):
+    cold.write("A.lean", SWAP)
+    cold.write("B.lean", SWAP.replace("sorry", "exact Nat.mul_comm m n"))
+    accepted = cold("verify", "A.lean", "B.lean", "--json")
+    assert (accepted.returncode, objects(accepted.stdout)[0]["accepted"]) == (0, True)
+    assert cold("verify", "A.lean", "B.lean", "--ban", "Nat.mul_comm").returncode == 1
+    assert cold("verify", "A.lean", "Gone.lean").returncode == 2
+
+
+def test_doctor_names_what_is_wrong(cold):
+    assert cold("doctor").returncode == 0
+    run = cold("doctor", PROOFHIVE_LEAN="/nowhere")
+    assert run.returncode == 2
+    assert "FAIL  Lean     PROOFHIVE_LEAN is /nowhere, which is not a `lean` program." in run.stdout

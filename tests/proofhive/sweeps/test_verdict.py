@@ -1,0 +1,130 @@
+import json
+import random
+
+import pytest
+
+from messages.base import ProofhiveError
+from messages.sweeps import Cell, Plan
+from proofhive.sweeps import statistics
+from proofhive.sweeps.evidence import Evidence
+from proofhive.sweeps.result_files import read_results
+from proofhive.sweeps.spec import parse_spec
+from proofhive.sweeps.verdict import compare
+
+OUTCOMES = {"S": "solved", "-": "no_progress", "?": "crashed", "d": "sorry_decreased"}
+
+
+def judged(**arms):
+    """A word for each target, with a letter for each seed."""
+    cells = [
+        Cell(arm=arm, target=str(target), seed=seed, outcome=OUTCOMES[letter])
+        for arm, words in arms.items()
+        for target, word in enumerate(words.split())
+        for seed, letter in enumerate(word)
+    ]
+    return compare(Evidence(list(arms), cells))
+
+
+@pytest.mark.parametrize(
+    ("base", "arm", "verdict"),
+    [
+        ("-- --", "-- dd", "INCONCLUSIVE"),
+        ("S- --", "-- SS", "INCONCLUSIVE"),
+        ("SS --", "S- -S", "BEATS"),
+        ("S- S-", "SS --", "NO BEATS"),
+        ("S- -?", "SS SS", "INCONCLUSIVE"),
+        ("S? --", "SS S?", "BEATS"),
+        ("-? -- --", "S- S- --", "BEATS"),
+        ("SS SS", "SS -?", "INCONCLUSIVE"),
+        ("SS SS", "-- ??", "NO BEATS"),
+    ],
+)
+def test_the_verdict(base, arm, verdict):
+    assert judged(base=base, arm=arm).verdicts[0].verdict == verdict
+
+
+def test_the_evidence_is_weighed_by_target_and_corrected_for_the_arms():
+    found = judged(base="---- " * 6, good="SSSS " * 6, lucky="SSSS " + "---- " * 5)
+    good, lucky = found.verdicts
+    assert (good.p, good.p_corrected, lucky.p) == (2 / 64, 4 / 64, 1)
+    assert good.warnings == lucky.warnings == ("a lead of this size could be chance.",)
+    assert found.arms[1].interval == pytest.approx((0.6097, 1), abs=1e-4)
+    assert list(found.caveats) == [
+        "Domain",
+        "API tier",
+        "Budget",
+        "Baseline stability",
+        "Isolation",
+    ]
+    assert "Replace it" in judged(base="S- -S ??", arm="-- -- --").caveats["Baseline stability"]
+
+
+def test_equal_arms_are_told_apart_in_at_most_one_sweep_of_twenty():
+    draw, claims = random.Random(1), 0
+    for _ in range(400):
+        # An arm's seeds share its luck with a target, as a model's do.
+        chances = [draw.betavariate(0.5, 0.8) for _ in range(40)]
+        arms = {
+            arm: " ".join(
+                "".join("S" if can and draw.random() < 0.8 else "-" for _ in range(4))
+                for can in (draw.random() < chance for chance in chances)
+            )
+            for arm in ("a", "b")
+        }
+        claims += judged(**arms).verdicts[0].p_corrected < statistics.LEVEL
+    assert 0 < claims <= 20
+
+
+def test_arms_are_interleaved_and_the_order_follows_the_seed():
+    plan = Plan.model_construct(arms="ab", aims=range(30), seeds=(1, 2))
+    order = list(plan.order())
+    assert order == list(plan.order()) and len(set(order)) == 120
+    assert all(order[n][1:] == order[n + 1][1:] for n in range(0, 120, 2))
+    assert {arm for arm, _, _ in order[::2]} == {0, 1}
+    assert [aim for _, aim, _ in order[:60]] != [aim for _, aim, _ in order[60:]]
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict", "why"),
+    [
+        ({"result_kind": "solved"}, "BEATS", "1 target solved to 0"),
+        (
+            {"final_sorry": 3, "result": {"success": True, "best_sorry": 999}},
+            "INCONCLUSIVE",
+            "nothing",
+        ),
+        ({"result_kind": "already_solved"}, "INCONCLUSIVE", "contamination"),
+        ({"result_kind": "solved", "original_sorry": 2}, "INCONCLUSIVE", "contamination"),
+        (
+            {"result_kind": "solved", "original_sorry": 2, "name": "custom_A_L9"},
+            "INCONCLUSIVE",
+            "contamination",
+        ),
+        ({"result_kind": "provider_outage"}, "INCONCLUSIVE", "missing cells"),
+        ({}, "INCONCLUSIVE", "missing cells"),
+    ],
+)
+def test_older_result_files(tmp_path, new, verdict, why):
+    usual = {"name": "custom_A_L7", "original_sorry": 3, "iterations": 8}
+    for arm, fields in (("old", {"result_kind": "no_progress"}), ("new", new)):
+        (tmp_path / f"{arm}_result.json").write_text(json.dumps(usual | {"provider": arm} | fields))
+    found = compare(read_results([str(tmp_path)]), "old")
+    assert found.verdicts[0].verdict == verdict and why in found.verdicts[0].reason
+    assert found.caveats["Budget"] == "8 iterations a cell"
+    assert not found.caveats["Isolation"].startswith("confirmed")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"arms": [{}]}, "at least two arms"),
+        ({"arms": [{"name": "a"}, {"name": "a"}]}, "two arms are named 'a'"),
+        ({"arms": {"a": {}, "b": {"timout": 1}}}, "in the arm b, timout is not a setting"),
+        ({"seeds": 0}, "seeds should have at least 1"),
+        ({"seed": 3}, "seed is not a setting"),
+        ({"questions": "q.jsonl"}, "either `targets` or `questions`"),
+    ],
+)
+def test_a_bad_spec_gets_a_sentence(changes, message):
+    with pytest.raises(ProofhiveError, match=message):
+        parse_spec({"targets": "A.lean", "arms": [{}, {}]} | changes, "spec")
