@@ -5,7 +5,7 @@ from pathlib import Path
 
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
-from actors.system.install import COMPLETE, make_once, tell
+from actors.system.install import COMPLETE, announce, make_once
 from lean_pool.backend import self_test
 from lean_pool.backend.protocol import Backend, UnsupportedError
 from lean_pool.project.toolchain import lean_environment
@@ -18,7 +18,7 @@ REPORT = "report.json"
 SOURCES = {"native": "worker", "portable": "portable/scripts"}
 
 
-class Report(Message):
+class BackendReport(Message):
     """How a back end fared on a toolchain. With no `failure`, it passed the self-test."""
 
     failure: str | None = None
@@ -46,7 +46,9 @@ def folder_of(toolchain: Toolchain, name: BackendName) -> Path:
     return cache_folder() / "workers" / f"{name}-{key[:16]}"
 
 
-def _workspace(toolchain: Toolchain, name: BackendName, report: Report, folder: Path) -> Workspace:
+def _workspace(
+    toolchain: Toolchain, name: BackendName, report: BackendReport, folder: Path
+) -> Workspace:
     return Workspace(
         toolchain=toolchain,
         backend=name,
@@ -58,35 +60,35 @@ def _workspace(toolchain: Toolchain, name: BackendName, report: Report, folder: 
     )
 
 
-def _try(toolchain: Toolchain, name: BackendName, folder: Path) -> Report:
+def _try(toolchain: Toolchain, name: BackendName, folder: Path) -> BackendReport:
     backend, failure = backend_class(name), None
     try:
         ways = backend.prepare(toolchain, folder)
     except UnsupportedError as error:
-        return Report(failure=str(error))
+        return BackendReport(failure=str(error))
     with tempfile.TemporaryDirectory() as scratch:
         lacks = self_test.lacking_syntax(toolchain, Path(scratch))
         for way in ways:
-            report = Report(worker=way.worker, lacks=(*lacks, *way.lacks))
+            report = BackendReport(worker=way.worker, lacks=(*lacks, *way.lacks))
             workspace = _workspace(toolchain, name, report, Path(scratch))
             if not (failure := self_test.failure(backend, workspace)):
                 return report
-    return Report(failure=f"it failed the self-test ({failure})")
+    return BackendReport(failure=f"it failed the self-test ({failure})")
 
 
-def report_on(toolchain: Toolchain, name: BackendName) -> Report:
+def report_on(toolchain: Toolchain, name: BackendName) -> BackendReport:
     """The first time, this builds the back end and runs its self-test."""
 
     def make(folder: Path) -> None:
         report = _try(toolchain, name, folder)
         if report.failure:
-            tell(
+            announce(
                 f"The {name} back end is not used with Lean {toolchain.version}: {report.failure}."
             )
         (folder / REPORT).write_text(report.model_dump_json(), encoding="utf-8")
 
     folder = make_once(folder_of(toolchain, name), make)
-    return Report.model_validate_json((folder / REPORT).read_bytes())
+    return BackendReport.model_validate_json((folder / REPORT).read_bytes())
 
 
 def is_prepared(workspace: Workspace) -> bool:

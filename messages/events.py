@@ -49,7 +49,7 @@ class Begin(Message):
     kind: Literal["begin"] = "begin"
 
 
-class Word(Message):
+class Summary(Message):
     """A payload that says, in a line, what its sender did. The state holds the rest."""
 
     kind: Literal["word"] = "word"

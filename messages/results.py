@@ -78,7 +78,7 @@ class Result(Message):
         return self.status == "error" and bool(self.run)
 
 
-class Judgement(Message):
+class CandidateResult(Message):
     """Lean's word on one candidate for a hole."""
 
     candidate: str

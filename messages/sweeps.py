@@ -30,7 +30,7 @@ class Arm(Message):
         return main.provider if main else "none"
 
 
-class Aim(Message):
+class SweepTarget(Message):
     """One target: a hole, or a question."""
 
     id: str
@@ -49,7 +49,7 @@ class Aim(Message):
     tolerance: float | None = None
 
 
-class Aside(Message):
+class SetAside(Message):
     target: str
     reason: str
 
@@ -58,9 +58,9 @@ class Plan(Message):
     kind: Literal["plan"] = "plan"
     arms: tuple[Arm, ...]
     """The first is the baseline."""
-    aims: tuple[Aim, ...]
+    aims: tuple[SweepTarget, ...]
     seeds: tuple[int, ...]
-    aside: tuple[Aside, ...] = ()
+    aside: tuple[SetAside, ...] = ()
     search: Settings | None = None
     domain: str = ""
     api_tier: str = ""
@@ -76,7 +76,7 @@ class Plan(Message):
                     yield arm, aim, seed
 
 
-class Cell(Message):
+class SweepCell(Message):
     kind: Literal["cell"] = "cell"
     arm: str
     target: str

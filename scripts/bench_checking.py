@@ -20,9 +20,11 @@ from lean_pool.native.backend import Native
 from lean_pool.native.screen import NativeScreen
 from lean_pool.project.sources import Projects, read_text
 from lean_pool.text.patcher import patch
-from messages import jobs, pool
+from messages import orders, pool
 from messages.lean import Hole, Place, Source
-from proofhive.jobs.host import Link
+from messages.notices import Screened
+from messages.orders import Screening
+from proofhive.jobs.host import HostConnection
 
 TACTICS = ("rfl", "omega", "simp", "simp_all", "grind")
 HEARTBEATS = 200_000
@@ -104,11 +106,13 @@ def fresh(source: Source, hole: Hole, tactic: str) -> bool:
     return not any(m["severity"] == "error" and m["pos"]["line"] >= hole.first_line for m in said)
 
 
-def pooled(link: Link, sources: Sequence[Source], spots: Sequence[Spot], checkers: int) -> Closed:
-    trials = tuple(jobs.Trial(source=s, hole=h, candidates=TACTICS) for s, h in spots)
-    order = jobs.Screening(sources=tuple(sources), trials=trials, checkers=checkers)
+def pooled(
+    link: HostConnection, sources: Sequence[Source], spots: Sequence[Spot], checkers: int
+) -> Closed:
+    trials = tuple(orders.Trial(source=s, hole=h, candidates=TACTICS) for s, h in spots)
+    order = Screening(sources=tuple(sources), trials=trials, checkers=checkers)
     (screened,) = link.ask(order)
-    assert isinstance(screened, jobs.Screened)
+    assert isinstance(screened, Screened)
     return [[verdict.tag is None for verdict in verdicts] for verdicts in screened.verdicts]
 
 
@@ -151,7 +155,7 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
         if not hole.obstacle
     }
     spots, repls = list(holes), [Repl(repl, source) for source in sources]
-    with Link.start(2) as link:
+    with HostConnection.start(2) as link:
         one = race(
             {
                 "pool, 1 checker": lambda: pooled(link, sources, spots, 1),

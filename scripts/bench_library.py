@@ -18,7 +18,7 @@ import psutil
 
 from lean_pool.project.sources import Projects
 from messages.lean import Workspace
-from proofhive.jobs.host import Link
+from proofhive.jobs.host import HostConnection
 
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 PER_MODULE = 100
@@ -140,7 +140,7 @@ def main() -> None:
         os.environ["PROOFHIVE_HOME"] = home
         run(workspace, PROOFHIVE, "up")
         try:
-            link, peak = Link.warm(), 0.0
+            link, peak = HostConnection.warm(), 0.0
             assert link
             measuring = thread.submit(measure, flags.folder, workspace, flags.files)
             while not wait([measuring], timeout=1).done:

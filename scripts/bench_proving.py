@@ -17,8 +17,8 @@ import psutil
 
 from lean_pool.project.import_cache import compiled_files
 from lean_pool.project.sources import Projects
-from messages import jobs
-from proofhive.jobs.host import Link, record_path
+from messages.orders import Ping
+from proofhive.jobs.host import HostConnection, record_path
 
 DEMO = Path(__file__).parent.parent / "examples" / "Demo.lean"
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
@@ -144,8 +144,8 @@ def rows(folder: Path, few: int) -> None:
         )
         data = folder / f"{count}.jsonl"
         data.write_text("".join(json.dumps(problem) + "\n" for problem in problems))
-        with Link.start(idle_s=3600) as link, ThreadPoolExecutor(1) as thread:
-            link.ask(jobs.Ping())
+        with HostConnection.start(idle_s=3600) as link, ThreadPoolExecutor(1) as thread:
+            link.ask(Ping())
             record_path().parent.mkdir(exist_ok=True)
             link.leave_running()
             before, peak = _cpu_seconds(), 0.0
@@ -171,8 +171,8 @@ def memory(folder: Path, lean: str) -> None:
     for header, parts in (("", ["Init"]), ("import Lean\n", ["Init", "Std", "Lean"])):
         file = folder / "Demo.lean"
         file.write_text(header + DEMO.read_text())
-        with Link.start(1, idle_s=3600) as link:
-            link.ask(jobs.Ping())
+        with HostConnection.start(1, idle_s=3600) as link:
+            link.ask(Ping())
             record_path().parent.mkdir(exist_ok=True)
             link.leave_running()
             with ThreadPoolExecutor(1) as thread:

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from messages.base import Message, ProofhiveError
-from messages.jobs import Noted
 from messages.log import FORMAT, Header, Note
+from messages.notices import Noted
 
 LOG_NAME = "events.jsonl"
 

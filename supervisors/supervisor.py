@@ -24,7 +24,7 @@ class Post(Protocol):
 
 
 @dataclass
-class Book(Generic[StateT]):
+class OpenLog(Generic[StateT]):
     """One job's log, and its runs in hand."""
 
     log: EventLog
@@ -39,49 +39,49 @@ class Supervisor(Generic[StateT]):
 
     def __init__(self, team: Team[StateT], post: Post) -> None:
         self._team, self._post = team, post
-        self._books: dict[str, Book[StateT]] = {}
+        self._open_logs: dict[str, OpenLog[StateT]] = {}
 
-    def _book(self, log: str, header: Header) -> Book[StateT]:
-        if log not in self._books:
-            self._books[log] = Book(EventLog(Path(log), header), Ledger(self._team))
-        book = self._books[log]
-        if book.failure:
-            raise book.failure
-        return book
+    def _open_log(self, log: str, header: Header) -> OpenLog[StateT]:
+        if log not in self._open_logs:
+            self._open_logs[log] = OpenLog(EventLog(Path(log), header), Ledger(self._team))
+        open_log = self._open_logs[log]
+        if open_log.failure:
+            raise open_log.failure
+        return open_log
 
-    def _load(self, book: Book[StateT], run: str) -> list[AnyTurn]:
+    def _load(self, open_log: OpenLog[StateT], run: str) -> list[AnyTurn]:
         """Fold what the log holds of a run. Returns the turns that a crash kept from it."""
-        for line in book.log.earlier(run):
-            book.ledger.record(self._team.read(line))
-        if run not in book.ledger.runs:
+        for line in open_log.log.earlier(run):
+            open_log.ledger.record(self._team.read(line))
+        if run not in open_log.ledger.runs:
             return []
-        children = book.ledger.runs[run].last.children
-        turns = [turn for child in children for turn in self._load(book, child)]
-        return turns + book.ledger.join(run, time.time())
+        children = open_log.ledger.runs[run].last.children
+        turns = [turn for child in children for turn in self._load(open_log, child)]
+        return turns + open_log.ledger.join(run, time.time())
 
     async def open(self, log: str, header: Header) -> None:
-        self._book(log, header)
+        self._open_log(log, header)
 
     async def run(self, log: str, header: Header, run: str, opening: Message) -> StateT:
         """Start a run, or go on with it, and return its state once it ends or is suspended.
 
         If a fault ended it before the time in `header`, it gets another try.
         """
-        book = self._book(log, header)
-        if run in book.waiters:
-            return await asyncio.shield(book.waiters[run])
-        turns = self._load(book, run)
-        if run not in book.ledger.runs:
-            turns = [book.ledger.open(run, opening, time.time())]
-        elif book.ledger.runs[run].last.at < header.at and not book.suspended:
-            turns += book.ledger.revive(run, time.time())
-        book.waiters[run] = asyncio.get_running_loop().create_future()
-        waiter = book.waiters[run]
+        open_log = self._open_log(log, header)
+        if run in open_log.waiters:
+            return await asyncio.shield(open_log.waiters[run])
+        turns = self._load(open_log, run)
+        if run not in open_log.ledger.runs:
+            turns = [open_log.ledger.open(run, opening, time.time())]
+        elif open_log.ledger.runs[run].last.at < header.at and not open_log.suspended:
+            turns += open_log.ledger.revive(run, time.time())
+        open_log.waiters[run] = asyncio.get_running_loop().create_future()
+        waiter = open_log.waiters[run]
         self._write(log, turns)
-        if not waiter.done() and (book.suspended or book.ledger.runs[run].last.ended):
-            self._release(book, run)
+        if not waiter.done() and (open_log.suspended or open_log.ledger.runs[run].last.ended):
+            self._release(open_log, run)
         elif not waiter.done():
-            for delivery in self._deliveries(log, list(book.ledger.family(run))):
+            for delivery in self._deliveries(log, list(open_log.ledger.family(run))):
                 self._post.send(delivery)
         return await waiter
 
@@ -94,59 +94,59 @@ class Supervisor(Generic[StateT]):
 
     async def note(self, log: str, header: Header, key: str, event: Message) -> None:
         note: Note[Any] = Note(at=time.time(), event=event, key=f"{key}@{header.at}")
-        self._book(log, header).log.note(note)
+        self._open_log(log, header).log.note(note)
 
     async def redeliver(self) -> None:
         """Send again whatever was logged but never answered."""
-        for log, book in self._books.items():
-            for delivery in self._deliveries(log, list(book.ledger.runs)):
+        for log, open_log in self._open_logs.items():
+            for delivery in self._deliveries(log, list(open_log.ledger.runs)):
                 self._post.send(delivery)
 
     async def suspend(self, log: str) -> None:
         """Stop a job's runs where they are. The log can take them up again."""
         self._post.recall(log, "")
-        if book := self._books.get(log):
-            book.suspended = True
-            for run in list(book.waiters):
-                self._release(book, run)
+        if open_log := self._open_logs.get(log):
+            open_log.suspended = True
+            for run in list(open_log.waiters):
+                self._release(open_log, run)
 
     async def close(self, log: str) -> None:
         await self.suspend(log)
-        if book := self._books.pop(log, None):
-            book.log.close()
+        if open_log := self._open_logs.pop(log, None):
+            open_log.log.close()
 
     def _step(
         self, log: str, run: str, step: Callable[[Ledger[StateT]], list[AnyTurn]]
     ) -> list[Delivery] | None:
-        if log not in self._books or run not in self._books[log].ledger.runs:
+        if log not in self._open_logs or run not in self._open_logs[log].ledger.runs:
             return None
-        turns = step(self._books[log].ledger)
+        turns = step(self._open_logs[log].ledger)
         self._write(log, turns)
         return self._deliveries(log, list(dict.fromkeys(turn.run for turn in turns)))
 
     def _write(self, log: str, turns: list[AnyTurn]) -> None:
-        book = self._books[log]
+        open_log = self._open_logs[log]
         try:
-            book.log.append(turns)
+            open_log.log.append(turns)
         except ProofhiveError as error:
-            book.failure = error
-            book.ledger.runs.clear()
-            while book.waiters:
-                book.waiters.popitem()[1].set_exception(error)
+            open_log.failure = error
+            open_log.ledger.runs.clear()
+            while open_log.waiters:
+                open_log.waiters.popitem()[1].set_exception(error)
         for turn in turns:
             if turn.ended == CANCELLED:
                 self._post.recall(log, turn.run)
-            elif turn.ended and turn.run in book.waiters:
-                self._release(book, turn.run)
+            elif turn.ended and turn.run in open_log.waiters:
+                self._release(open_log, turn.run)
 
-    def _release(self, book: Book[StateT], run: str) -> None:
-        waiter = book.waiters.pop(run)
+    def _release(self, open_log: OpenLog[StateT], run: str) -> None:
+        waiter = open_log.waiters.pop(run)
         if not waiter.cancelled():
-            waiter.set_result(book.ledger.runs[run].state)
-        book.ledger.forget(run)
+            waiter.set_result(open_log.ledger.runs[run].state)
+        open_log.ledger.forget(run)
 
     def _deliveries(self, log: str, names: list[str]) -> list[Delivery]:
-        runs = self._books[log].ledger.runs
+        runs = self._open_logs[log].ledger.runs
         return [
             Delivery(log=log, envelope=Envelope(**dict(run.last.sent)), state=run.state)
             for run in (runs[name] for name in names if name in runs)

@@ -2,21 +2,20 @@
 
 from types import MappingProxyType
 
-from actors.analyst import analyzer, debugger, executor
-from actors.analyst import model_roles as thinkers
-from actors.kernel import context as desk
+from actors.analyst import analyzer, debugger, executor, model_roles
+from actors.kernel import context
 
 
-class Agent(desk.Agent):
+class Agent(context.Agent):
     turns = MappingProxyType(
         {
             "analyzer": analyzer.analyze,
-            "planner": thinkers.plan,
-            "coder": thinkers.code,
+            "planner": model_roles.plan,
+            "coder": model_roles.code,
             "executor": executor.execute,
             "debugger": debugger.debug,
-            "verifier": thinkers.verify,
-            "router": thinkers.route,
-            "finalizer": thinkers.finalize,
+            "verifier": model_roles.verify,
+            "router": model_roles.route,
+            "finalizer": model_roles.finalize,
         }
     )

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from actors.kernel.context import Desk
+from actors.kernel.context import KernelContext
 from messages.analyst import events as e
 from messages.analyst.state import State
 from messages.analyst.tables import Description
@@ -64,16 +64,16 @@ def _describe_all(task: e.Opened) -> tuple[list[Description], dict[str, str]]:
     return files, unreadable
 
 
-async def analyze(desk: Desk[State]) -> str:
-    task, began = desk.state.task, time.monotonic()
+async def analyze(context: KernelContext[State]) -> str:
+    task, began = context.state.task, time.monotonic()
     files, unreadable = await asyncio.to_thread(_describe_all, task)
-    desk.worked_s += time.monotonic() - began
+    context.worked_s += time.monotonic() - began
     # A folder may hold anything, but a file that the user named is needed.
     named = [why for name, why in unreadable.items() if "/" not in name]
     if named or not files:
-        desk.record(Halted(cause="input", message=" ".join(named or [*unreadable.values()][:3])))
+        context.record(Halted(cause="input", message=" ".join(named or [*unreadable.values()][:3])))
         return "a file cannot be read"
     chosen = relevant(task.question, files)
     others = [f"{f.file} seems not to bear on the question." for f in files if f not in chosen]
-    desk.record(e.Described(files=tuple(chosen), left_out=(*unreadable.values(), *others)))
+    context.record(e.Described(files=tuple(chosen), left_out=(*unreadable.values(), *others)))
     return f"described {', '.join(file.file for file in chosen)}"

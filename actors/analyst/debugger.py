@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from actors.analyst import script
-from actors.kernel.context import Desk
+from actors.kernel.context import KernelContext
 from actors.kernel.outputs import missing_package
 from messages.analyst import events as e
 from messages.analyst.state import State
@@ -54,8 +54,8 @@ def hint(error: dict[str, Any], named: list[script.Named]) -> str:
     return f"{kind}: {said[:300].rstrip('.')}. {ADVICE.get(kind, 'Mend the marked line.')}"
 
 
-async def debug(desk: Desk[State]) -> str:
-    state = desk.state
+async def debug(context: KernelContext[State]) -> str:
+    state = context.state
     assert state.described and state.executed
     if state.confirmed:
         text = (
@@ -65,5 +65,5 @@ async def debug(desk: Desk[State]) -> str:
     else:
         error = state.executed.run.error or {"ename": "Error", "evalue": "the code did not finish"}
         text = hint(error, list(script.variables(state.described.files)))
-    desk.record(e.Hinted(hint=text))
+    context.record(e.Hinted(hint=text))
     return text

@@ -7,7 +7,7 @@ from typing import Any
 
 from actors.analyst import provenance, script
 from actors.analyst.values import leaves, same
-from actors.kernel.context import Desk
+from actors.kernel.context import KernelContext
 from actors.kernel.outputs import in_words
 from messages.analyst import events as e
 from messages.analyst.state import State
@@ -27,16 +27,16 @@ def _reported(probe: CellRun) -> list[Any]:
         return []
 
 
-async def _run(desk: Desk[State], *, altered: bool = False) -> e.Executed:
-    state, task = desk.state, desk.state.task
+async def _run(context: KernelContext[State], *, altered: bool = False) -> e.Executed:
+    state, task = context.state, context.state.task
     assert state.described
     before = (*script.loading_cells(state.described.files), *[script.altering_cell()] * altered)
     cells = (*before, state.code, script.answer_cell())
-    execution = await desk.execute(cells, inputs=task.inputs, confinement=task.confinement)
+    execution = await context.execute(cells, inputs=task.inputs, confinement=task.confinement)
     *loads, run, probe = execution.cells
     if failed := next((cell for cell in loads[:2] if cell.status == "error"), None):
         message = f"the data cannot be loaded: {in_words(failed.outputs, 500)}"
-        desk.record(Halted(cause="kernel", message=message))
+        context.record(Halted(cause="kernel", message=message))
     if run.status == "ok" and probe.status != "ok":
         run = run.model_copy(update={"status": "error", "outputs": run.outputs + probe.outputs})
     found = _reported(probe) if run.status == "ok" else []
@@ -57,14 +57,14 @@ def _has_no_data(state: State, first: e.Executed) -> bool:
     return bool(used) and (is_void or all(table and not table.rows for table in used))
 
 
-async def _confirm(desk: Desk[State]) -> e.Confirmed:
-    state, first = desk.state, desk.state.executed
+async def _confirm(context: KernelContext[State]) -> e.Confirmed:
+    state, first = context.state, context.state.executed
     assert first and state.described
     if not first.is_set:
         return e.Confirmed(fault="the code does not set `answer`")
     if _has_no_data(state, first):
         return e.Confirmed(no_data=True)
-    again, altered = await asyncio.gather(_run(desk), _run(desk, altered=True))
+    again, altered = await asyncio.gather(_run(context), _run(context, altered=True))
     if not again.is_set or not same(first.answer, again.answer):
         gave = json.dumps(again.answer)[:200] if again.is_set else "an error"
         return e.Confirmed(fault=f"run again in a fresh kernel, the code gave {gave} instead")
@@ -75,11 +75,11 @@ async def _confirm(desk: Desk[State]) -> e.Confirmed:
     return e.Confirmed(fault=fault, moved=moved)
 
 
-async def execute(desk: Desk[State]) -> str:
-    event = await (_confirm(desk) if desk.state.phase == "confirm" else _run(desk))
-    if desk.state.halt:
-        return desk.state.halt.message
-    desk.record(event)
+async def execute(context: KernelContext[State]) -> str:
+    event = await (_confirm(context) if context.state.phase == "confirm" else _run(context))
+    if context.state.halt:
+        return context.state.halt.message
+    context.record(event)
     if isinstance(event, e.Confirmed):
         return event.fault or "confirmed the answer"
     return f"the code raised {event.run.error['ename']}" if event.run.error else "the code ran"

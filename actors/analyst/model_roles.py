@@ -6,7 +6,7 @@ from pydantic import Field
 
 from actors.analyst import prompts, replies
 from actors.analyst.values import states
-from actors.kernel.context import Desk
+from actors.kernel.context import KernelContext
 from actors.llm.consult import consult
 from actors.llm.conversation import Arguments, Final, Toolbox
 from messages.analyst import events as e
@@ -34,7 +34,7 @@ class SubmitCode(Arguments):
 class GiveVerdict(Arguments):
     """Say whether the output answers the question. This ends your turn."""
 
-    verdict: e.Verdict
+    verdict: e.Assessment
     reason: str = ""
 
 
@@ -52,10 +52,13 @@ class GoBack(Arguments):
 
 
 async def _ask(
-    desk: Desk[State], template: str, answers: Sequence[type[Arguments]], *aids: type[Arguments]
+    context: KernelContext[State],
+    template: str,
+    answers: Sequence[type[Arguments]],
+    *aids: type[Arguments],
 ) -> Arguments | str | None:
     """The call that ended the turn, or the model's text, or None if it gave no answer."""
-    state, given = desk.state, list[Arguments]()
+    state, given = context.state, list[Arguments]()
 
     async def use(call: Arguments) -> str | Final:
         if isinstance(call, ReadSchema):
@@ -66,59 +69,61 @@ async def _ask(
         return Final("")
 
     def texts(tokens: int) -> tuple[str, str]:
-        values, own = prompts.values(state, desk.role, tokens), state.settings.prompts
+        values, own = prompts.values(state, context.role, tokens), state.settings.prompts
         system, prompt = (prompts.TEMPLATES.fill(n, values, own) for n in ("analyst", template))
         return system, prompt
 
-    said = await consult(desk, texts, Toolbox((*aids, *answers), use, tuple(answers), 10, 12_000))
+    said = await consult(
+        context, texts, Toolbox((*aids, *answers), use, tuple(answers), 10, 12_000)
+    )
     if given:
         return (
             given[0] if all(call == given[0] for call in given) else "Several answers were given."
         )
-    return said[0] if said else None if desk.state.halt or desk.seconds_left <= 0 else ""
+    return said[0] if said else None if context.state.halt or context.seconds_left <= 0 else ""
 
 
-async def plan(desk: Desk[State]) -> str:
-    if (said := await _ask(desk, "plan", [SubmitPlan], ReadSchema)) is None:
+async def plan(context: KernelContext[State]) -> str:
+    if (said := await _ask(context, "plan", [SubmitPlan], ReadSchema)) is None:
         return "no plan"
     steps = tuple(said.steps) if isinstance(said, SubmitPlan) else replies.steps(str(said))
-    desk.record(e.Planned(steps=steps))
+    context.record(e.Planned(steps=steps))
     return "; ".join(steps)
 
 
-async def code(desk: Desk[State]) -> str:
-    if (said := await _ask(desk, "code", [SubmitCode])) is None:
+async def code(context: KernelContext[State]) -> str:
+    if (said := await _ask(context, "code", [SubmitCode])) is None:
         return "no code"
     text = replies.code(said.code if isinstance(said, SubmitCode) else str(said))
-    desk.record(e.Coded(code=text))
-    return f"wrote version {len(desk.state.codes)} of the code"
+    context.record(e.Coded(code=text))
+    return f"wrote version {len(context.state.codes)} of the code"
 
 
-async def verify(desk: Desk[State]) -> str:
-    if (said := await _ask(desk, "verify", [GiveVerdict])) is None:
+async def verify(context: KernelContext[State]) -> str:
+    if (said := await _ask(context, "verify", [GiveVerdict])) is None:
         return "no verdict"
     judged = e.Judged(**dict(said)) if isinstance(said, GiveVerdict) else replies.verdict(str(said))
-    desk.record(judged)
+    context.record(judged)
     return f"{judged.verdict}: {judged.reason}".rstrip(": ")
 
 
-async def route(desk: Desk[State]) -> str:
-    match await _ask(desk, "route", [AddStep, GoBack]):
+async def route(context: KernelContext[State]) -> str:
+    match await _ask(context, "route", [AddStep, GoBack]):
         case None:
             return "no route"
         case AddStep() | GoBack() as call:
             routed = e.Routed(back_to=getattr(call, "step", None), reason=call.reason)
         case text:
-            routed = replies.route(str(text), len(desk.state.steps))
-    desk.record(routed)
+            routed = replies.route(str(text), len(context.state.steps))
+    context.record(routed)
     return f"back to step {routed.back_to}" if routed.back_to else "a further step is needed"
 
 
-async def finalize(desk: Desk[State]) -> str:
+async def finalize(context: KernelContext[State]) -> str:
     """Its sentence is kept only if it agrees with the value."""
-    said, state = await _ask(desk, "finalize", []), desk.state
+    said, state = await _ask(context, "finalize", []), context.state
     assert state.executed
     sentence = " ".join(str(said or "").rpartition("</think>")[2].split())[:1000]
     agreed = states(sentence, state.executed.answer, state.task.question)
-    desk.record(e.Stated(sentence=sentence if agreed else ""))
+    context.record(e.Stated(sentence=sentence if agreed else ""))
     return sentence if agreed else "its sentence did not agree with the value, and was dropped"

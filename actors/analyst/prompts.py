@@ -6,7 +6,7 @@ from typing import Any
 
 from actors.analyst import script
 from actors.kernel.outputs import in_words
-from actors.llm.templates import BYTES_A_TOKEN, Templates, shortened
+from actors.llm.templates import BYTES_PER_TOKEN, Templates, shortened
 from messages.analyst.state import State
 from messages.analyst.tables import Column
 
@@ -43,7 +43,7 @@ def schema(state: State, length: int, only: str = "") -> str:
 
 
 def values(state: State, role: str, tokens: int) -> dict[str, Any]:
-    room, executed = tokens * BYTES_A_TOKEN, state.executed
+    room, executed = tokens * BYTES_PER_TOKEN, state.executed
     is_set = executed and executed.is_set
     answer = json.dumps(executed.answer, ensure_ascii=False) if executed and is_set else ""
     return {

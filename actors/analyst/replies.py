@@ -6,7 +6,7 @@ import re
 import textwrap
 from typing import Any, cast
 
-from messages.analyst.events import Judged, Routed, Verdict
+from messages.analyst.events import Assessment, Judged, Routed
 
 FENCE = re.compile(r"(?ms)^[ \t]*(```+)[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:^[ \t]*\1|\Z)")
 ITEM = re.compile(r"(?im)^([ \t]*)[*#]*(?:(?:step +)?\d+[.):]\**|[-*•]) +(\S.*)")
@@ -58,7 +58,7 @@ def verdict(reply: str) -> Judged:
     )
     if len(named) == 1 and alone:
         reason = str(fields.get("reason", VERDICTS.sub("", text, 1).strip(" \n*:.-")))
-        return Judged(verdict=cast(Verdict, named.pop()), reason=reason[:2000])
+        return Judged(verdict=cast(Assessment, named.pop()), reason=reason[:2000])
     return Judged(verdict="NEEDS_REFINEMENT", reason=f"The verdict could not be read: {text[:500]}")
 
 

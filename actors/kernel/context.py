@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, ClassVar, Protocol
 
-from actors.runtime import turn as desk
+from actors.runtime.turn import StateT, TurnContext, TurnResult
 from messages.chat import Models
-from messages.events import Halted, Word
+from messages.events import Halted, Summary
 from messages.kernel import Execute, Execution, Kernels
 from messages.log import Commit, Envelope
 
@@ -14,8 +14,8 @@ class Services(Kernels, Models, Protocol):
     pass
 
 
-class Desk(desk.Desk[desk.StateT]):
-    def __init__(self, role: str, state: desk.StateT, services: Services) -> None:
+class KernelContext(TurnContext[StateT]):
+    def __init__(self, role: str, state: StateT, services: Services) -> None:
         super().__init__(role, state, services)
         self._kernels = services
 
@@ -33,12 +33,12 @@ class Desk(desk.Desk[desk.StateT]):
 class Agent:
     """Each role is a function of the desk, which returns a line on what it did."""
 
-    turns: ClassVar[Mapping[str, Callable[[Desk[Any]], Awaitable[str]]]]
+    turns: ClassVar[Mapping[str, Callable[[KernelContext[Any]], Awaitable[str]]]]
 
     def __init__(self, role: str, services: Services) -> None:
         self._role, self._services = role, services
 
     async def act(self, state: Any, envelope: Envelope[Any]) -> Commit[Any, Any]:
-        at = Desk(self._role, state, self._services)
-        word = Word(text=(await self.turns[self._role](at))[:300])
-        return at.commit(envelope, desk.Handover(word))
+        at = KernelContext(self._role, state, self._services)
+        word = Summary(text=(await self.turns[self._role](at))[:300])
+        return at.commit(envelope, TurnResult(word))

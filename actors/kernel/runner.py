@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from actors.kernel import sandbox as walls
+from actors.kernel import sandbox
 from actors.kernel.interpreter import interpreter
 from actors.kernel.transcript import LimitError, Transcript
 from messages.base import ProofhiveError
@@ -22,7 +22,7 @@ from messages.kernel import Execute, Execution
 from messages.settings import Limits
 
 START_S, WATCH_S = 120.0, 0.1
-THREADS_A_PROCESS = 8
+THREADS_PER_PROCESS = 8
 RELAY = Path(__file__).with_name("relay.py")
 
 
@@ -43,7 +43,7 @@ def _rlimits(request: Execute) -> dict[str, int]:
     # An older Linux, or none of the sandbox's namespaces, would count all of the user's threads.
     release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     if not request.confinement.unsafe and release >= (5, 14):
-        found["RLIMIT_NPROC"] = 64 + THREADS_A_PROCESS * limits.code_processes
+        found["RLIMIT_NPROC"] = 64 + THREADS_PER_PROCESS * limits.code_processes
     return found
 
 
@@ -91,7 +91,7 @@ def _launch(request: Execute, folder: Path) -> tuple[list[str], dict[str, Any], 
     (folder / "scratch").mkdir()
     place = {
         "cwd": folder / "scratch",
-        "env": walls.environment(request, str(folder) if unsafe else "/tmp"),
+        "env": sandbox.environment(request, str(folder) if unsafe else "/tmp"),
     }
     order = request.model_dump(include={"cells", "keep_going"}) | {
         "python": request.confinement.python,
@@ -99,12 +99,12 @@ def _launch(request: Execute, folder: Path) -> tuple[list[str], dict[str, Any], 
         "rlimits": _rlimits(request),
         "keep": bool(request.keep_in),
         "copies": {
-            each.name: each.path if unsafe or not each.path else f"{walls.ORIGINALS}/{each.name}"
+            each.name: each.path if unsafe or not each.path else f"{sandbox.ORIGINALS}/{each.name}"
             for each in request.inputs
             if each.copied or unsafe
         },
     }
-    return (command if unsafe else [*walls.prefix(request), *command]), place, order
+    return (command if unsafe else [*sandbox.prefix(request), *command]), place, order
 
 
 async def _converse(request: Execute, folder: Path, transcript: Transcript) -> str | None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from actors.llm.conversation import Conversation, Toolbox
-from actors.llm.templates import BYTES_A_TOKEN
-from actors.runtime.turn import Desk
+from actors.llm.templates import BYTES_PER_TOKEN
+from actors.runtime.turn import TurnContext
 from messages.base import ProofhiveError
 from messages.chat import Chat, Refusal, Reply, Said
 from messages.events import Cause, Halted, ModelAsked
@@ -32,34 +32,34 @@ class Sample:
     worked_s: float
 
 
-def _chat(desk: Desk[Any], prompts: Prompts, toolbox: Toolbox, shrunk: int) -> Chat:
+def _chat(context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox, shrunk: int) -> Chat:
     """Some servers count the longest reply as context, so that shrinks with the prompt."""
-    calls = desk.state.settings.calls
+    calls = context.state.settings.calls
     (system, prompt), reply_tokens = prompts(calls.prompt_tokens), calls.reply_tokens
     if shrunk:
-        tokens = min(calls.prompt_tokens, len(prompt.encode()) // BYTES_A_TOKEN)
+        tokens = min(calls.prompt_tokens, len(prompt.encode()) // BYTES_PER_TOKEN)
         system, prompt = prompts(tokens >> shrunk)
         reply_tokens = max(reply_tokens >> shrunk, min(reply_tokens, 256))
     return Chat(
-        job=desk.state.task.job,
-        run=desk.state.run,
-        model=desk.state.settings.models[desk.role],
+        job=context.state.task.job,
+        run=context.state.run,
+        model=context.state.settings.models[context.role],
         calls=calls.model_copy(update={"reply_tokens": reply_tokens}),
         system=system,
         conversation=(Said(text=prompt),),
         tools=tuple(tool.tool() for tool in toolbox.tools) if calls.tools else (),
-        seconds=desk.seconds_left,
+        seconds=context.seconds_left,
     )
 
 
-async def _sample(desk: Desk[Any], prompts: Prompts, toolbox: Toolbox) -> Sample:
+async def _sample(context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox) -> Sample:
     def heard(prompt: str, outcome: Reply | Refusal) -> None:
-        model = desk.state.settings.models[desk.role].id
-        desk.record(ModelAsked(role=desk.role, model=model, prompt=prompt, outcome=outcome))
+        model = context.state.settings.models[context.role].id
+        context.record(ModelAsked(role=context.role, model=model, prompt=prompt, outcome=outcome))
 
-    conversation = Conversation(desk.models, toolbox, heard)
+    conversation = Conversation(context.models, toolbox, heard)
     for shrunk in range(SHRINKS + 1):
-        outcome = await conversation.run(_chat(desk, prompts, toolbox, shrunk))
+        outcome = await conversation.run(_chat(context, prompts, toolbox, shrunk))
         if not (isinstance(outcome, Refusal) and outcome.cause == "too_long"):
             break
     if isinstance(outcome, Refusal):
@@ -69,20 +69,20 @@ async def _sample(desk: Desk[Any], prompts: Prompts, toolbox: Toolbox) -> Sample
 
 
 async def consult(
-    desk: Desk[Any], prompts: Prompts, toolbox: Toolbox, samples: int = 1
+    context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox, samples: int = 1
 ) -> list[str]:
     """What the model answered. A fault that left no answer halts the run."""
     try:
-        done = await asyncio.gather(*(_sample(desk, prompts, toolbox) for _ in range(samples)))
+        done = await asyncio.gather(*(_sample(context, prompts, toolbox) for _ in range(samples)))
     except ProofhiveError as error:
-        desk.record(Halted(cause="provider_fatal", message=str(error)))
+        context.record(Halted(cause="provider_fatal", message=str(error)))
         return []
     texts = [text for sample in done for text in sample.texts]
     # The answers that came in time are not lost because another sample ran out of it.
-    desk.worked_s += max(sample.worked_s for sample in done if sample.texts or not texts)
+    context.worked_s += max(sample.worked_s for sample in done if sample.texts or not texts)
     refusals = {sample.refusal.cause: sample.refusal for sample in done if sample.refusal}
     for cause, halt in HALTS.items():
         if cause in refusals and not texts:
-            desk.record(Halted(cause=halt, message=refusals[cause].message))
+            context.record(Halted(cause=halt, message=refusals[cause].message))
             break
     return texts

@@ -14,7 +14,7 @@ from actors.llm.attempt import Exchange
 from actors.llm.budget import Budget, prompt_tokens
 from actors.llm.faults import Fault, diagnose
 from actors.llm.prices import cost
-from actors.llm.rate_limit import Lane
+from actors.llm.rate_limit import RateLimit
 from messages.chat import Chat, Refusal, Reply, Usage
 from messages.providers import ADDRESSES
 from messages.settings import Calls, Model, Provider
@@ -86,7 +86,7 @@ def _usage(exchange: Exchange, reply: Reply | None) -> Usage:
 
 
 @dataclass
-class Errand:
+class PendingChat:
     """One request, through all of its attempts."""
 
     chat: Chat
@@ -99,7 +99,7 @@ class Gateway:
     def __init__(self) -> None:
         self._accounts: dict[str, Account] = {}
         self._arrivals: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
-        self._lanes: dict[tuple[str, str], Lane] = defaultdict(Lane)
+        self._rate_limits: dict[tuple[str, str], RateLimit] = defaultdict(RateLimit)
         self._refused: dict[Model, frozenset[str]] = defaultdict(frozenset)
 
     async def register(
@@ -127,22 +127,22 @@ class Gateway:
     async def chat(self, request: Chat) -> tuple[Reply | Refusal, float]:
         if request.job not in self._accounts:  # After a restart, the host registers it again.
             await self._arrivals[request.job].wait()
-        errand = Errand(request, self._accounts[request.job])
-        outcome = await self._persist(errand)
-        text = outcome.model_copy(update={"usage": errand.usage}).model_dump_json()
-        outcome = outcome.model_validate_json(without_keys(text, errand.account.keys.values()))
+        pending = PendingChat(request, self._accounts[request.job])
+        outcome = await self._persist(pending)
+        text = outcome.model_copy(update={"usage": pending.usage}).model_dump_json()
+        outcome = outcome.model_validate_json(without_keys(text, pending.account.keys.values()))
         if isinstance(outcome, Refusal):
             outcome = outcome.model_copy(update={"message": outcome.message[:MESSAGE_LENGTH]})
-        return outcome, errand.worked_s
+        return outcome, pending.worked_s
 
-    async def _persist(self, errand: Errand) -> Reply | Refusal:
-        chat, failures = errand.chat, 0
-        lane = self._lanes[chat.model.provider, chat.model.base_url]
+    async def _persist(self, pending: PendingChat) -> Reply | Refusal:
+        chat, failures = pending.chat, 0
+        rate_limit = self._rate_limits[chat.model.provider, chat.model.base_url]
         while True:
-            async with lane.slot(chat.calls):
-                outcome = await self._within_budget(errand)
+            async with rate_limit.slot(chat.calls):
+                outcome = await self._within_budget(pending)
                 if isinstance(outcome, Fault) and outcome.wait_s:
-                    lane.pause(min(outcome.wait_s, LONGEST_WAIT_S))
+                    rate_limit.pause(min(outcome.wait_s, LONGEST_WAIT_S))
             if not isinstance(outcome, Fault):
                 return outcome
             match outcome.remedy:
@@ -152,18 +152,18 @@ class Gateway:
                 case "shorten":
                     return Refusal(cause="too_long", message=outcome.message)
                 case "stop":
-                    errand.account.stopped = Refusal(cause="fatal", message=outcome.message)
-                    return errand.account.stopped
+                    pending.account.stopped = Refusal(cause="fatal", message=outcome.message)
+                    return pending.account.stopped
             failures += 1
             hopeless = outcome.remedy == "give_up" or (outcome.wait_s or 0) > LONGEST_WAIT_S
-            if hopeless or failures > chat.calls.retries or errand.worked_s >= chat.seconds:
+            if hopeless or failures > chat.calls.retries or pending.worked_s >= chat.seconds:
                 return Refusal(cause="outage", message=outcome.message)
             if outcome.wait_s is None:
                 backoff = min(FIRST_WAIT_S * 2**failures, 60)
                 await asyncio.sleep(backoff * random.uniform(0.5, 1))
 
-    async def _within_budget(self, errand: Errand) -> Reply | Refusal | Fault:
-        chat, account, used = errand.chat, errand.account, list[Usage]()
+    async def _within_budget(self, pending: PendingChat) -> Reply | Refusal | Fault:
+        chat, account, used = pending.chat, pending.account, list[Usage]()
         with contextlib.ExitStack() as held:
             tokens = account.stopped or await account.reserve(chat, held, used)
             if isinstance(tokens, Refusal):
@@ -172,13 +172,13 @@ class Gateway:
             exchange = Exchange(chat, key, tokens, self._refused[chat.model])
             began, outcome = time.monotonic(), None
             try:
-                seconds = chat.seconds - errand.worked_s
+                seconds = chat.seconds - pending.worked_s
                 outcome = account.stopped or await _attempt(exchange, seconds)
                 return outcome
             finally:
                 used.append(_usage(exchange, outcome if isinstance(outcome, Reply) else None))
-                errand.usage += used[0]
-                errand.worked_s += time.monotonic() - began
+                pending.usage += used[0]
+                pending.worked_s += time.monotonic() - began
 
 
 async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Fault:

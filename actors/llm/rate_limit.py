@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from messages.settings import Calls
 
 
-class Lane:
+class RateLimit:
     def __init__(self) -> None:
         self._running = 0
         self._freed = asyncio.Event()

@@ -13,7 +13,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from messages.base import ProofhiveError
 
-BYTES_A_TOKEN = 3
+BYTES_PER_TOKEN = 3
 
 
 def shortened(text: str, length: int) -> str:

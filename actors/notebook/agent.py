@@ -13,23 +13,31 @@ from messages.notebook.state import State
 MOST_CALLS = 40
 
 
-async def take_turn(desk: kernel.Desk[State]) -> str:
-    stage = desk.state.stage
-    if desk.role == "reviewer" and not desk.state.review and not await tools.run(desk):
+async def take_turn(context: kernel.KernelContext[State]) -> str:
+    stage = context.state.stage
+    if context.role == "reviewer" and not context.state.review and not await tools.run(context):
         return "no kernel started"
 
     def texts(tokens: int) -> tuple[str, str]:
-        values, own = prompts.values(desk.state, desk.role, tokens), desk.state.settings.prompts
-        system, prompt = (prompts.TEMPLATES.fill(n, values, own) for n in ("team", desk.role))
+        values, own = (
+            prompts.values(context.state, context.role, tokens),
+            context.state.settings.prompts,
+        )
+        system, prompt = (prompts.TEMPLATES.fill(n, values, own) for n in ("team", context.role))
         return system, prompt
 
-    use = functools.partial(tools.use, desk, stage)
+    use = functools.partial(tools.use, context, stage)
     toolbox = Toolbox(tools.TOOLS[stage], use, tools.ANSWERS, MOST_CALLS, tools.ANSWER_LENGTH)
-    said = await consult(desk, texts, toolbox)
+    said = await consult(context, texts, toolbox)
     # Words alone can hand work on, since it is checked next. They never approve it.
-    if said and desk.state.stage == stage and stage in ("new", "specified") and not desk.state.halt:
-        desk.record(Passed(by=desk.role, remark=said[0][:2000]))
-    state = desk.state
+    if (
+        said
+        and context.state.stage == stage
+        and stage in ("new", "specified")
+        and not context.state.halt
+    ):
+        context.record(Passed(by=context.role, remark=said[0][:2000]))
+    state = context.state
     if state.stage == stage:
         return "came to no decision"
     sent_back = state.stage == "specified" and stage != "new"

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from actors.kernel.outputs import in_words, missing_package
-from actors.llm.templates import BYTES_A_TOKEN, Templates, shortened
+from actors.llm.templates import BYTES_PER_TOKEN, Templates, shortened
 from messages.notebook.checks import KEY, digest, faults, gaps
-from messages.notebook.events import Cell, Ran
+from messages.notebook.events import NotebookCell, Ran
 from messages.notebook.state import State
 
 VARIABLES = ("role", "task", "stage", "notebook", "files", "network", "faults", "refusal", "remark")
@@ -18,7 +18,7 @@ def latest_run(state: State) -> Ran | None:
     return next((ran for ran in (state.review, state.trial) if ran and ran.digest == now), None)
 
 
-def shown(cell: Cell, ran: Ran | None, length: int) -> str:
+def shown(cell: NotebookCell, ran: Ran | None, length: int) -> str:
     lines = [f"[{cell.id}] {cell.type}{', locked' * cell.locked}", shortened(cell.source, length)]
     if ran and (run := ran.runs.get(cell.id)):
         lines += [f"-> {run.status}", in_words(run.outputs, length // 2)]
@@ -45,7 +45,7 @@ def values(state: State, role: str, tokens: int) -> dict[str, Any]:
         "role": role,
         "task": state.task.task,
         "stage": state.stage,
-        "notebook": listing(state, ran, tokens * BYTES_A_TOKEN * 3 // 4),
+        "notebook": listing(state, ran, tokens * BYTES_PER_TOKEN * 3 // 4),
         "files": [each.name for each in state.task.inputs][:50],
         "network": state.task.confinement.network,
         "faults": (faults(state.cells, ran) if ran else left)[:20],

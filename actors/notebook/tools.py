@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from actors.kernel.context import Desk
+from actors.kernel.context import KernelContext
 from actors.llm.conversation import Arguments, Final
 from actors.notebook import prompts
 from messages.notebook import events as e
@@ -79,7 +79,7 @@ TOOLS: dict[str, tuple[type[Arguments], ...]] = {
 ANSWERS = (Finish, Approve, Refuse)
 
 
-def find(state: State, pattern: str, kind: str | None = None) -> e.Cell:
+def find(state: State, pattern: str, kind: str | None = None) -> e.NotebookCell:
     """By id, by text, or by a regular expression. Raises LookupError, which lists the matches."""
     if cell := state.cell(pattern.strip("[]")):
         return cell
@@ -98,11 +98,11 @@ def find(state: State, pattern: str, kind: str | None = None) -> e.Cell:
     raise LookupError("\n".join([f"{count}:", *listed]))
 
 
-async def run(desk: Desk[State], up_to: str | None = None) -> e.Ran | None:
-    state, task = desk.state, desk.state.task
+async def run(context: KernelContext[State], up_to: str | None = None) -> e.Ran | None:
+    state, task = context.state, context.state.task
     end = next((n + 1 for n, cell in enumerate(state.cells) if cell.id == up_to), None)
     code, version = [cell for cell in state.cells[:end] if cell.type == "code"], digest(state.cells)
-    execution = await desk.execute(
+    execution = await context.execute(
         tuple(cell.source for cell in code),
         inputs=task.inputs,
         confinement=task.confinement,
@@ -112,7 +112,7 @@ async def run(desk: Desk[State], up_to: str | None = None) -> e.Ran | None:
     if execution.fault:
         return None
     runs = {cell.id: each for cell, each in zip(code, execution.cells, strict=True)}
-    desk.record(ran := e.Ran(by=desk.role, digest=version, runs=runs, files=execution.files))
+    context.record(ran := e.Ran(by=context.role, digest=version, runs=runs, files=execution.files))
     return ran
 
 
@@ -121,14 +121,16 @@ def _new_cell(state: State, role: str, call: InsertCell) -> e.Inserted:
     taken = {cell.id for cell in (*state.task.cells, *state.cells)}
     names = (f"added-{number}" for number in itertools.count(state.inserted + 1))
     kind = EDITS.get(role, "raw")
-    cell = e.Cell(id=next(x for x in names if x not in taken), type=kind, source=call.source)
+    cell = e.NotebookCell(
+        id=next(x for x in names if x not in taken), type=kind, source=call.source
+    )
     if call.after and (call.after != "top" or state.cell("top")):
         return e.Inserted(by=role, cell=cell, after=find(state, call.after).id)
     last = state.cells[-1].id if state.cells and not call.after else None
     return e.Inserted(by=role, cell=cell, after=last)
 
 
-def _deed(state: State, role: str, call: Arguments) -> e.Deed:
+def _deed(state: State, role: str, call: Arguments) -> e.Action:
     match call:
         case EditCell():
             cell = find(state, call.cell, EDITS.get(role))
@@ -144,33 +146,33 @@ def _deed(state: State, role: str, call: Arguments) -> e.Deed:
     raise TypeError(f"no role has the tool {type(call).__name__}")
 
 
-async def _use(desk: Desk[State], call: Arguments) -> str | Final:
-    state = desk.state
+async def _use(context: KernelContext[State], call: Arguments) -> str | Final:
+    state = context.state
     if isinstance(call, ReadCell):
         return prompts.shown(find(state, call.cell), prompts.latest_run(state), ANSWER_LENGTH // 2)
     if isinstance(call, RunCells):
-        ran = await run(desk, find(state, call.up_to).id if call.up_to else None)
+        ran = await run(context, find(state, call.up_to).id if call.up_to else None)
         if not ran:
             return Final("")
         bare = tuple(c.model_copy(update={"source": ""}) for c in state.cells if c.id in ran.runs)
         return prompts.listing(state.model_copy(update={"cells": bare}), ran, ANSWER_LENGTH - 1000)
-    deed = _deed(state, desk.role, call)
+    deed = _deed(state, context.role, call)
     objection = state.objection(deed)
     if objection and isinstance(call, Approve):
-        deed = e.Refused(by=desk.role, reasons=f"The approval is void: {objection}.")
+        deed = e.Refused(by=context.role, reasons=f"The approval is void: {objection}.")
     elif objection:
         return f"Turned down: {objection}."
-    desk.record(deed)
-    if desk.state.stage != state.stage:
+    context.record(deed)
+    if context.state.stage != state.stage:
         return Final("")
     return f"Added as [{deed.cell.id}]." if isinstance(deed, e.Inserted) else "Done."
 
 
-async def use(desk: Desk[State], stage: str, call: Arguments) -> str | Final:
+async def use(context: KernelContext[State], stage: str, call: Arguments) -> str | Final:
     """`stage` is that at which the turn began. Once it has moved, the turn is over."""
-    if desk.state.stage != stage or desk.state.halt:
+    if context.state.stage != stage or context.state.halt:
         return Final("")
     try:
-        return await _use(desk, call)
+        return await _use(context, call)
     except LookupError as error:
         return str(error)

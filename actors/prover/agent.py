@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from actors.prover import coordinator, critic, search, tactic, verifier
-from actors.prover.context import Desk, Services
-from actors.runtime.turn import Handover
+from actors.prover.context import ProverContext, Services
+from actors.runtime.turn import TurnResult
 from messages.events import Halted
 from messages.log import Commit, Envelope
 from messages.pool import LeanError
 from messages.prover import events as e
 from messages.prover.state import State
 
-TURNS: dict[str, Callable[[Desk], Awaitable[Handover]]] = {
+TURNS: dict[str, Callable[[ProverContext], Awaitable[TurnResult]]] = {
     "coordinator": coordinator.coordinate,
     "search": search.find_lemmas,
     "tactic": tactic.propose,
@@ -28,12 +28,12 @@ class Agent:
         self._role, self._services = role, services
 
     async def act(self, state: State, envelope: Envelope[Any]) -> Commit[Any, Any]:
-        desk = Desk(self._role, state, self._services)
+        context = ProverContext(self._role, state, self._services)
         try:
-            handover = await TURNS[self._role](desk)
+            result = await TURNS[self._role](context)
         except LeanError as error:
-            desk.record(Halted(cause="lean", message=str(error)))
-            handover = Handover(e.Diagnosis(failure="other"))
-        if desk.lean_s:
-            desk.record(e.LeanWorked(seconds=desk.lean_s))
-        return desk.commit(envelope, handover)
+            context.record(Halted(cause="lean", message=str(error)))
+            result = TurnResult(e.Diagnosis(failure="other"))
+        if context.lean_s:
+            context.record(e.LeanWorked(seconds=context.lean_s))
+        return context.commit(envelope, result)

@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from actors.runtime import turn as desk
+from actors.runtime.turn import TurnContext
 from messages.chat import Models
 from messages.pool import QUICK, AnswerT, Ask, Lean, common
 from messages.prover.state import State
@@ -12,7 +12,7 @@ class Services(Lean, Models, Protocol):
     pass
 
 
-class Desk(desk.Desk[State]):
+class ProverContext(TurnContext[State]):
     def __init__(self, role: str, state: State, services: Services) -> None:
         super().__init__(role, state, services)
         self.lean_s = 0.0

@@ -1,8 +1,8 @@
 """Coordinator: opens the run, moves between strategies, and has hard goals split."""
 
 from actors.prover import consult, plan, sketches
-from actors.prover.context import Desk
-from actors.runtime.turn import Handover
+from actors.prover.context import ProverContext
+from actors.runtime.turn import TurnResult
 from messages.prover import events as e
 from messages.prover.state import State
 
@@ -33,22 +33,22 @@ def _wants_sketch(state: State) -> bool:
     return allowed and not state.proof and (_is_stuck(state) or without_tactic)
 
 
-async def coordinate(desk: Desk) -> Handover:
-    if desk.state.steps:
-        await sketches.gather(desk)
-    elif (sketch := plan.untried_sketch(desk.state)) and (
-        children := await sketches.split(desk, sketch)
+async def coordinate(context: ProverContext) -> TurnResult:
+    if context.state.steps:
+        await sketches.gather(context)
+    elif (sketch := plan.untried_sketch(context.state)) and (
+        children := await sketches.split(context, sketch)
     ):
-        return Handover(e.Directive(strategy=desk.state.strategy), children=children)
-    if not desk.state.pending and not desk.state.halt:
-        strategy = _strategy(desk.state)
-        desk.record(e.StrategySet(strategy=strategy, reason=REASONS[strategy]))
-        if _wants_sketch(desk.state) and desk.state.shape and not desk.state.unknown:
-            attempts = await consult.attempts(desk, "sketch", "sketch", 1)
-            desk.record(e.Proposed(method="sketch", attempts=tuple(attempts)))
-            return Handover(e.Proposal(attempts=len(attempts)), "verifier")
-    directive = e.Directive(strategy=desk.state.strategy)
-    if desk.state.pending:
-        return Handover(directive, "verifier")
-    needs_lemmas = desk.state.unknown or "search" not in desk.state.speakers
-    return Handover(directive, "search" if needs_lemmas else "tactic")
+        return TurnResult(e.Directive(strategy=context.state.strategy), children=children)
+    if not context.state.pending and not context.state.halt:
+        strategy = _strategy(context.state)
+        context.record(e.StrategySet(strategy=strategy, reason=REASONS[strategy]))
+        if _wants_sketch(context.state) and context.state.shape and not context.state.unknown:
+            attempts = await consult.attempts(context, "sketch", "sketch", 1)
+            context.record(e.Proposed(method="sketch", attempts=tuple(attempts)))
+            return TurnResult(e.Proposal(attempts=len(attempts)), "verifier")
+    directive = e.Directive(strategy=context.state.strategy)
+    if context.state.pending:
+        return TurnResult(directive, "verifier")
+    needs_lemmas = context.state.unknown or "search" not in context.state.speakers
+    return TurnResult(directive, "search" if needs_lemmas else "tactic")

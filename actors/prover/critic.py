@@ -5,8 +5,8 @@ from collections import Counter
 
 from actors.prover import plan
 from actors.prover.consult import consult
-from actors.prover.context import Desk
-from actors.runtime.turn import Handover
+from actors.prover.context import ProverContext
+from actors.runtime.turn import TurnResult
 from messages.lean import Verdict
 from messages.prover import events as e
 from messages.settings import Role
@@ -38,8 +38,8 @@ def unknown_name(verdict: Verdict) -> str | None:
     return found[1] if found else None
 
 
-async def diagnose(desk: Desk) -> Handover:
-    state = desk.state
+async def diagnose(context: ProverContext) -> TurnResult:
+    state = context.state
     failures = tuple(classify(verdict) for verdict in state.undiagnosed)
     asked = {found.instead_of for found in state.nearest}
     names = dict.fromkeys(filter(None, map(unknown_name, state.undiagnosed)))
@@ -54,8 +54,10 @@ async def diagnose(desk: Desk) -> Handover:
     )
     advice = ""
     repeats = bool(failures) and state.idle_iterations == 1
-    if repeats and desk.may_consult and "critic" not in state.consulted:
-        advice = "".join((await consult(desk, "critique"))[0])[:ADVICE_LENGTH]
-    desk.record(e.Diagnosed(failures=failures, unknown=unknown, advice=advice, escalated=escalated))
+    if repeats and context.may_consult and "critic" not in state.consulted:
+        advice = "".join((await consult(context, "critique"))[0])[:ADVICE_LENGTH]
+    context.record(
+        e.Diagnosed(failures=failures, unknown=unknown, advice=advice, escalated=escalated)
+    )
     designated: Role = "coordinator" if escalated else "search" if unknown else "tactic"
-    return Handover(e.Diagnosis(failure=commonest), designated)
+    return TurnResult(e.Diagnosis(failure=commonest), designated)

@@ -14,7 +14,7 @@ SYMBOLIC: dict[Method, Strategy] = {
 }
 
 # In thousands of heartbeats: about 80% of what one core does in a second of search.
-BEATS_A_SECOND = 5500
+HEARTBEATS_PER_SECOND = 5500
 SHALLOW_S = 1.0
 BEFORE_MODEL_S = 20.0
 
@@ -61,7 +61,7 @@ def heartbeats(state: State, method: Method) -> int:
     whole = allowance(state.settings)
     shallow = min(SHALLOW_S, whole / 4)
     share = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 4}[method]
-    return int(BEATS_A_SECOND * share)
+    return int(HEARTBEATS_PER_SECOND * share)
 
 
 def untried_sketch(state: State) -> str | None:

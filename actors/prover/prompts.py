@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from actors.llm.templates import BYTES_A_TOKEN, Templates
+from actors.llm.templates import BYTES_PER_TOKEN, Templates
 from messages.lean import Lemma, Verdict
 from messages.pool import Surroundings
 from messages.prover.events import LemmasFound, StepOutcome
@@ -16,7 +16,7 @@ MEMORY = 10
 
 
 @dataclass(frozen=True)
-class Brief:
+class PromptVariables:
     """The variables of every template. docs/models.md describes them."""
 
     role: str
@@ -40,7 +40,9 @@ class Brief:
     banned: tuple[str, ...]
 
 
-TEMPLATES = Templates(Path(__file__).with_name("templates"), [f.name for f in fields(Brief)])
+TEMPLATES = Templates(
+    Path(__file__).with_name("templates"), [f.name for f in fields(PromptVariables)]
+)
 
 
 def as_theorem(goal: str) -> str:
@@ -60,7 +62,7 @@ def _gist(verdict: Verdict) -> str:
     return f"{candidate[:120]} -- {message[:120]}"
 
 
-def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Brief:
+def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> PromptVariables:
     goals = state.task.hole.goals
     symbolic = {a.text for a in state.attempts if a.method in ("closers", "induction", "library")}
     failed = [v for v in state.verdicts if v.tag and not v.candidate.endswith(" search)")]
@@ -70,7 +72,7 @@ def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Brief
     whole = whole and not re.search(r":=\s*by\s+\S", place.before)
     notes = [f"{a.text[:120]} -- {a.explanation[:120]}" for a in state.noted]
     best = state.best_sketch
-    return Brief(
+    return PromptVariables(
         role=role,
         tools=tools,
         strategy=state.strategy,
@@ -93,7 +95,7 @@ def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Brief
     )
 
 
-def _halved(given: Brief) -> list[Brief]:
+def _halved(given: PromptVariables) -> list[PromptVariables]:
     """Ways to say less, the least harmful first. The goal itself is never cut."""
     lines = given.above.split("\n")
     above = "\n".join(lines[(len(lines) + 1) // 2 :])
@@ -114,10 +116,10 @@ def _halved(given: Brief) -> list[Brief]:
     ]
 
 
-def render(name: str, given: Brief, own: Mapping[str, str], tokens: int) -> str:
+def render(name: str, given: PromptVariables, own: Mapping[str, str], tokens: int) -> str:
     while True:
         text = TEMPLATES.tidy(name, vars(given), own)
         smaller = next((each for each in _halved(given) if each != given), None)
-        if len(text.encode()) <= tokens * BYTES_A_TOKEN or not smaller:
+        if len(text.encode()) <= tokens * BYTES_PER_TOKEN or not smaller:
             return text
         given = smaller

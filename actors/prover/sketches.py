@@ -1,7 +1,7 @@
 """Splits a sketch into child runs, and puts together what they proved."""
 
 from actors.prover import plan
-from actors.prover.context import Desk
+from actors.prover.context import ProverContext
 from messages import pool
 from messages.prover import events as e
 from messages.prover.state import State
@@ -39,46 +39,46 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
     )
 
 
-async def split(desk: Desk, sketch: str) -> tuple[e.Opened, ...]:
+async def split(context: ProverContext, sketch: str) -> tuple[e.Opened, ...]:
     """The Coordinator's own sketches get the model. A failed proof's gaps get the search alone."""
-    state = desk.state
+    state = context.state
     with_model = state.methods[-1] == "sketch"
-    steps = await desk.ask(pool.Split(**desk.here(), sketch=sketch))
+    steps = await context.ask(pool.Split(**context.here(), sketch=sketch))
     open_steps = [step for step in steps if step.hole.goals]
     hopeless = {old.step.hole.goals for old in state.past_steps if old.exhausted and not with_model}
     hopeless |= {old.step.hole.goals for old in state.past_steps if old.counterexample}
     useless = len(open_steps) > MAX_STEPS or any(
         step.hole.goals in hopeless or step.hole.obstacle == "data_hole" for step in open_steps
     )
-    desk.record(e.Sketched(sketch=sketch, steps=() if useless else steps))
-    if useless or desk.seconds_left <= 0:
+    context.record(e.Sketched(sketch=sketch, steps=() if useless else steps))
+    if useless or context.seconds_left <= 0:
         return ()
     return tuple(
-        _child(state, step, desk.seconds_left, with_model=with_model) for step in open_steps
+        _child(state, step, context.seconds_left, with_model=with_model) for step in open_steps
     )
 
 
-async def gather(desk: Desk) -> None:
+async def gather(context: ProverContext) -> None:
     """Propose the assembled proof, or keep the sketch with its proved steps filled in."""
-    state, outcomes = desk.state, desk.state.steps
+    state, outcomes = context.state, context.state.steps
     assert state.split
     for outcome in outcomes:
         if outcome.halt and outcome.halt.cause == "provider_fatal":
-            desk.record(outcome.halt)
+            context.record(outcome.halt)
         if outcome.counterexample:
             goal = outcome.step.hole.goals[outcome.counterexample.goal].rpartition("⊢ ")[2]
             remark = f"The step `{goal}` cannot be proved: {outcome.counterexample}."
-            return desk.record(e.SketchKept(sketch=None, open_goals=(), remark=remark))
+            return context.record(e.SketchKept(sketch=None, open_goals=(), remark=remark))
     proofs = [(outcome.step.hole, outcome.proof) for outcome in outcomes if outcome.proof]
     # Under `all_goals`, a step may have had no goal at all.
     proofs += [(step.hole, "trivial") for step in state.split.steps if not step.hole.goals]
-    text = await desk.ask(
-        pool.Assemble(**desk.here(), sketch=state.split.sketch, proofs=tuple(proofs))
+    text = await context.ask(
+        pool.Assemble(**context.here(), sketch=state.split.sketch, proofs=tuple(proofs))
     )
     left = tuple(goal for each in outcomes if not each.proof for goal in each.step.hole.goals)
-    desk.record(e.SketchKept(sketch=text if left else None, open_goals=left))
+    context.record(e.SketchKept(sketch=text if left else None, open_goals=left))
     if not left:
         why = "each step of the sketch is proved"
         attempt = e.Attempt(method="assembly", text=text, confidence=0.95, explanation=why)
-        desk.record(e.Proposed(method="assembly", attempts=(attempt,)))
+        context.record(e.Proposed(method="assembly", attempts=(attempt,)))
     return None

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from actors.prover import candidates, consult, plan
 from actors.prover.candidates import Candidate
-from actors.prover.context import Desk
-from actors.runtime.turn import Handover
+from actors.prover.context import ProverContext
+from actors.runtime.turn import TurnResult
 from messages.prover import events as e
 from messages.prover.state import State
 from messages.tactics import uses_any
@@ -31,17 +31,17 @@ def _by_rule(state: State, method: e.Method) -> Iterable[Candidate]:
     return [("", 0.3, SEARCHES[method])]
 
 
-async def propose(desk: Desk) -> Handover:
-    state = desk.state
+async def propose(context: ProverContext) -> TurnResult:
+    state = context.state
     step = plan.next_step(state)
     if state.pending:
-        return Handover(e.Proposal(attempts=len(state.pending)), "verifier")
+        return TurnResult(e.Proposal(attempts=len(state.pending)), "verifier")
     if step is None or step[1] != state.strategy:
-        desk.record(e.Proposed(method=None, attempts=()))
-        return Handover(e.Proposal(attempts=0), "coordinator" if step else "verifier")
+        context.record(e.Proposed(method=None, attempts=()))
+        return TurnResult(e.Proposal(attempts=0), "coordinator" if step else "verifier")
     method = step[0]
     if method == "model":
-        found = await consult.attempts(desk, method, "prove", state.settings.calls.samples)
+        found = await consult.attempts(context, method, "prove", state.settings.calls.samples)
     else:
         found = [
             e.Attempt(method=method, text=text, confidence=confidence, explanation=why)
@@ -49,5 +49,5 @@ async def propose(desk: Desk) -> Handover:
             if method == "given" or not uses_any(text, state.lacking)
         ]
     attempts = {attempt.text: attempt for attempt in found if attempt.text not in state.failed}
-    desk.record(e.Proposed(method=method, attempts=tuple(attempts.values())))
-    return Handover(e.Proposal(attempts=len(attempts)), "verifier")
+    context.record(e.Proposed(method=method, attempts=tuple(attempts.values())))
+    return TurnResult(e.Proposal(attempts=len(attempts)), "verifier")

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from actors.llm.conversation import Arguments, Final
 from actors.prover import candidates
-from actors.prover.context import Desk
+from actors.prover.context import ProverContext
 from messages import pool
 from messages.lean import Lemma
 from messages.prover import events as e
@@ -100,30 +100,30 @@ def _listed(lemmas: Iterable[Lemma]) -> str:
     return "\n".join(f"{lemma.name} : {lemma.type}" for lemma in lemmas) or "None was found."
 
 
-async def _find(desk: Desk, query: str) -> tuple[Lemma, ...]:
-    found = await desk.ask(pool.Find(**desk.here(), query=query, count=FOUND))
-    return tuple(lemma for lemma in found if lemma.name not in desk.state.settings.policy.ban)
+async def _find(context: ProverContext, query: str) -> tuple[Lemma, ...]:
+    found = await context.ask(pool.Find(**context.here(), query=query, count=FOUND))
+    return tuple(lemma for lemma in found if lemma.name not in context.state.settings.policy.ban)
 
 
-async def _check_lemma(desk: Desk, name: str, *, record: bool) -> str:
-    found = await _find(desk, name)
+async def _check_lemma(context: ProverContext, name: str, *, record: bool) -> str:
+    found = await _find(context, name)
     exact = [x for x in found if x.name == name or name.endswith(f".{x.name}")][:1]
     if exact and record:
-        desk.record(e.LemmasFound(lemmas=tuple(exact)))
+        context.record(e.LemmasFound(lemmas=tuple(exact)))
     return _listed(exact) if exact else f"No lemma has that name. The nearest:\n{_listed(found)}"
 
 
-async def _try(desk: Desk, tactics: str) -> str | Final:
-    limits = desk.here() | {"seconds": min(desk.seconds_left, STEP_SECONDS)}
-    for verdict in await desk.ask(pool.Check(**limits, candidates=(tactics,))):
+async def _try(context: ProverContext, tactics: str) -> str | Final:
+    limits = context.here() | {"seconds": min(context.seconds_left, STEP_SECONDS)}
+    for verdict in await context.ask(pool.Check(**limits, candidates=(tactics,))):
         if not verdict.tag:
             return Final(verdict.candidate)
         return "\n\n".join(["Goals left:", *verdict.goals] if verdict.goals else [verdict.message])
     return "The time is up."
 
 
-def _suggestions(desk: Desk) -> str:
-    state = desk.state
+def _suggestions(context: ProverContext) -> str:
+    state = context.state
     if not state.shape:
         return ""
     failed = {verdict.candidate for verdict in state.verdicts if verdict.tag}
@@ -138,34 +138,36 @@ def _suggestions(desk: Desk) -> str:
     )
 
 
-async def use(desk: Desk, call: Arguments) -> str | Final:
-    state = desk.state
+async def use(context: ProverContext, call: Arguments) -> str | Final:
+    state = context.state
     match call:
         case ReadProofState():
             latest = [f"{v.candidate}\n-- {v.message}" for v in state.latest[-3:]]
             summary = f"Strategy: {state.strategy}. Iterations so far: {state.iterations}."
             return "\n\n".join([*state.task.hole.goals, summary, *latest])
         case SearchLemmas():
-            return _listed(await _find(desk, call.query))
+            return _listed(await _find(context, call.query))
         case CheckLemmaType() | RecordLemma():
-            return await _check_lemma(desk, call.name, record=isinstance(call, RecordLemma))
+            return await _check_lemma(context, call.name, record=isinstance(call, RecordLemma))
         case SuggestTactics():
-            return _suggestions(desk)
+            return _suggestions(context)
         case LogAttempt():
             said = call.model_dump(exclude={"tactic"})
-            desk.record(e.AttemptNoted(attempt=e.Attempt(method="model", text=call.tactic, **said)))
+            context.record(
+                e.AttemptNoted(attempt=e.Attempt(method="model", text=call.tactic, **said))
+            )
             return "Noted."
         case TryStep():
-            return await _try(desk, call.tactics)
+            return await _try(context, call.tactics)
         case SubmitProof():
-            desk.remarks[call.proof] = call.confidence, call.explanation
+            context.remarks[call.proof] = call.confidence, call.explanation
             return Final(call.proof)
         case AnalyseFailure():
             return Final(call.advice)
         case SetStrategy():
-            desk.record(e.StrategySet(strategy=call.strategy, reason=call.reason))
+            context.record(e.StrategySet(strategy=call.strategy, reason=call.reason))
             return "Set."
         case DesignateNextAgent():
-            desk.designated = call.agent
+            context.designated = call.agent
             return "Set."
     raise TypeError(f"no role has the tool {type(call).__name__}")

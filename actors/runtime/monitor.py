@@ -37,7 +37,7 @@ def _beat(actor: Any) -> asyncio.Future[str]:
     return beat
 
 
-class Crew:
+class Monitor:
     def __init__(self) -> None:
         self._members: dict[str, Member] = {}
 

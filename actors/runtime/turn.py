@@ -12,7 +12,7 @@ StateT = TypeVar("StateT", bound=RunState)
 
 
 @dataclass(frozen=True)
-class Handover:
+class TurnResult:
     """How a turn ends."""
 
     payload: Message
@@ -20,7 +20,7 @@ class Handover:
     children: tuple[Message, ...] = ()
 
 
-class Desk(Generic[StateT]):
+class TurnContext(Generic[StateT]):
     """`state` moves with each event recorded, as the supervisor's will on the commit."""
 
     def __init__(self, role: str, state: StateT, models: Models) -> None:
@@ -38,14 +38,14 @@ class Desk(Generic[StateT]):
         self.events.append(event)
         self.state = self.state.after(event)
 
-    def commit(self, envelope: Envelope[Any], handover: Handover) -> Commit[Any, Any]:
+    def commit(self, envelope: Envelope[Any], result: TurnResult) -> Commit[Any, Any]:
         return Commit(
             run=self.state.run,
             cause=envelope.id,
             agent=self.role,
-            payload=handover.payload,
+            payload=result.payload,
             events=tuple(self.events),
-            designated=self.designated or handover.designated,
+            designated=self.designated or result.designated,
             worked_s=self.worked_s,
-            children=handover.children,
+            children=result.children,
         )

@@ -11,7 +11,7 @@ from messages.base import ProofhiveError
 COMPLETE = ".complete"
 
 
-def tell(text: str) -> None:
+def announce(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
@@ -29,7 +29,7 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        tell(f"Waiting for another proofhive to finish {folder}")
+        announce(f"Waiting for another proofhive to finish {folder}")
         lock.acquire()
     try:
         if not (folder / COMPLETE).exists():
@@ -56,7 +56,7 @@ async def _download(name: str, package: str, prefix: Path) -> None:
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     megabytes = sum(record.size or 0 for record in records) / 1e6
-    tell(f"Installing {name} in {prefix}: {megabytes:.0f} MB to download.")
+    announce(f"Installing {name} in {prefix}: {megabytes:.0f} MB to download.")
     await rattler.install(records, prefix, cache_dir=packages, show_progress=True)
     shutil.rmtree(packages)
 

@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype
 from pandas.tseries.api import guess_datetime_format
 
 from actors.tables.loading import NO_VALUES, TRUTHS, UNITS, as_text, convert
-from messages.analyst.tables import Spelling
+from messages.analyst.tables import ReadOptions
 
 SAMPLE = 1000
 DIGITS = r"(?:[1-9]\d{{0,2}}(?:{1}\d{{2,3}})*{1}\d{{3}}|\d*)(?:{0}\d*)?(?:[eE][-+]?\d+)?"
@@ -128,7 +128,7 @@ def _is_serial(name: str, column: pd.Series) -> bool:
 
 
 def kinds(
-    columns: Mapping[str, pd.Series], spelling: Spelling, sep: str | None
+    columns: Mapping[str, pd.Series], spelling: ReadOptions, sep: str | None
 ) -> tuple[dict[str, str | None], list[str]]:
     """How to convert each column, and a note on each doubt. Other columns settle a doubt."""
     readings = {name: _readings(column) for name, column in columns.items()}

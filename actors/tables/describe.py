@@ -10,7 +10,7 @@ from pandas.api import types
 
 from actors.tables import columns, forms, loading
 from actors.tables.layout import Layout, layout, unique
-from messages.analyst.tables import Column, Description, Kind, Spelling, Table
+from messages.analyst.tables import Column, Description, Kind, ReadOptions, Table
 from messages.base import ProofhiveError
 
 EXCERPT, SAMPLES = 2000, 5
@@ -48,7 +48,7 @@ def _column(name: str, column: pd.Series) -> Column:
 
 
 def _table(
-    file: str, name: str, how: dict[str, Any], spelling: Spelling, notes: list[str]
+    file: str, name: str, how: dict[str, Any], spelling: ReadOptions, notes: list[str]
 ) -> Table | None:
     frame, grid = loading.cells(file, **how), how["form"] in GRIDS
     found: Layout | None = Layout(0, unique(dict(enumerate(map(str, frame.columns)))))
@@ -86,7 +86,7 @@ def _text_parts(text: str, suffix: str) -> Iterator[forms.Part]:
         yield "", how
 
 
-def _describe(path: Path, name: str, spelling: Spelling) -> Description:
+def _describe(path: Path, name: str, spelling: ReadOptions) -> Description:
     notes: list[str] = []
     encoding, excerpt = None, None
     if form := forms.binary_form(path):
@@ -122,7 +122,7 @@ def _describe(path: Path, name: str, spelling: Spelling) -> Description:
     )
 
 
-def describe(path: Path, name: str, spelling: Spelling) -> Description:
+def describe(path: Path, name: str, spelling: ReadOptions) -> Description:
     try:
         return _describe(path, name, spelling)
     except Exception as error:  # Each format's library has errors of its own.

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from actors.system.install import tell
+from actors.system.install import announce
 from lean_pool.backend.protocol import UnsupportedError
 from lean_pool.project.toolchain import run_tool
 from messages.lean import Toolchain
@@ -32,7 +32,7 @@ def build(toolchain: Toolchain, folder: Path) -> list[tuple[str, ...]]:
     def run(tool: str, *arguments: str | Path) -> str | None:
         return run_tool(toolchain, tool, arguments, SOURCES, LEAN_PATH=str(folder))
 
-    tell(f"Compiling the worker for Lean {toolchain.version}. This is done once.")
+    announce(f"Compiling the worker for Lean {toolchain.version}. This is done once.")
     modules, objects = _in_order(), []
     with ThreadPoolExecutor(max(1, (os.cpu_count() or 2) - 1)) as threads:
         for module in modules:
@@ -63,6 +63,8 @@ def build(toolchain: Toolchain, folder: Path) -> list[tuple[str, ...]]:
         str(SOURCES / "Main.lean"),
     )
     if complaint:
-        tell(f"No C compiler worked ({complaint}), so the worker is interpreted, which is slower.")
+        announce(
+            f"No C compiler worked ({complaint}), so the worker is interpreted, which is slower."
+        )
         return [interpreted]
     return [(str(folder / "worker"),), interpreted]

@@ -5,7 +5,7 @@ from typing import Any
 
 from lean_pool.backend.gate import Gate, Proofs
 from lean_pool.backend.process import Kills, WorkerLostError
-from lean_pool.native.process import WorkerProcess, wire
+from lean_pool.native.process import WorkerProcess, source_fields
 from lean_pool.text.header import header_of, imports_key
 from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
 from messages.lean import GATE_CHECKS, Counterexample, Dependency, Hole, Ruling, Source
@@ -54,7 +54,7 @@ class NativeGate(Gate):
         if self._expected_job != self.job:
             self._expected_job = self.job
             header = source.model_copy(update={"text": header_of(source.text)})
-            self._serving(source, fresh=True).send("load", source=wire(header))
+            self._serving(source, fresh=True).send("load", source=source_fields(header))
 
     def close(self) -> None:
         if self._process:
@@ -67,7 +67,7 @@ class NativeGate(Gate):
         process.memory_mb = self.memory_mb
         self._passes += 1
         try:
-            answer = process.call(op, self.seconds, source=wire(source), **fields)
+            answer = process.call(op, self.seconds, source=source_fields(source), **fields)
             accepted = not answer["faults"]
             return answer
         finally:

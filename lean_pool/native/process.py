@@ -12,7 +12,7 @@ from messages.lean import Source, Workspace, split_plugin
 from messages.pool import LeanError
 
 
-def wire(source: Source) -> dict[str, Any]:
+def source_fields(source: Source) -> dict[str, Any]:
     """A source as the worker reads it."""
     workspace = source.workspace
     return {

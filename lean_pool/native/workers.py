@@ -9,7 +9,7 @@ from filelock import FileLock
 from lean_pool.backend.process import Kills
 from lean_pool.backend.residents import Stamps
 from lean_pool.backend.screen import OpenFile
-from lean_pool.native.process import WorkerProcess, wire
+from lean_pool.native.process import WorkerProcess, source_fields
 from lean_pool.text.patcher import byte_offset
 from messages.lean import Source
 from messages.pool import Survey
@@ -43,7 +43,7 @@ class Worker(WorkerProcess):
         if key not in self.files:
             started = time.monotonic()
             found = self.call(
-                "open", OPEN_SECONDS, key=key, source=wire(source), base=base, last=last
+                "open", OPEN_SECONDS, key=key, source=source_fields(source), base=base, last=last
             )
             survey = Survey(**found, seconds=time.monotonic() - started)
             self.files[key] = OpenFile(key, source, survey)

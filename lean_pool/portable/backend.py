@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from actors.system.install import tell
+from actors.system.install import announce
 from lean_pool.backend.gate import sandbox
 from lean_pool.backend.process import Kills
 from lean_pool.backend.protocol import Prepared, UnsupportedError
@@ -22,7 +22,7 @@ from lean_pool.portable.examiner import (
     scratch_folder,
 )
 from lean_pool.portable.gate import PortableGate
-from lean_pool.portable.runner import OWN_OPTIONS, SERVER_OPTIONS, Runner, Server
+from lean_pool.portable.runner import OWN_OPTIONS, SERVER_OPTIONS, LeanRunner, Server
 from lean_pool.portable.screen import PortableScreen
 from lean_pool.portable.session import SERVER, STATEMENTS_STAND_ALONE, Session
 from lean_pool.portable.survey import Surveyed, survey
@@ -49,7 +49,9 @@ def _wrapper(source: Source) -> tuple[str, ...]:
     return *_sandbox(), "--bind", scratch, scratch, "--setenv", "TMPDIR", scratch
 
 
-def _runner(toolchain: Toolchain, folder: Path, lacks: Sequence[str], kind: type[Runner]) -> Runner:
+def _runner(
+    toolchain: Toolchain, folder: Path, lacks: Sequence[str], kind: type[LeanRunner]
+) -> LeanRunner:
     workspace = Workspace(
         toolchain=toolchain,
         backend="portable",
@@ -63,7 +65,7 @@ def _runner(toolchain: Toolchain, folder: Path, lacks: Sequence[str], kind: type
     return kind(source, Kills(), _wrapper(source))
 
 
-def _lacking_options(runner: Runner) -> Iterator[str]:
+def _lacking_options(runner: LeanRunner) -> Iterator[str]:
     draft = Draft()
     spans = {name: draft.line(f"set_option {name} {value}") for name, value in OPTIONS.items()}
     stands_alone = draft.line("variable (h : False)\ntheorem t : False := h")
@@ -86,7 +88,7 @@ def _works(trial: Callable[[], object]) -> bool:
         return False
 
 
-def _lacking_tools(runner: Runner, server: Runner) -> Iterator[str]:
+def _lacking_tools(runner: LeanRunner, server: LeanRunner) -> Iterator[str]:
     examiner = Examiner(runner, TRIAL_SECONDS)
 
     def replays(scratch: str, tool: str) -> bool:
@@ -112,10 +114,14 @@ class Portable:
     @staticmethod
     def prepare(toolchain: Toolchain, folder: Path) -> Sequence[Prepared]:
         """With all that works, and then with less, down to `lean --json` alone."""
-        tell(f"Trying out Lean {toolchain.version} with the portable back end. This is done once.")
-        lacks = list(_lacking_options(_runner(toolchain, folder, list(OPTIONS), Runner)))
+        announce(
+            f"Trying out Lean {toolchain.version} with the portable back end. This is done once."
+        )
+        lacks = list(_lacking_options(_runner(toolchain, folder, list(OPTIONS), LeanRunner)))
         compile_scripts(toolchain, folder)
-        lacks += _lacking_tools(*(_runner(toolchain, folder, lacks, k) for k in (Runner, Server)))
+        lacks += _lacking_tools(
+            *(_runner(toolchain, folder, lacks, k) for k in (LeanRunner, Server))
+        )
         dropped = ((), (SERVER,), (SERVER, SUMMARY), (SERVER, SUMMARY, REPLAY, LEANCHECKER))
         ways = dict.fromkeys(tuple(sorted({*lacks, *each})) for each in dropped)
         return [Prepared(lacks=way) for way in ways]
@@ -140,7 +146,7 @@ class Portable:
         session = self._sessions.serving(source, request.job)
         return PortableScreen(session, source, request, cancelled)
 
-    def _surveyed(self, source: Source, runner: Runner) -> Surveyed:
+    def _surveyed(self, source: Source, runner: LeanRunner) -> Surveyed:
         digest = source.digest()
         for session in self._sessions:
             if digest in session.files and not session.is_stale():

@@ -23,7 +23,7 @@ from lean_pool.portable.facts import (
     read_printed,
     read_summary,
 )
-from lean_pool.portable.runner import Answer, Runner
+from lean_pool.portable.runner import Answer, LeanRunner
 from lean_pool.portable.survey import command_with
 from lean_pool.project.toolchain import run_tool
 from lean_pool.text.commands import THEOREMS, Command, Declaration, column_of, commands
@@ -90,7 +90,7 @@ def _renamings(command: Command, names: Sequence[str | None]) -> list[tuple[int,
 
 
 class Examiner:
-    def __init__(self, runner: Runner, seconds: float) -> None:
+    def __init__(self, runner: LeanRunner, seconds: float) -> None:
         self._runner, self._seconds = runner, seconds
         self._workspace = runner.source.workspace
 

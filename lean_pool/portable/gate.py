@@ -17,8 +17,8 @@ from lean_pool.portable.counterexample import refutation
 from lean_pool.portable.draft import bracketed
 from lean_pool.portable.examiner import SUMMARY, Examination, Examiner, Version
 from lean_pool.portable.goals import parse_goals
-from lean_pool.portable.rules import Comparison, Original
-from lean_pool.portable.runner import Diagnostic, Lines, Runner
+from lean_pool.portable.rules import Original, VersionPair
+from lean_pool.portable.runner import Diagnostic, LeanRunner, Lines
 from lean_pool.portable.session import may_skip_proofs
 from lean_pool.portable.site import text_above, with_block
 from lean_pool.portable.survey import Surveyed, command_with
@@ -60,7 +60,7 @@ class PortableGate(Gate):
         self,
         kills: Kills,
         wrapper: Callable[[Source], Sequence[str]],
-        surveyed: Callable[[Source, Runner], Surveyed],
+        surveyed: Callable[[Source, LeanRunner], Surveyed],
     ) -> None:
         super().__init__()
         self._kills, self._wrap, self._surveyed = kills, wrapper, surveyed
@@ -70,8 +70,8 @@ class PortableGate(Gate):
     def close(self) -> None:
         self._originals.clear()
 
-    def _runner(self, source: Source) -> Runner:
-        runner = Runner(source, self._kills, self._wrap(source))
+    def _runner(self, source: Source) -> LeanRunner:
+        runner = LeanRunner(source, self._kills, self._wrap(source))
         runner.memory_mb = self.memory_mb
         return runner
 
@@ -114,7 +114,7 @@ class PortableGate(Gate):
 
     def _compared(
         self, source: Source, original: Original, new: Version, policy: Policy, *, whole: bool
-    ) -> Comparison:
+    ) -> VersionPair:
         """By the compiled files if that can be done, and else by what Lean prints."""
         examiner = self._examiner(source)
         for printing in (True,) if SUMMARY in source.workspace.lacks else (False, True):
@@ -128,7 +128,7 @@ class PortableGate(Gate):
             if after := examiner.examine(new, printing=printing, replaying=True):
                 if after.refusal:
                     raise _RefusedError(f"the kernel refuses it: {after.refusal}")
-                return Comparison(original, before, after, policy)
+                return VersionPair(original, before, after, policy)
         raise _RefusedError(SILENCE)
 
     def _new_errors(self, source: Source, text: str, patched: Patched) -> list[tuple[int, str]]:
@@ -252,5 +252,7 @@ class PortableGate(Gate):
         examiner = self._examiner(source)
         for printing in (True,) if SUMMARY in source.workspace.lacks else (False, True):
             if examined := examiner.examine(version, printing=printing, replaying=True):
-                return Comparison(original, examined, examined, Policy()).ruling_on_refutation(name)
+                return VersionPair(original, examined, examined, Policy()).ruling_on_refutation(
+                    name
+                )
         raise _RefusedError(SILENCE)

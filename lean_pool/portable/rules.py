@@ -58,7 +58,7 @@ def _keyword_start(command: Command) -> int:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class VersionPair:
     original: Original
     old: Examination
     new: Examination

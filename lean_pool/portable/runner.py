@@ -95,7 +95,7 @@ def _objects(output: bytes) -> Iterator[Any]:
                     break
 
 
-class Runner:
+class LeanRunner:
     """Starts `lean` as the file's project would, inside `wrapper`. Each text gets a new process."""
 
     is_resident = False
@@ -155,7 +155,7 @@ class Runner:
         """It keeps no process."""
 
 
-class Server(Runner):
+class Server(LeanRunner):
     """The file worker of Lean's server, for texts that all have the same header.
 
     It loads the imports once, and elaborates each text only from its first changed command.

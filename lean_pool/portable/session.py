@@ -13,7 +13,7 @@ from lean_pool.portable.constants import Constant
 from lean_pool.portable.goals import PrintedGoal
 from lean_pool.portable.index import Index
 from lean_pool.portable.premises import Statement
-from lean_pool.portable.runner import Runner, Server
+from lean_pool.portable.runner import LeanRunner, Server
 from lean_pool.portable.survey import Surveyed, survey
 from lean_pool.project.import_cache import imported_files
 from lean_pool.text.patcher import as_lean_reads
@@ -42,7 +42,7 @@ class HeldFile:
 class Session:
     def __init__(self, source: Source, kills: Kills, wrapper: Sequence[str]) -> None:
         self._source, self._kills, self._wrapper = source, kills, wrapper
-        kind = Runner if SERVER in source.workspace.lacks else Server
+        kind = LeanRunner if SERVER in source.workspace.lacks else Server
         self.runner = kind(source, kills, wrapper)
         self.files: OrderedDict[str, HeldFile] = OrderedDict()
         self.elaborated: str | None = None
@@ -73,7 +73,7 @@ class Session:
 
     def open(self, key: str, source: Source, up_to: int | None = None) -> HeldFile:
         if key not in self.files:
-            runner = Runner(source, self._kills, self._wrapper)
+            runner = LeanRunner(source, self._kills, self._wrapper)
             runner.memory_mb = self.runner.memory_mb
             surveyed = survey(runner, as_lean_reads(source.text), up_to=up_to)
             file = OpenFile(key, source, surveyed.survey)

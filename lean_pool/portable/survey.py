@@ -9,7 +9,7 @@ from typing import Literal
 
 from lean_pool.portable.draft import Draft, Span, copies
 from lean_pool.portable.goals import parse_goals
-from lean_pool.portable.runner import Answer, Lines, Runner
+from lean_pool.portable.runner import Answer, LeanRunner, Lines
 from lean_pool.text.commands import (
     Command,
     column_of,
@@ -183,7 +183,7 @@ def command_with(starts: Sequence[int], offset: int, message: str) -> int:
     return max(0, bisect.bisect_right(starts, inside) - 1)
 
 
-def survey(runner: Runner, text: str, *, up_to: int | None = None) -> Surveyed:
+def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Surveyed:
     """With `up_to`, the commands after that offset are cut, and the other proofs are skipped.
 
     Raises LeanError if the imports do not load.

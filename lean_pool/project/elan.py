@@ -12,7 +12,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.system.install import tell
+from actors.system.install import announce
 from messages.base import ProofhiveError
 
 ORIGIN = "leanprover/lean4"
@@ -113,7 +113,7 @@ class Elan:
 
     def install(self, pin: Pin) -> None:
         """elan draws its progress on stdout, which is kept for results."""
-        tell(f"{pin.origin} asks for {pin.name}, which elan now installs.")
+        announce(f"{pin.origin} asks for {pin.name}, which elan now installs.")
         command = [str(self.program), "toolchain", "install", pin.name]
         try:
             subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.__stderr__, check=True)

@@ -16,7 +16,7 @@ from typing import Any
 
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
-from actors.system.install import tell
+from actors.system.install import announce
 from lean_pool.project import import_cache, lake_output, modules
 from lean_pool.project.elan import Elan
 from lean_pool.project.lake_output import FileSetup
@@ -54,7 +54,7 @@ class Setup:
 
 @contextlib.contextmanager
 def _said_if_slow(text: str) -> Iterator[None]:
-    timer = threading.Timer(QUIET_S, tell, [text])
+    timer = threading.Timer(QUIET_S, announce, [text])
     timer.start()
     try:
         yield
@@ -78,7 +78,7 @@ class Lake:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._folder = workspace, Path(workspace.folder)
-        self._warn = functools.cache(tell)
+        self._warn = functools.cache(announce)
         self._known: dict[str, str] = {}
 
     def _run(self, file: str, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -4,19 +4,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from messages.analyst.tables import Description, Spelling
+from messages.analyst.tables import Description, ReadOptions
 from messages.base import Message
-from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Word
+from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Summary
 from messages.kernel import CellRun, Confinement, Input
 
-Verdict = Literal["SUCCESS", "NEEDS_REFINEMENT", "FAILED"]
+Assessment = Literal["SUCCESS", "NEEDS_REFINEMENT", "FAILED"]
 
 
 class Opened(Opening):
     question: str
     inputs: tuple[Input, ...]
     confinement: Confinement
-    spelling: Spelling = Spelling()
+    spelling: ReadOptions = ReadOptions()
 
 
 class Described(Message):
@@ -52,7 +52,7 @@ class Hinted(Message):
 
 class Judged(Message):
     kind: Literal["judged"] = "judged"
-    verdict: Verdict
+    verdict: Assessment
     reason: str = ""
 
 
@@ -84,4 +84,4 @@ Event = Annotated[
     | ModelAsked | Halted | Revived,
     Field(discriminator="kind"),
 ]  # fmt: skip
-Payload = Annotated[Begin | Word, Field(discriminator="kind")]
+Payload = Annotated[Begin | Summary, Field(discriminator="kind")]

@@ -7,7 +7,7 @@ from messages.base import Message
 Kind = Literal["integer", "number", "boolean", "date", "text"]
 
 
-class Spelling(Message):
+class ReadOptions(Message):
     """What the user says about values that could be read in two ways."""
 
     decimal: Literal[".", ","] | None = None

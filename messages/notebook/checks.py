@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from messages.kernel import CellRun
-from messages.notebook.events import Cell, Ran
+from messages.notebook.events import NotebookCell, Ran
 
 PATH = re.compile(
     r"(?:(?<![\w.:/~}\])-])(?<!\+ ['\"])(?<!\+['\"])|(?<=file://))"
@@ -34,12 +34,12 @@ PLACEHOLDERS = {
 }
 
 
-def digest(cells: Sequence[Cell]) -> str:
+def digest(cells: Sequence[NotebookCell]) -> str:
     whole = repr([(cell.id, cell.type, cell.source) for cell in cells])
     return hashlib.sha256(whole.encode(errors="replace")).hexdigest()[:16]
 
 
-def leaks(cell: Cell) -> Iterator[tuple[str, str]]:
+def leaks(cell: NotebookCell) -> Iterator[tuple[str, str]]:
     """What does not belong in a notebook that is to run elsewhere: its kind, and a sentence."""
     if found := PATH.search(cell.source):
         yield "path", f"has the absolute path {found[0][:80]}; use a relative one"
@@ -49,7 +49,7 @@ def leaks(cell: Cell) -> Iterator[tuple[str, str]]:
         yield "install", "installs a package; name it in the text instead"
 
 
-def gaps(cell: Cell) -> Iterator[tuple[str, str]]:
+def gaps(cell: NotebookCell) -> Iterator[tuple[str, str]]:
     if cell.type in PLACEHOLDERS and (found := PLACEHOLDERS[cell.type].search(cell.source)):
         yield "placeholder", f"still has the placeholder {found[0].strip()!r}"
     elif cell.type == "code" and not re.search(r"(?m)^\s*[^#\s]", cell.source):
@@ -63,7 +63,7 @@ def failure(run: CellRun | None) -> Iterator[tuple[str, str]]:
         yield "not_run", "did not run to its end"
 
 
-def faults(cells: Sequence[Cell], ran: Ran | None) -> list[str]:
+def faults(cells: Sequence[NotebookCell], ran: Ran | None) -> list[str]:
     """Why these cells cannot be approved on the strength of this run."""
     found = [f"cell {cell.id} {said}" for cell in cells for _, said in gaps(cell)]
     code = [cell for cell in cells if cell.type == "code"]

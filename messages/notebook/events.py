@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
-from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Word
+from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Summary
 from messages.kernel import CellRun, Confinement, Input
 
 
-class Cell(Message):
+class NotebookCell(Message):
     id: str
     type: Literal["code", "markdown", "raw"]
     source: str
@@ -18,38 +18,38 @@ class Cell(Message):
 
 class Opened(Opening):
     task: str
-    cells: tuple[Cell, ...]
+    cells: tuple[NotebookCell, ...]
     inputs: tuple[Input, ...] = ()
     confinement: Confinement
     folder: str
     """Where the files that the notebook makes are kept."""
 
 
-class Deed(Message):
+class Action(Message):
     """Something that only some roles may do, at some stages."""
 
     by: str
 
 
-class Edited(Deed):
+class Edited(Action):
     kind: Literal["edited"] = "edited"
     cell: str
     source: str
 
 
-class Inserted(Deed):
+class Inserted(Action):
     kind: Literal["inserted"] = "inserted"
-    cell: Cell
+    cell: NotebookCell
     after: str | None
     """None for the top."""
 
 
-class Deleted(Deed):
+class Deleted(Action):
     kind: Literal["deleted"] = "deleted"
     cell: str
 
 
-class Ran(Deed):
+class Ran(Action):
     """The code cells from the first on, in a fresh kernel."""
 
     kind: Literal["ran"] = "ran"
@@ -58,14 +58,14 @@ class Ran(Deed):
     files: tuple[str, ...] = ()
 
 
-class Passed(Deed):
+class Passed(Action):
     """The role is content, and the notebook moves on to the next stage."""
 
     kind: Literal["passed"] = "passed"
     remark: str = ""
 
 
-class Refused(Deed):
+class Refused(Action):
     kind: Literal["refused"] = "refused"
     reasons: str
 
@@ -74,4 +74,4 @@ Event = Annotated[
     Opened | Edited | Inserted | Deleted | Ran | Passed | Refused | ModelAsked | Halted | Revived,
     Field(discriminator="kind"),
 ]
-Payload = Annotated[Begin | Word, Field(discriminator="kind")]
+Payload = Annotated[Begin | Summary, Field(discriminator="kind")]

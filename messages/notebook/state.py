@@ -27,7 +27,7 @@ MOST_CELLS = 2000
 
 
 class Version(Message):
-    cells: tuple[e.Cell, ...]
+    cells: tuple[e.NotebookCell, ...]
     ran: e.Ran | None
 
     @property
@@ -42,7 +42,7 @@ class State(RunState):
 
     task: e.Opened
     stage: Stage = "new"
-    cells: tuple[e.Cell, ...] = ()
+    cells: tuple[e.NotebookCell, ...] = ()
     review: e.Ran | None = None
     """The Reviewer's latest run, and the only one that can support an approval."""
     trial: e.Ran | None = None
@@ -53,7 +53,7 @@ class State(RunState):
     inserted: int = 0
     seen: tuple[str, ...] = ()
 
-    def cell(self, name: str | None) -> e.Cell | None:
+    def cell(self, name: str | None) -> e.NotebookCell | None:
         return next((cell for cell in self.cells if cell.id == name), None)
 
     def _edit_objection(self, event: e.Edited | e.Inserted | e.Deleted) -> str | None:
@@ -80,7 +80,7 @@ class State(RunState):
         flaws = (*leaks(new), *(gaps(new) if new.type == "markdown" else ()))
         return next((f"the text {said}" for _, said in flaws), None)
 
-    def objection(self, event: e.Deed) -> str | None:
+    def objection(self, event: e.Action) -> str | None:
         """Why this may not happen now."""
         if SPEAKERS.get(self.stage) != event.by:
             return f"the notebook is {self.stage}, so it is not the {event.by}'s turn"
@@ -119,7 +119,7 @@ class State(RunState):
 
     def changes(self, event: Any) -> dict[str, Any]:
         match event:
-            case e.Deed() if self.objection(event):
+            case e.Action() if self.objection(event):
                 return {}
             case e.Opened():
                 return {} if self.speakers else {"cells": event.cells}

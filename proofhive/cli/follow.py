@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from messages import jobs
 from messages.base import ProofhiveError
+from messages.notices import Complaint, JobEnded, Notice, Remark, Tick
 from proofhive.cli.progress import progress_for
 from proofhive.cli.terminal import say, show
-from proofhive.jobs.base import Work
-from proofhive.jobs.host import Link
+from proofhive.jobs.base import ClientJob
+from proofhive.jobs.host import HostConnection
 from proofhive.render.results import count
 
 
@@ -35,9 +35,9 @@ class View(Protocol):
     """How one kind of job is shown. Each command that starts a job has one, named `Shown`."""
 
     @property
-    def work(self) -> Work: ...
+    def work(self) -> ClientJob: ...
 
-    def take(self, notice: jobs.Notice) -> None: ...
+    def take(self, notice: Notice) -> None: ...
 
     def conclude(self) -> bool:
         """Show the outcome, and return whether it is a success."""
@@ -58,15 +58,15 @@ class Printer:
         with self.progress.aside():
             show(text)
 
-    def _take(self, notice: jobs.Notice) -> None:
+    def _take(self, notice: Notice) -> None:
         match notice:
-            case jobs.Complaint():
+            case Complaint():
                 self.complain(notice.message)
-            case jobs.Remark():
+            case Remark():
                 say(notice.message)
-            case jobs.Tick():
+            case Tick():
                 self.progress.take(notice)
-            case jobs.JobEnded():
+            case JobEnded():
                 for node, checks in notice.checks.items() if self._address else ():
                     say(f"Node {node} answered {count(checks, 'check')}.")
 
@@ -81,7 +81,10 @@ class Printer:
         self.progress.job, record = work.folder.id, work.record
         if record.in_ray_job:
             say(f"Job {work.folder.id} is kept in {work.folder.path}")
-        with work.folder.claimed(), Link.open(record.checkers, self._address, record.team) as link:
+        with (
+            work.folder.claimed(),
+            HostConnection.open(record.checkers, self._address, record.team) as link,
+        ):
             prepare()
             self.progress.targets = work.record.targets or 0
             try:

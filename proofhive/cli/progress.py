@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from messages import jobs
+from messages.notices import Tick
 from proofhive.cli.terminal import plain
 from proofhive.render import results as words
 
@@ -35,7 +35,7 @@ class Progress:
     def __init__(self) -> None:
         self.job, self.targets, self.noun = "", 0, "hole"
         self._stream = sys.stderr
-        self._tick: jobs.Tick | None = None
+        self._tick: Tick | None = None
         self._first: tuple[float, int] | None = None
         self._said_at = time.monotonic()
 
@@ -58,7 +58,7 @@ class Progress:
         if time.monotonic() - self._said_at > SILENCE_S:
             self._say(f"Still at work: {self._standing()}.")
 
-    def take(self, tick: jobs.Tick) -> None:
+    def take(self, tick: Tick) -> None:
         self._tick = tick
         self._first = self._first or (time.monotonic(), tick.holes_ended)
 

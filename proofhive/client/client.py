@@ -13,18 +13,20 @@ from pathlib import Path
 from typing import Any, Self, Unpack
 
 from lean_pool.project.sources import Projects, check_text, read_text
-from messages import jobs
+from messages import targets
 from messages.base import ProofhiveError
+from messages.notices import CandidatesChecked, Complaint, Finished, Notice
+from messages.orders import CheckCandidates
 from messages.settings import BackendChoice
 from proofhive.client.arguments import Options, Target, located, settled, sorted_out, split_options
 from proofhive.client.job import Job, public
 from proofhive.client.results import Check, Result, Results, Verification
 from proofhive.jobs import verify as verification
-from proofhive.jobs.base import Work
-from proofhive.jobs.host import Link
-from proofhive.jobs.prove import Proving
+from proofhive.jobs.base import ClientJob
+from proofhive.jobs.host import HostConnection
+from proofhive.jobs.prove import ProveJob
 from proofhive.sweeps.comparison import Comparison
-from proofhive.targets.lean import TEXT, Finder, Selection, wanted_files
+from proofhive.targets.lean import TEXT, Selection, TargetFinder, wanted_files
 
 ProofhiveError.__module__ = "proofhive"
 
@@ -38,13 +40,15 @@ def _tactics(candidate: str) -> str:
     return textwrap.dedent(bare).strip()
 
 
-def _one(target: Target, selection: Selection, backend: BackendChoice, *, pin: bool) -> jobs.Target:
+def _one(
+    target: Target, selection: Selection, backend: BackendChoice, *, pin: bool
+) -> targets.Target:
     path, line = located(target)
     if path is None:
-        source = Finder(selection, backend, pin=pin).of_text(1, str(target))
-        return jobs.Target(file=TEXT, source=source)
+        source = TargetFinder(selection, backend, pin=pin).of_text(1, str(target))
+        return targets.Target(file=TEXT, source=source)
     source = Projects(backend, pin=pin).source(path, read_text(path))
-    return jobs.Target(file=str(path), source=source, lines=() if line is None else (line,))
+    return targets.Target(file=str(path), source=source, lines=() if line is None else (line,))
 
 
 class Client:
@@ -56,10 +60,10 @@ class Client:
 
     def __init__(self, address: str | None = None, **options: Unpack[Options]) -> None:
         self._address, self._options = address, options
-        self._link: Link | None = None
+        self._link: HostConnection | None = None
         self._lock = threading.Lock()
         self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
-        self._sweeps: weakref.WeakSet[Work] = weakref.WeakSet()
+        self._sweeps: weakref.WeakSet[ClientJob] = weakref.WeakSet()
         self._is_closed = False
 
     def __enter__(self) -> Self:
@@ -90,19 +94,19 @@ class Client:
             self._link.close()
         self._link = None
 
-    def _team(self, checkers: int | None) -> Link:
+    def _team(self, checkers: int | None) -> HostConnection:
         with self._lock:
             if self._is_closed:
                 raise ProofhiveError("This client is closed.")
             if not self._link or not self._link.answers():
                 self._let_go()
-                self._link = Link.open(checkers, self._address)
+                self._link = HostConnection.open(checkers, self._address)
                 atexit.register(self._let_go)
             return self._link
 
     def _begin(
         self, targets: Target | Iterable[Target], given: Mapping[str, Any], write: bool, out: Folder
-    ) -> tuple[Proving, Generator[jobs.Notice, None, None]]:
+    ) -> tuple[ProveJob, Generator[Notice, None, None]]:
         options, (paths, texts) = {**self._options, **given}, sorted_out(targets)
         config, selection = settled(options, paths)
         said: list[str] = []
@@ -110,13 +114,13 @@ class Client:
         if said and not files and not texts:
             raise ProofhiveError(" ".join(said))
         link = self._team(config.checkers)
-        work = Proving.begin(
+        work = ProveJob.begin(
             selection, options, config, out=os.fspath(out) if out else None, write=write
         )
         work.prepare(files, texts, said, lambda _: None)
 
-        def notices() -> Generator[jobs.Notice, None, None]:
-            yield from (jobs.Complaint(message=message) for message in work.record.complaints)
+        def notices() -> Generator[Notice, None, None]:
+            yield from (Complaint(message=message) for message in work.record.complaints)
             with work.folder.claimed():
                 yield from work.notices(link)
 
@@ -166,9 +170,9 @@ class Client:
         problems = []
         with contextlib.closing(self._begin(targets, options, write, out)[1]) as notices:
             for notice in notices:
-                if isinstance(notice, jobs.Finished):
+                if isinstance(notice, Finished):
                     yield from map(public, notice.results)
-                elif isinstance(notice, jobs.Complaint):
+                elif isinstance(notice, Complaint):
                     problems.append(notice.message)
         if problems:
             raise ProofhiveError(" ".join(problems))
@@ -180,14 +184,14 @@ class Client:
         texts = [candidates] if isinstance(candidates, str) else list(candidates)
         config, selection = settled({**self._options, **options, "provider": "none"})
         link, unique = self._team(config.checkers), tuple(dict.fromkeys(map(_tactics, texts)))
-        order = jobs.Judge(
+        order = CheckCandidates(
             target=_one(target, selection, config.settings.backend, pin=True),
             candidates=unique,
             settings=config.settings,
             checkers=config.checkers,
         )
         (judged,) = link.ask(order)
-        assert isinstance(judged, jobs.Judged)
+        assert isinstance(judged, CandidatesChecked)
         found = dict(zip(unique, judged.judgements, strict=True))
         return [Check(**dict(found[_tactics(text)]) | {"candidate": text}) for text in texts]
 
@@ -221,14 +225,14 @@ class Client:
             parsed = read_spec(Path(spec), about)
         lineup = arms.line_up(parsed, given, trust=trust, is_users=is_users)
         link, problems = self._team(lineup.config.checkers), list[str]()
-        sweep = work.Sweeping.begin(
+        sweep = work.SweepJob.begin(
             work.selection_of(parsed), given, lineup.config, out=os.fspath(out) if out else None,
             team=lineup.team, is_sweep=True,
         )  # fmt: skip
         self._sweeps.add(sweep)
         with sweep.folder.claimed():
             sweep.prepare(parsed, lineup, problems.append)
-            problems += (n.message for n in sweep.notices(link) if isinstance(n, jobs.Complaint))
+            problems += (n.message for n in sweep.notices(link) if isinstance(n, Complaint))
         if not (found := sweep.comparison()):
             raise ProofhiveError(" ".join(problems))
         return found.model_copy(update={"remarks": (*problems, *found.remarks)})

@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from messages import jobs, results
+from messages import results
 from messages.base import ProofhiveError
+from messages.notices import Complaint, FileSettled, Finished, Notice, Remark, RunEnded
 from proofhive.client.results import Event, Result, Results
-from proofhive.jobs.prove import Proving
+from proofhive.jobs.prove import ProveJob
 from proofhive.render import results as words
 
 
@@ -19,7 +20,7 @@ def public(result: results.Result) -> Result:
 class Job:
     """Made by `Client.submit`."""
 
-    def __init__(self, work: Proving, notices: Iterator[jobs.Notice]) -> None:
+    def __init__(self, work: ProveJob, notices: Iterator[Notice]) -> None:
         self._work = work
         self._started = time.monotonic()
         self._events: list[Event] = []
@@ -37,17 +38,17 @@ class Job:
     def folder(self) -> Path:
         return self._work.folder.path
 
-    def _events_of(self, notice: jobs.Notice) -> Iterator[Event]:
+    def _events_of(self, notice: Notice) -> Iterator[Event]:
         match notice:
-            case jobs.Complaint():
+            case Complaint():
                 yield Event("problem", notice.message)
-            case jobs.Remark():
+            case Remark():
                 yield Event("remark", notice.message)
-            case jobs.RunEnded():
+            case RunEnded():
                 yield Event("progress", f"{notice.holes_ended} of {notice.holes_found} holes done")
-            case jobs.Finished():
+            case Finished():
                 yield from (Event("result", words.headline(r), public(r)) for r in notice.results)
-            case jobs.FileSettled():
+            case FileSettled():
                 self._holes[notice.target] = tuple(map(public, notice.results))
                 name = f"{notice.file}:{notice.row.number}" if notice.row else notice.file
                 if notice.patched and (notice.is_solved or name not in self._texts):
@@ -71,7 +72,7 @@ class Job:
             summary=tally.summary(time.monotonic() - self._started),
         )
 
-    def _follow(self, notices: Iterator[jobs.Notice]) -> None:
+    def _follow(self, notices: Iterator[Notice]) -> None:
         outcome: Results | Exception
         try:
             for notice in notices:

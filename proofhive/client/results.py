@@ -99,7 +99,7 @@ class Results(Sequence[Result]):
         return _table((result._row() for result in self.holes[:SHOWN]), self._caption())
 
 
-class Check(results.Judgement):
+class Check(results.CandidateResult):
     """Lean's word on one candidate. Only the gate makes it `solved` or `sorry_decreased`."""
 
     def _repr_html_(self) -> str:

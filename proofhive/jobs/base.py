@@ -7,24 +7,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from messages import jobs
 from messages.base import ProofhiveError
+from messages.notices import Complaint, JobEnded, Notice
+from messages.orders import Start
 from messages.settings import Model
-from proofhive.jobs.folder import JobFolder, Record
-from proofhive.jobs.host import Call, Link, in_ray_job
+from proofhive.jobs.folder import JobFolder, JobRecord
+from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import Config, keys_for
 from proofhive.targets.lean import Complain, Selection
 
 
-class Work:
+class ClientJob:
     """Each kind of job says what it does with a notice, and how it stands at the end."""
 
-    def __init__(self, folder: JobFolder, record: Record, keys: Mapping[str, str]) -> None:
+    def __init__(self, folder: JobFolder, record: JobRecord, keys: Mapping[str, str]) -> None:
         self.folder, self.record = folder, record
         self.is_stopped = False
         self._keys = dict(keys)
-        self._call: Call | None = None
+        self._call: HostRequest | None = None
 
     @classmethod
     def begin(
@@ -38,7 +39,7 @@ class Work:
     ) -> Self:
         """`fields` are the record's."""
         folder = JobFolder.create(out)
-        record = Record(
+        record = JobRecord(
             job=folder.id,
             at=time.time(),
             folder=os.fsencode(Path.cwd()).decode(errors="replace"),
@@ -91,7 +92,7 @@ class Work:
     def _open(self) -> None:
         """Called before the first notice."""
 
-    def _take(self, notice: jobs.Notice) -> Iterable[str]:
+    def _take(self, notice: Notice) -> Iterable[str]:
         """Keep what a notice brings. Yields what went wrong."""
         return ()
 
@@ -99,10 +100,10 @@ class Work:
         """Whether no run is left for `resume`, and the count of each status."""
         raise NotImplementedError
 
-    def _order(self) -> jobs.Start:
+    def _order(self) -> Start:
         record = self.record
         first = next(self.folder.targets()) if record.team == "prover" else None
-        return jobs.Start(
+        return Start(
             job=record.job,
             team=record.team,
             is_sweep=record.is_sweep,
@@ -113,7 +114,7 @@ class Work:
             keys=self._keys,
         )
 
-    def notices(self, link: Link) -> Iterator[jobs.Notice]:
+    def notices(self, link: HostConnection) -> Iterator[Notice]:
         ended = not self.record.targets
         if self.record.targets and not self.is_stopped:
             self._open()
@@ -121,8 +122,8 @@ class Work:
             if self.is_stopped:
                 self.stop()
             for notice in self._call:
-                yield from (jobs.Complaint(message=message) for message in self._take(notice))
-                ended |= isinstance(notice, jobs.JobEnded) and not notice.stopped
+                yield from (Complaint(message=message) for message in self._take(notice))
+                ended |= isinstance(notice, JobEnded) and not notice.stopped
                 yield notice
         is_whole, statuses = self._close()
         with contextlib.suppress(ProofhiveError):  # A full disk has been reported already.

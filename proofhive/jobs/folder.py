@@ -15,9 +15,10 @@ from pydantic import Field, JsonValue, ValidationError
 
 from actors.system.folders import state_folder
 from messages.base import Message, ProofhiveError
-from messages.jobs import TARGETS_NAME, FileSettled, Target
 from messages.log import FORMAT
+from messages.notices import FileSettled
 from messages.settings import Settings
+from messages.targets import TARGETS_NAME, Target
 from messages.teams import TeamName
 from proofhive.jobs.patches import diff
 from proofhive.targets.lean import Selection
@@ -27,7 +28,7 @@ RECORD, RESULTS, PATCH, PROOFS = "job.json", "results.jsonl", "patch.diff", "pro
 FETCHED = "fetched"
 
 
-class Record(Message):
+class JobRecord(Message):
     """All that it takes to go on with a job. It holds no key."""
 
     format: int = FORMAT
@@ -149,10 +150,10 @@ class JobFolder:
                 return cls(read_header(path / LOG_NAME).job, path.resolve())
         raise ProofhiveError(f"{job} is neither a job's id nor a folder with {LOG_NAME} in it.")
 
-    def record(self) -> Record:
+    def record(self) -> JobRecord:
         path = self.path / RECORD
         try:
-            record = Record.model_validate_json(path.read_bytes())
+            record = JobRecord.model_validate_json(path.read_bytes())
         except OSError as error:
             raise ProofhiveError(f"{path} cannot be read: {error.strerror}.") from error
         except ValidationError as error:
@@ -161,7 +162,7 @@ class JobFolder:
             raise ProofhiveError(f"{path} has format {record.format}; it needs a newer proofhive.")
         return record
 
-    def save_record(self, record: Record) -> None:
+    def save_record(self, record: JobRecord) -> None:
         replace(self.path / RECORD, [record.model_dump_json(indent=1)])
 
     @contextlib.contextmanager

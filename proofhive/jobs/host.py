@@ -18,8 +18,8 @@ from pydantic import TypeAdapter
 
 from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
 from actors.system.folders import state_folder
-from messages import jobs
 from messages.base import Message, ProofhiveError
+from messages.notices import Complaint, Done, Notice
 
 # Keys travel with each order. In the environment they would reach every process of Ray's.
 SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|^(?!RAY_).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)")
@@ -47,7 +47,7 @@ def record_path() -> Path:
     return state_folder() / "host.json"
 
 
-class Call:
+class HostRequest:
     """One order, and the notices that answer it."""
 
     def __init__(self, folder: Path, order: Message) -> None:
@@ -72,8 +72,8 @@ class Call:
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
-    def __iter__(self) -> Iterator[jobs.Notice]:
-        notices: TypeAdapter[jobs.Notice] = TypeAdapter(jobs.Notice)
+    def __iter__(self) -> Iterator[Notice]:
+        notices: TypeAdapter[Notice] = TypeAdapter(Notice)
         with (
             self._socket,
             self._socket.makefile("rb") as lines,
@@ -82,13 +82,13 @@ class Call:
             for line in lines:
                 if line.endswith(b"\n"):
                     notice = notices.validate_json(line)
-                    if isinstance(notice, jobs.Done):
+                    if isinstance(notice, Done):
                         return
                     yield notice
         raise self._lost()
 
 
-class Link:
+class HostConnection:
     """With a `process`, the host is this client's own, and ends with it."""
 
     def __init__(
@@ -165,13 +165,13 @@ class Link:
         record_path().write_text(json.dumps(record | {"code": _fingerprint()}))
         self._process = None
 
-    def call(self, order: Message) -> Call:
-        return Call(self.folder, order)
+    def call(self, order: Message) -> HostRequest:
+        return HostRequest(self.folder, order)
 
-    def ask(self, order: Message) -> list[jobs.Notice]:
+    def ask(self, order: Message) -> list[Notice]:
         notices = list(self.call(order))
         for notice in notices:
-            if isinstance(notice, jobs.Complaint):
+            if isinstance(notice, Complaint):
                 raise ProofhiveError(notice.message)
         return notices
 

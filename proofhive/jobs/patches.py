@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from messages.base import ProofhiveError
-from messages.jobs import FileSettled
+from messages.notices import FileSettled
 
 Versions = frozenset[tuple[int, bytes]]
 

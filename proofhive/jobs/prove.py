@@ -4,24 +4,24 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from messages import jobs
 from messages.base import ProofhiveError
+from messages.notices import FileSettled, Notice
 from proofhive.jobs import patches as edits
-from proofhive.jobs.base import Work
-from proofhive.jobs.folder import JobFolder, Record
+from proofhive.jobs.base import ClientJob
+from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.render.results import Tally
-from proofhive.targets.lean import Complain, Finder, Wanted, wanted_files
+from proofhive.targets.lean import Complain, SourceFile, TargetFinder, wanted_files
 from supervisors.prover.settled_files import settlements
 
 
-def renew_targets(work: Work, complain: Complain) -> None:
+def renew_targets(work: ClientJob, complain: Complain) -> None:
     folder, record = work.folder, work.record
-    finder = Finder(record.selection, record.settings.backend, complain)
+    finder = TargetFinder(record.selection, record.settings.backend, complain)
     folder.save_targets(finder.renewed(each, trusted=folder.is_own) for each in folder.targets())
 
 
-class Proving(Work):
-    def __init__(self, folder: JobFolder, record: Record, keys: Mapping[str, str]) -> None:
+class ProveJob(ClientJob):
+    def __init__(self, folder: JobFolder, record: JobRecord, keys: Mapping[str, str]) -> None:
         super().__init__(folder, record, keys)
         self.tally = Tally()
         self.has_unwritten = False
@@ -29,7 +29,7 @@ class Proving(Work):
 
     def prepare(
         self,
-        files: Sequence[Wanted],
+        files: Sequence[SourceFile],
         texts: Iterable[tuple[int, str]],
         said: Sequence[str],
         complain: Complain,
@@ -41,7 +41,7 @@ class Proving(Work):
             complaints.append(message)
             complain(message)
 
-        finder = Finder(self.record.selection, self.record.settings.backend, note)
+        finder = TargetFinder(self.record.selection, self.record.settings.backend, note)
         count = self.folder.save_targets(finder.targets(files, texts))
         self.keep(targets=count, complaints=tuple(complaints))
 
@@ -62,8 +62,8 @@ class Proving(Work):
         self._earlier = edits.versions(settlements(self.folder.log) if self.record.write else ())
         self.folder.clear_results()
 
-    def _take(self, notice: jobs.Notice) -> Iterator[str]:
-        if not isinstance(notice, jobs.FileSettled):
+    def _take(self, notice: Notice) -> Iterator[str]:
+        if not isinstance(notice, FileSettled):
             return
         yield from notice.complaints
         self.tally.add(notice)

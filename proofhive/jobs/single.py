@@ -5,18 +5,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from messages import jobs
 from messages.base import ProofhiveError
-from messages.events import Opening, Word
+from messages.events import Opening, Summary
+from messages.notices import Notice
+from messages.targets import TASK_NAME
 from proofhive.cli.follow import Printer
-from proofhive.jobs.base import Work
-from proofhive.jobs.folder import JobFolder, Record, replace
+from proofhive.jobs.base import ClientJob
+from proofhive.jobs.folder import JobFolder, JobRecord, replace
 from supervisors.eventlog import read_lines
 from supervisors.team import team_named
 
 
-class Errand(Work):
-    def __init__(self, folder: JobFolder, record: Record, keys: Mapping[str, str]) -> None:
+class SingleRunJob(ClientJob):
+    def __init__(self, folder: JobFolder, record: JobRecord, keys: Mapping[str, str]) -> None:
         super().__init__(folder, record, keys)
         self.state: Any = None
         """As far as the log has been read."""
@@ -24,7 +25,7 @@ class Errand(Work):
         self._news: list[tuple[str, str]] = []
 
     def prepare(self, task: Opening) -> None:
-        replace(self.folder.path / jobs.TASK_NAME, [task.model_dump_json()])
+        replace(self.folder.path / TASK_NAME, [task.model_dump_json()])
         self.keep(targets=1)
 
     def _catch_up(self) -> None:
@@ -34,7 +35,7 @@ class Errand(Work):
             if line.startswith(b'{"kind":"turn"'):
                 turn = team.read(line)
                 self.state = team.fold(self.state, turn)
-                if turn.sent and isinstance(turn.sent.payload, Word):
+                if turn.sent and isinstance(turn.sent.payload, Summary):
                     self._news.append((turn.agent, turn.sent.payload.text))
 
     def news(self) -> Iterator[tuple[str, str]]:
@@ -53,11 +54,11 @@ class Errand(Work):
 class Followed:
     """What the analyst's view and the notebook team's share."""
 
-    def __init__(self, printer: Printer, work: Errand) -> None:
+    def __init__(self, printer: Printer, work: SingleRunJob) -> None:
         self.printer, self.work = printer, work
         printer.progress.noun = "task"
 
-    def take(self, _: jobs.Notice) -> None:
+    def take(self, _: Notice) -> None:
         for role, text in self.work.news():
             self.printer.progress.step("turn", f"{role}: {text}", {"role": role, "text": text})
 
@@ -73,7 +74,7 @@ def free_place(output: str | None, *, overwrite: bool) -> str | None:
     return str(path)
 
 
-def deliver(notebook: Mapping[str, Any], own: Path, work: Errand) -> Path:
+def deliver(notebook: Mapping[str, Any], own: Path, work: SingleRunJob) -> Path:
     """The job keeps a copy. A file that appeared at the user's place meanwhile is left alone."""
     text, record = json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True), work.record
     earlier = own.read_bytes() if own.exists() else None

@@ -10,7 +10,7 @@ from actors.kernel.outputs import missing_package
 from messages.base import Message
 from messages.kernel import CellRun
 from messages.notebook.checks import KEY, PATH, failure, gaps, leaks
-from messages.notebook.events import Cell
+from messages.notebook.events import NotebookCell
 from proofhive.render.results import count
 
 BRANCHES = (
@@ -19,7 +19,7 @@ BRANCHES = (
 )  # fmt: skip
 
 
-class Problem(Message):
+class CellProblem(Message):
     cell: str
     kind: str
     message: str
@@ -37,11 +37,11 @@ class CellReport(Message):
     """One, and one more for each branch."""
 
 
-class Report(Message):
+class NotebookReport(Message):
     ok: bool
     notebook: str
     cells: tuple[CellReport, ...]
-    problems: tuple[Problem, ...]
+    problems: tuple[CellProblem, ...]
     missing_packages: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -77,15 +77,18 @@ def _stored_leaks(outputs: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, s
 
 
 def report(
-    name: str, notebook: Mapping[str, Any], cells: Sequence[Cell], runs: Mapping[str, CellRun]
-) -> Report:
-    rows, problems = [], list[Problem]()
+    name: str,
+    notebook: Mapping[str, Any],
+    cells: Sequence[NotebookCell],
+    runs: Mapping[str, CellRun],
+) -> NotebookReport:
+    rows, problems = [], list[CellProblem]()
     for index, (cell, stored) in enumerate(zip(cells, notebook["cells"], strict=True), 1):
         run, is_code = runs.get(cell.id), cell.type == "code"
         found = [*gaps(cell), *leaks(cell), *_stored_leaks(stored.get("outputs", ()))]
         if is_code:
             found[:0] = ((kind, said.rstrip(".")) for kind, said in failure(run))
-        problems += (Problem(cell=cell.id, kind=kind, message=said) for kind, said in found)
+        problems += (CellProblem(cell=cell.id, kind=kind, message=said) for kind, said in found)
         nodes = ast.walk(parsed(cell.source)) if is_code else ()
         rows.append(
             CellReport(
@@ -100,7 +103,7 @@ def report(
             )
         )
     missing = dict.fromkeys(filter(None, (missing_package(run.error) for run in runs.values())))
-    return Report(
+    return NotebookReport(
         ok=not problems,
         notebook=name,
         cells=tuple(rows),

@@ -13,7 +13,7 @@ from actors.analyst.provenance import parsed
 from actors.kernel.outputs import cleaned
 from messages.base import ProofhiveError
 from messages.kernel import CellRun, Input
-from messages.notebook.events import Cell
+from messages.notebook.events import NotebookCell
 from messages.notebook.state import MOST_CELLS
 from proofhive.settings.layers import read_settings
 from proofhive.targets.data_files import MAX_FILES, gather_inputs
@@ -89,9 +89,9 @@ def read_notebook(path: Path) -> dict[str, Any]:
     return notebook
 
 
-def cells_of(notebook: Mapping[str, Any]) -> tuple[Cell, ...]:
+def cells_of(notebook: Mapping[str, Any]) -> tuple[NotebookCell, ...]:
     return tuple(
-        Cell(
+        NotebookCell(
             id=cell["id"],
             type=cell["cell_type"] if cell["cell_type"] in ("code", "markdown") else "raw",
             source=cell["source"],
@@ -102,7 +102,7 @@ def cells_of(notebook: Mapping[str, Any]) -> tuple[Cell, ...]:
     )
 
 
-def _named(cells: Sequence[Cell]) -> Iterator[str]:
+def _named(cells: Sequence[NotebookCell]) -> Iterator[str]:
     for node in (n for c in cells if c.type == "code" for n in ast.walk(parsed(c.source))):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield re.split(r"/?[^/]*[*?]", node.value)[0] if "/" in node.value else node.value
@@ -126,7 +126,7 @@ def _beside(folder: Path, name: Path) -> Iterator[Input]:
             yield each.model_copy(update={"name": str(name.parent / each.name)})
 
 
-def neighbours(path: Path, cells: Sequence[Cell]) -> tuple[Input, ...]:
+def neighbours(path: Path, cells: Sequence[NotebookCell]) -> tuple[Input, ...]:
     """The files beside a notebook that its own code names. It may overwrite its copies of them."""
     found: dict[str, Input] = {}
     folder, room = path.resolve().parent, COPIED_BYTES
@@ -141,7 +141,7 @@ def neighbours(path: Path, cells: Sequence[Cell]) -> tuple[Input, ...]:
 
 
 def assembled(
-    start: Mapping[str, Any], cells: Sequence[Cell], runs: Mapping[str, CellRun]
+    start: Mapping[str, Any], cells: Sequence[NotebookCell], runs: Mapping[str, CellRun]
 ) -> dict[str, Any]:
     """All that the first notebook had beside text and outputs is kept."""
     before = {cell["id"]: cell for cell in start["cells"]}

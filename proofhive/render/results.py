@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import comb
 
 from messages.chat import Usage
-from messages.jobs import FileSettled, Tick
+from messages.notices import FileSettled, Tick
 from messages.results import Result
 from messages.tactics import indent
 

@@ -14,11 +14,11 @@ from messages.events import ModelAsked
 from messages.log import Header
 from messages.prover.state import State as Proof
 from messages.results import Result
-from messages.sweeps import Cell
+from messages.sweeps import SweepCell
 from proofhive.render import events as telling
 from proofhive.render import results as words
 from proofhive.sweeps.comparison import Comparison
-from proofhive.sweeps.evidence import of_log
+from proofhive.sweeps.data import of_log
 from proofhive.sweeps.verdict import compare
 from supervisors.analyst.outcome import outcome
 from supervisors.eventlog import read_header, read_turns
@@ -32,11 +32,11 @@ TEXT_LENGTH = 6000
 
 
 @dataclass
-class Facts:
+class ReportData:
     header: Header
     comparison: Comparison | None = None
-    cells: list[Cell] = field(default_factory=list)
-    apart: list[Cell] = field(default_factory=list)
+    cells: list[SweepCell] = field(default_factory=list)
+    apart: list[SweepCell] = field(default_factory=list)
     goals: dict[str, str] = field(default_factory=dict)
     """By target, for a cell that has no run."""
     stories: dict[str, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))
@@ -59,8 +59,8 @@ def _lines(event: Any) -> Iterator[str]:
         yield from filter(None, (reply.text, *(f"{c.name}({c.arguments})" for c in reply.calls)))
 
 
-def _of_result(result: Result) -> Cell:
-    return Cell(
+def _of_result(result: Result) -> SweepCell:
+    return SweepCell(
         arm="prover",
         target=f"{words.place(result)}: {result.name or result.declaration}",
         seed=result.attempt,
@@ -70,7 +70,7 @@ def _of_result(result: Result) -> Cell:
     )
 
 
-def _of_state(team: str, state: Any) -> Cell:
+def _of_state(team: str, state: Any) -> SweepCell:
     if isinstance(state, Proof):
         return _of_result(statuses.of_run(state))
     if isinstance(state, Analysis):
@@ -92,27 +92,27 @@ def _of_state(team: str, state: Any) -> Cell:
         "iterations": state.iterations,
         "usage": state.usage,
     }
-    return Cell(arm=team, seed=1, run=state.run, **own | used)
+    return SweepCell(arm=team, seed=1, run=state.run, **own | used)
 
 
-def gather(log: Path, *, stories: bool) -> Facts:
-    facts, evidence = Facts(read_header(log)), of_log(log)
-    if evidence:
+def gather(log: Path, *, stories: bool) -> ReportData:
+    facts, sweep = ReportData(read_header(log)), of_log(log)
+    if sweep:
         facts.comparison, facts.cells, facts.apart = (
-            compare(evidence),
-            evidence.cells,
-            evidence.apart,
+            compare(sweep),
+            sweep.cells,
+            sweep.apart,
         )
-        facts.goals = {aim.id: aim.goal for aim in evidence.plans[0].aims}
+        facts.goals = {aim.id: aim.goal for aim in sweep.plans[0].aims}
     else:
         files = sorted(latest_settlements(log), key=lambda settled: settled.target)
         facts.cells = [_of_result(result) for settled in files for result in settled.results]
     team, settled = team_named(facts.header.team), {cell.run for cell in facts.cells}
     states: dict[str, Any] = {}
     began: dict[str, float] = {}
-    for turn in read_turns(log, team.read) if stories or not evidence else ():
+    for turn in read_turns(log, team.read) if stories or not sweep else ():
         root = turn.run.partition("/")[0]
-        if turn.run == root and root not in settled and not evidence:
+        if turn.run == root and root not in settled and not sweep:
             states[root] = team.fold(states.get(root), turn)
         if stories:
             texts = [shortened(text, TEXT_LENGTH) for each in turn.events for text in _lines(each)]

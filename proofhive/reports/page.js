@@ -1,6 +1,6 @@
 "use strict";
 // Text reaches the page only as text nodes.
-const ROWS_A_PAGE = 100;
+const ROWS_PER_PAGE = 100;
 const MARKS = {
   solved: ["✓", "good"], answered: ["✓", "good"], validated: ["✓", "good"],
   sorry_decreased: ["◐", "part"], disproved: ["≠", "other"], refused: ["–", "none"],
@@ -90,14 +90,14 @@ unpack("data").then((data) => {
   function draw(step) {
     const wanted = byId("filter").value.toLowerCase();
     const kept = rows.filter((row) => row.words.includes(wanted) && (row.differs || !byId("differ").checked));
-    const pages = Math.max(1, Math.ceil(kept.length / ROWS_A_PAGE));
+    const pages = Math.max(1, Math.ceil(kept.length / ROWS_PER_PAGE));
     page = step ? page + step : 0;
     byId("page").textContent = `${page + 1} of ${pages}`;
     byId("back").disabled = page === 0;
     byId("next").disabled = page === pages - 1;
     byId("grid").replaceChildren(
       make("tr", "", ...["target", ...data.arms].map((name) => make("th", "", name))),
-      ...kept.slice(page * ROWS_A_PAGE, (page + 1) * ROWS_A_PAGE).map((row) =>
+      ...kept.slice(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE).map((row) =>
         make("tr", "", make("td", "", row.name),
           ...row.arms.map((cells) => make("td", "", ...cells.map((number) => button(data, number)))))));
   }

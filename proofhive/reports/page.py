@@ -13,10 +13,10 @@ from markupsafe import Markup
 
 from messages.sweeps import SEARCH
 from proofhive.reports import plots
-from proofhive.reports.data import SUCCESSES, Facts
+from proofhive.reports.data import SUCCESSES, ReportData
 from proofhive.sweeps.comparison import HEADINGS
 
-CELLS_A_PART = 50
+CELLS_PER_PART = 50
 
 
 def _packed(value: Any) -> str:
@@ -32,7 +32,7 @@ def _hashed(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def as_html(facts: Facts) -> str:
+def as_html(facts: ReportData) -> str:
     cells = [*facts.cells, *facts.apart]
     arms = {arm: n for n, arm in enumerate([*facts.arms, *[SEARCH] * bool(facts.apart)])}
     targets = {name: n for n, name in enumerate(dict.fromkeys(cell.target for cell in cells))}
@@ -42,7 +42,7 @@ def as_html(facts: Facts) -> str:
         "cells": [
             [targets[cell.target], arms[cell.arm], cell.seed, cell.outcome] for cell in cells
         ],
-        "part": CELLS_A_PART,
+        "part": CELLS_PER_PART,
         "successes": SUCCESSES,
     }
     details = [
@@ -50,7 +50,7 @@ def as_html(facts: Facts) -> str:
         | {"goal": facts.goals.get(cell.target), "runs": facts.stories.get(cell.run, {})}
         for cell in cells
     ]
-    parts = (details[at : at + CELLS_A_PART] for at in range(0, len(cells), CELLS_A_PART))
+    parts = (details[at : at + CELLS_PER_PART] for at in range(0, len(cells), CELLS_PER_PART))
     style, script = _own("page.css"), _own("page.js")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_own("page.html")).render(

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from messages.sweeps import Cell
-from proofhive.reports.data import SUCCESSES, Facts
+from messages.sweeps import SweepCell
+from proofhive.reports.data import SUCCESSES, ReportData
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 470, 12, 210
 
@@ -28,7 +28,7 @@ def _ticks(most: float, least_step: float = 0) -> list[float]:
 
 
 def _plot(
-    title: str, arms: Sequence[str], cells: Sequence[Cell], use: Callable[[Cell], float]
+    title: str, arms: Sequence[str], cells: Sequence[SweepCell], use: Callable[[SweepCell], float]
 ) -> Plot:
     cheapest: dict[str, dict[str, float]] = defaultdict(dict)
     for cell in (cell for cell in cells if cell.outcome in SUCCESSES):
@@ -53,7 +53,7 @@ def _plot(
     return Plot(title, lines, [(x(t), f"{t:g}") for t in across], [(y(t), f"{t:g}") for t in up])
 
 
-def plots(facts: Facts) -> list[Plot]:
+def plots(facts: ReportData) -> list[Plot]:
     arms, cells = facts.arms, facts.cells
     time = _plot(
         "Targets solved, against seconds of work a cell", arms, cells, lambda c: c.elapsed_s

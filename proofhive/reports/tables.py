@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from messages.sweeps import Cell
+from messages.sweeps import SweepCell
 from proofhive.cli.terminal import plain
 from proofhive.notebooks.document import as_text
-from proofhive.reports.data import Facts
+from proofhive.reports.data import ReportData
 from proofhive.sweeps.comparison import HEADINGS
 
 COLUMNS = (
@@ -18,12 +18,12 @@ COLUMNS = (
 )  # fmt: skip
 
 
-def _row(cell: Cell) -> list[Any]:
+def _row(cell: SweepCell) -> list[Any]:
     fields = dict(cell) | dict(cell.usage) | {"cost_usd": cell.usage.cost}
     return [fields[name] for name in COLUMNS]
 
 
-def as_csv(facts: Facts) -> str:
+def as_csv(facts: ReportData) -> str:
     def inert(value: Any) -> Any:
         is_formula = isinstance(value, str) and re.match(r"\s*[=+@＝＋－＠-]|[\t\r]", value)
         return f"'{value}" if is_formula else value
@@ -46,7 +46,7 @@ def _table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _blocks(facts: Facts) -> Iterator[str]:
+def _blocks(facts: ReportData) -> Iterator[str]:
     yield f"# Job {_line(facts.header.job)}"
     if found := facts.comparison:
         for each in found.verdicts:
@@ -63,5 +63,5 @@ def _blocks(facts: Facts) -> Iterator[str]:
     yield _table(("target", "arm", "seed", "outcome", "seconds", "proof, answer or reason"), rows)
 
 
-def as_markdown(facts: Facts) -> str:
+def as_markdown(facts: ReportData) -> str:
     return "\n\n".join(_blocks(facts)) + "\n"

@@ -19,7 +19,7 @@ BUDGETS = ("max_tokens", "max_cost")
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ArmSettings:
     team: TeamName
     arms: tuple[Arm, ...]
     search: Settings | None
@@ -27,7 +27,7 @@ class Lineup:
     """The baseline's, with the whole sweep's budget and every arm's keys."""
 
 
-def _for_a_cell(settings: Settings, own: Mapping[str, Any], team: str) -> Settings:
+def _per_cell(settings: Settings, own: Mapping[str, Any], team: str) -> Settings:
     """An arm's budget is for each of its cells. Without one, there is a generous default."""
     calls = settings.calls
     replies = calls.samples if team == "prover" else len(TEAMS[team].model_roles)
@@ -49,7 +49,7 @@ def _shared_search(arms: Sequence[Settings], *, same_timeout: bool) -> Settings 
 
 def line_up(
     spec: Spec, given: Mapping[str, Any], *, trust: bool, is_users: bool, keys_needed: bool = True
-) -> Lineup:
+) -> ArmSettings:
     """An arm's own options come first, then the command's, then the spec's."""
     team: TeamName = "analyst" if spec.questions else "prover"
     command, *usual = read_layers(given)
@@ -62,7 +62,7 @@ def line_up(
             configs.append(configure(layers, team, trust=trust, keys_needed=keys_needed))
         except ProofhiveError as error:
             raise ProofhiveError(f"The arm {arm.name}: {error}") from None
-    settings = [_for_a_cell(c.settings, own, team) for c, own in zip(configs, owns, strict=True)]
+    settings = [_per_cell(c.settings, own, team) for c, own in zip(configs, owns, strict=True)]
     same_timeout = len({own.get("timeout") for own in owns}) == 1
     search = _shared_search(settings, same_timeout=same_timeout) if team == "prover" else None
     arms = tuple(
@@ -75,10 +75,10 @@ def line_up(
     }
     keys = {provider: key for config in configs for provider, key in config.keys.items()}
     config = replace(configs[0], settings=settings[0].with_calls(**whole), keys=keys)
-    return Lineup(team, arms, search, config)
+    return ArmSettings(team, arms, search, config)
 
 
-def most_a_cell(arm: Arm) -> Usage:
+def most_per_cell(arm: Arm) -> Usage:
     """As if every token were an output token of the arm's dearest model."""
     calls = arm.settings.calls
     tokens = calls.max_tokens or 0

@@ -5,22 +5,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from messages.settings import Settings
-from messages.sweeps import Cell
+from messages.sweeps import SweepCell
 from proofhive.render.results import count
-from proofhive.sweeps.evidence import Evidence
+from proofhive.sweeps.data import SweepData
 
 UNSTABLE_MISSING, UNSTABLE_SEEDS = 0.1, 0.5
 
 
-def contamination(evidence: Evidence, arms: Collection[str]) -> list[str]:
+def contamination(sweep: SweepData, arms: Collection[str]) -> list[str]:
     """Each sign that these arms did not all face the same targets."""
     signs = []
     counts: dict[str, set[int]] = defaultdict(set)
     snapshots: dict[str, set[str]] = defaultdict(set)
     files: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-    for aim in (aim for plan in evidence.plans for aim in plan.aims):
+    for aim in (aim for plan in sweep.plans for aim in plan.aims):
         snapshots[aim.id].add(aim.snapshot)
-    for cell in evidence.cells:
+    for cell in sweep.cells:
         if cell.arm not in arms or cell.is_missing:
             continue
         if cell.outcome == "already_solved":
@@ -44,17 +44,17 @@ def _budget(settings: Settings) -> str:
     return ", ".join(parts + ([f"${calls.max_cost:g}"] if calls.max_cost else []))
 
 
-def _budgets(evidence: Evidence) -> str:
-    said = {arm.name: _budget(arm.settings) for plan in evidence.plans for arm in plan.arms}
-    for arm, numbers in evidence.iterations.items():
+def _budgets(sweep: SweepData) -> str:
+    said = {arm.name: _budget(arm.settings) for plan in sweep.plans for arm in plan.arms}
+    for arm, numbers in sweep.iterations.items():
         said.setdefault(arm, f"{' or '.join(map(str, sorted(numbers)))} iterations")
-    each = {arm: said.get(arm, "not stated") for arm in evidence.arms}
+    each = {arm: said.get(arm, "not stated") for arm in sweep.arms}
     if len(set(each.values())) == 1:
-        return f"{each[evidence.arms[0]]} a cell" if said else "not stated"
+        return f"{each[sweep.arms[0]]} a cell" if said else "not stated"
     return "a cell has, " + "; ".join(f"in {arm}, {text}" for arm, text in each.items())
 
 
-def _stability(tries: Sequence[Sequence[Cell]]) -> str:
+def _stability(tries: Sequence[Sequence[SweepCell]]) -> str:
     cells = [cell for each in tries for cell in each]
     missing = sum(cell.is_missing for cell in cells)
     ran = [[cell.outcome == "solved" for cell in each if not cell.is_missing] for each in tries]
@@ -70,37 +70,37 @@ def _stability(tries: Sequence[Sequence[Cell]]) -> str:
     return f"stable: {facts}"
 
 
-def _isolation(evidence: Evidence) -> str:
-    if signs := contamination(evidence, evidence.arms):
+def _isolation(sweep: SweepData) -> str:
+    if signs := contamination(sweep, sweep.arms):
         return f"broken: {'; '.join(signs[:3])}"
-    ran = [cell for cell in evidence.cells if not cell.is_missing]
+    ran = [cell for cell in sweep.cells if not cell.is_missing]
     if ran and all(cell.snapshot for cell in ran):
         return "confirmed: all cells of a target have one snapshot hash"
     return "not confirmed: some results record no snapshot" if ran else "not confirmed: no cell ran"
 
 
-def caveats(evidence: Evidence, baseline: Sequence[Sequence[Cell]]) -> dict[str, str]:
+def caveats(sweep: SweepData, baseline: Sequence[Sequence[SweepCell]]) -> dict[str, str]:
     def stated(name: str) -> str:
-        texts = dict.fromkeys(filter(None, (getattr(plan, name) for plan in evidence.plans)))
+        texts = dict.fromkeys(filter(None, (getattr(plan, name) for plan in sweep.plans)))
         return "; ".join(texts) or "not stated"
 
     return {
         "Domain": stated("domain"),
         "API tier": stated("api_tier"),
-        "Budget": _budgets(evidence),
+        "Budget": _budgets(sweep),
         "Baseline stability": _stability(baseline),
-        "Isolation": _isolation(evidence),
+        "Isolation": _isolation(sweep),
     }
 
 
-def remarks(evidence: Evidence) -> Iterator[str]:
-    if apart := {cell.target for cell in evidence.apart}:
+def remarks(sweep: SweepData) -> Iterator[str]:
+    if apart := {cell.target for cell in sweep.apart}:
         yield (
             f"The search that all arms share settled {count(len(apart), 'target')}, "
             "counted apart from the above."
         )
-    if resting := sum(cell.outcome == "sorry_decreased" for cell in evidence.cells):
+    if resting := sum(cell.outcome == "sorry_decreased" for cell in sweep.cells):
         yield f"{count(resting, 'cell')} ended as sorry_decreased, which does not count as solved."
-    for aside in (each for plan in evidence.plans for each in plan.aside):
+    for aside in (each for plan in sweep.plans for each in plan.aside):
         yield f"Set aside: {aside.target} ({aside.reason})."
-    yield from evidence.remarks
+    yield from sweep.remarks

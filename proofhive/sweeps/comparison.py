@@ -9,7 +9,7 @@ from proofhive.render.results import count
 LISTED = 40
 
 
-class Standing(Message):
+class ArmSummary(Message):
     """One arm's figures. A target is solved if any seed solved it."""
 
     arm: str
@@ -43,7 +43,7 @@ class Standing(Message):
         ]
 
 
-class Verdict(Message):
+class ArmVerdict(Message):
     arm: str
     verdict: Literal["BEATS", "NO BEATS", "INCONCLUSIVE"]
     reason: str
@@ -77,15 +77,15 @@ HEADINGS = (
 class Comparison(Message):
     """`str` gives it as the command line prints it."""
 
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[ArmVerdict, ...]
     baseline: str
-    arms: tuple[Standing, ...]
+    arms: tuple[ArmSummary, ...]
     caveats: dict[str, str]
     remarks: tuple[str, ...]
     job: str = ""
     folder: str = ""
 
-    def headline(self, verdict: Verdict) -> str:
+    def headline(self, verdict: ArmVerdict) -> str:
         return f"{verdict.verdict}: {verdict.arm} against {self.baseline}: {verdict.reason}."
 
     def differences(self) -> list[tuple[str, tuple[str, ...]]]:

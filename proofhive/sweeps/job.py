@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from messages import jobs
 from messages.base import ProofhiveError
+from messages.notices import Notice
 from messages.settings import Model
-from messages.sweeps import SEARCH, Aim, Aside, Cell, Plan
-from proofhive.jobs.base import Work
+from messages.sweeps import SEARCH, Plan, SetAside, SweepCell, SweepTarget
+from messages.targets import PLAN_NAME, Target
+from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import replace
 from proofhive.jobs.prove import renew_targets
 from proofhive.sweeps import result_files as files
 from proofhive.sweeps import targets as aims
-from proofhive.sweeps.arms import Lineup
+from proofhive.sweeps.arms import ArmSettings
 from proofhive.sweeps.comparison import Comparison
-from proofhive.sweeps.evidence import Evidence, of_log
+from proofhive.sweeps.data import SweepData, of_log
 from proofhive.sweeps.spec import Spec
 from proofhive.sweeps.verdict import compare
 from proofhive.targets import lean as targets
@@ -31,21 +32,21 @@ def selection_of(spec: Spec) -> targets.Selection:
 
 
 def make_plan(
-    spec: Spec, lineup: Lineup, complain: targets.Complain, *, unsafe: bool = False
-) -> tuple[Plan, list[jobs.Target]]:
-    found: list[Aim | Aside]
-    sources: list[jobs.Target] = []
+    spec: Spec, lineup: ArmSettings, complain: targets.Complain, *, unsafe: bool = False
+) -> tuple[Plan, list[Target]]:
+    found: list[SweepTarget | SetAside]
+    sources: list[Target] = []
     if spec.questions:
         found = list(aims.questions(Path(spec.questions), complain))
     else:
         wanted = targets.wanted_files(spec.targets, complain)
-        finder = targets.Finder(selection_of(spec), lineup.config.settings.backend, complain)
+        finder = targets.TargetFinder(selection_of(spec), lineup.config.settings.backend, complain)
         sources = list(finder.targets(wanted))
         found = list(aims.holes(sources, complain))
     plan = Plan(
         arms=lineup.arms,
-        aims=tuple(each for each in found if isinstance(each, Aim)),
-        aside=tuple(each for each in found if isinstance(each, Aside)),
+        aims=tuple(each for each in found if isinstance(each, SweepTarget)),
+        aside=tuple(each for each in found if isinstance(each, SetAside)),
         search=lineup.search,
         confinement=confine(unsafe=unsafe) if spec.questions else None,
         **spec.model_dump(include={"seeds", "domain", "api_tier", "parallel"}),
@@ -58,8 +59,8 @@ def make_plan(
     return plan, sources
 
 
-class Sweeping(Work):
-    _evidence: Evidence | None = None
+class SweepJob(ClientJob):
+    _evidence: SweepData | None = None
 
     def comparison(self) -> Comparison | None:
         """Once the notices have ended, unless the sweep never began."""
@@ -67,7 +68,7 @@ class Sweeping(Work):
         return compare(self._evidence).model_copy(update=where) if self._evidence else None
 
     def _plan(self) -> Plan:
-        path = self.folder.path / jobs.PLAN_NAME
+        path = self.folder.path / PLAN_NAME
         try:
             return Plan.model_validate_json(path.read_bytes())
         except (OSError, ValueError) as error:
@@ -77,7 +78,7 @@ class Sweeping(Work):
         return {model for arm in self._plan().arms for model in arm.settings.models.values()}
 
     def prepare(
-        self, spec: Spec, lineup: Lineup, complain: targets.Complain, *, unsafe: bool = False
+        self, spec: Spec, lineup: ArmSettings, complain: targets.Complain, *, unsafe: bool = False
     ) -> None:
         complaints = []
 
@@ -87,7 +88,7 @@ class Sweeping(Work):
 
         plan, sources = make_plan(spec, lineup, note, unsafe=unsafe)
         self.folder.save_targets(sources)
-        replace(self.folder.path / jobs.PLAN_NAME, [plan.model_dump_json()])
+        replace(self.folder.path / PLAN_NAME, [plan.model_dump_json()])
         self.keep(targets=len(plan.aims), complaints=tuple(complaints))
 
     def prepare_again(self, complain: targets.Complain) -> None:
@@ -97,9 +98,9 @@ class Sweeping(Work):
     def _open(self) -> None:
         self._files = files.Writer(self.folder.path / files.FOLDER, self._plan())
 
-    def _take(self, notice: jobs.Notice) -> Iterator[str]:
+    def _take(self, notice: Notice) -> Iterator[str]:
         try:
-            if isinstance(notice, Cell) and notice.arm != SEARCH:
+            if isinstance(notice, SweepCell) and notice.arm != SEARCH:
                 self._files.write(notice)
         except ProofhiveError as error:
             if not self.is_stopped:

@@ -14,10 +14,10 @@ from actors.system.hashes import hash_of
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.log import FORMAT
-from messages.sweeps import MISSING, Cell, Plan
+from messages.sweeps import MISSING, Plan, SweepCell
 from proofhive.jobs.folder import JobFolder, jobs_folder, replace
 from proofhive.settings.layers import read_settings
-from proofhive.sweeps.evidence import Evidence, of_log
+from proofhive.sweeps.data import SweepData, of_log
 from supervisors.eventlog import LOG_NAME
 
 FOLDER, ENDING = "cells", "_result.json"
@@ -37,7 +37,7 @@ class Writer:
         self._aims = {aim.id: aim for aim in plan.aims}
         self._written: set[tuple[object, ...]] = set()
 
-    def write(self, cell: Cell) -> None:
+    def write(self, cell: SweepCell) -> None:
         if (mark := (*cell.key, cell.outcome)) in self._written:
             return
         arm, aim = self._arms[cell.arm], self._aims[cell.target]
@@ -119,15 +119,15 @@ def _stored(path: Path) -> Stored:
     return stored.model_copy(update={"name": stored.name or path.name.removesuffix(ENDING)})
 
 
-def _found(folder: Path, evidence: Evidence) -> list[tuple[str, Stored]]:
+def _found(folder: Path, sweep: SweepData) -> list[tuple[str, Stored]]:
     """Each file below a folder, with its arm. A sweep's log adds the cells that have no file."""
-    logged: dict[Path, dict[tuple[str, str, int | None], Cell]] = {}
+    logged: dict[Path, dict[tuple[str, str, int | None], SweepCell]] = {}
     found = []
     for parent, folders, names in os.walk(folder):
         folders.sort()
         if LOG_NAME in names and (own := of_log(Path(parent, LOG_NAME))):
-            evidence.plans += own.plans
-            evidence.apart += own.apart
+            sweep.plans += own.plans
+            sweep.apart += own.apart
             logged[Path(parent, FOLDER)] = {cell.key: cell for cell in own.cells}
         for name in sorted(names):
             if name.endswith(ENDING) and not name.startswith("."):
@@ -135,18 +135,18 @@ def _found(folder: Path, evidence: Evidence) -> list[tuple[str, Stored]]:
                 found.append((stored.arm or stored.provider or folder.resolve().name, stored))
                 key = stored.arm, stored.target, stored.seed
                 logged.get(Path(parent).parent, {}).pop(key, None)
-    evidence.cells += (cell for cells in logged.values() for cell in cells.values())
+    sweep.cells += (cell for cells in logged.values() for cell in cells.values())
     return found
 
 
-def _cell(arm: str, target: str, stored: Stored, evidence: Evidence) -> Cell:
+def _cell(arm: str, target: str, stored: Stored, sweep: SweepData) -> SweepCell:
     if not (outcome := stored.outcome()):
         said = f"the unknown kind {stored.result_kind!r}" if stored.result_kind else "no outcome"
-        evidence.remarks.append(f"{stored.name} of {arm} has {said}, and counts as missing.")
+        sweep.remarks.append(f"{stored.name} of {arm} has {said}, and counts as missing.")
     if stored.iterations is not None:
-        evidence.iterations.setdefault(arm, set()).add(stored.iterations)
+        sweep.iterations.setdefault(arm, set()).add(stored.iterations)
     usage = stored.model_dump(include={"input_tokens", "output_tokens"})
-    return Cell(
+    return SweepCell(
         arm=arm,
         target=target,
         seed=0,
@@ -157,23 +157,23 @@ def _cell(arm: str, target: str, stored: Stored, evidence: Evidence) -> Cell:
     )
 
 
-def _squared(cells: Sequence[Cell]) -> Iterator[Cell]:
+def _squared(cells: Sequence[SweepCell]) -> Iterator[SweepCell]:
     """Number each arm's tries at a target, and add as missing those that only others had."""
-    tries: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    tries: dict[str, dict[str, list[SweepCell]]] = defaultdict(lambda: defaultdict(list))
     for cell in cells:
         tries[cell.target][cell.arm].append(cell)
     arms = dict.fromkeys(cell.arm for cell in cells)
     for target, by_arm in tries.items():
         most = max(map(len, by_arm.values()))
         for arm in arms:
-            lacking = [Cell(arm=arm, target=target, seed=0, outcome="not_run")] * most
+            lacking = [SweepCell(arm=arm, target=target, seed=0, outcome="not_run")] * most
             for seed, cell in enumerate((by_arm.get(arm, []) + lacking)[:most], 1):
                 yield cell.model_copy(update={"seed": seed})
 
 
-def read_results(places: Sequence[str]) -> Evidence:
+def read_results(places: Sequence[str]) -> SweepData:
     """From folders of result files, ours or older ones, and from sweeps by id or folder."""
-    evidence, stored = Evidence(), list[tuple[str, Stored]]()
+    sweep, stored = SweepData(), list[tuple[str, Stored]]()
     folders: dict[Path, Path] = {}
     for place in places:
         is_job = not Path(place).exists() and (jobs_folder() / place).is_dir()
@@ -183,20 +183,20 @@ def read_results(places: Sequence[str]) -> Evidence:
         folders.setdefault(folder.resolve(), folder)
     for whole, folder in folders.items():
         if not any(parent in folders for parent in whole.parents):
-            before = len(stored), len(evidence.plans)
-            stored += _found(folder, evidence)
-            if before == (len(stored), len(evidence.plans)):
+            before = len(stored), len(sweep.plans)
+            stored += _found(folder, sweep)
+            if before == (len(stored), len(sweep.plans)):
                 raise ProofhiveError(f"{folder} holds no *{ENDING} file.")
     # An old file knows its target only by name, and then so must all.
     by_name = not all(each.target for _, each in stored)
     if by_name:
-        names = {aim.id: aim.name for plan in evidence.plans for aim in plan.aims}
-        evidence.cells = [c.model_copy(update={"target": names[c.target]}) for c in evidence.cells]
+        names = {aim.id: aim.name for plan in sweep.plans for aim in plan.aims}
+        sweep.cells = [c.model_copy(update={"target": names[c.target]}) for c in sweep.cells]
     stored.sort(key=lambda pair: pair[1].seed or 0)
-    evidence.cells += [_cell(a, s.name if by_name else s.target, s, evidence) for a, s in stored]
-    refused = {cell.target for cell in evidence.cells if cell.outcome == "refused"}
-    evidence.remarks += [f"{target} was refused, and is set aside." for target in sorted(refused)]
-    planned = [arm.name for plan in evidence.plans for arm in plan.arms]
-    evidence.arms = list(Counter([*planned, *(cell.arm for cell in evidence.cells)]))
-    evidence.cells = list(_squared([c for c in evidence.cells if c.target not in refused]))
-    return evidence
+    sweep.cells += [_cell(a, s.name if by_name else s.target, s, sweep) for a, s in stored]
+    refused = {cell.target for cell in sweep.cells if cell.outcome == "refused"}
+    sweep.remarks += [f"{target} was refused, and is set aside." for target in sorted(refused)]
+    planned = [arm.name for plan in sweep.plans for arm in plan.arms]
+    sweep.arms = list(Counter([*planned, *(cell.arm for cell in sweep.cells)]))
+    sweep.cells = list(_squared([c for c in sweep.cells if c.target not in refused]))
+    return sweep

@@ -8,8 +8,8 @@ from pathlib import Path
 from actors.runtime.cluster import cores
 from actors.system.hashes import hash_of, inputs_hash
 from lean_pool.project.snapshot import imports_hash, snapshot
-from messages.jobs import Target
-from messages.sweeps import Aim, Aside
+from messages.sweeps import SetAside, SweepTarget
+from messages.targets import Target
 from proofhive.targets import datasets
 from proofhive.targets.data_files import gather_inputs
 from proofhive.targets.holes import Surveyed, surveyed
@@ -33,7 +33,7 @@ def _numbered(seen: Counter[str], name: str) -> str:
     return name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
-def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside]:
+def holes(targets: Sequence[Target], complain: Complain) -> Iterator[SweepTarget | SetAside]:
     seen: Counter[str] = Counter()
     imports: dict[str, str] = {}
     found = _side_by_side(targets) if targets else []
@@ -55,10 +55,10 @@ def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside
             name = _numbered(seen, f"{target.file}: {hole.declaration} #{hash_of(goal)[:6]}")
             if unfit or hole.obstacle:
                 reason = unfit["reason"] if unfit else statuses.untried("", "", hole).reason
-                yield Aside(target=name, reason=reason)
+                yield SetAside(target=name, reason=reason)
                 continue
             line = target.row.number if target.row else hole.line
-            yield Aim(
+            yield SweepTarget(
                 id=name,
                 name=f"custom_{Path(target.file).stem}_L{line}",
                 goal=goal,
@@ -70,7 +70,7 @@ def holes(targets: Sequence[Target], complain: Complain) -> Iterator[Aim | Aside
             )
 
 
-def questions(path: Path, complain: Complain) -> Iterator[Aim]:
+def questions(path: Path, complain: Complain) -> Iterator[SweepTarget]:
     seen: Counter[str] = Counter()
     for number, row in datasets.rows(path, complain):
         text, files = row.get("question"), row.get("files", row.get("file"))
@@ -84,7 +84,7 @@ def questions(path: Path, complain: Complain) -> Iterator[Aim]:
             lack = "a `tolerance` that is a number, from 0"
         else:
             inputs = gather_inputs([str(path.parent / file) for file in files])
-            yield Aim(
+            yield SweepTarget(
                 id=_numbered(seen, str(row.get("name") or f"{text[:60]} #{hash_of(text)[:6]}")),
                 name=f"custom_{path.stem}_L{number}",
                 goal=text,

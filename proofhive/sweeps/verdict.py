@@ -6,15 +6,15 @@ from typing import Any
 
 from messages.base import ProofhiveError
 from messages.chat import Usage
-from messages.sweeps import Cell
+from messages.sweeps import SweepCell
 from proofhive.render.results import count, pass_rates
 from proofhive.sweeps import caveats, statistics
-from proofhive.sweeps.comparison import Comparison, Standing, Verdict
-from proofhive.sweeps.evidence import Evidence
+from proofhive.sweeps.comparison import ArmSummary, ArmVerdict, Comparison
+from proofhive.sweeps.data import SweepData
 
 FEW_SEEDS = 4
 
-Tries = Mapping[str, Sequence[Cell]]
+Tries = Mapping[str, Sequence[SweepCell]]
 """One arm's cells, by target."""
 
 
@@ -27,12 +27,12 @@ def _undecided(tries: Tries) -> set[str]:
     return missing - _solved(tries)
 
 
-def _standing(arm: str, tries: Tries) -> Standing:
+def _standing(arm: str, tries: Tries) -> ArmSummary:
     cells = [cell for each in tries.values() for cell in each]
     solved, undecided = len(_solved(tries)), len(_undecided(tries))
     ran = ([c for c in each if not c.is_missing] for each in tries.values())
     used = sum((cell.usage for cell in cells), Usage())
-    return Standing(
+    return ArmSummary(
         arm=arm,
         targets=len(tries),
         solved=solved,
@@ -49,7 +49,7 @@ def _standing(arm: str, tries: Tries) -> Standing:
     )
 
 
-def _decide(arm: Standing, base: Standing, signs: Sequence[str]) -> tuple[str, str]:
+def _decide(arm: ArmSummary, base: ArmSummary, signs: Sequence[str]) -> tuple[str, str]:
     score = f"{count(arm.solved, 'target')} solved to {base.solved}"
     could = "missing cells could change the answer"
     if signs:
@@ -64,21 +64,21 @@ def _decide(arm: Standing, base: Standing, signs: Sequence[str]) -> tuple[str, s
     return "INCONCLUSIVE", f"{tie}, and {could}" if arm.undecided or base.undecided else tie
 
 
-def _warnings(arm: Standing, base: Standing, p: float, seeds: int) -> Iterator[str]:
+def _warnings(arm: ArmSummary, base: ArmSummary, p: float, seeds: int) -> Iterator[str]:
     if arm.solved != base.solved and p >= statistics.LEVEL:
         yield "a lead of this size could be chance."
     if seeds < FEW_SEEDS:
         yield f"there are fewer than four seeds ({seeds})."
 
 
-def compare(evidence: Evidence, baseline: str | None = None) -> Comparison:
-    arms, baseline = evidence.arms, baseline or evidence.arms[0]
+def compare(sweep: SweepData, baseline: str | None = None) -> Comparison:
+    arms, baseline = sweep.arms, baseline or sweep.arms[0]
     if baseline not in arms:
         raise ProofhiveError(f"No arm is named {baseline!r}; they are {', '.join(arms)}.")
     if len(arms) < 2:
         raise ProofhiveError(f"There is only the arm {baseline}, and nothing to compare it with.")
-    tries: dict[str, dict[str, list[Cell]]] = {arm: defaultdict(list) for arm in arms}
-    for cell in evidence.cells:
+    tries: dict[str, dict[str, list[SweepCell]]] = {arm: defaultdict(list) for arm in arms}
+    for cell in sweep.cells:
         tries[cell.arm][cell.target].append(cell)
     others = [arm for arm in arms if arm != baseline]
     standings = {arm: _standing(arm, tries[arm]) for arm in (baseline, *others)}
@@ -90,20 +90,20 @@ def compare(evidence: Evidence, baseline: str | None = None) -> Comparison:
         losses -= _undecided(tries[arm])
         p = statistics.paired_p(len(wins), len(losses))
         pairs.append({"only_arm": sorted(wins), "only_baseline": sorted(losses), "p": p})
-    planned = (len(plan.seeds) for plan in evidence.plans)
+    planned = (len(plan.seeds) for plan in sweep.plans)
     seeds = min(map(len, tries[baseline].values()), default=min(planned, default=0))
     verdicts = []
     corrected = statistics.holm([pair["p"] for pair in pairs])
     for arm, pair, p in zip(others, pairs, corrected, strict=True):
-        signs = caveats.contamination(evidence, (baseline, arm))
+        signs = caveats.contamination(sweep, (baseline, arm))
         word, reason = _decide(standings[arm], standings[baseline], signs)
         warnings = tuple(_warnings(standings[arm], standings[baseline], p, seeds))
         fields = {"arm": arm, "verdict": word, "reason": reason, "warnings": warnings}
-        verdicts.append(Verdict(**fields | pair, p_corrected=p))
+        verdicts.append(ArmVerdict(**fields | pair, p_corrected=p))
     return Comparison(
         verdicts=tuple(verdicts),
         baseline=baseline,
         arms=tuple(standings.values()),
-        caveats=caveats.caveats(evidence, list(tries[baseline].values())),
-        remarks=tuple(caveats.remarks(evidence)),
+        caveats=caveats.caveats(sweep, list(tries[baseline].values())),
+        remarks=tuple(caveats.remarks(sweep)),
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from lean_pool.project.sources import MAX_FILE_BYTES, check_text
 from messages.base import ProofhiveError
-from messages.jobs import Row
+from messages.targets import Row
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 FORMS = ("formal_statement", "lean4_statement", "lean4_code")

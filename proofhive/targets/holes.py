@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from lean_pool.checker.checker import Checker
 from lean_pool.project.sources import cannot_check
 from messages import pool
-from messages.jobs import Target, chosen_holes
 from messages.lean import Hole, Place
+from messages.targets import Target, chosen_holes
 
 Surveyed = tuple[Target, pool.Survey | None, dict[int, Hole], list[str]]
 """A target; what Lean found, if it could open it; the holes asked for; and the complaints."""

@@ -15,9 +15,9 @@ from lean_pool.project.sources import Projects, check_text, is_usable, lean_file
 from lean_pool.project.toolchain import nearest
 from lean_pool.text.header import header_of
 from messages.base import Message, ProofhiveError
-from messages.jobs import Row, Target, no_hole_at
 from messages.lean import Source
 from messages.settings import BackendChoice
+from messages.targets import Row, Target, no_hole_at
 from proofhive.targets import datasets
 
 Complain = Callable[[str], None]
@@ -37,7 +37,7 @@ class Selection(Message):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class SourceFile:
     path: Path
     text: str
     lines: tuple[int, ...]
@@ -73,7 +73,7 @@ def _files(argument: str) -> list[tuple[Path, int | None]]:
     return [(file, None) for file in files]
 
 
-def wanted_files(arguments: Iterable[str], complain: Complain) -> list[Wanted]:
+def wanted_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
     """Each file once, leaving out those that cannot hold a hole. Data sets are not read yet."""
     named: dict[Path, tuple[Path, list[int | None]]] = {}
     for argument in arguments:
@@ -93,7 +93,7 @@ def wanted_files(arguments: Iterable[str], complain: Complain) -> list[Wanted]:
             continue
         chosen = () if None in lines else tuple(sorted({n for n in lines if n is not None}))
         if "sorry" in text or "admit" in text or is_data_set(path):
-            wanted.append(Wanted(path, text, chosen))
+            wanted.append(SourceFile(path, text, chosen))
         elif chosen:
             complain(no_hole_at(str(path), chosen[0]))
     return wanted
@@ -122,7 +122,7 @@ def _refuse(message: str) -> None:
     raise ProofhiveError(message)
 
 
-class Finder:
+class TargetFinder:
     """Makes targets. That may install Lean, compile the worker, and build a project's imports."""
 
     def __init__(
@@ -143,14 +143,14 @@ class Finder:
             self._said.add(str(error))
             self._complain(str(error))
 
-    def _setup(self, file: Wanted) -> Setup | ProofhiveError:
+    def _setup(self, file: SourceFile) -> Setup | ProofhiveError:
         path = file.path.resolve()
         try:
             return self._projects.setup(str(file.path), path.parent, path)
         except ProofhiveError as error:
             return error
 
-    def _of_files(self, files: Sequence[Wanted]) -> Iterator[Target]:
+    def _of_files(self, files: Sequence[SourceFile]) -> Iterator[Target]:
         """Each file comes after those that it imports."""
         setups = [self._setup(file) for file in files[:1]]  # It may install and compile.
         threads = ThreadPoolExecutor(min(cores(), MAX_LAKES))
@@ -158,7 +158,7 @@ class Finder:
             setups += threads.map(self._setup, files[1:])
         finally:
             threads.shutdown(cancel_futures=True)
-        found: list[tuple[Wanted, Source, Setup]] = []
+        found: list[tuple[SourceFile, Source, Setup]] = []
         for file, setup in zip(files, setups, strict=True):
             if isinstance(setup, ProofhiveError):
                 self._say_once(setup)
@@ -203,7 +203,7 @@ class Finder:
             copy = source.model_copy(update={"instance": str(attempt)})
             yield Target(file=file, source=copy, row=row.model_copy(update={"attempt": attempt}))
 
-    def _of_rows(self, file: Wanted) -> Iterator[Target]:
+    def _of_rows(self, file: SourceFile) -> Iterator[Target]:
         selection, unseen = self._selection, set(file.lines)
         folder = self._home(file.path.resolve().parent, Path.cwd())
         for row, text in datasets.problems(
@@ -224,7 +224,7 @@ class Finder:
         return self._loose(label, self._home(Path.cwd()), check_text(label, text))
 
     def targets(
-        self, files: Sequence[Wanted], texts: Iterable[tuple[int, str]] = ()
+        self, files: Sequence[SourceFile], texts: Iterable[tuple[int, str]] = ()
     ) -> Iterator[Target]:
         yield from self._of_files([file for file in files if not is_data_set(file.path)])
         for file in files:

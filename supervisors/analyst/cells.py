@@ -9,17 +9,17 @@ from actors.system.hashes import inputs_hash
 from messages.analyst.events import Opened
 from messages.analyst.state import State
 from messages.settings import Settings
-from messages.sweeps import Aim, Plan
+from messages.sweeps import Plan, SweepTarget
 from supervisors.analyst.outcome import outcome
-from supervisors.host.job import Running
+from supervisors.host.job import HostJob
 
 
 class Cells:
-    def __init__(self, job: Running, plan: Plan) -> None:
+    def __init__(self, job: HostJob, plan: Plan) -> None:
         self._job, self._confinement = job, plan.confinement
 
     async def run(
-        self, run: str, aim: Aim, settings: Settings, *, searched: bool
+        self, run: str, aim: SweepTarget, settings: Settings, *, searched: bool
     ) -> tuple[State | None, dict[str, Any]]:
         task = {"question": aim.goal, "inputs": aim.inputs, "confinement": self._confinement}
         opening = Opened(job=self._job.order.job, settings=settings, **task)

@@ -9,7 +9,7 @@ from messages.base import Message
 from supervisors.rules import explain
 
 
-class Outcome(Message):
+class AnalysisResult(Message):
     question: str
     status: Literal["answered", "no_data", "no_progress", "error"]
     answer: JsonValue = None
@@ -63,12 +63,12 @@ def _checks(state: State) -> dict[str, tuple[str, ...]]:
     }
 
 
-def outcome(state: State) -> Outcome:
+def outcome(state: State) -> AnalysisResult:
     described = state.described
     notes = [
         f"{f.file}: {note}" for f in (described.files if described else ()) for note in f.notes
     ]
-    base = Outcome(
+    base = AnalysisResult(
         question=state.task.question,
         status="error" if state.is_cut_short else "no_progress",
         reason=explain(state, "no answer", "rounds"),

@@ -10,17 +10,17 @@ from typing import Any
 
 from actors.runtime.actor import ask, tell
 from actors.runtime.cluster import cores
-from actors.runtime.monitor import Changes, Crew
+from actors.runtime.monitor import Changes, Monitor
 from actors.runtime.services import GATEWAY, KERNELS
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.events import ModelAsked
-from messages.jobs import Start
 from messages.log import SUPERVISOR
+from messages.orders import Start
 from messages.teams import TEAMS
 from supervisors.eventlog import LOG_NAME, read_turns
-from supervisors.host import factories as members
-from supervisors.host.lean_pool import LeanWing
+from supervisors.host import factories
+from supervisors.host.lean_pool import LeanPool
 from supervisors.team import team_named
 
 HEARTBEAT_S = 1.0
@@ -39,7 +39,7 @@ class Job:
 
     @property
     def supervisor(self) -> str:
-        return members.post(self.order.team).address(SUPERVISOR)
+        return factories.post(self.order.team).address(SUPERVISOR)
 
     async def supervise(self, method: str, *arguments: Any) -> Any:
         return await ask(self.supervisor, method, self.log, *arguments)
@@ -58,46 +58,48 @@ class Job:
         return dict(used)
 
 
-class Hive:
+class HostActors:
     def __init__(self, checkers: int | None, *, shared: bool) -> None:
         self._checkers, self._shared = checkers, shared
-        self._crew = Crew()
+        self._monitor = Monitor()
         self._teams: set[str] = set()
         self._jobs: dict[str, Job] = {}
-        self._lean: LeanWing | None = None
+        self._lean: LeanPool | None = None
         self.kernels = checkers or min(cores(), MOST_KERNELS)
 
     @property
-    def lean(self) -> LeanWing:
-        self._lean = self._lean or LeanWing(self._crew, self._checkers, shared=self._shared)
+    def lean(self) -> LeanPool:
+        self._lean = self._lean or LeanPool(self._monitor, self._checkers, shared=self._shared)
         return self._lean
 
     def muster(self, team: str) -> list[str]:
         """Start a team and the pool that serves it, unless they run. Returns their names."""
         pool = self.lean.names() if team == "prover" else self._muster_kernels()
-        post, prefix = members.post(team), "" if team == "prover" else team.title()
+        post, prefix = factories.post(team), "" if team == "prover" else team.title()
         names = [post.address(role) for role in (SUPERVISOR, *TEAMS[team].roles)]
-        self._crew.start(names[0], members.supervisor, team, title=f"{prefix}Supervisor")
+        self._monitor.start(names[0], factories.supervisor, team, title=f"{prefix}Supervisor")
         for name, role in zip(names[1:], post.roles, strict=True):
-            self._crew.start(name, members.agent, team, role, title=prefix + role.title())
+            self._monitor.start(name, factories.agent, team, role, title=prefix + role.title())
         self._teams.add(team)
         return pool + names
 
     def _muster_kernels(self) -> list[str]:
         names = [f"kernel.{number}" for number in range(self.kernels)]
         for name in names:
-            self._crew.start(name, members.kernel, title="Kernel")
-        self._crew.start(KERNELS, members.kernels, names, title="Kernels")
+            self._monitor.start(name, factories.kernel, title="Kernel")
+        self._monitor.start(KERNELS, factories.kernels, names, title="Kernels")
         return [*names, KERNELS]
 
     async def ready(self) -> None:
-        await self._crew.ready([name for team in list(self._teams) for name in self.muster(team)])
+        await self._monitor.ready(
+            [name for team in list(self._teams) for name in self.muster(team)]
+        )
 
     async def watch(self) -> None:
         """Ray restarts an actor that dies. This gives it back what it knew."""
         while True:
             await asyncio.sleep(HEARTBEAT_S)
-            self._mend(self._crew.poll())
+            self._mend(self._monitor.poll())
             if self._lean:
                 await self._lean.look_around()
 
@@ -117,14 +119,14 @@ class Hive:
                 self._open_account(job)
             if job.suspended and changes.restarted:
                 tell(job.supervisor, "suspend", job.log)
-        for post in map(members.post, self._teams):
+        for post in map(factories.post, self._teams):
             if any(name.startswith(post.address("")) for name in changes.restarted):
                 tell(post.address(SUPERVISOR), "redeliver")
 
     def _open_account(self, job: Job) -> None:
         order = job.order
         if order.keys:
-            self._crew.start(GATEWAY, members.gateway, title="Gateway")
+            self._monitor.start(GATEWAY, factories.gateway, title="Gateway")
             runs, cap = job.spent(), order.settings.calls if order.is_sweep else None
             tell(GATEWAY, "register", order.job, order.keys, sum(runs.values(), Usage()), cap, runs)
 

@@ -5,17 +5,17 @@ import itertools
 import ray
 
 from actors.runtime.actor import own_node, tell
-from actors.runtime.monitor import Crew
+from actors.runtime.monitor import Monitor
 from actors.runtime.services import FILE_SERVER, POOL
 from lean_pool.pool.placement import Node, Slot, plan
-from supervisors.host import factories as members
+from supervisors.host import factories
 
 
 class Checkers:
     """On a `shared` cluster each reserves a core, but for the first: a job can always go on."""
 
-    def __init__(self, crew: Crew, *, shared: bool) -> None:
-        self._crew, self._shared = crew, shared
+    def __init__(self, monitor: Monitor, *, shared: bool) -> None:
+        self._monitor, self._shared = monitor, shared
         self._home = own_node()
         self._nodes: list[Node] = []
         self._lost: set[str] = set()
@@ -44,10 +44,10 @@ class Checkers:
         for slot in slots:
             reserves, remote = self._shared and slot is not slots[0], slot.node != self._home
             if remote:
-                self._crew.start(FILE_SERVER, members.file_server, title="File server")
+                self._monitor.start(FILE_SERVER, factories.file_server, title="File server")
             place = {"title": "Checker", "node": slot.node, "cores": int(reserves)}
-            self._crew.start(slot.name, members.checker, remote, **place)
-            if not reserves or self._crew.has_answered(slot.name):
+            self._monitor.start(slot.name, factories.checker, remote, **place)
+            if not reserves or self._monitor.has_answered(slot.name):
                 placed.append(slot)
         if placed != self.placed:
             self.placed = placed

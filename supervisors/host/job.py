@@ -9,10 +9,11 @@ from typing import Any
 
 from messages.base import VERSION, Message, ProofhiveError
 from messages.events import Opening
-from messages.jobs import Complaint, JobEnded, Remark, Start, Tick
 from messages.log import Header
+from messages.notices import Complaint, JobEnded, Remark, Tick
+from messages.orders import Start
 from supervisors.eventlog import LogBusyError
-from supervisors.host.actors import Hive, Job
+from supervisors.host.actors import HostActors, Job
 from supervisors.host.outbox import Outbox
 
 TICK_S = 1.0
@@ -23,10 +24,10 @@ def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
-class Running:
-    def __init__(self, hive: Hive, order: Start, notify: Outbox) -> None:
-        hive.muster(order.team)
-        self.hive, self.order, self.notify = hive, order, notify
+class HostJob:
+    def __init__(self, actors: HostActors, order: Start, notify: Outbox) -> None:
+        actors.muster(order.team)
+        self.actors, self.order, self.notify = actors, order, notify
         self.stopped = asyncio.Event()
         self.targets_opened = self.runs_found = self.runs_ended = 0
         self._job = Job(order, lambda message: notify(Remark(message=message)))
@@ -50,12 +51,12 @@ class Running:
 
     @property
     def workers(self) -> int:
-        return self.hive.lean.checkers if self.order.team == "prover" else self.hive.kernels
+        return self.actors.lean.checkers if self.order.team == "prover" else self.actors.kernels
 
     async def run(self) -> None:
         if not await self._take_log():
             return
-        async with self.hive.running(self._job):
+        async with self.actors.running(self._job):
             ticking = asyncio.create_task(self._tick())
             try:
                 await self.work()
@@ -64,7 +65,7 @@ class Running:
             finally:
                 ticking.cancel()
             is_lean = self.order.team == "prover"
-            checks = await self.hive.lean.checks(self.order.job) if is_lean else {}
+            checks = await self.actors.lean.checks(self.order.job) if is_lean else {}
             ended = JobEnded(stopped=self.stopped.is_set(), checks=checks)
             await self.note("end", ended)
             self.notify(ended)
@@ -112,7 +113,7 @@ class Running:
         """A team whose client was killed first settles what it has found."""
         for waited in range(HANDOVER_S):
             try:
-                if not self.hive.is_running(self.order.job):
+                if not self.actors.is_running(self.order.job):
                     await self._job.supervise("open", self._header)
                     self._header = self._header.model_copy(update={"at": time.time()})
                     self._has_log = True
@@ -131,10 +132,10 @@ class Running:
         while True:
             await asyncio.sleep(TICK_S)
             if self.order.team == "prover":
-                for lack in set(await self.hive.lean.lacking(self.order.job)) - said:
+                for lack in set(await self.actors.lean.lacking(self.order.job)) - said:
                     said.add(lack)
                     self._job.remark(lack)
-            usage = await self.hive.used(self._job)
+            usage = await self.actors.used(self._job)
             await self.notify.room()
             self.notify(
                 Tick(

@@ -6,22 +6,22 @@ import secrets
 from collections.abc import AsyncIterator, Collection, Iterator
 
 from actors.runtime.actor import ask, tell
-from actors.runtime.monitor import Crew
+from actors.runtime.monitor import Monitor
 from actors.runtime.services import POOL, Remote
 from messages.lean import Source, Workspace
 from messages.pool import AnswerT, Ask
-from supervisors.host import factories as members
+from supervisors.host import factories
 from supervisors.host.checkers import Checkers
 
 
-class LeanWing:
-    def __init__(self, crew: Crew, checkers: int | None, *, shared: bool) -> None:
+class LeanPool:
+    def __init__(self, monitor: Monitor, checkers: int | None, *, shared: bool) -> None:
         self._default = self._wanted = checkers
         self._shared = shared
         self._sources: dict[tuple[str, str], Source] = {}
         self._imports_mb: dict[str, float] = {}
-        crew.start(POOL, members.dispatcher, title="Pool")
-        self._checkers = Checkers(crew, shared=shared)
+        monitor.start(POOL, factories.dispatcher, title="Pool")
+        self._checkers = Checkers(monitor, shared=shared)
         self._arrange()
 
     @property

@@ -22,27 +22,29 @@ from pydantic import TypeAdapter
 
 from actors.runtime import cluster
 from actors.system.processes import end_session
-from messages import jobs
 from messages.base import ProofhiveError
+from messages.notices import Complaint, Done
+from messages.orders import CheckCandidates, Lookup, Order, Ping, Screening, Start
+from supervisors.host.actors import HostActors
+from supervisors.host.job import HostJob
 from supervisors.host.outbox import Outbox
 
 if TYPE_CHECKING:
-    from supervisors.host.actors import Hive
-    from supervisors.host.job import Running
+    pass
 
 MAX_ORDER_BYTES = 2**28
 
 
 class Host:
-    def __init__(self, hive: "Hive", idle_s: float | None) -> None:
-        self._hive, self._idle_s = hive, idle_s
-        self._orders: TypeAdapter[jobs.Order] = TypeAdapter(jobs.Order)
+    def __init__(self, actors: "HostActors", idle_s: float | None) -> None:
+        self._actors, self._idle_s = actors, idle_s
+        self._orders: TypeAdapter[Order] = TypeAdapter(Order)
         self._clients = 0
         self._used_at = time.monotonic()
 
     async def serve(self, listener: socket.socket) -> None:
         await asyncio.start_unix_server(self._client, sock=listener, limit=MAX_ORDER_BYTES)
-        watch = asyncio.create_task(self._hive.watch())
+        watch = asyncio.create_task(self._actors.watch())
         while not self._is_idle():
             await asyncio.wait([watch], timeout=1)
             if watch.done():
@@ -59,47 +61,47 @@ class Host:
             if line := await reader.readline():
                 await self._obey(self._orders.validate_json(line), reader, notify)
         except ProofhiveError as error:
-            notify(jobs.Complaint(message=str(error)))
+            notify(Complaint(message=str(error)))
         except Exception as error:  # One job's fault must not end the others.
             traceback.print_exc()
             message = f"proofhive failed with {type(error).__name__}: {error}"
-            notify(jobs.Complaint(message=message))
+            notify(Complaint(message=message))
         finally:
-            notify(jobs.Done())
+            notify(Done())
             writer.close()
             self._clients -= 1
             self._used_at = time.monotonic()
 
-    async def _obey(self, order: jobs.Order, reader: asyncio.StreamReader, notify: Outbox) -> None:
+    async def _obey(self, order: Order, reader: asyncio.StreamReader, notify: Outbox) -> None:
         from supervisors.prover.queries import judge, look_up, screen
 
         match order:
-            case jobs.Start():
-                job = _kind(order)(self._hive, order, notify)
+            case Start():
+                job = _kind(order)(self._actors, order, notify)
                 running = asyncio.create_task(job.run())
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
-            case jobs.Judge():
-                judging = asyncio.create_task(judge(self._hive.lean, order))
+            case CheckCandidates():
+                judging = asyncio.create_task(judge(self._actors.lean, order))
                 if await _hangs_up(reader, judging):
                     judging.cancel()
                 else:
                     notify(await judging)
-            case jobs.Lookup():
-                notify(await look_up(self._hive.lean, order))
-            case jobs.Screening():
-                notify(await screen(self._hive.lean, order))
-            case jobs.Ping():
-                await self._hive.ready()
+            case Lookup():
+                notify(await look_up(self._actors.lean, order))
+            case Screening():
+                notify(await screen(self._actors.lean, order))
+            case Ping():
+                await self._actors.ready()
 
 
-def _kind(order: jobs.Start) -> type["Running"]:
-    from supervisors.host.single import Errand
-    from supervisors.host.sweep import Sweep
-    from supervisors.prover.batch import Batch
+def _kind(order: Start) -> type["HostJob"]:
+    from supervisors.host.single import HostSingleRun
+    from supervisors.host.sweep import HostSweep
+    from supervisors.prover.batch import HostBatch
 
-    return Sweep if order.is_sweep else Batch if order.team == "prover" else Errand
+    return HostSweep if order.is_sweep else HostBatch if order.team == "prover" else HostSingleRun
 
 
 async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bool:
@@ -115,11 +117,11 @@ async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bo
 
 
 async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
-    from supervisors.host.actors import Hive
+    from supervisors.host.actors import HostActors
 
-    hive = Hive(options.checkers, shared=bool(options.address))
-    hive.muster(options.team)
-    await Host(hive, options.idle).serve(listener)
+    actors = HostActors(options.checkers, shared=bool(options.address))
+    actors.muster(options.team)
+    await Host(actors, options.idle).serve(listener)
 
 
 def _leave(folder: Path, status: int) -> NoReturn:

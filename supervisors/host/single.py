@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from messages.jobs import ONLY_RUN, TASK_NAME
-from supervisors.host.job import Running
+from messages.targets import ONLY_RUN, TASK_NAME
+from supervisors.host.job import HostJob
 from supervisors.team import read_opening
 
 
-class Errand(Running):
+class HostSingleRun(HostJob):
     async def work(self) -> None:
         task = Path(self.order.folder, TASK_NAME).read_bytes()
         self.targets_opened = self.runs_found = 1

@@ -6,26 +6,26 @@ from typing import Any
 
 from lean_pool.project.snapshot import snapshot_like
 from messages import pool
-from messages.jobs import TARGETS_NAME, Target
 from messages.lean import Place
 from messages.prover.events import Opened
 from messages.prover.state import State
 from messages.settings import Settings
-from messages.sweeps import Aim, Plan
+from messages.sweeps import Plan, SweepTarget
+from messages.targets import TARGETS_NAME, Target
 from supervisors.eventlog import read_lines
-from supervisors.host.job import Running
+from supervisors.host.job import HostJob
 from supervisors.prover import statuses
 
 
 class Cells:
-    def __init__(self, job: Running, _: Plan) -> None:
+    def __init__(self, job: HostJob, _: Plan) -> None:
         self._job = job
         self._targets = [line for _, line in read_lines(Path(job.order.folder, TARGETS_NAME))]
 
     async def run(
-        self, run: str, aim: Aim, settings: Settings, *, searched: bool
+        self, run: str, aim: SweepTarget, settings: Settings, *, searched: bool
     ) -> tuple[State | None, dict[str, Any]]:
-        job, lean = self._job.order.job, self._job.hive.lean
+        job, lean = self._job.order.job, self._job.actors.lean
         target = Target.model_validate_json(self._targets[aim.source])
         source = target.source.model_copy(update={"instance": f"{job} {run}"})
         async with lean.holding(job, source) as digest:

@@ -8,12 +8,13 @@ from typing import Any
 from lean_pool.project.sources import cannot_check
 from lean_pool.text.patcher import patch
 from messages import pool
-from messages.jobs import Complaint, FileSettled, Finished, Remark, RunEnded, Target, chosen_holes
 from messages.lean import UNNAMED, Hole, Place, Ruling
+from messages.notices import Complaint, FileSettled, Finished, Remark, RunEnded
 from messages.prover.events import Opened
 from messages.prover.state import State
 from messages.results import Result, missing_checks
-from supervisors.host.job import Running
+from messages.targets import Target, chosen_holes
+from supervisors.host.job import HostJob
 from supervisors.prover import statuses
 
 # Results that become final within this time of each other are reported in the file's order.
@@ -24,7 +25,7 @@ GATHERING_S = 1.0
 class Shared:
     """What the files of one job have in common."""
 
-    job: Running
+    job: HostJob
     runs: asyncio.Semaphore
     known: dict[str, tuple[Result, ...]] = field(default_factory=dict)
     unsettled: dict[str, asyncio.Event] = field(default_factory=dict)
@@ -47,10 +48,10 @@ class Shared:
                 self.finished.add(settled.module)
 
 
-class FileWork:
+class FileJob:
     def __init__(self, shared: Shared, number: int, target: Target) -> None:
         self._shared, self._number, self._target = shared, number, target
-        self._job, self._lean, self._order = shared.job, shared.job.hive.lean, shared.job.order
+        self._job, self._lean, self._order = shared.job, shared.job.actors.lean, shared.job.order
         self._digest = ""
         self._live = 0
         self._results: dict[Hole, Result] = {}

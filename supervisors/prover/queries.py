@@ -6,20 +6,23 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from lean_pool.project.sources import cannot_check
-from messages import jobs, pool
+from messages import pool
 from messages.base import ProofhiveError
 from messages.lean import Hole, Place, Verdict
-from messages.results import Judgement
+from messages.notices import CandidatesChecked, Lemmas, Screened
+from messages.orders import CheckCandidates, Lookup, Screening
+from messages.results import CandidateResult
 from messages.settings import Settings
-from supervisors.host.lean_pool import LeanWing
+from messages.targets import Target, chosen_holes
+from supervisors.host.lean_pool import LeanPool
 
-CANDIDATES_A_REQUEST = 8
-REQUESTS_A_CHECKER = 4
+CANDIDATES_PER_REQUEST = 8
+REQUESTS_PER_CHECKER = 4
 
 
 @contextlib.asynccontextmanager
 async def _at_hole(
-    lean: LeanWing, target: jobs.Target, settings: Settings, *, only: bool
+    lean: LeanPool, target: Target, settings: Settings, *, only: bool
 ) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
     """A target's first hole with a goal, and the fields of a request about it."""
     try:
@@ -27,7 +30,7 @@ async def _at_hole(
             async with lean.holding(job, target.source) as digest:
                 here = pool.common(job, Place(source=digest, hole=0), settings)
                 survey, _ = await lean.ask(pool.Open(**here))
-                holes, complaints = jobs.chosen_holes(target, survey.holes)
+                holes, complaints = chosen_holes(target, survey.holes)
                 usable = [number for number, hole in holes.items() if hole.goals]
                 usable = [number for number in usable if not (only and holes[number].obstacle)]
                 if not usable:
@@ -41,29 +44,33 @@ async def _at_hole(
         raise ProofhiveError(cannot_check(target.file, error)) from error
 
 
-async def look_up(lean: LeanWing, order: jobs.Lookup) -> jobs.Lemmas:
+async def look_up(lean: LeanPool, order: Lookup) -> Lemmas:
     async with _at_hole(lean, order.target, Settings(), only=False) as (here, _):
         if order.query:
             find = pool.Find(**here, query=order.query, count=order.count)
-            return jobs.Lemmas(lemmas=(await lean.ask(find))[0])
+            return Lemmas(lemmas=(await lean.ask(find))[0])
         outline, _ = await lean.ask(pool.Describe(**here, count=order.count))
-        return jobs.Lemmas(lemmas=outline.lemmas)
+        return Lemmas(lemmas=outline.lemmas)
 
 
-async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
+async def judge(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
     lean.resize(order.checkers)
-    room = asyncio.Semaphore(REQUESTS_A_CHECKER * lean.checkers)
+    room = asyncio.Semaphore(REQUESTS_PER_CHECKER * lean.checkers)
     async with _at_hole(lean, order.target, order.settings, only=True) as (here, hole):
 
-        async def ruled(text: str, verdict: Verdict) -> Judgement:
+        async def ruled(text: str, verdict: Verdict) -> CandidateResult:
             said = verdict.model_dump(include={"message", "goals"})
             if verdict.tag:
-                return Judgement(candidate=text, status="rejected", reason=verdict.tag, **said)
+                return CandidateResult(
+                    candidate=text, status="rejected", reason=verdict.tag, **said
+                )
             rulings, _ = await lean.ask(pool.Settle(**here, proofs={hole: verdict.candidate}))
             if fault := rulings[hole].fault:
-                return Judgement(candidate=text, status="rejected", reason="gate", message=fault)
+                return CandidateResult(
+                    candidate=text, status="rejected", reason="gate", message=fault
+                )
             holders = tuple(dict.fromkeys(gap.holder for gap in rulings[hole].dependencies))
-            return Judgement(
+            return CandidateResult(
                 candidate=text,
                 status="sorry_decreased" if holders else "solved",
                 proof=verdict.candidate,
@@ -72,8 +79,8 @@ async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
                 checks=rulings[hole].checks,
             )
 
-        async def some(texts: tuple[str, ...]) -> list[Judgement]:
-            done: list[Judgement] = []
+        async def some(texts: tuple[str, ...]) -> list[CandidateResult]:
+            done: list[CandidateResult] = []
             async with room:
                 while rest := texts[len(done) :]:
                     seconds = order.settings.timeout
@@ -86,15 +93,17 @@ async def judge(lean: LeanWing, order: jobs.Judge) -> jobs.Judged:
                     done += await asyncio.gather(*map(ruled, rest, verdicts))
             return done
 
-        texts, step = order.candidates, CANDIDATES_A_REQUEST
+        texts, step = order.candidates, CANDIDATES_PER_REQUEST
         parts = await asyncio.gather(
             *(some(texts[n : n + step]) for n in range(0, len(texts), step))
         )
     backend = {"backend": order.target.source.workspace.backend}
-    return jobs.Judged(judgements=tuple(j.model_copy(update=backend) for p in parts for j in p))
+    return CandidatesChecked(
+        judgements=tuple(j.model_copy(update=backend) for p in parts for j in p)
+    )
 
 
-async def screen(lean: LeanWing, order: jobs.Screening) -> jobs.Screened:
+async def screen(lean: LeanPool, order: Screening) -> Screened:
     lean.resize(order.checkers)
     async with contextlib.AsyncExitStack() as held:
         job = held.enter_context(lean.questioning())
@@ -112,4 +121,4 @@ async def screen(lean: LeanWing, order: jobs.Screening) -> jobs.Screened:
             for trial in order.trials
         ]
         answers = await asyncio.gather(*map(lean.ask, requests))
-    return jobs.Screened(verdicts=tuple(verdicts for verdicts, _ in answers))
+    return Screened(verdicts=tuple(verdicts for verdicts, _ in answers))

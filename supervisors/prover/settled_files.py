@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from messages.jobs import FileSettled
+from messages.notices import FileSettled
 from supervisors.eventlog import read_notes
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from messages.jobs import Row
 from messages.lean import Dependency, Hole, Ruling
 from messages.pool import Survey
 from messages.prover.state import State
 from messages.results import Result, Status
+from messages.targets import Row
 from supervisors.prover.rules import explain
 
 OBSTACLES = ("true_placeholder_goal", "data_hole")

@@ -11,25 +11,25 @@ from messages.analyst.events import Opened
 from messages.analyst.state import State
 from messages.base import ProofhiveError
 from messages.kernel import CellRun
-from messages.notebook.events import Cell
+from messages.notebook.events import NotebookCell
 from proofhive.cli.commands.describe import spelling
 from proofhive.cli.commands.prove import given_options, lasting
 from proofhive.cli.follow import Printer, printed
 from proofhive.cli.terminal import say
 from proofhive.jobs.folder import replace
-from proofhive.jobs.single import Errand, Followed, deliver, free_place
+from proofhive.jobs.single import Followed, SingleRunJob, deliver, free_place
 from proofhive.notebooks.document import BLANK, as_text, assembled
 from proofhive.render.results import spending
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import configure
 from proofhive.targets.data_files import confine, gather_inputs
 from proofhive.targets.lean import Selection
-from supervisors.analyst.outcome import Outcome, outcome
+from supervisors.analyst.outcome import AnalysisResult, outcome
 
-WORK = Errand
+WORK = SingleRunJob
 
 
-def _notebook(state: State, found: Outcome) -> dict[str, Any]:
+def _notebook(state: State, found: AnalysisResult) -> dict[str, Any]:
     assert state.described and state.executed
     files = ", ".join(file.file for file in state.described.files)
     steps = "\n".join(f"{n}. {as_text(step)}" for n, step in enumerate(found.plan, 1))
@@ -47,14 +47,14 @@ def _notebook(state: State, found: Outcome) -> dict[str, Any]:
         shown = CellRun(status="ok", outputs=({"output_type": "execute_result", **value},))
         code["answer"], last = ("answer", shown), closing.strip()
     cells = [
-        Cell(id="question", type="markdown", source=intro),
-        *(Cell(id=name, type="code", source=source) for name, (source, _) in code.items()),
-        Cell(id="conclusion", type="markdown", source=last),
+        NotebookCell(id="question", type="markdown", source=intro),
+        *(NotebookCell(id=name, type="code", source=source) for name, (source, _) in code.items()),
+        NotebookCell(id="conclusion", type="markdown", source=last),
     ]
     return assembled(BLANK, cells, {name: run for name, (_, run) in code.items()})
 
 
-def _words(found: Outcome) -> str:
+def _words(found: AnalysisResult) -> str:
     answer = found.answer
     text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
     lines = [f"Answer: {text}", found.sentence] if found.status == "answered" else [found.reason]
@@ -66,7 +66,7 @@ def _words(found: Outcome) -> str:
 
 
 class Shown(Followed):
-    def _save(self, state: State, found: Outcome) -> str:
+    def _save(self, state: State, found: AnalysisResult) -> str:
         """Links to the inputs lie beside the job's copy, so that it runs where it is."""
         own = self.work.folder.path / "analysis" / "analysis.ipynb"
         place = deliver(_notebook(state, found), own, self.work)
@@ -104,7 +104,7 @@ def run(flags: argparse.Namespace) -> int:
         output = free_place(flags.output, overwrite=flags.overwrite)
         task = {"question": question, "inputs": inputs, "spelling": spelling(flags)}
         task["confinement"] = confine(unsafe=flags.unsafe_no_sandbox)
-        work = Errand.begin(
+        work = SingleRunJob.begin(
             Selection(paths=tuple(each.name for each in inputs)), options, config,
             out=lasting(flags.out), team="analyst", output=output, overwrite=flags.overwrite,
         )  # fmt: skip

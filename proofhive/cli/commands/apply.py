@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from messages.base import ProofhiveError
-from messages.jobs import FileSettled
+from messages.notices import FileSettled
 from proofhive.cli.commands.fetch import at_hand
 from proofhive.cli.terminal import say
 from proofhive.jobs import patches as edits

@@ -9,9 +9,9 @@ from proofhive.sweeps.verdict import compare
 
 
 def run(flags: argparse.Namespace) -> int:
-    evidence = read_results(flags.folders)
-    if not flags.baseline and not evidence.plans:
-        raise ProofhiveError(f"Name the --baseline: one of {', '.join(evidence.arms)}.")
-    comparison = compare(evidence, flags.baseline)
+    sweep = read_results(flags.folders)
+    if not flags.baseline and not sweep.plans:
+        raise ProofhiveError(f"Name the --baseline: one of {', '.join(sweep.arms)}.")
+    comparison = compare(sweep, flags.baseline)
     show(comparison.model_dump_json() if flags.json else str(comparison))
     return 0

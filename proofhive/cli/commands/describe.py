@@ -4,19 +4,19 @@ import argparse
 import codecs
 from pathlib import Path
 
-from messages.analyst.tables import Column, Description, Spelling
+from messages.analyst.tables import Column, Description, ReadOptions
 from messages.base import ProofhiveError
 from proofhive.cli.terminal import say, show
 from proofhive.render.results import count
 from proofhive.targets.data_files import gather_inputs, need_extra
 
 
-def spelling(flags: argparse.Namespace) -> Spelling:
+def spelling(flags: argparse.Namespace) -> ReadOptions:
     try:
         encoding = flags.encoding and codecs.lookup(flags.encoding).name
     except LookupError:
         raise ProofhiveError(f"--encoding {flags.encoding} is not an encoding.") from None
-    return Spelling(decimal=flags.decimal, day_first=flags.day_first, encoding=encoding)
+    return ReadOptions(decimal=flags.decimal, day_first=flags.day_first, encoding=encoding)
 
 
 def _column(column: Column, width: int) -> str:

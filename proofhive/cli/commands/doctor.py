@@ -17,11 +17,11 @@ from messages.base import ProofhiveError
 from messages.results import missing_checks
 from messages.settings import BackendChoice
 from proofhive.cli.terminal import show
-from proofhive.jobs.host import Link
+from proofhive.jobs.host import HostConnection
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import configure, without_models
 
-Row = tuple[str, str, str]
+Finding = tuple[str, str, str]
 """`ok` or `warn`, what it is about, and what was found."""
 
 
@@ -36,7 +36,7 @@ def _ray() -> str:
         raise ProofhiveError("Ray is not installed; install proofhive again with pip.") from None
 
 
-def _lean(choice: BackendChoice) -> Iterator[Row]:
+def _lean(choice: BackendChoice) -> Iterator[Finding]:
     """On first meeting a toolchain, this builds and tests the back ends that it needs."""
     try:
         toolchain = find_toolchain(Path.cwd(), download=False)
@@ -86,7 +86,7 @@ def _models() -> str:
 
 
 def _team() -> str:
-    link = Link.warm()
+    link = HostConnection.warm()
     if link and not link.is_current:
         return "up, but from another version, so it is not used; `proofhive up` replaces it"
     return (
@@ -95,7 +95,7 @@ def _team() -> str:
 
 
 def run(flags: argparse.Namespace) -> int:
-    def single(name: str, check: Callable[[], str]) -> tuple[str, Callable[[], Iterable[Row]]]:
+    def single(name: str, check: Callable[[], str]) -> tuple[str, Callable[[], Iterable[Finding]]]:
         return name, lambda: [("ok", name, check())]
 
     checks = (

@@ -5,10 +5,10 @@ import shutil
 
 from actors.system.processes import end_session
 from proofhive.cli.terminal import say
-from proofhive.jobs.host import Link, record_path
+from proofhive.jobs.host import HostConnection, record_path
 
 
-def stop(link: Link) -> None:
+def stop(link: HostConnection) -> None:
     """Its socket has just answered, so the session is still that host's."""
     end_session(link.pid)
     shutil.rmtree(link.folder, ignore_errors=True)
@@ -16,7 +16,7 @@ def stop(link: Link) -> None:
 
 
 def run(flags: argparse.Namespace) -> int:
-    if link := Link.warm():
+    if link := HostConnection.warm():
         stop(link)
     say("The team is down." if link else "No team was up.")
     return 0

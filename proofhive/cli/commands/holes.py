@@ -3,15 +3,15 @@
 import argparse
 import json
 
-from messages.jobs import Target
 from messages.lean import Hole
 from messages.tactics import indent
+from messages.targets import Target
 from proofhive.cli.commands.prove import selected
 from proofhive.cli.terminal import say, show
 from proofhive.render.results import count
 from proofhive.settings.resolve import without_models
 from proofhive.targets.holes import surveyed
-from proofhive.targets.lean import Finder, wanted_files
+from proofhive.targets.lean import TargetFinder, wanted_files
 
 
 def _show(target: Target, hole: Hole, as_json: bool) -> None:
@@ -34,7 +34,7 @@ def run(flags: argparse.Namespace) -> int:
         say(message)
 
     settings = without_models(vars(flags))
-    finder = Finder(selected(flags, flags.paths), settings.backend, complain)
+    finder = TargetFinder(selected(flags, flags.paths), settings.backend, complain)
     for target, _, holes, said in surveyed(finder.targets(wanted_files(flags.paths, complain))):
         for message in said:
             complain(message)

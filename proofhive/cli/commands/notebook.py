@@ -18,7 +18,7 @@ from proofhive.cli.commands.prove import given_options, lasting
 from proofhive.cli.follow import Printer, printed
 from proofhive.cli.terminal import say, show
 from proofhive.jobs.folder import replace
-from proofhive.jobs.single import Errand, Followed, deliver, free_place
+from proofhive.jobs.single import Followed, SingleRunJob, deliver, free_place
 from proofhive.notebooks import tasks
 from proofhive.notebooks.check import report
 from proofhive.notebooks.document import assembled, cells_of, neighbours, read_notebook
@@ -29,7 +29,7 @@ from proofhive.targets.data_files import confine, gather_inputs
 from proofhive.targets.lean import Selection
 from supervisors.rules import explain
 
-WORK = Errand
+WORK = SingleRunJob
 START = "start.ipynb"
 REPAIR = "Finish this notebook, and repair it so that it runs from top to bottom."
 
@@ -147,7 +147,7 @@ def run(flags: argparse.Namespace) -> int:
             raise ProofhiveError("The notebook team works only through tools; leave `tools` on.")
         output = free_place(flags.output, overwrite=flags.overwrite)
         inputs, confinement = _inputs(flags, flags.source, notebook), _confinement(flags)
-        work = Errand.begin(
+        work = SingleRunJob.begin(
             Selection(paths=(flags.source or flags.task or text[:40],)), options, config,
             out=lasting(flags.out), team="notebook", output=output, overwrite=flags.overwrite,
         )  # fmt: skip

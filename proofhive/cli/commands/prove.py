@@ -7,38 +7,38 @@ from pathlib import Path
 from typing import Any
 
 from lean_pool.project.sources import read_text
-from messages import jobs
 from messages.base import ProofhiveError
+from messages.notices import FileSettled, Finished, Notice, RunEnded
 from messages.providers import ADDRESSES
 from proofhive.cli.follow import Printer, printed
 from proofhive.cli.terminal import say
 from proofhive.jobs import patches as edits
 from proofhive.jobs.folder import PROOFS
 from proofhive.jobs.host import in_ray_job
-from proofhive.jobs.prove import Proving
+from proofhive.jobs.prove import ProveJob
 from proofhive.render import results as words
 from proofhive.settings.layers import Options, read_layers
 from proofhive.settings.resolve import configure
 from proofhive.targets import lean as targets
 
-WORK = Proving
+WORK = ProveJob
 
 
 class Shown:
-    def __init__(self, printer: Printer, work: Proving) -> None:
+    def __init__(self, printer: Printer, work: ProveJob) -> None:
         self._printer, self.work = printer, work
 
-    def take(self, notice: jobs.Notice) -> None:
+    def take(self, notice: Notice) -> None:
         printer = self._printer
         match notice:
-            case jobs.RunEnded(result=result):
+            case RunEnded(result=result):
                 text = f"[{notice.holes_ended}/{notice.holes_found}] {words.headline(result)}"
                 fields = result.model_dump(mode="json", exclude={"job", "sketch", "open_goals"})
                 printer.progress.step("run_ended", text, fields)
-            case jobs.Finished():
+            case Finished():
                 for each in notice.results:
                     printer.show(each.model_dump_json() if printer.json else words.describe(each))
-            case jobs.FileSettled() if notice.patched and not notice.row and not printer.json:
+            case FileSettled() if notice.patched and not notice.row and not printer.json:
                 printer.show("\n" + edits.diff(notice, self.work.record.folder))
 
     def conclude(self) -> bool:
@@ -118,7 +118,7 @@ def run(flags: argparse.Namespace) -> int:
             if not said:
                 say("No holes found.")
             return 2 if said else 0
-        work = Proving.begin(selection, options, config, out=lasting(flags.out), write=flags.write)
+        work = ProveJob.begin(selection, options, config, out=lasting(flags.out), write=flags.write)
         return printer.follow(
             Shown(printer, work), lambda: work.prepare(files, (), said, printer.complain)
         )

@@ -4,29 +4,29 @@ import argparse
 import json
 from pathlib import Path
 
-from messages import jobs
 from messages.base import ProofhiveError
 from messages.chat import Usage
+from messages.notices import Notice
 from messages.settings import Calls
-from messages.sweeps import Cell, Plan
+from messages.sweeps import Plan, SweepCell
 from proofhive.cli.commands.prove import given_options, lasting, selected
 from proofhive.cli.follow import Printer, printed
 from proofhive.cli.terminal import say
 from proofhive.render.results import count, spending
-from proofhive.sweeps.arms import line_up, most_a_cell
-from proofhive.sweeps.job import Sweeping, make_plan, selection_of
+from proofhive.sweeps.arms import line_up, most_per_cell
+from proofhive.sweeps.job import SweepJob, make_plan, selection_of
 from proofhive.sweeps.spec import ArmSpec, Spec, parse_spec, read_spec
 
-WORK = Sweeping
+WORK = SweepJob
 
 
 class Shown:
-    def __init__(self, printer: Printer, work: Sweeping) -> None:
+    def __init__(self, printer: Printer, work: SweepJob) -> None:
         self._printer, self.work = printer, work
         printer.progress.noun = "cell"
 
-    def take(self, notice: jobs.Notice) -> None:
-        if isinstance(notice, Cell):
+    def take(self, notice: Notice) -> None:
+        if isinstance(notice, SweepCell):
             text = f"{notice.arm}: {notice.target}, seed {notice.seed}: {notice.outcome}"
             self._printer.progress.step("cell_ended", text, notice.model_dump(exclude={"kind"}))
 
@@ -64,7 +64,7 @@ def _dry_run(plan: Plan, cap: Calls, printer: Printer) -> None:
         for arm, aim, seed in plan.order()
     ]
     each = len(plan.aims) * len(plan.seeds)
-    bounds = {arm.name: most_a_cell(arm) for arm in plan.arms}
+    bounds = {arm.name: most_per_cell(arm) for arm in plan.arms}
     whole = sum([*bounds.values()] * each, Usage())
     costs = [cost for cost in (whole.cost, cap.max_cost) if cost is not None]
     tokens = min(whole.tokens, cap.max_tokens or whole.tokens)
@@ -96,7 +96,7 @@ def run(flags: argparse.Namespace) -> int:
             plan, _ = make_plan(spec, lineup, printer.complain, unsafe=True)
             _dry_run(plan, lineup.config.settings.calls, printer)
             return 2 if printer.complained else 0
-        work = Sweeping.begin(
+        work = SweepJob.begin(
             selection_of(spec), options, lineup.config, out=lasting(flags.out), team=lineup.team,
             is_sweep=True,
         )  # fmt: skip

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from actors.notebook import tools
-from messages.events import Word
+from messages.events import Summary
 from messages.kernel import CellRun, Confinement
 from messages.log import Commit
 from messages.notebook import events as e
@@ -14,11 +14,11 @@ from messages.settings import Settings
 from supervisors.ledger import Ledger
 from supervisors.notebook.team import TEAM
 
-LOCKED = e.Cell(id="locked", type="code", source="x = 1", locked=True)
+LOCKED = e.NotebookCell(id="locked", type="code", source="x = 1", locked=True)
 CELLS = (
-    e.Cell(id="text", type="markdown", source="# A"),
+    e.NotebookCell(id="text", type="markdown", source="# A"),
     LOCKED,
-    e.Cell(id="a", type="code", source="x"),
+    e.NotebookCell(id="a", type="code", source="x"),
 )
 OPENED = e.Opened(
     job="j",
@@ -66,7 +66,7 @@ def play(turns):
             reviewed += [state.cells] * (call == "run" and role == "reviewer")
             state = state.after(events[-1]) if by == role else state
         commit = Commit(
-            run="0", cause=turn.sent.id, agent=role, payload=Word(), events=tuple(events)
+            run="0", cause=turn.sent.id, agent=role, payload=Summary(), events=tuple(events)
         )
         (turn,) = ledger.commit(commit, 0)
     return ledger.runs["0"].state, reviewed
@@ -99,7 +99,7 @@ def test_an_edit_of_the_admins_sends_a_tested_notebook_back():
 
 
 def test_the_admin_leaves_no_placeholder_that_the_coder_could_not_remove():
-    todo = e.Cell(id="text", type="markdown", source="YOUR ANSWER HERE")
+    todo = e.NotebookCell(id="text", type="markdown", source="YOUR ANSWER HERE")
     state = play([])[0].model_copy(update={"cells": (todo,)})
     assert "placeholder" in state.objection(e.Passed(by="admin"))
     assert "placeholder" in state.objection(e.Edited(by="admin", cell="text", source="{{MORE}}"))
@@ -131,5 +131,5 @@ def test_a_pattern_must_match_one_cell_or_the_matches_are_listed():
     ],
 )
 def test_what_does_not_belong_in_a_cell(source, kinds):
-    cell = e.Cell(id="a", type="code", source=source)
+    cell = e.NotebookCell(id="a", type="code", source=source)
     assert [kind for kind, _ in (*leaks(cell), *gaps(cell))] == kinds

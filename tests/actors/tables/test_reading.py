@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from actors.analyst import script
 from actors.tables.describe import describe
-from messages.analyst.tables import Spelling
+from messages.analyst.tables import ReadOptions
 from messages.base import ProofhiveError
 
 HEAD = ["day", "café", "amount", "units"]
@@ -28,7 +28,7 @@ CLEAN = [
 
 
 def read(path, **spelling):
-    return describe(path, path.name, Spelling(**spelling))
+    return describe(path, path.name, ReadOptions(**spelling))
 
 
 def figures(table):

@@ -25,7 +25,7 @@ theorem t : Small 5 := by
 """
 
 
-class Judge:
+class CheckCandidates:
     def __init__(self, name, folder):
         self.name, self._folder = name, folder
         self._projects = Projects("auto" if name == "auto" else "portable")
@@ -52,7 +52,7 @@ class Judge:
 
 @pytest.fixture(scope="module", params=LACKS)
 def judge(request, tmp_path_factory):
-    judge = Judge(request.param, tmp_path_factory.mktemp("rulings"))
+    judge = CheckCandidates(request.param, tmp_path_factory.mktemp("rulings"))
     with contextlib.closing(judge.backend), contextlib.closing(judge.gate):
         yield judge
 

@@ -62,7 +62,8 @@ def test_holes_in_comments_do_not_count_towards_the_limit():
 
 
 pieces = ["theorem t", " := by", "\n", "  ", "sorry", "(", ")", "@[", "]", "/-", "-/", "--", '"',
-          "end", "mutual", " in", "open", "|", "=>", "'", "`(", "/--", "instance", "#exit"]  # fmt: skip
+          "end", "mutual", " in", "open", "|", "=>", "'", "`(", "/--", "instance",
+          "#exit"]  # fmt: skip
 
 
 @given(st.lists(st.sampled_from(pieces)).map("".join))

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from messages.base import ProofhiveError
-from messages.jobs import FileSettled
+from messages.notices import FileSettled
 from proofhive.jobs import patches as edits
 from tests.command import ROOT, objects
 

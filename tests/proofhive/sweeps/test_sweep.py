@@ -6,7 +6,7 @@ import pytest
 
 from messages.log import Header, Note
 from messages.settings import Settings
-from messages.sweeps import Aim, Arm, Cell, Plan
+from messages.sweeps import Arm, Plan, SweepCell, SweepTarget
 from tests.browser import browser
 from tests.command import ROOT, objects
 from tests.scripted import Fail
@@ -163,11 +163,11 @@ def test_ten_thousand_cells_open_a_page_at_a_time_and_names_stay_text(cold, page
     names = [HOSTILE, *(f"t{n}" for n in range(1, 1250))]
     plan = Plan(
         arms=tuple(Arm(name=name, settings=Settings()) for name in ("a", HOSTILE)),
-        aims=tuple(Aim(id=name, name="", goal=name, snapshot="s") for name in names),
+        aims=tuple(SweepTarget(id=name, name="", goal=name, snapshot="s") for name in names),
         seeds=(1, 2, 3, 4),
     )
     cells = [
-        Cell(
+        SweepCell(
             arm=plan.arms[arm].name,
             target=names[aim],
             seed=seed,

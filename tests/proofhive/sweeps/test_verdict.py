@@ -4,9 +4,9 @@ import random
 import pytest
 
 from messages.base import ProofhiveError
-from messages.sweeps import Cell, Plan
+from messages.sweeps import Plan, SweepCell
 from proofhive.sweeps import statistics
-from proofhive.sweeps.evidence import Evidence
+from proofhive.sweeps.data import SweepData
 from proofhive.sweeps.result_files import read_results
 from proofhive.sweeps.spec import parse_spec
 from proofhive.sweeps.verdict import compare
@@ -17,12 +17,12 @@ OUTCOMES = {"S": "solved", "-": "no_progress", "?": "crashed", "d": "sorry_decre
 def judged(**arms):
     """A word for each target, with a letter for each seed."""
     cells = [
-        Cell(arm=arm, target=str(target), seed=seed, outcome=OUTCOMES[letter])
+        SweepCell(arm=arm, target=str(target), seed=seed, outcome=OUTCOMES[letter])
         for arm, words in arms.items()
         for target, word in enumerate(words.split())
         for seed, letter in enumerate(word)
     ]
-    return compare(Evidence(list(arms), cells))
+    return compare(SweepData(list(arms), cells))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,117 @@
+"""What the host tells a client."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from messages.base import Message
+from messages.chat import Usage
+from messages.lean import Lemma, Verdict
+from messages.results import CandidateResult, Result
+from messages.sweeps import Plan, SweepCell
+from messages.targets import Row
+
+
+class RunEnded(Message):
+    """A result that may still change, and how many of the holes found so far have one."""
+
+    kind: Literal["run_ended"] = "run_ended"
+    result: Result
+    holes_ended: int
+    holes_found: int
+
+
+class Finished(Message):
+    """Results that are final."""
+
+    kind: Literal["finished"] = "finished"
+    results: tuple[Result, ...]
+
+
+class Tick(Message):
+    """How the job stands. One comes every second."""
+
+    kind: Literal["tick"] = "tick"
+    targets_opened: int
+    holes_found: int
+    holes_ended: int
+    checkers: int
+    usage: Usage
+
+
+class FileSettled(Message):
+    """A file's final results, and its text with the proofs in. This is also logged."""
+
+    kind: Literal["file_settled"] = "file_settled"
+    target: int
+    file: str
+    path: str
+    module: str
+    results: tuple[Result, ...]
+    original: str | None = None
+    patched: str | None = None
+    row: Row | None = None
+    complaints: tuple[str, ...] = ()
+    provisional: bool = False
+    """A proof rests on a hole in an imported file that is unfinished."""
+
+    @property
+    def is_solved(self) -> bool:
+        return {result.status for result in self.results} == {"solved"}
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.provisional or any(result.is_unfinished for result in self.results)
+
+
+class JobEnded(Message):
+    """Logged each time that work on a job ends, with every target settled or not."""
+
+    kind: Literal["job_ended"] = "job_ended"
+    stopped: bool
+    checks: dict[str, int]
+    """By node, the requests that it answered with verdicts."""
+
+
+Noted = Annotated[FileSettled | JobEnded | Plan | SweepCell, Field(discriminator="kind")]
+
+
+class Complaint(Message):
+    """Bad input or set-up, in one sentence."""
+
+    kind: Literal["complaint"] = "complaint"
+    message: str
+
+
+class Remark(Message):
+    """Something that the job got over, such as a restart."""
+
+    kind: Literal["remark"] = "remark"
+    message: str
+
+
+class Lemmas(Message):
+    kind: Literal["lemmas"] = "lemmas"
+    lemmas: tuple[Lemma, ...]
+
+
+class Screened(Message):
+    kind: Literal["screened"] = "screened"
+    verdicts: tuple[tuple[Verdict, ...], ...]
+    """In the order of the trials."""
+
+
+class CandidatesChecked(Message):
+    kind: Literal["judged"] = "judged"
+    judgements: tuple[CandidateResult, ...]
+
+
+class Done(Message):
+    kind: Literal["done"] = "done"
+
+
+Notice = Annotated[
+    RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas | Screened
+    | CandidatesChecked | SweepCell | Done,
+    Field(discriminator="kind"),
+]  # fmt: skip
