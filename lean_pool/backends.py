@@ -3,9 +3,10 @@
 import tempfile
 from pathlib import Path
 
+from actors.system.announce import announce
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
-from actors.system.install import COMPLETE, announce, make_once
+from actors.system.install import COMPLETE, make_once
 from lean_pool.backend import self_test
 from lean_pool.backend.protocol import Backend, UnsupportedError
 from lean_pool.project.toolchain import lean_environment

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.lean import Lemma, Verdict
+from messages.lean import Lemma
 from messages.results import CandidateResult, Result
 from messages.sweeps import Plan, SweepCell
 from messages.targets import Row
@@ -95,15 +95,13 @@ class Lemmas(Message):
     lemmas: tuple[Lemma, ...]
 
 
-class Screened(Message):
-    kind: Literal["screened"] = "screened"
-    verdicts: tuple[tuple[Verdict, ...], ...]
-    """In the order of the trials."""
-
-
 class CandidatesChecked(Message):
-    kind: Literal["judged"] = "judged"
-    judgements: tuple[CandidateResult, ...]
+    kind: Literal["checked"] = "checked"
+    results: tuple[CandidateResult, ...]
+
+
+class Ready(Message):
+    kind: Literal["ready"] = "ready"
 
 
 class Done(Message):
@@ -111,7 +109,7 @@ class Done(Message):
 
 
 Notice = Annotated[
-    RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas | Screened
-    | CandidatesChecked | SweepCell | Done,
+    RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas
+    | CandidatesChecked | SweepCell | Ready | Done,
     Field(discriminator="kind"),
 ]  # fmt: skip

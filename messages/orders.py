@@ -5,24 +5,22 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
-from messages.lean import Source
-from messages.settings import Settings
+from messages.settings import Provider, Settings
 from messages.targets import Target
-from messages.teams import TeamName
 
 
 class Start(Message):
     """Run the job whose targets, task or plan is in `folder`, or go on with it."""
 
     kind: Literal["start"] = "start"
-    team: TeamName = "prover"
+    team: str
     is_sweep: bool = False
     versions: dict[str, str] = Field(default_factory=dict)
     job: str
     folder: str
     settings: Settings
     checkers: int | None = None
-    keys: dict[str, str] = Field(default_factory=dict, repr=False)
+    keys: dict[Provider, str] = Field(default_factory=dict, repr=False)
     """For each provider that the job uses, if only an empty one. They stay in memory."""
 
 
@@ -33,30 +31,13 @@ class Lookup(Message):
     target: Target
     query: str
     count: int
-
-
-class Trial(Message):
-    """Candidates for one hole, by its number in its source."""
-
-    source: int
-    hole: int
-    candidates: tuple[str, ...]
-
-
-class Screening(Message):
-    """Run candidates in the pool. Nothing goes through the gate."""
-
-    kind: Literal["screening"] = "screening"
-    sources: tuple[Source, ...]
-    trials: tuple[Trial, ...]
-    checkers: int
-    heartbeats: int = 200_000
+    settings: Settings
 
 
 class CheckCandidates(Message):
     """Run candidates at a target's one hole, and put each that closes it through the gate."""
 
-    kind: Literal["judge"] = "judge"
+    kind: Literal["check"] = "check"
     target: Target
     candidates: tuple[str, ...]
     settings: Settings
@@ -67,4 +48,4 @@ class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Order = Annotated[Start | Lookup | Screening | CheckCandidates | Ping, Field(discriminator="kind")]
+Order = Annotated[Start | Lookup | CheckCandidates | Ping, Field(discriminator="kind")]

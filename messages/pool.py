@@ -18,7 +18,6 @@ class LeanError(Exception):
 
 class Request(Message):
     job: str
-    run: str = ""
     place: Place
     stage: int = QUICK
     seconds: float = 60.0

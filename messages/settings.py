@@ -1,6 +1,12 @@
-"""The settings of a job. They are logged, so no key belongs here."""
+"""The settings of a job. They are logged, so no key belongs here.
 
-from typing import Literal, get_args
+Each is declared once, with `setting`. Its flag, variable, file key, Python argument and row in
+docs/settings.md all follow from that; scripts/generate_settings.py writes the last two.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -11,9 +17,42 @@ ROLES: tuple[Role, ...] = get_args(Role)
 BackendChoice = Literal["auto", "native", "portable"]
 Routing = Literal["designation", "phase", "round-robin", "critic-first"]
 Provider = Literal["openai", "anthropic", "openrouter", "mistral", "zai", "local"]
-
+Reasoning = Literal["none", "low", "medium", "high"]
 
 MEMORY_MB = 6144
+TIMEOUT_WITH_MODEL_S = 900
+
+
+class Group(StrEnum):
+    """A heading in `--help` and in the docs. A command takes the flags of whole groups."""
+
+    EFFORT = "time and effort"
+    SEARCH = "proof search"
+    POLICY = "what a proof may use"
+    LEAN = "Lean"
+    PARALLEL = "parallel work"
+    PROVIDER = "provider"
+    MODEL = "model"
+    BUDGET = "budget"
+    SANDBOX = "sandbox"
+    ROWS = "data sets"
+    ATTEMPTS = "repeated attempts"
+
+
+@dataclass(frozen=True)
+class Presentation:
+    group: Group
+    metavar: str
+    flag: str | None
+    """Empty for the usual one, such as `--max-cost` for `max_cost`. None for no flag."""
+
+
+def setting(
+    default: Any, group: Group, metavar: str, help: str, *, flag: str | None = "", **limits: Any
+) -> Any:
+    field = Field(default, description=help, **limits)
+    field.metadata.append(Presentation(group, metavar, flag))
+    return field
 
 
 class Section(Message):
@@ -27,7 +66,7 @@ class Model(Section):
 
 
 class Price(Section):
-    """US dollars for a million tokens."""
+    """US dollars per million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
@@ -36,54 +75,107 @@ class Price(Section):
 class Policy(Section):
     """What a proof may use."""
 
-    allow_native: bool = False
-    ban: tuple[str, ...] = ()
-    allow_axioms: tuple[str, ...] = ()
+    ban: tuple[str, ...] = setting(
+        (), Group.POLICY, "NAME", "the full name of a lemma that a new proof may not cite"
+    )
+    allow_native: bool = setting(
+        False, Group.POLICY, "", "accept `native_decide` and `bv_decide`, which trust the compiler"
+    )
+    allow_axioms: tuple[str, ...] = setting(
+        (), Group.POLICY, "NAME", "an imported axiom that a proof may rest on"
+    )
 
 
 class Calls(Section):
     """How models are called."""
 
-    samples: int = Field(2, ge=1, le=256)
-    tools: bool = True
-    temperature: float | None = Field(None, ge=0, le=2)
-    reasoning: Literal["none", "low", "medium", "high"] | None = None
-    prompt_tokens: int = Field(6000, ge=200)
-    reply_tokens: int = Field(16000, ge=16)
-    concurrency: int = Field(8, ge=1)
-    requests_per_minute: float | None = Field(None, gt=0)
-    retries: int = Field(4, ge=0)
-    silence_s: float = Field(300, gt=0)
-    max_tokens: int | None = Field(None, gt=0)
-    max_cost: float | None = Field(None, gt=0)
-    prices: dict[str, Price] = Field(default_factory=dict)
+    samples: int = setting(
+        2, Group.SEARCH, "N", "proofs asked of the model per round, in parallel", ge=1, le=256
+    )
+    tools: bool = setting(
+        True, Group.MODEL, "", "offer the model tools; turn it off for prover models"
+    )
+    temperature: float | None = setting(
+        None, Group.MODEL, "T", "for sampling; by default the model's own", ge=0, le=2
+    )
+    reasoning: Reasoning | None = setting(
+        None, Group.MODEL, "EFFORT", "how hard the model thinks; by default as it chooses"
+    )
+    prompt_tokens: int = setting(6000, Group.MODEL, "N", "the longest prompt", ge=200)
+    reply_tokens: int = setting(16000, Group.MODEL, "N", "the longest reply", ge=16)
+    concurrency: int = setting(8, Group.MODEL, "N", "requests at a time per provider", ge=1)
+    requests_per_minute: float | None = setting(
+        None, Group.MODEL, "N", "the most to send to each provider", gt=0
+    )
+    retries: int = setting(4, Group.MODEL, "N", "how often a failed request is sent again", ge=0)
+    silence_s: float = setting(
+        300, Group.MODEL, "SECONDS", "how long a reply may stall before it has failed", gt=0
+    )
+    max_tokens: int | None = setting(
+        None, Group.BUDGET, "N", "the most tokens for the whole job", gt=0
+    )
+    max_cost: float | None = setting(
+        None, Group.BUDGET, "USD", "the most US dollars for the whole job", gt=0
+    )
+    prices: dict[str, Price] = setting(
+        {}, Group.BUDGET, "", "by model id, US dollars per million tokens", flag=None
+    )
 
 
 class Limits(Section):
     """What code in a kernel may use."""
 
-    code_timeout: float = Field(300, gt=0, le=1e6)
-    code_memory_mb: int = Field(4096, ge=256)
-    code_disk_mb: int = Field(512, ge=8)
-    code_processes: int = Field(64, ge=4)
-    code_output_mb: float = Field(16, gt=0, le=64)
+    code_timeout: float = setting(
+        300, Group.SANDBOX, "SECONDS", "seconds for one execution of all the cells", gt=0, le=1e6
+    )
+    code_memory_mb: int = setting(
+        4096, Group.SANDBOX, "MB", "memory for all of the code's processes", ge=256
+    )
+    code_disk_mb: int = setting(512, Group.SANDBOX, "MB", "room in the scratch folder", ge=8)
+    code_processes: int = setting(64, Group.SANDBOX, "N", "the most processes at a time", ge=4)
+    code_output_mb: float = setting(
+        16, Group.SANDBOX, "MB", "the most that one execution may print or display", gt=0, le=64
+    )
 
 
-class Settings(Section):
-    timeout: float = Field(30, gt=0, le=1e6)
-    iterations: int = Field(20, ge=1)
-    stagnation: int = Field(5, ge=1)
-    routing: Routing = "designation"
-    search: bool = True
-    backend: BackendChoice = "auto"
-    tries: tuple[str, ...] = ()
+class RunSettings(Section):
+    """Those that belong to no section."""
+
+    timeout: float = setting(
+        30,
+        Group.EFFORT,
+        "SECONDS",
+        f"seconds of work per hole or task; with a model the default is {TIMEOUT_WITH_MODEL_S}",
+        gt=0,
+        le=1e6,
+    )
+    iterations: int = setting(20, Group.EFFORT, "N", "rounds of proposing and checking", ge=1)
+    stagnation: int = setting(
+        5, Group.EFFORT, "N", "give up after this many rounds in a row with nothing new", ge=1
+    )
+    tries: tuple[str, ...] = setting(
+        (), Group.SEARCH, "TACTIC", "a tactic to try first", flag="--try"
+    )
+    search: bool = setting(
+        True, Group.SEARCH, "", "search for proofs and counterexamples without a model"
+    )
+    routing: Routing = setting(
+        "designation", Group.SEARCH, "POLICY", "how the agent that speaks next is chosen"
+    )
+    sketch_depth: int = setting(
+        2, Group.SEARCH, "N", "how often a model may split a goal into steps", ge=0, le=8
+    )
+    backend: BackendChoice = setting("auto", Group.LEAN, "NAME", "how Lean is driven")
+    memory_mb: int = setting(
+        MEMORY_MB, Group.LEAN, "MB", "memory per Lean process, beyond its library files", ge=64
+    )
+
+
+class Settings(RunSettings):
     policy: Policy = Policy()
-    memory_mb: int = Field(MEMORY_MB, ge=64)
-    """What one Lean process may hold beyond the files that it maps."""
-    models: dict[str, Model] = Field(default_factory=dict)
     calls: Calls = Calls()
     limits: Limits = Limits()
-    sketch_depth: int = Field(2, ge=0, le=8)
+    models: dict[str, Model] = Field(default_factory=dict)
     prompts: dict[str, str] = Field(default_factory=dict)
     """The text of the user's own templates, by file name."""
 

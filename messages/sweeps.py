@@ -68,12 +68,12 @@ class Plan(Message):
     confinement: Confinement | None = None
 
     def order(self) -> Iterator[tuple[int, int, int]]:
-        """Arm, aim and seed. All arms meet a target together, so load falls on them alike."""
+        """Arm, target and seed. All arms meet a target together, so load falls on them alike."""
         for seed in self.seeds:
             shuffle = random.Random(seed).sample
-            for aim in shuffle(range(len(self.aims)), len(self.aims)):
+            for target in shuffle(range(len(self.aims)), len(self.aims)):
                 for arm in shuffle(range(len(self.arms)), len(self.arms)):
-                    yield arm, aim, seed
+                    yield arm, target, seed
 
 
 class SweepCell(Message):

@@ -36,10 +36,10 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Loaded on first use, which keeps the command line quick to start."""
-    for module in ("client.client", "client.async_client") if name in __all__ else ():
-        if found := getattr(import_module(f"proofhive.{module}"), name, None):
-            return found
-    raise AttributeError(f"module 'proofhive' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'proofhive' has no attribute {name!r}")
+    module = {"prove": "client"}.get(name, "async_client")  # The latter imports all the others.
+    return getattr(import_module(f"proofhive.client.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,15 @@
-"""Candidates checked a second: the pool against its peers, and a worker's memory over time.
+"""Candidates checked per second: the pool against its peers, and a worker's memory over time.
 
 TARGETS is a folder of Lean files with holes. REPL is a built leanprover-community/repl.
 """
 
 import argparse
+import asyncio
+import contextlib
 import json
 import queue
 import subprocess
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,17 +17,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from actors.runtime import cluster
+from actors.runtime.monitor import Monitor
 from lean_pool.backend.process import Kills
 from lean_pool.backend.screen import Trial
 from lean_pool.native.backend import Native
 from lean_pool.native.screen import NativeScreen
 from lean_pool.project.sources import Projects, read_text
 from lean_pool.text.patcher import patch
-from messages import orders, pool
+from messages import pool
 from messages.lean import Hole, Place, Source
-from messages.notices import Screened
-from messages.orders import Screening
-from proofhive.jobs.host import HostConnection
+from supervisors.host.lean_pool import LeanPool
 
 TACTICS = ("rfl", "omega", "simp", "simp_all", "grind")
 HEARTBEATS = 200_000
@@ -106,14 +109,35 @@ def fresh(source: Source, hole: Hole, tactic: str) -> bool:
     return not any(m["severity"] == "error" and m["pos"]["line"] >= hole.first_line for m in said)
 
 
-def pooled(
-    link: HostConnection, sources: Sequence[Source], spots: Sequence[Spot], checkers: int
-) -> Closed:
-    trials = tuple(orders.Trial(source=s, hole=h, candidates=TACTICS) for s, h in spots)
-    order = Screening(sources=tuple(sources), trials=trials, checkers=checkers)
-    (screened,) = link.ask(order)
-    assert isinstance(screened, Screened)
-    return [[verdict.tag is None for verdict in verdicts] for verdicts in screened.verdicts]
+class Pooled:
+    """The pool's actors on a private Ray, as a host keeps them."""
+
+    def __init__(self, sources: Sequence[Source], folder: str) -> None:
+        cluster.start_private(Path(folder))
+        self._sources, self._loop = sources, asyncio.Runner()
+        self._pool = self._loop.run(self._start())
+
+    async def _start(self) -> LeanPool:
+        from actors.runtime.actor import RayRuntime
+
+        lean = LeanPool(Monitor(RayRuntime()), 2, on_cluster=False)
+        self._held = contextlib.AsyncExitStack()
+        enter = self._held.enter_async_context
+        self._digests = [await enter(lean.holding("", source)) for source in self._sources]
+        return lean
+
+    async def _check(self, spot: Spot) -> list[bool]:
+        place = Place(source=self._digests[spot[0]], hole=spot[1])
+        how = {"candidates": TACTICS, "heartbeats": HEARTBEATS, "first": False, "detailed": False}
+        verdicts, _ = await self._pool.ask(pool.Check(job="", place=place, seconds=600, **how))
+        return [verdict.tag is None for verdict in verdicts]
+
+    def check(self, spots: Sequence[Spot], checkers: int) -> Closed:
+        async def check_all() -> Closed:
+            self._pool.resize(checkers)
+            return await asyncio.gather(*map(self._check, spots))
+
+        return self._loop.run(check_all())
 
 
 def side_by_side(bares: Sequence[Bare], spots: Sequence[Spot]) -> Closed:
@@ -141,7 +165,7 @@ def race(runners: dict[str, Callable[[], Closed]], rounds: int) -> dict[str, tup
             rate = sum(map(len, closed)) / (time.monotonic() - began)
             found[name] = max(rate, found.get(name, (0.0, []))[0]), closed
     for name, (rate, closed) in found.items():
-        print(f"{name:18} {rate:8.1f} a second, {sum(map(sum, closed))} accepted", flush=True)
+        print(f"{name:18} {rate:8.1f} per second, {sum(map(sum, closed))} accepted", flush=True)
     return found
 
 
@@ -155,10 +179,11 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
         if not hole.obstacle
     }
     spots, repls = list(holes), [Repl(repl, source) for source in sources]
-    with HostConnection.start(2) as link:
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+        pooled = Pooled(sources, folder)
         one = race(
             {
-                "pool, 1 checker": lambda: pooled(link, sources, spots, 1),
+                "pool, 1 checker": lambda: pooled.check(spots, 1),
                 "1 bare worker": lambda: side_by_side(bares[:1], spots),
                 "REPL": lambda: [repls[spot[0]].check(holes[spot]) for spot in spots],
             },
@@ -173,16 +198,16 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
         ]
         same = race(
             {
-                "pool, alike": lambda: pooled(link, sources, alike, 1),
+                "pool, alike": lambda: pooled.check(alike, 1),
                 "REPL, alike": lambda: [repls[spot[0]].check(holes[spot]) for spot in alike],
             },
             rounds,
         )
         for number in range(len(sources)):  # Both checkers open each file, as the bare workers did.
-            pooled(link, sources, [spot for spot in spots if spot[0] == number], 2)
+            pooled.check([spot for spot in spots if spot[0] == number], 2)
         two = race(
             {
-                "pool, 2 checkers": lambda: pooled(link, sources, spots, 2),
+                "pool, 2 checkers": lambda: pooled.check(spots, 2),
                 "2 bare workers": lambda: side_by_side(bares, spots),
             },
             rounds,
@@ -200,7 +225,7 @@ def compare(sources: list[Source], repl: str, rounds: int, sample: int) -> None:
             name for name, closed in (("pool", ours), ("REPL", theirs)) if closed[at][t] == truth
         )
     fresh_rate = len(judged) / (time.monotonic() - began)
-    print(f"pool / fresh lean ({fresh_rate:.2f} a second): {rate / fresh_rate:.0f}")
+    print(f"pool / fresh lean ({fresh_rate:.2f} per second): {rate / fresh_rate:.0f}")
     print(f"pool / REPL: {rate / their_rate:.2f}")
     ratio = same["pool, alike"][0] / same["REPL, alike"][0]
     print(f"on the {len(alike)} holes where both do the same: {ratio:.2f}")

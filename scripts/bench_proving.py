@@ -17,8 +17,7 @@ import psutil
 
 from lean_pool.project.import_cache import compiled_files
 from lean_pool.project.sources import Projects
-from messages.orders import Ping
-from proofhive.jobs.host import HostConnection, record_path
+from proofhive.jobs.host import HostConnection
 
 DEMO = Path(__file__).parent.parent / "examples" / "Demo.lean"
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
@@ -144,10 +143,8 @@ def rows(folder: Path, few: int) -> None:
         )
         data = folder / f"{count}.jsonl"
         data.write_text("".join(json.dumps(problem) + "\n" for problem in problems))
-        with HostConnection.start(idle_s=3600) as link, ThreadPoolExecutor(1) as thread:
-            link.ask(Ping())
-            record_path().parent.mkdir(exist_ok=True)
-            link.leave_running()
+        timed(PROOFHIVE, "up")
+        with ThreadPoolExecutor(1) as thread:
             before, peak = _cpu_seconds(), 0.0
             running = thread.submit(timed, PROOFHIVE, "prove", data, "--provider", "none")
             while not wait([running], timeout=5).done:
@@ -156,7 +153,7 @@ def rows(folder: Path, few: int) -> None:
             timed(PROOFHIVE, "down")
         each = {name: round(1000 * s / count, 1) for name, s in used.items() if s > count / 5000}
         print(
-            f"{count} rows: {running.result():.0f} s, {peak:.0f} MB; CPU ms a row: {each}",
+            f"{count} rows: {running.result():.0f} s, {peak:.0f} MB; CPU ms per row: {each}",
             flush=True,
         )
         return running.result(), peak
@@ -171,19 +168,18 @@ def memory(folder: Path, lean: str) -> None:
     for header, parts in (("", ["Init"]), ("import Lean\n", ["Init", "Std", "Lean"])):
         file = folder / "Demo.lean"
         file.write_text(header + DEMO.read_text())
-        with HostConnection.start(1, idle_s=3600) as link:
-            link.ask(Ping())
-            record_path().parent.mkdir(exist_ok=True)
-            link.leave_running()
-            with ThreadPoolExecutor(1) as thread:
-                running = thread.submit(timed, PROOFHIVE, "prove", file, "--provider", "none")
-                peaks: dict[str, float] = defaultdict(float)
-                while not wait([running], timeout=0.1).done:
-                    for process in psutil.Process(link.pid).children(recursive=True):
-                        with contextlib.suppress(psutil.Error, IndexError):
-                            name, held = Path(process.cmdline()[0]).name, process.memory_info()
-                            peaks[name] = max(peaks[name], (held.rss - held.shared) / 2**20)
-            timed(PROOFHIVE, "down")
+        timed(PROOFHIVE, "up", "--jobs", "1")
+        host = HostConnection.warm()
+        assert host
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(timed, PROOFHIVE, "prove", file, "--provider", "none")
+            peaks: dict[str, float] = defaultdict(float)
+            while not wait([running], timeout=0.1).done:
+                for process in psutil.Process(host.pid).children(recursive=True):
+                    with contextlib.suppress(psutil.Error, IndexError):
+                        name, held = Path(process.cmdline()[0]).name, process.memory_info()
+                        peaks[name] = max(peaks[name], (held.rss - held.shared) / 2**20)
+        timed(PROOFHIVE, "down")
         size = sum(f.stat().st_size for part in parts for f in compiled_files(library / part))
         actor = max(peak for name, peak in peaks.items() if name.startswith("ray::Checker"))
         print(f"{size >> 20} MB of imports: actor {actor:.0f} MB, Lean {peaks['worker']:.0f} MB")

@@ -14,7 +14,7 @@ from supervisors.ledger import CANCELLED, AnyTurn, Ledger
 from supervisors.team import StateT, Team
 
 
-class Post(Protocol):
+class Agents(Protocol):
     """Reaches the agents without waiting for them."""
 
     def send(self, delivery: Delivery) -> None: ...
@@ -37,8 +37,8 @@ class OpenLog(Generic[StateT]):
 class Supervisor(Generic[StateT]):
     """Jobs are known by the path of their log. Any call may be repeated after a crash."""
 
-    def __init__(self, team: Team[StateT], post: Post) -> None:
-        self._team, self._post = team, post
+    def __init__(self, team: Team[StateT], agents: Agents) -> None:
+        self._team, self._agents = team, agents
         self._open_logs: dict[str, OpenLog[StateT]] = {}
 
     def _open_log(self, log: str, header: Header) -> OpenLog[StateT]:
@@ -82,7 +82,7 @@ class Supervisor(Generic[StateT]):
             self._release(open_log, run)
         elif not waiter.done():
             for delivery in self._deliveries(log, list(open_log.ledger.family(run))):
-                self._post.send(delivery)
+                self._agents.send(delivery)
         return await waiter
 
     async def commit(self, log: str, commit: Commit[Any, Any]) -> list[Delivery] | None:
@@ -100,11 +100,11 @@ class Supervisor(Generic[StateT]):
         """Send again whatever was logged but never answered."""
         for log, open_log in self._open_logs.items():
             for delivery in self._deliveries(log, list(open_log.ledger.runs)):
-                self._post.send(delivery)
+                self._agents.send(delivery)
 
     async def suspend(self, log: str) -> None:
         """Stop a job's runs where they are. The log can take them up again."""
-        self._post.recall(log, "")
+        self._agents.recall(log, "")
         if open_log := self._open_logs.get(log):
             open_log.suspended = True
             for run in list(open_log.waiters):
@@ -135,7 +135,7 @@ class Supervisor(Generic[StateT]):
                 open_log.waiters.popitem()[1].set_exception(error)
         for turn in turns:
             if turn.ended == CANCELLED:
-                self._post.recall(log, turn.run)
+                self._agents.recall(log, turn.run)
             elif turn.ended and turn.run in open_log.waiters:
                 self._release(open_log, turn.run)
 

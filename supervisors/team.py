@@ -1,14 +1,12 @@
 """All that the supervisor knows about a team: a few pure functions."""
 
-import importlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from messages.base import Message
-from messages.events import FAULTS, Halted, Opening, Revived
+from messages.events import FAULTS, Begin, Halted, Revived
 from messages.log import Turn
-from messages.state import RunState
 
 StateT = TypeVar("StateT")
 
@@ -25,36 +23,29 @@ class Family(Generic[StateT]):
     """Whether a child's end makes its siblings pointless."""
 
 
-@dataclass(frozen=True)
+def _crash(message: str) -> Halted:
+    return Halted(cause="crash", message=message)
+
+
+def _revive(state: Any) -> Revived | None:
+    return Revived() if state.ended in FAULTS else None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Team(Generic[StateT]):
+    """The defaults suit any state that is a RunState."""
+
     read: Callable[[bytes], Turn[Any, Any]]
     """Parses one of the team's turns from the log."""
-    begin: Message
+    begin: Message = field(default_factory=Begin)
+    """The payload of a run's first envelope."""
     fold: Callable[[StateT | None, Turn[Any, Any]], StateT]
     route: Callable[[StateT, str, str | None], str]
     """The next speaker, given the last one and whom it designated."""
     rules: Sequence[Callable[[StateT], str | None]]
     """The first to give a name ends the run."""
-    crash: Callable[[str], Message]
+    crash: Callable[[str], Message] = _crash
     """The event for an agent that raised."""
-    revive: Callable[[StateT], Message | None] = lambda _: None
+    revive: Callable[[StateT], Message | None] = _revive
     """For a run that a fault ended, the event with which a resumed job takes it up again."""
     family: Family[StateT] | None = None
-
-
-def crash(message: str) -> Halted:
-    return Halted(cause="crash", message=message)
-
-
-def revive(state: RunState) -> Revived | None:
-    return Revived() if state.ended in FAULTS else None
-
-
-def team_named(name: str) -> Team[Any]:
-    team: Team[Any] = importlib.import_module(f"supervisors.{name}.team").TEAM
-    return team
-
-
-def read_opening(team: str, text: bytes | str) -> Opening:
-    opened: type[Opening] = importlib.import_module(f"messages.{team}.events").Opened
-    return opened.model_validate_json(text)

@@ -12,6 +12,11 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def without_the_users_settings():
     ours = r"(?!PROOFHIVE_(LEAN|CACHE|CONDA_CHANNEL)$)PROOFHIVE_|OPENAI_|ANTHROPIC_|GLOBAL_LLM"

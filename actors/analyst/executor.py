@@ -9,6 +9,7 @@ from actors.analyst import provenance, script
 from actors.analyst.values import leaves, same
 from actors.kernel.context import KernelContext
 from actors.kernel.outputs import in_words
+from actors.kernel.syntax import parsed
 from messages.analyst import events as e
 from messages.analyst.state import State
 from messages.events import Halted
@@ -30,7 +31,8 @@ def _reported(probe: CellRun) -> list[Any]:
 async def _run(context: KernelContext[State], *, altered: bool = False) -> e.Executed:
     state, task = context.state, context.state.task
     assert state.described
-    before = (*script.loading_cells(state.described.files), *[script.altering_cell()] * altered)
+    loading = script.loading_cells(state.described.files)
+    before = (*loading, script.altering_cell()) if altered else loading
     cells = (*before, state.code, script.answer_cell())
     execution = await context.execute(cells, inputs=task.inputs, confinement=task.confinement)
     *loads, run, probe = execution.cells
@@ -47,7 +49,7 @@ def _has_no_data(state: State, first: e.Executed) -> bool:
     """The answer is no value at all, or every table that the code uses is empty."""
     assert state.described
     named = list(script.variables(state.described.files))
-    nodes = list(ast.walk(provenance.parsed(state.code)))
+    nodes = list(ast.walk(parsed(state.code)))
     words = {n.id for n in nodes if isinstance(n, ast.Name)}
     words |= {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     words |= {script.only_table(named) or ""} if "df" in words else set()

@@ -9,6 +9,7 @@ from actors.analyst.values import states
 from actors.kernel.context import KernelContext
 from actors.llm.consult import consult
 from actors.llm.conversation import Arguments, Final, Toolbox
+from actors.llm.markdown import without_reasoning
 from messages.analyst import events as e
 from messages.analyst.state import State
 
@@ -68,11 +69,12 @@ async def _ask(
         given.append(call)
         return Final("")
 
-    def texts(tokens: int) -> tuple[str, str]:
-        values, own = prompts.values(state, context.role, tokens), state.settings.prompts
-        system, prompt = (prompts.TEMPLATES.fill(n, values, own) for n in ("analyst", template))
-        return system, prompt
-
+    texts = prompts.TEMPLATES.prompts(
+        "analyst",
+        template,
+        lambda tokens: prompts.values(state, context.role, tokens),
+        state.settings.prompts,
+    )
     said = await consult(
         context, texts, Toolbox((*aids, *answers), use, tuple(answers), 10, 12_000)
     )
@@ -123,7 +125,7 @@ async def finalize(context: KernelContext[State]) -> str:
     """Its sentence is kept only if it agrees with the value."""
     said, state = await _ask(context, "finalize", []), context.state
     assert state.executed
-    sentence = " ".join(str(said or "").rpartition("</think>")[2].split())[:1000]
+    sentence = " ".join(without_reasoning(str(said or "")).split())[:1000]
     agreed = states(sentence, state.executed.answer, state.task.question)
     context.record(e.Stated(sentence=sentence if agreed else ""))
     return sentence if agreed else "its sentence did not agree with the value, and was dropped"

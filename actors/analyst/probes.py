@@ -19,7 +19,8 @@ def _altered(frame: Any) -> Any:
     if not isinstance(frame, pd.DataFrame):
         return frame
     random = np.random.default_rng(0)
-    changed = frame.iloc[: len(frame) - math.ceil(len(frame) / 7) * (len(frame) > 2)].copy()
+    dropped = math.ceil(len(frame) / 7) if len(frame) > 2 else 0
+    changed = frame.iloc[: len(frame) - dropped].copy()
     for at in range(changed.shape[1]):
         column = changed.iloc[random.permutation(len(changed)), at].set_axis(changed.index)
         if pd.api.types.is_float_dtype(column):

@@ -32,7 +32,7 @@ def schema(state: State, length: int, only: str = "") -> str:
     alias, full, brief = script.only_table(named), [], []
     for name, file, table in (each for each in named if only in ("", each[0], each[1].file)):
         if table:
-            also = " (also `df`)" * (name == alias)
+            also = " (also `df`)" if name == alias else ""
             head = f"`{name}`{also}: a DataFrame of {table.rows} rows, from {file.file}"
             full.append("\n".join([head, *map(_column, table.columns), *file.notes]))
             brief.append(f"{head}: {', '.join(repr(column.name) for column in table.columns)}")

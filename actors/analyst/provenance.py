@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from actors.analyst.values import is_number, leaves, same
+from actors.kernel.syntax import parsed
 
 READERS = re.compile(r"read_\w+|open|load\w*|connect|genfromtxt|Excel\w+|listdir|r?glob|stat")
 PASSING = {
@@ -171,14 +172,6 @@ class Tracer:
                     self._bind(method, self.of(node.value) | around, replace=False)
                 case _:
                     self.of(node)
-
-
-def parsed(code: str) -> ast.Module:
-    """IPython's own lines are left out."""
-    try:
-        return ast.parse(re.sub(r"(?m)^(\s*)[%!][a-zA-Z%].*", r"\1pass", code))
-    except (SyntaxError, ValueError, RecursionError):
-        return ast.Module([], [])
 
 
 def _parts(answer: Any) -> dict[tuple[Any, ...], Any]:

@@ -6,22 +6,22 @@ import re
 import textwrap
 from typing import Any, cast
 
+from actors.llm.markdown import code_blocks, without_reasoning
 from messages.analyst.events import Assessment, Judged, Routed
 
-FENCE = re.compile(r"(?ms)^[ \t]*(```+)[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:^[ \t]*\1|\Z)")
 ITEM = re.compile(r"(?im)^([ \t]*)[*#]*(?:(?:step +)?\d+[.):]\**|[-*•]) +(\S.*)")
 VERDICTS = re.compile(r"\b(SUCCESS|NEEDS[_ ]REFINEMENT|FAILED)\b")
 MOST_STEPS = 12
 
 
 def _spoken(reply: str) -> str:
-    return reply.rpartition("</think>")[2].strip()
+    return without_reasoning(reply).strip()
 
 
 def _fields(reply: str) -> dict[str, Any]:
-    fenced = FENCE.search(reply)
+    fenced = code_blocks(reply, ["json"])
     with contextlib.suppress(ValueError, RecursionError):
-        found = json.loads(fenced[3] if fenced else reply)
+        found = json.loads(fenced[0] if fenced else reply)
         return found if isinstance(found, dict) else {"steps": found}
     return {}
 
@@ -43,7 +43,7 @@ def steps(reply: str) -> tuple[str, ...]:
 
 def code(reply: str) -> str:
     text = _spoken(reply)
-    blocks = [m[3] for m in FENCE.finditer(text) if m[2].lower() in ("", "python", "py", "python3")]
+    blocks = code_blocks(text, ["python", "py", "python3"])
     chosen = [block for block in blocks if re.search(r"\banswer\b", block)] or blocks
     return textwrap.dedent(chosen[-1] if chosen else text).strip()
 

@@ -26,7 +26,7 @@ Named = tuple[str, Description, Table | None]
 def variables(files: Sequence[Description]) -> Iterator[Named]:
     taken = set(TAKEN)
     for file in files:
-        for table in (*file.tables, *[None] * bool(file.excerpt)):
+        for table in (*file.tables, None) if file.excerpt else file.tables:
             given = table.name if table else f"{Path(file.file).stem}_text"
             plain = unicodedata.normalize("NFKD", given.lower()).encode("ascii", "ignore").decode()
             name = stem = re.sub(r"^(?=\d|$)", "table_", re.sub(r"\W+", "_", plain).strip("_"))

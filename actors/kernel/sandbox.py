@@ -45,7 +45,7 @@ def prefix(request: Execute) -> list[str]:
         *APART,
         "--cap-drop",
         "ALL",
-        *["--share-net"] * network,
+        *(["--share-net"] if network else []),
         "--proc",
         "/proc",
         "--dev",

@@ -1,10 +1,10 @@
-"""What the three wire protocols have in common."""
+"""One attempt at a request, in any of the providers' protocols."""
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
-from messages.chat import Chat, ToolCall
+from messages.chat import Chat, Reply, ToolCall
 
 
 class CutShortError(Exception):
@@ -32,6 +32,14 @@ class Exchange:
         if option not in self.refused:
             self.sent.add(option)
         return option not in self.refused
+
+
+class Api(Protocol):
+    """A module that speaks one provider's protocol."""
+
+    async def complete(self, exchange: Exchange) -> Reply: ...
+
+    async def models(self, base_url: str, key: str) -> list[str]: ...
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any]:

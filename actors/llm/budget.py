@@ -18,7 +18,7 @@ class Reservation:
 
 
 def prompt_tokens(chat: Chat) -> int:
-    """An estimate on the high side: Lean and English take about three bytes a token."""
+    """An estimate on the high side: Lean and English take about three bytes per token."""
     entries = (
         entry.model_dump_json(exclude_defaults=True) for entry in (*chat.conversation, *chat.tools)
     )
@@ -33,16 +33,16 @@ def _at_most(chat: Chat, tokens_in: int, tokens_out: int) -> Usage:
 
 
 class Budget:
-    def __init__(self, spent: Usage) -> None:
-        self.spent = spent
+    def __init__(self, spent: Usage, owner: str = "job") -> None:
+        self.spent, self._owner = spent, owner
         self._held: set[Reservation] = set()
         self._freed = asyncio.Event()
 
     def _overrun(self, chat: Chat, more: Usage) -> Refusal | None:
         total = sum((held.usage for held in self._held), self.spent + more)
-        calls = chat.calls
+        calls, no_room = chat.calls, f"the {self._owner} has no room left in its"
         if calls.max_tokens is not None and total.tokens > calls.max_tokens:
-            message = f"the job has no room left in its {calls.max_tokens} tokens (--max-tokens)"
+            message = f"{no_room} {calls.max_tokens} tokens (--max-tokens)"
             return Refusal(cause="max_tokens", message=message)
         if calls.max_cost is not None and total.cost is None:
             message = (
@@ -51,7 +51,7 @@ class Budget:
             )
             return Refusal(cause="fatal", message=message)
         if calls.max_cost is not None and (total.cost or 0) > calls.max_cost:
-            message = f"the job has no room left in its ${calls.max_cost:g} (--max-cost)"
+            message = f"{no_room} ${calls.max_cost:g} (--max-cost)"
             return Refusal(cause="max_cost", message=message)
         return None
 

@@ -1,12 +1,11 @@
 """A role's turn with its model: the prompt, parallel samples, and what to do if none answers."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from actors.llm.conversation import Conversation, Toolbox
-from actors.llm.templates import BYTES_PER_TOKEN
+from actors.llm.templates import BYTES_PER_TOKEN, Prompts
 from actors.runtime.turn import TurnContext
 from messages.base import ProofhiveError
 from messages.chat import Chat, Refusal, Reply, Said
@@ -20,9 +19,6 @@ HALTS: dict[str, Cause] = {
     "outage": "provider",
     "too_long": "provider",
 }
-
-Prompts = Callable[[int], tuple[str, str]]
-"""The system text and the prompt, within a number of tokens."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ async def _sample(context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox)
         model = context.state.settings.models[context.role].id
         context.record(ModelAsked(role=context.role, model=model, prompt=prompt, outcome=outcome))
 
-    conversation = Conversation(context.models, toolbox, heard)
+    conversation = Conversation(context.services.models, toolbox, heard)
     for shrunk in range(SHRINKS + 1):
         outcome = await conversation.run(_chat(context, prompts, toolbox, shrunk))
         if not (isinstance(outcome, Refusal) and outcome.cause == "too_long"):

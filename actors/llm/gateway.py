@@ -2,15 +2,13 @@
 
 import asyncio
 import contextlib
-import importlib
 import random
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from actors.llm.attempt import Exchange
+from actors.llm.attempt import Api, Exchange
 from actors.llm.budget import Budget, prompt_tokens
 from actors.llm.faults import Fault, diagnose
 from actors.llm.prices import cost
@@ -23,10 +21,16 @@ FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 300.0
 MESSAGE_LENGTH = 400
 
 
-def protocol(provider: str, *, responses: bool = False) -> Any:
+def protocol(provider: str, *, responses: bool = False) -> Api:
     """Each SDK takes a second to import, so only those in use are."""
-    name = "claude" if provider == "anthropic" else "responses" if responses else "completions"
-    return importlib.import_module(f"actors.llm.{name}")
+    if provider == "anthropic":
+        from actors.llm import claude
+
+        return claude
+    from actors.llm import completions
+    from actors.llm import responses as responses_api
+
+    return responses_api if responses else completions
 
 
 def without_keys(text: str, keys: Iterable[str]) -> str:
@@ -59,9 +63,9 @@ class Account:
 
         if not self.cap:
             return await take(self.budget, chat)
-        own = self.runs.setdefault(chat.run.partition("/")[0], Budget(Usage()))
+        own = self.runs.setdefault(chat.run.partition("/")[0], Budget(Usage(), "cell"))
         if isinstance(tokens := await take(own, chat), Refusal):
-            return tokens.model_copy(update={"message": tokens.message.replace("job", "cell", 1)})
+            return tokens
         limits = self.cap.model_dump(include={"max_tokens", "max_cost"}) | {"reply_tokens": tokens}
         whole = chat.model_copy(update={"calls": chat.calls.model_copy(update=limits)})
         granted = await take(self.budget, whole)
@@ -111,7 +115,7 @@ class Gateway:
         runs: Mapping[str, Usage] | None = None,
     ) -> None:
         """The gateway runs on the job's own node, so keys never cross a network."""
-        budgets = {run: Budget(used) for run, used in (runs or {}).items() if cap}
+        budgets = {run: Budget(used, "cell") for run, used in (runs or {}).items() if cap}
         self._accounts.setdefault(job, Account(dict(keys), Budget(spent), cap, budgets))
         if arrival := self._arrivals.pop(job, None):
             arrival.set()
@@ -189,7 +193,7 @@ async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Faul
     )
     try:
         async with asyncio.timeout(seconds):
-            reply: Reply = await protocol(model.provider, responses=responses).complete(exchange)
+            reply = await protocol(model.provider, responses=responses).complete(exchange)
     except Exception as error:  # A server can send anything, and the SDKs do not check it.
         if isinstance(error, TimeoutError) and exchange.pieces:
             return Refusal(cause="timeout", message="the model was still writing")

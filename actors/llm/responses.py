@@ -7,6 +7,7 @@ from openai.types.responses.response_create_params import ResponseCreateParamsSt
 
 from actors.llm.attempt import CutShortError, Exchange
 from actors.llm.completions import client
+from actors.llm.completions import models as models
 from messages.chat import Finish, Reply, Said, ToolCall
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from messages.base import ProofhiveError
 
 BYTES_PER_TOKEN = 3
+
+Prompts = Callable[[int], tuple[str, str]]
+"""The system text and the prompt, within a number of tokens."""
 
 
 def shortened(text: str, length: int) -> str:
@@ -49,6 +52,21 @@ class Templates:
             return template.render(values).strip()
         except jinja2.TemplateError as error:
             raise ProofhiveError(f"The template {name}.jinja cannot be filled: {error}.") from error
+
+    def prompts(
+        self,
+        system: str,
+        name: str,
+        values: Callable[[int], Mapping[str, Any]],
+        own: Mapping[str, str],
+    ) -> Prompts:
+        """`values` gives the variables, cut to fit a number of tokens."""
+
+        def texts(tokens: int) -> tuple[str, str]:
+            given = values(tokens)
+            return self.fill(system, given, own), self.fill(name, given, own)
+
+        return texts
 
     def tidy(self, name: str, values: Mapping[str, Any], own: Mapping[str, str]) -> str:
         """Without the blank lines that empty sections leave."""

@@ -1,18 +1,13 @@
-"""The five roles as agents. Nothing here needs Ray."""
-
-from collections.abc import Awaitable, Callable
-from typing import Any
+"""The prover's five roles."""
 
 from actors.prover import coordinator, critic, search, tactic, verifier
-from actors.prover.context import ProverContext, Services
-from actors.runtime.turn import TurnResult
+from actors.prover.context import ProverContext
+from actors.runtime.turn import Agent, TurnResult
 from messages.events import Halted
-from messages.log import Commit, Envelope
 from messages.pool import LeanError
 from messages.prover import events as e
-from messages.prover.state import State
 
-TURNS: dict[str, Callable[[ProverContext], Awaitable[TurnResult]]] = {
+ROLES = {
     "coordinator": coordinator.coordinate,
     "search": search.find_lemmas,
     "tactic": tactic.propose,
@@ -21,19 +16,16 @@ TURNS: dict[str, Callable[[ProverContext], Awaitable[TurnResult]]] = {
 }
 
 
-class Agent:
+async def take_turn(context: ProverContext) -> TurnResult:
     """A role acts on the state, whoever spoke last, so any routing policy can call on it."""
+    try:
+        result = await ROLES[context.role](context)
+    except LeanError as error:
+        context.record(Halted(cause="lean", message=str(error)))
+        result = TurnResult(e.Diagnosis(failure="other"))
+    if context.lean_s:
+        context.record(e.LeanWorked(seconds=context.lean_s))
+    return result
 
-    def __init__(self, role: str, services: Services) -> None:
-        self._role, self._services = role, services
 
-    async def act(self, state: State, envelope: Envelope[Any]) -> Commit[Any, Any]:
-        context = ProverContext(self._role, state, self._services)
-        try:
-            result = await TURNS[self._role](context)
-        except LeanError as error:
-            context.record(Halted(cause="lean", message=str(error)))
-            result = TurnResult(e.Diagnosis(failure="other"))
-        if context.lean_s:
-            context.record(e.LeanWorked(seconds=context.lean_s))
-        return context.commit(envelope, result)
+AGENT = Agent(ProverContext, take_turn)

@@ -1,15 +1,11 @@
 """What a prover agent has to hand during one turn: the Lean pool too."""
 
-from typing import Any, Protocol
+from typing import Any
 
+from actors.runtime.services import Services
 from actors.runtime.turn import TurnContext
-from messages.chat import Models
-from messages.pool import QUICK, AnswerT, Ask, Lean, common
+from messages.pool import QUICK, AnswerT, Ask, common
 from messages.prover.state import State
-
-
-class Services(Lean, Models, Protocol):
-    pass
 
 
 class ProverContext(TurnContext[State]):
@@ -18,7 +14,6 @@ class ProverContext(TurnContext[State]):
         self.lean_s = 0.0
         self.remarks: dict[str, tuple[float, str]] = {}
         """The confidence and explanation that the model gave with each proof."""
-        self._lean = services
 
     @property
     def may_consult(self) -> bool:
@@ -31,15 +26,15 @@ class ProverContext(TurnContext[State]):
     def here(self, stage: int = QUICK) -> dict[str, Any]:
         """The fields that every request about this run's hole has."""
         task = self.state.task
-        own = {"run": self.state.run, "stage": stage, "seconds": self.seconds_left}
+        own = {"stage": stage, "seconds": self.seconds_left}
         return common(task.job, task.place, task.settings) | own
 
     async def ask(self, request: Ask[AnswerT]) -> AnswerT:
-        answer, seconds = await self._lean.ask(request)
+        answer, seconds = await self.services.lean.ask(request)
         self.worked_s += seconds
         self.lean_s += seconds
         return answer
 
     async def ask_gate(self, request: Ask[AnswerT]) -> tuple[AnswerT, float]:
         """The gate's time does not count towards the timeout."""
-        return await self._lean.ask(request)
+        return await self.services.lean.ask(request)

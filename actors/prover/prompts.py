@@ -8,7 +8,7 @@ from pathlib import Path
 from actors.llm.templates import BYTES_PER_TOKEN, Templates
 from messages.lean import Lemma, Verdict
 from messages.pool import Surroundings
-from messages.prover.events import LemmasFound, StepOutcome
+from messages.prover.events import LemmasFound, StepOutcome, search_label
 from messages.prover.state import State
 
 FAILURES = 3
@@ -65,7 +65,8 @@ def _gist(verdict: Verdict) -> str:
 def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> PromptVariables:
     goals = state.task.hole.goals
     symbolic = {a.text for a in state.attempts if a.method in ("closers", "induction", "library")}
-    failed = [v for v in state.verdicts if v.tag and not v.candidate.endswith(" search)")]
+    symbolic |= {search_label(attempt.method) for attempt in state.attempts}
+    failed = [verdict for verdict in state.verdicts if verdict.tag]
     written = list({v.candidate: v for v in failed if v.candidate not in symbolic}.values())
     rest = place.declaration[len(place.before) :]
     whole = bool(re.search(r":=\s*(by)?\s*$", place.before)) and rest.strip() in ("sorry", "admit")

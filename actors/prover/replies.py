@@ -8,12 +8,12 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from actors.llm.markdown import code_blocks, without_reasoning
 from messages.tactics import NAME, indent
 
 MAX_CANDIDATES = 4
 MAX_LENGTH = 100_000
-FENCE = re.compile(r"(?ms)(?:^[^\n`]*?)(```+|~~~+)[ \t]*([\w+-]*)[ \t]*\n(.*?)(?:[ \t]*\1|\Z)")
-LANGUAGES = ("", "lean", "lean4", "tactics", "tactic")
+LANGUAGES = ("lean", "lean4", "tactics", "tactic")
 TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\'"\'|«[^»\n]*»|--[^\n]*|/-|-/')
 MODIFIERS = r"(?:@\[[^\]]*\]\s*|(?:private|protected|public|noncomputable|nonrec|local|scoped)\s+)*"
 COMMAND = re.compile(
@@ -49,9 +49,9 @@ def without_comments(code: str) -> str:
 
 def _blocks(reply: str) -> list[str]:
     """The last comes first, since models correct themselves. Reasoning is a last resort."""
-    answer = reply.rpartition("</think>")[2]
+    answer = without_reasoning(reply)
     for text in (answer, reply):
-        if found := [m[3] for m in FENCE.finditer(text) if m[2].lower() in LANGUAGES]:
+        if found := code_blocks(text, LANGUAGES):
             return found[::-1]
         if answer.strip() and "<think>" not in answer:
             return [answer.strip("\n").strip("`")]

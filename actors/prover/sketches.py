@@ -20,7 +20,7 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
     proofs = (old.proof for old in state.past_steps if _target(old.step) == _target(step))
     tries = tuple(dict.fromkeys(filter(None, proofs)))
     settings = state.settings
-    symbolic = bool(tries) + len(plan.SYMBOLIC) * settings.search
+    symbolic = bool(tries) + (len(plan.SYMBOLIC) if settings.search else 0)
     changes = {
         "tries": tries,
         "timeout": 0.8 * seconds if with_model else min(REPAIR_S, seconds / 2),

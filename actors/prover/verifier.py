@@ -78,7 +78,7 @@ async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
         )
     else:
         message = f"no proof in {found.steps} steps over {found.states} goals"
-        verdict = Verdict(candidate=f"({method} search)", tag="unsolved_goals", message=message)
+        verdict = Verdict(candidate=e.search_label(method), tag="unsolved_goals", message=message)
     return e.Checked(verdicts=(verdict,), searched_steps=found.steps)
 
 

@@ -1,15 +1,16 @@
-"""The one Ray actor class. It hosts any plain object, and others call that by name."""
+"""The runtime on Ray: one actor class, which hosts any plain object."""
 
 import asyncio
 import functools
 import secrets
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import ray
 from ray.exceptions import ActorUnschedulableError, RayActorError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from actors.runtime.calls import Address, Node, Placement, Runtime, T, last_line
 from messages.base import ActorLostError, ProofhiveError
 from messages.pool import LeanError
 
@@ -17,88 +18,95 @@ from messages.pool import LeanError
 PLAIN_ERRORS = (ProofhiveError, LeanError)
 
 
-class Shell:
-    def __init__(self, build: Callable[..., Any], *arguments: Any) -> None:
-        self._hosted = build(*arguments)
+class Actor:
+    def __init__(self, build: Callable[[Runtime], object]) -> None:
+        self._hosted = build(RayRuntime())
         restarted = ray.get_runtime_context().was_current_actor_reconstructed
         self._life = secrets.token_hex(8) if restarted else ""
 
     async def heartbeat(self) -> str:
-        """Empty at first, and a new value after each restart."""
         return self._life
 
-    async def call(self, method: str, *arguments: Any) -> Any:
+    async def call(self, method: str, *arguments: Any, **named: Any) -> Any:
         try:
-            return await getattr(self._hosted, method)(*arguments)
+            return await getattr(self._hosted, method)(*arguments, **named)
         except PLAIN_ERRORS as error:
             return error
 
 
 @functools.cache
 def _titled(title: str) -> Any:
-    """The class's name is what `ps` and Ray's dashboard show."""
-    return ray.remote(type(title, (Shell,), {}))
+    return ray.remote(type(title, (Actor,), {}))
 
 
 @functools.cache
-def find(name: str) -> Any:
-    return ray.get_actor(name)
+def _handle(name: str) -> Any:
+    try:
+        return ray.get_actor(name)
+    except ValueError as error:  # Ray forgets the name of an actor that is gone.
+        raise ActorLostError(f"{name} is gone") from error
 
 
-def own_node() -> str:
-    return str(ray.get_runtime_context().get_node_id())
-
-
-def spawn(
-    name: str,
-    build: Callable[..., Any],
-    *arguments: Any,
-    title: str = "Shell",
-    node: str | None = None,
-    cores: int = 0,
-) -> Any:
-    """Start an actor, on this node unless another is named. Ray restarts it there if it dies."""
-    options = _titled(title).options(
-        name=name,
-        num_cpus=cores,
-        max_restarts=-1,
-        max_task_retries=-1,
-        max_concurrency=100_000,
-        enable_task_events=False,
-        scheduling_strategy=NodeAffinitySchedulingStrategy(node or own_node(), soft=False),
-    )
-    return options.remote(build, *arguments)
-
-
-def last_line(error: BaseException) -> str:
-    return str(error).strip().rpartition("\n")[2]
-
-
-def tell(name: str, method: str, *arguments: Any) -> None:
-    find(name).call.remote(method, *arguments)
-
-
-def _unwrapped(answer: Any) -> Any:
+async def _call(name: str, method: str, *arguments: Any, **named: Any) -> Any:
+    reference = _handle(name).call.remote(method, *arguments, **named)
+    try:
+        answer = await reference
+    except (RayActorError, ActorUnschedulableError) as error:
+        raise ActorLostError(f"{name} is gone: {last_line(error)}") from error
+    except asyncio.CancelledError:
+        ray.cancel(reference)
+        raise
     if isinstance(answer, PLAIN_ERRORS):
         raise answer
     return answer
 
 
-async def ask(name: str, method: str, *arguments: Any) -> Any:
-    """Await a hosted method. Cancelling the caller cancels the method."""
-    try:
-        reference = find(name).call.remote(method, *arguments)
-    except ValueError as error:  # Ray forgets the name of an actor that is gone.
-        raise ActorLostError(f"{name} is gone") from error
-    try:
-        return _unwrapped(await reference)
-    except asyncio.CancelledError:
-        ray.cancel(reference)
-        raise
-    except (RayActorError, ActorUnschedulableError) as error:
-        raise ActorLostError(f"{name} is gone: {last_line(error)}") from error
+class _Proxy:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, method: str) -> Any:
+        return functools.partial(_call, self._name, method)
 
 
-def ask_and_block(name: str, method: str, *arguments: Any) -> Any:
-    """For a thread."""
-    return _unwrapped(ray.get(find(name).call.remote(method, *arguments)))
+class RayRuntime(Runtime):
+    def __init__(self) -> None:
+        self._spawned: dict[str, Any] = {}
+        """Ray ends an actor once nobody holds its handle."""
+
+    def proxy(self, address: Address[T]) -> T:
+        return cast(T, _Proxy(address.name))
+
+    def spawn(self, name: str, build: Callable[[Runtime], object], where: Placement) -> None:
+        node = where.node or ray.get_runtime_context().get_node_id()
+        options = _titled(where.title).options(
+            name=name,
+            num_cpus=where.cores,
+            max_restarts=-1,
+            max_task_retries=-1,
+            max_concurrency=100_000,
+            enable_task_events=False,
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+        )
+        self._spawned[name] = options.remote(build)
+
+    async def heartbeat(self, name: str) -> str:
+        life: str = await self._spawned[name].heartbeat.remote()
+        return life
+
+    def restart(self, name: str) -> None:
+        ray.kill(self._spawned[name], no_restart=False)
+
+    def nodes(self) -> list[Node]:
+        home = ray.get_runtime_context().get_node_id()
+        alive = [
+            Node(
+                id=node["NodeID"],
+                cores=int(node["Resources"].get("CPU", 0)),
+                memory_mb=node["Resources"]["memory"] / 2**20,
+                hostname=node["NodeManagerHostname"],
+            )
+            for node in ray.nodes()  # type: ignore[no-untyped-call]
+            if node["Alive"]
+        ]
+        return sorted(alive, key=lambda node: (node.id != home, node.id))

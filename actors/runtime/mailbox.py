@@ -2,83 +2,117 @@
 
 import asyncio
 import traceback
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple, Protocol
 
-from actors.runtime.actor import ask, tell
-from messages.log import SUPERVISOR, Commit, Delivery, Envelope
+from actors.runtime.calls import Address, Background, Runtime, last_line
+from messages.log import SUPERVISOR, Commit, Delivery
 
-HAND_IN_TRIES, HAND_IN_WAIT_S = 240, 0.25
-REMEMBERED = 4096
+COMMIT_TRIES, COMMIT_WAIT_S = 240, 0.25
+REMEMBERED_TURNS = 4096
 
-
-class Agent(Protocol):
-    async def act(self, state: Any, envelope: Envelope[Any]) -> Commit[Any, Any]: ...
+Following = list[Delivery] | None
+"""The envelopes to send next, or None from a supervisor that does not know the run."""
 
 
-@dataclass(frozen=True)
-class Post:
-    """An actor's name is its team's and its role's."""
+class TurnKey(NamedTuple):
+    log: str
+    run: str
+    cause: str
 
-    team: str
-    roles: Sequence[str]
 
-    def address(self, role: str) -> str:
-        return f"{self.team}.{role}"
+class Commits(Protocol):
+    """The supervisor, as agents see it."""
+
+    async def commit(self, log: str, commit: Commit[Any, Any]) -> Following: ...
+
+    async def crash(self, log: str, run: str, cause: str, message: str) -> Following: ...
+
+
+def actor_name(team: str, role: str) -> str:
+    return f"{team}.{role}"
+
+
+def _key(delivery: Delivery) -> TurnKey:
+    return TurnKey(delivery.log, delivery.envelope.run, delivery.envelope.id)
+
+
+class Router:
+    """Reaches the agents of one team without waiting for them."""
+
+    def __init__(self, runtime: Runtime, team: str, roles: Sequence[str]) -> None:
+        self.supervisor = runtime.proxy(Address[Commits](actor_name(team, SUPERVISOR)))
+        self._agents = {
+            role: runtime.proxy(Address[Mailbox](actor_name(team, role))) for role in roles
+        }
+        self._background = Background()
 
     def send(self, delivery: Delivery) -> None:
-        tell(self.address(delivery.envelope.recipient), "receive", delivery)
+        self._background.start(self._deliver(delivery))
 
     def recall(self, log: str, run: str) -> None:
-        for role in self.roles:
-            tell(self.address(role), "drop", log, run)
+        for agent in self._agents.values():
+            self._background.start(agent.drop(log, run))
+
+    async def _deliver(self, delivery: Delivery) -> None:
+        """An envelope that cannot be delivered ends its run, which would wait for ever."""
+        role = delivery.envelope.recipient
+        try:
+            await self._agents[role].receive(delivery)
+        except Exception as error:
+            message = f"the {role} agent cannot be reached: {last_line(error)}"
+            for following in await self.supervisor.crash(*_key(delivery), message) or ():
+                self.send(following)
+
+
+async def _until_known(call: Callable[[], Awaitable[Following]]) -> Following:
+    """A restarted supervisor knows a run only once the host has named it again."""
+    for _ in range(COMMIT_TRIES):
+        if (following := await call()) is not None:
+            return following
+        await asyncio.sleep(COMMIT_WAIT_S)
+    return None
 
 
 class Mailbox:
     """Gives an agent its turns, many runs at a time."""
 
-    def __init__(self, post: Post, agent: Agent) -> None:
-        self._post, self._agent = post, agent
-        self._turns: dict[tuple[str, str, str], asyncio.Task[None]] = {}
-        self._answered: dict[tuple[str, str, str], None] = {}
+    def __init__(
+        self, router: Router, act: Callable[[Delivery], Awaitable[Commit[Any, Any]]]
+    ) -> None:
+        self._router, self._act = router, act
+        self._background = Background()
+        self._turns: dict[TurnKey, asyncio.Task[object]] = {}
+        self._answered: dict[TurnKey, None] = {}
 
     async def receive(self, delivery: Delivery) -> None:
-        key = delivery.log, delivery.envelope.run, delivery.envelope.id
+        key = _key(delivery)
         if key not in self._turns and key not in self._answered:
-            self._turns[key] = asyncio.create_task(self._take_turn(key, delivery))
+            self._turns[key] = self._background.start(self._take_turn(key, delivery))
             self._turns[key].add_done_callback(lambda _: self._turns.pop(key))
 
     async def drop(self, log: str, run: str) -> None:
         """With no run, all of the job's."""
         for key, turn in self._turns.items():
-            if key[0] == log and run in ("", key[1]):
+            if key.log == log and run in ("", key.run):
                 turn.cancel()
         if not run:
-            self._answered = {key: None for key in self._answered if key[0] != log}
+            self._answered = {key: None for key in self._answered if key.log != log}
 
-    async def _hand_in(self, *call: Any) -> list[Delivery] | None:
-        """A restarted supervisor knows a run only once the host has named it again."""
-        for _ in range(HAND_IN_TRIES):
-            following: list[Delivery] | None = await ask(self._post.address(SUPERVISOR), *call)
-            if following is not None:
-                return following
-            await asyncio.sleep(HAND_IN_WAIT_S)
-        return None
-
-    async def _take_turn(self, key: tuple[str, str, str], delivery: Delivery) -> None:
-        envelope = delivery.envelope
+    async def _take_turn(self, key: TurnKey, delivery: Delivery) -> None:
+        supervisor = self._router.supervisor
         try:
-            commit = await self._agent.act(delivery.state, envelope)
-            following = await self._hand_in("commit", delivery.log, commit)
+            commit = await self._act(delivery)
+            following = await _until_known(lambda: supervisor.commit(key.log, commit))
         except Exception as error:  # Whatever went wrong, the run must not wait for ever.
             traceback.print_exc()
-            message = f"the {envelope.recipient} agent raised {type(error).__name__}: {error}"
-            following = await self._hand_in("crash", *key, message)
+            role = delivery.envelope.recipient
+            message = f"the {role} agent raised {type(error).__name__}: {error}"
+            following = await _until_known(lambda: supervisor.crash(*key, message))
         if following is not None:
             # An envelope that is delivered again may cross its answer on the way.
             self._answered[key] = None
-            if len(self._answered) > REMEMBERED:
+            if len(self._answered) > REMEMBERED_TURNS:
                 del self._answered[next(iter(self._answered))]
         for each in following or ():
-            self._post.send(each)
+            self._router.send(each)

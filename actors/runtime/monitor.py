@@ -2,25 +2,22 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import ray
-
-from actors.runtime import actor as shell
+from actors.runtime.calls import Address, Background, Placement, Runtime, T, last_line
 
 # Counted in polls rather than by the clock, so that a machine that slept kills nothing.
-PATIENCE = int(os.environ.get("PROOFHIVE_MUTE_S") or 30)
-RESTART_PATIENCE = 60
+MUTE_POLLS = int(os.environ.get("PROOFHIVE_MUTE_S") or 30)
+RESTART_POLLS = 60
 
 
 @dataclass
-class Member:
-    actor: Any
-    beat: asyncio.Future[str]
+class Watched:
+    heartbeat: asyncio.Task[str]
     life: str | None = None
-    """None until it first answers."""
+    """The last heartbeat's value. None until the actor first answers."""
     missed: int = 0
 
 
@@ -31,44 +28,53 @@ class Changes:
     lost: dict[str, str] = field(default_factory=dict)
 
 
-def _beat(actor: Any) -> asyncio.Future[str]:
-    beat = asyncio.wrap_future(actor.heartbeat.remote().future())
-    beat.add_done_callback(lambda done: done.cancelled() or done.exception())
-    return beat
-
-
 class Monitor:
-    def __init__(self) -> None:
-        self._members: dict[str, Member] = {}
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self._watched: dict[str, Watched] = {}
+        self._failures: list[BaseException] = []
+        self._background = Background(self._failures.append)
 
-    def start(self, name: str, build: Callable[..., Any], *arguments: Any, **place: Any) -> None:
-        """Unless it has been started. `place` is for `shell.spawn`."""
-        if name not in self._members:
-            actor = shell.spawn(name, build, *arguments, **place)
-            self._members[name] = Member(actor, _beat(actor))
+    def start(self, address: Address[T], build: Callable[[Runtime], T], where: Placement) -> T:
+        """Start an actor, unless it has been started, and return its proxy."""
+        if address.name not in self._watched:
+            self.runtime.spawn(address.name, build, where)
+            self._watched[address.name] = Watched(self._heartbeat(address.name))
+        return self.runtime.proxy(address)
+
+    def _heartbeat(self, name: str) -> asyncio.Task[str]:
+        return asyncio.create_task(self.runtime.heartbeat(name))
+
+    def send(self, call: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        """Make a call without waiting for it. If it fails, the next `poll` raises its error."""
+        return self._background.start(call)
 
     def has_answered(self, name: str) -> bool:
-        return name in self._members and self._members[name].life is not None
+        return name in self._watched and self._watched[name].life is not None
 
-    async def ready(self, names: list[str]) -> None:
-        await asyncio.gather(*(self._members[name].actor.heartbeat.remote() for name in names))
+    async def ready(self, names: Iterable[str]) -> None:
+        await asyncio.gather(*map(self.runtime.heartbeat, names))
 
     def poll(self) -> Changes:
-        """To be called once a second. A mute actor is killed, and Ray then restarts it."""
+        """To be called once per second. It restarts an actor that is mute."""
         changes = Changes()
-        for name, member in list(self._members.items()):
-            if not member.beat.done():
-                member.missed += member.life is not None
-                if member.missed > PATIENCE:
-                    ray.kill(member.actor, no_restart=False)
-                    member.missed = -RESTART_PATIENCE
+        for name, actor in list(self._watched.items()):
+            if not actor.heartbeat.done():
+                if actor.life is not None:
+                    actor.missed += 1
+                if actor.missed > MUTE_POLLS:
+                    self.runtime.restart(name)
+                    actor.missed = -RESTART_POLLS
                     changes.mute.append(name)
-            elif error := member.beat.exception():
-                changes.lost[name] = shell.last_line(error)
-                del self._members[name]
+            elif error := actor.heartbeat.exception():
+                changes.lost[name] = last_line(error)
+                del self._watched[name]
             else:
-                if member.beat.result() != (member.life or ""):
+                if actor.heartbeat.result() != (actor.life or ""):
                     changes.restarted.append(name)
-                member.life, member.missed = member.beat.result(), 0
-                member.beat = _beat(member.actor)
+                actor.life = actor.heartbeat.result()
+                actor.missed = 0
+                actor.heartbeat = self._heartbeat(name)
+        if self._failures and not changes.lost:  # The loss of an actor is the better explanation.
+            raise self._failures.pop(0)
         return changes

@@ -1,21 +1,24 @@
-"""The actors that serve every team, as an agent reaches them: by name."""
+"""The actors that serve every team, as an agent reaches them."""
 
-from typing import cast
+from dataclasses import dataclass
+from typing import Self
 
-from actors.runtime.actor import ask
-from messages.chat import Chat, Refusal, Reply
-from messages.kernel import Execute, Execution
-from messages.pool import AnswerT, Ask
+from actors.runtime.calls import Address, Runtime
+from messages.chat import Models
+from messages.kernel import Kernels
+from messages.pool import Lean
 
-POOL, GATEWAY, FILE_SERVER, KERNELS = "pool", "gateway", "file_server", "kernels"
+LEAN = Address[Lean]("pool")
+MODELS = Address[Models]("gateway")
+KERNELS = Address[Kernels]("kernels")
 
 
-class Remote:
-    async def ask(self, request: Ask[AnswerT]) -> tuple[AnswerT, float]:
-        return cast(tuple[AnswerT, float], await ask(POOL, "ask", request))
+@dataclass(frozen=True)
+class Services:
+    lean: Lean
+    models: Models
+    kernels: Kernels
 
-    async def chat(self, request: Chat) -> tuple[Reply | Refusal, float]:
-        return cast(tuple[Reply | Refusal, float], await ask(GATEWAY, "chat", request))
-
-    async def execute(self, request: Execute) -> Execution:
-        return cast(Execution, await ask(KERNELS, "execute", request))
+    @classmethod
+    def on(cls, runtime: Runtime) -> Self:
+        return cls(runtime.proxy(LEAN), runtime.proxy(MODELS), runtime.proxy(KERNELS))

@@ -15,7 +15,7 @@ APART = ("--unshare-all", "--die-with-parent", "--new-session")
 
 
 def _trouble(program: str, sized: bool) -> str | None:
-    size = ("--size", "4096") * sized
+    size = ("--size", "4096") if sized else ()
     probe = ("--ro-bind", "/", "/", "--proc", "/proc", *size, "--tmpfs", "/tmp", "true")
     try:
         run = subprocess.run([program, *APART, *probe], capture_output=True, text=True, timeout=60)

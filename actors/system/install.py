@@ -2,17 +2,13 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from actors.system.announce import announce
 from messages.base import ProofhiveError
 
 COMPLETE = ".complete"
-
-
-def announce(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 def make_once(folder: Path, make: Callable[[Path], None]) -> Path:

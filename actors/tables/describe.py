@@ -95,7 +95,8 @@ def _describe(path: Path, name: str, spelling: ReadOptions) -> Description:
         encoding, guessed = (
             (spelling.encoding, False) if spelling.encoding else forms.encoding_of(path)
         )
-        notes += [f"it is not UTF-8, and is read as {encoding}; --encoding changes that"] * guessed
+        if guessed:
+            notes.append(f"it is not UTF-8, and is read as {encoding}; --encoding changes that")
         text = loading.read_text(str(path), encoding)
         if "\0" in text:
             raise ValueError("it is neither text nor a format that is known")

@@ -11,22 +11,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import chardet
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from actors.tables import loading
 
 MAX_BYTES = 200 * 2**20
 SEPARATORS = ",;\t|"
 SAMPLE_ROWS = 200
-MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"),
-)  # fmt: skip
 RULE = re.compile(r"\s*\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?\s*")
-WESTERN_WORD = re.compile(
-    r"[^\x00-\x7f]{3}|[A-Za-z][^\w\x00-\x7f’–—\xa0€£°][A-Za-z]|[A-Za-z][³¹¼½¾][a-z]"
-)
 
 Part = tuple[str, dict[str, Any]]
 """A table's name within its file, and the arguments of `loading.cells`."""
@@ -53,19 +46,11 @@ def encoding_of(path: Path) -> tuple[str, bool]:
         with gzip.open(path) as file:
             if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
                 raise ValueError(f"unpacked, it is over the limit of {MAX_BYTES >> 20} MB")
-    if marked := next((name for mark, name in MARKS if data.startswith(mark)), None):
-        return marked, False
-    if b"\0" not in data[:4096]:
-        for name in ("utf-8", "cp1252"):
-            try:
-                # A detector is unsure of a few accents, which nearly always mean Windows-1252.
-                if not WESTERN_WORD.search(data.decode(name)) or name == "utf-8":
-                    return name, name != "utf-8"
-            except UnicodeDecodeError:
-                continue
-    if not (best := from_bytes(data).best()):
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_BYTES)
+    if not found["encoding"]:
         raise ValueError("it is neither text nor a format that is known")
-    return best.encoding, True
+    name = codecs.lookup(found["encoding"]).name.replace("ascii", "utf-8")
+    return name, not name.startswith("utf")
 
 
 def _rows(text: str, sep: str) -> Iterator[list[str]]:

@@ -2,13 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from lean_pool.checker.checker import Checker
-from lean_pool.pool.mirror import Mirror
+from lean_pool.pool.mirror import FileServer, Mirror
 from messages import pool
 from messages.lean import Source
 
@@ -24,7 +23,7 @@ class Served:
 class CheckerActor:
     """On another node than the job's own, it needs a `file_server` to get files from."""
 
-    def __init__(self, file_server: Callable[..., Any] | None = None) -> None:
+    def __init__(self, file_server: FileServer | None = None) -> None:
         self._mirror = Mirror(file_server) if file_server else None
         self._checker = Checker()
         self._thread = ThreadPoolExecutor(1)

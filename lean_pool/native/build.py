@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from actors.system.install import announce
+from actors.system.announce import announce
 from lean_pool.backend.protocol import UnsupportedError
 from lean_pool.project.toolchain import run_tool
 from messages.lean import Toolchain

@@ -5,6 +5,7 @@ from typing import Any
 
 from lean_pool.backend.gate import Gate, Proofs
 from lean_pool.backend.process import Kills, WorkerLostError
+from lean_pool.native import calls
 from lean_pool.native.process import WorkerProcess, source_fields
 from lean_pool.text.header import header_of, imports_key
 from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
@@ -54,30 +55,30 @@ class NativeGate(Gate):
         if self._expected_job != self.job:
             self._expected_job = self.job
             header = source.model_copy(update={"text": header_of(source.text)})
-            self._serving(source, fresh=True).send("load", source=source_fields(header))
+            self._serving(source, fresh=True).send(calls.Load(source_fields(header)))
 
     def close(self) -> None:
         if self._process:
             self._process.close()
         self._process, self._passes = None, 0
 
-    def _ask(self, op: str, source: Source, **fields: Any) -> Any:
-        shares = op == "patch" and bool(self.job) and not fields["policy"]["allowNative"]
+    def _ask(self, source: Source, call: calls.Call[calls.Json]) -> calls.Json:
+        shares = bool(self.job) and isinstance(call, calls.Patch) and not call.policy["allowNative"]
         process, accepted = self._serving(source, fresh=not shares), False
         process.memory_mb = self.memory_mb
         self._passes += 1
         try:
-            answer = process.call(op, self.seconds, source=source_fields(source), **fields)
+            answer = process.call(call, self.seconds)
             accepted = not answer["faults"]
             return answer
         finally:
             if not (shares and accepted and self._passes < MAX_PASSES):
                 self.close()
 
-    def _single(self, op: str, source: Source, **fields: Any) -> Ruling:
+    def _single(self, source: Source, call: calls.Verify | calls.Refute) -> Ruling:
         """Silence is never success: without a finding, the answer is a rejection."""
         try:
-            answer = self._ask(op, source, **fields)
+            answer = self._ask(source, call)
         except WorkerLostError as lost:
             return Ruling(fault=str(lost))
         if answer["faults"] or not answer["findings"]:
@@ -86,13 +87,12 @@ class NativeGate(Gate):
         return _ruling(answer["findings"][0])
 
     def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
-        return self._single(
-            "verify", original, text=as_lean_reads(candidate), policy=_policy(policy)
-        )
+        call = calls.Verify(source_fields(original), as_lean_reads(candidate), _policy(policy))
+        return self._single(original, call)
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
         claim = {"offset": byte_offset(source.text, hole), "goal": found.goal, "proof": found.proof}
-        return self._single("refute", source, claims=[claim])
+        return self._single(source, calls.Refute(source_fields(source), [claim]))
 
     def _pass(
         self, source: Source, proofs: Proofs, policy: Policy
@@ -107,15 +107,13 @@ class NativeGate(Gate):
             }
             for hole, edit in zip(holes, patched.edits, strict=True)
         ]
-        fields = {
-            "text": as_lean_reads(patched.text),
-            "patches": patches,
-            "policy": _policy(policy),
-        }
+        text = as_lean_reads(patched.text)
+        call = calls.Patch(source_fields(source), text, _policy(policy), patches, brief=True)
         try:
-            answer, is_brief = self._ask("patch", source, brief=True, **fields), True
+            answer = self._ask(source, call)
             if answer["faults"] and not any(fault["certain"] for fault in answer["faults"]):
-                answer, is_brief = self._ask("patch", source, brief=False, **fields), False
+                call.brief = False
+                answer = self._ask(source, call)
         except LeanError as error:
             return {}, str(error)
         if answer["faults"]:
@@ -123,7 +121,7 @@ class NativeGate(Gate):
             blamed = {
                 holes[fault["patches"][0]]: Ruling(fault=fault["message"])
                 for fault in reversed(answer["faults"])
-                if len(fault["patches"]) == 1 and (fault["certain"] or not is_brief)
+                if len(fault["patches"]) == 1 and (fault["certain"] or not call.brief)
             }
             return blamed, answer["faults"][0]["message"]
         found = {holes[i]: _ruling(f) for f in answer["findings"] for i in f["patches"]}

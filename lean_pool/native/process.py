@@ -1,4 +1,4 @@
-"""The worker's protocol: JSON lines in and out. `worker/Main.lean` lists the requests."""
+"""The worker's protocol: JSON lines in and out."""
 
 import json
 import secrets
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lean_pool.backend.process import Kills, Process
+from lean_pool.native.calls import AnswerT, Call
 from lean_pool.text.patcher import as_lean_reads
 from messages.lean import Source, Workspace, split_plugin
 from messages.pool import LeanError
@@ -46,15 +47,15 @@ class WorkerProcess(Process):
         del self._buffer[: end + 1]
         return line
 
-    def send(self, op: str, **fields: Any) -> str:
+    def send(self, call: Call[Any]) -> str:
         """Returns the request's id. An answer that no one waits for is skipped."""
-        request = {"op": op, "id": secrets.token_hex(8), **fields}
+        request = {"op": type(call).__name__.lower(), "id": secrets.token_hex(8), **vars(call)}
         self.write(json.dumps(request, ensure_ascii=False).encode(errors="replace") + b"\n")
         return str(request["id"])
 
-    def stream(self, op: str, seconds: float, **fields: Any) -> Iterator[Any]:
+    def stream(self, call: Call[Any], seconds: float) -> Iterator[Any]:
         """Yield each item of the answer, and then its result. `seconds` is for each of them."""
-        request = self.send(op, **fields)
+        request = self.send(call)
         while True:
             answer = json.loads(self._line(seconds))
             if answer["id"] != request:
@@ -66,5 +67,5 @@ class WorkerProcess(Process):
                 return
             yield answer["item"]
 
-    def call(self, op: str, seconds: float, **fields: Any) -> Any:
-        return next(self.stream(op, seconds, **fields))
+    def call(self, call: Call[AnswerT], seconds: float) -> AnswerT:
+        return call.answer(next(self.stream(call, seconds)))

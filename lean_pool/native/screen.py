@@ -1,7 +1,5 @@
 """The screen in a resident worker, which saves goals and runs tactics on them."""
 
-import functools
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +15,8 @@ from lean_pool.backend.screen import (
     Screen,
     Trial,
 )
+from lean_pool.native import calls
+from lean_pool.native.calls import AnswerT
 from lean_pool.native.workers import Worker
 from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag
 from messages.pool import Explore, LeanError, Request
@@ -25,19 +25,6 @@ from messages.pool import Explore, LeanError, Request
 GRACE_S = 3.0
 QUESTION_SECONDS = 300.0
 EVALUATIONS, QUICK_EVALUATIONS = 400, 30
-
-
-@functools.cache
-def _snake(key: str) -> str:
-    return re.sub("(?=[A-Z])", "_", key).lower()
-
-
-def _snake_keys(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_snake_keys(item) for item in value]
-    if isinstance(value, dict):
-        return {_snake(key): _snake_keys(item) for key, item in value.items()}
-    return value
 
 
 class NativeScreen(Screen):
@@ -73,12 +60,12 @@ class NativeScreen(Screen):
             "recursion": not isinstance(self.request, Explore),
         }
 
-    def _state(self, goal: Goal) -> object:
+    def _state(self, goal: Goal) -> calls.State:
         """How the worker knows a goal. One that was lost in a crash is made again."""
         if not self.worker.alive:
             self.worker, self.file = self._open()
         if isinstance(goal.origin, int):
-            return [self.file.key, [self.request.place.hole, goal.origin]]
+            return self.file.key, (self.request.place.hole, goal.origin)
         if goal not in self._states:
             parent, tactic, number = goal.origin
             again = self._run(parent, [tactic], None, keep=True)
@@ -87,16 +74,14 @@ class NativeScreen(Screen):
             self._states[goal] = self._states[again[0].goals[number]]
         return self._states[goal]
 
-    def _ask(self, op: str, goal: Goal, **fields: Any) -> Any:
-        state, seconds = self._state(goal), max(self.seconds_left, 0) + GRACE_S
-        return _snake_keys(self.worker.call(op, seconds, state=state, **fields))
+    def _ask(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
+        return self.worker.call(call, max(self.seconds_left, 0) + GRACE_S)
 
-    def _ask_library(self, op: str, goal: Goal, **fields: Any) -> Any:
-        state = self._state(goal)
+    def _ask_library(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
         if not self.worker.is_indexed:
             with self.uncharged():
                 self.worker.load_index(self.file)
-        return _snake_keys(self.worker.call(op, QUESTION_SECONDS, state=state, **fields))
+        return self.worker.call(call, QUESTION_SECONDS)
 
     def _outcome(self, goal: Goal, tactic: str, item: dict[str, Any]) -> Outcome:
         spent = item["heartbeats"]
@@ -112,13 +97,10 @@ class NativeScreen(Screen):
         rests_on = tuple(item["rests_on"])
         return Outcome(item["text"], None, "", 0, goals, item["entangled"], rests_on, spent)
 
-    def _warm_up(self, state: object) -> None:
+    def _warm_up(self, state: calls.State) -> None:
         with self.uncharged():
-            answers = self.worker.stream(
-                "run", WARM_UP_S, state=state, tactics=[WARM_UP], limits=self._limits(0, WARM_UP_S),
-                milliseconds=int(1000 * WARM_UP_S), keep=False, detailed=False, first=False,
-            )  # fmt: skip
-            self.worker.is_warm = bool(list(answers))
+            call = calls.Run(state, [WARM_UP], self._limits(0, WARM_UP_S), int(1000 * WARM_UP_S))
+            self.worker.is_warm = bool(list(self.worker.stream(call, WARM_UP_S)))
 
     def _run(
         self,
@@ -136,14 +118,10 @@ class NativeScreen(Screen):
             if not self.worker.is_warm and any(map(LIBRARY_SEARCH.search, rest)):
                 self._warm_up(state)
             seconds = self.share_s(len(tactics))
-            items = self.worker.stream(
-                "run", seconds + GRACE_S, state=state, tactics=rest,
-                limits=self._limits(heartbeats, seconds),
-                milliseconds=max(0, int(1000 * self.seconds_left)),
-                keep=keep, detailed=detailed, first=first,
-            )  # fmt: skip
+            limits, left_ms = self._limits(heartbeats, seconds), int(1000 * self.seconds_left)
+            call = calls.Run(state, rest, limits, max(0, left_ms), keep, detailed, first)
             try:
-                for item in items:
+                for item in self.worker.stream(call, seconds + GRACE_S):
                     if item:
                         outcomes.append(self._outcome(goal, tactics[len(outcomes)], item))
                 break
@@ -172,43 +150,41 @@ class NativeScreen(Screen):
         }
 
     def parses(self, tactics: Sequence[str]) -> list[str]:
-        return list(self._ask("parses", Goal(0), tactics=tactics))
+        return self._ask(calls.Parses(self._state(Goal(0)), tactics))
 
     def key(self, goal: Goal) -> int:
-        return int(self._ask("key", goal))
+        return self._ask(calls.Key(self._state(goal)))
 
     def shape(self, goal: Goal) -> Shape:
-        return Shape(**self._ask_library("shape", goal))
+        return self._ask_library(calls.Shape(self._state(goal)))
 
     def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
-        found = self._ask_library("premises", goal, count=count, detailed=detailed)
-        return [Lemma(**lemma) for lemma in found]
+        return self._ask_library(calls.Premises(self._state(goal), count, detailed))
 
     def find(self, query: str, count: int) -> list[Lemma]:
-        return [Lemma(**x) for x in self._ask_library("find", Goal(0), query=query, count=count)]
+        return self._ask_library(calls.Find(self._state(Goal(0)), query, count))
 
     def precedents(self, count: int) -> list[Precedent]:
-        return [Precedent(**p) for p in self._ask_library("precedents", Goal(0), count=count)]
+        return self._ask_library(calls.Precedents(self._state(Goal(0)), count))
 
     def definitions(self) -> list[str]:
-        return list(self._ask("definitions", Goal(0)))
+        return self._ask(calls.Definitions(self._state(Goal(0))))
 
     def conjectures(self, goal: Goal) -> list[str]:
-        return list(self._ask("conjectures", goal))
+        return self._ask(calls.Conjectures(self._state(goal)))
 
     def counterexample(self, number: int) -> Counterexample | None:
         limits = self._limits(20_000, max(self.seconds_left, 0))
-        found = self._ask("counterexample", Goal(number), count=EVALUATIONS, limits=limits)
+        found = self._ask(calls.Counterexample(self._state(Goal(number)), EVALUATIONS, limits))
         return Counterexample(goal=number, **found) if found else None
 
     def is_false(self, goal: Goal) -> bool:
         limits = self._limits(1000, 1.0)
-        return bool(self._ask("counterexample", goal, count=QUICK_EVALUATIONS, limits=limits))
+        return bool(self._ask(calls.Counterexample(self._state(goal), QUICK_EVALUATIONS, limits)))
 
     def salvage(self, proof: str, heartbeats: int | None) -> str | None:
         limits = self._limits(heartbeats, max(self.seconds_left, 0) / 3)
-        sketch: str | None = self._ask("salvage", Goal(0), text=proof, limits=limits)
-        return sketch
+        return self._ask(calls.Salvage(self._state(Goal(0)), proof, limits))
 
     def sketch_holes(self, sketch: str) -> Sequence[Hole]:
         return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey.holes
@@ -216,6 +192,6 @@ class NativeScreen(Screen):
     def release(self) -> None:
         if self._states and self.worker.alive:
             try:
-                self.worker.call("release", QUESTION_SECONDS)
+                self.worker.call(calls.Release(), QUESTION_SECONDS)
             except LeanError:
                 self.worker.close()

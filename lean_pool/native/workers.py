@@ -9,6 +9,7 @@ from filelock import FileLock
 from lean_pool.backend.process import Kills
 from lean_pool.backend.residents import Stamps
 from lean_pool.backend.screen import OpenFile
+from lean_pool.native import calls
 from lean_pool.native.process import WorkerProcess, source_fields
 from lean_pool.text.patcher import byte_offset
 from messages.lean import Source
@@ -34,7 +35,7 @@ class Worker(WorkerProcess):
     def load_index(self, file: OpenFile) -> None:
         """One worker at a time, so that a module is indexed once and the others only map it."""
         with FileLock(self._cache.with_suffix(".lock")):
-            self.call("index", OPEN_SECONDS, key=file.key, cache=str(self._cache))
+            self.call(calls.Index(file.key, str(self._cache)), OPEN_SECONDS)
         self.is_indexed = True
 
     def open(
@@ -42,16 +43,14 @@ class Worker(WorkerProcess):
     ) -> OpenFile:
         if key not in self.files:
             started = time.monotonic()
-            found = self.call(
-                "open", OPEN_SECONDS, key=key, source=source_fields(source), base=base, last=last
-            )
+            found = self.call(calls.Open(key, source_fields(source), base, last), OPEN_SECONDS)
             survey = Survey(**found, seconds=time.monotonic() - started)
             self.files[key] = OpenFile(key, source, survey)
             if self._imports is None:
-                files = self.call("imports", OPEN_SECONDS, key=key)["files"]
+                files = self.call(calls.Imports(key), OPEN_SECONDS)["files"]
                 self._imports = Stamps(map(Path, files))
             if len(self.files) > MAX_FILES:
-                self.call("close", OPEN_SECONDS, key=self.files.popitem(last=False)[0])
+                self.call(calls.Close(self.files.popitem(last=False)[0]), OPEN_SECONDS)
         self.files.move_to_end(key)
         return self.files[key]
 

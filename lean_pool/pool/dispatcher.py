@@ -2,19 +2,18 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.checker.actor import Served
+from actors.runtime.calls import last_line
+from lean_pool.checker.actor import CheckerActor, Served
 from lean_pool.pool.gate_batches import GateBatches
 from lean_pool.pool.placement import Slot
 from lean_pool.pool.queue import Queue
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Source
-
-Call = Callable[..., Awaitable[Any]]
 
 
 @dataclass
@@ -47,8 +46,10 @@ class Ticket:
 
 
 class Dispatcher:
-    def __init__(self, call: Call) -> None:
-        self._call = call
+    """Calls may arrive in any order, so those that replace an earlier value are numbered."""
+
+    def __init__(self, checker_named: Callable[[str], CheckerActor]) -> None:
+        self._checker_named = checker_named
         self._checkers: list[CheckerState] = []
         self._placement = 0
         self._queue: Queue[Ticket] = Queue()
@@ -58,7 +59,6 @@ class Dispatcher:
         self._checks: dict[str, Counter[str]] = defaultdict(Counter)
 
     async def place(self, slots: list[Slot], number: int) -> None:
-        """Placements are numbered, since Ray may deliver calls to an async actor in any order."""
         if number < self._placement:
             return
         self._placement = number
@@ -89,15 +89,19 @@ class Dispatcher:
         if arrival := self._arrivals.pop((job, digest), None):
             arrival.set()
 
-    async def count_runs(self, job: str, digest: str, live: int) -> None:
+    async def count_runs(self, job: str, digest: str, live: int, number: int) -> None:
         if file := self._files.get((job, digest)):
-            file[1].live_runs = live
+            file[1].count_runs(live, number)
 
     async def forget(self, job: str, digest: str) -> None:
         self._files.pop((job, digest), None)
         self._queue.forget(digest)
 
-    async def ask(self, request: pool.Request) -> tuple[Any, float]:
+    async def ask(self, request: pool.Ask[pool.AnswerT]) -> tuple[pool.AnswerT, float]:
+        assert isinstance(request, pool.Request)
+        return await self._answer(request)
+
+    async def _answer(self, request: pool.Request) -> tuple[Any, float]:
         key = request.job, request.place.source
         if key not in self._files:  # After a restart, the host registers its files again.
             await self._arrivals[key].wait()
@@ -164,12 +168,12 @@ class Dispatcher:
         return free
 
     async def _work(self, checker: CheckerState, ticket: Ticket) -> None:
-        request = ticket.request
+        request, actor = ticket.request, self._checker_named(checker.name)
         try:
             served: Served | None = None
             if request.place.source in checker.held:
-                served = await self._call(checker.name, "serve", request, None)
-            served = served or await self._call(checker.name, "serve", request, ticket.source)
+                served = await actor.serve(request, None)
+            served = served or await actor.serve(request, ticket.source)
             assert served
             checker.held = served.held
             if isinstance(request, pool.Check | pool.Explore | pool.GateRequest):
@@ -183,8 +187,8 @@ class Dispatcher:
             self._enqueue(ticket)
             return
         except Exception as error:  # A checker's fault is this request's alone.
-            last_line = str(error).strip().rpartition("\n")[2]
-            served = Served(pool.LeanError(f"a checker failed: {last_line}"), 0.0, checker.held)
+            failure = pool.LeanError(f"a checker failed: {last_line(error)}")
+            served = Served(failure, 0.0, checker.held)
         if ticket.answer.done():
             return
         if isinstance(served.answer, pool.LeanError):

@@ -19,7 +19,8 @@ class GateBatches:
     """Each pass carries the proofs accepted before, so those accepted always stand together."""
 
     def __init__(self, judge: Judge) -> None:
-        self.live_runs: int | None = None
+        self._live_runs: int | None = None
+        self._count_number = 0
         self._judge = judge
         self._waiting: list[tuple[pool.Admit, asyncio.Future[tuple[Ruling, float]]]] = []
         self._accepted: dict[Hole, str] = {}
@@ -32,6 +33,11 @@ class GateBatches:
     def expect(self, open_s: float) -> None:
         """Until one has been timed: a pass takes a little longer than opening the file."""
         self._pass_s = self._pass_s or 1.5 * open_s
+
+    def count_runs(self, live: int, number: int) -> None:
+        """Once each live run has brought a proof, there is nothing more to wait for."""
+        if number > self._count_number:
+            self._live_runs, self._count_number = live, number
 
     def count_cheap(self, change: int) -> None:
         """Cheap requests on the file are likely to bring more proofs soon."""
@@ -51,7 +57,7 @@ class GateBatches:
 
     def _is_due(self, waited: float) -> bool:
         """Waiting in proportion to a pass's time bounds the gate's share of all the work."""
-        if self.live_runs is not None and len(self._waiting) >= self.live_runs:
+        if self._live_runs is not None and len(self._waiting) >= self._live_runs:
             return True
         if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
             return not self._accepted or waited > 3 * self._pass_s

@@ -4,9 +4,8 @@ import asyncio
 import functools
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from actors.system.folders import cache_folder
 from lean_pool.backends import plain_workspace
@@ -65,9 +64,9 @@ def _toolchain(wanted: Toolchain, folder: Path) -> Toolchain:
 
 
 class Mirror:
-    """`file_server` calls a method of the FileServer, and waits."""
+    """For a thread with no event loop, since it waits for the file server."""
 
-    def __init__(self, file_server: Callable[..., Any]) -> None:
+    def __init__(self, file_server: FileServer) -> None:
         self._file_server = file_server
         self._plain = functools.cache(self._make_plain)
         self._copy_imports = functools.lru_cache(1024)(self._make_imports)
@@ -90,7 +89,7 @@ class Mirror:
             wanted, offset = [name for name in copies if name not in here], 0
             while wanted:
                 paths = [str(folder / name) for name in wanted[:FILES_PER_CALL]]
-                contents = self._file_server("read", paths, offset)
+                contents = asyncio.run(self._file_server.read(paths, offset))
                 for name, content in zip(wanted, contents, strict=False):
                     with copies[name].open("ab") as file:
                         file.write(content)
@@ -103,13 +102,14 @@ class Mirror:
 
     def _make_imports(self, job: str, workspace: str) -> str:
         """Each job looks again, since the imports may have been rebuilt since the last."""
-        manifests = self._file_server("imports", Workspace.model_validate_json(workspace))
+        manifests = asyncio.run(self._file_server.imports(Workspace.model_validate_json(workspace)))
         return os.pathsep.join(str(self._copy(Path(at), m)) for at, m in manifests.items())
 
     def _make_library(self, job: str, plugin: str) -> str:
         place, function = split_plugin(plugin)
         path = Path(place)
-        folder = self._copy(path.parent, {path.name: self._file_server("content_hash", place)})
+        content_hash = asyncio.run(self._file_server.content_hash(place))
+        folder = self._copy(path.parent, {path.name: content_hash})
         return str(folder / path.name) + (f"={function}" if function else "")
 
     def localise(self, job: str, source: Source) -> Source:

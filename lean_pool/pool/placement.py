@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from actors.runtime.calls import Node
+
 # docs/clusters.md has the measurements, which these exceed for deep searches.
 # A checker is an actor, a gate, and the workers of the headers that it met last.
 ACTOR_MB, PROCESS_MB = 100, 300
@@ -11,13 +13,6 @@ ACTOR_MB, PROCESS_MB = 100, 300
 KEPT_MB = 600
 # Compiled imports are mapped once for a node. Each process adds this share of their size.
 PRIVATE_SHARE = 0.15
-
-
-@dataclass(frozen=True)
-class Node:
-    id: str
-    cores: int
-    memory_mb: float
 
 
 @dataclass(frozen=True)

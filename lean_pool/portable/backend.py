@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from actors.system.install import announce
+from actors.system.announce import announce
 from lean_pool.backend.gate import sandbox
 from lean_pool.backend.process import Kills
 from lean_pool.backend.protocol import Prepared, UnsupportedError

@@ -12,7 +12,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.system.install import announce
+from actors.system.announce import announce
 from messages.base import ProofhiveError
 
 ORIGIN = "leanprover/lean4"

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from actors.system.files import replacing
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
 from lean_pool.project.modules import relative_path
@@ -49,9 +50,8 @@ def link(source: Path, copy: Path) -> None:
 def write_whole(path: Path, text: str) -> None:
     """No reader sees it half-written. Its neighbours that have not been renewed for long go."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, encoding="utf-8", delete=False) as draft:
-        draft.write(text)
-    Path(draft.name).replace(path)
+    with replacing(path) as draft:
+        draft.write(text.encode())
     with contextlib.suppress(OSError):
         for other in path.parent.iterdir():
             if other.stat().st_mtime < time.time() - KEPT_S:

@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from actors.system.announce import announce
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
-from actors.system.install import announce
 from lean_pool.project import import_cache, lake_output, modules
 from lean_pool.project.elan import Elan
 from lean_pool.project.lake_output import FileSetup

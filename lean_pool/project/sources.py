@@ -6,11 +6,12 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from actors.system.files import nearest
 from actors.system.folders import cache_folder
 from lean_pool.backends import is_prepared, plain_workspace
 from lean_pool.project import import_cache
 from lean_pool.project.lake import LAKEFILES, Lake, Setup
-from lean_pool.project.toolchain import find_toolchain, nearest
+from lean_pool.project.toolchain import find_toolchain
 from lean_pool.text.lexer import count_holes
 from messages.base import ProofhiveError
 from messages.lean import Source, Workspace

@@ -35,12 +35,6 @@ def lean_environment(root: Path | None = None) -> dict[str, str]:
     return environment
 
 
-def nearest(folder: Path, *names: str) -> Path | None:
-    """The first file with one of these names, in this folder or above."""
-    paths = (parent / name for parent in (folder, *folder.parents) for name in names)
-    return next((path for path in paths if path.is_file()), None)
-
-
 def run_tool(
     toolchain: Toolchain, tool: str, arguments: Sequence[str | Path], folder: Path, **variables: str
 ) -> str | None:

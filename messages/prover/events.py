@@ -21,6 +21,11 @@ Method = Literal[
 ]  # fmt: skip
 
 
+def search_label(method: Method) -> str:
+    """Stands for the candidate in the verdict on a search that found none."""
+    return f"({method} search)"
+
+
 class Attempt(Message):
     """A candidate proof or, with no text, a search for the checker to run."""
 

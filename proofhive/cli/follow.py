@@ -1,23 +1,29 @@
 """Follows a job of any kind on the command line, and gives its exit status."""
 
-import argparse
 import contextlib
 import signal
 import time
+from abc import ABC, abstractmethod
+from argparse import Namespace
 from collections.abc import Callable, Iterator
-from typing import Protocol
+from typing import Generic, TypeVar
 
+from actors.system.announce import announce
 from messages.base import ProofhiveError
 from messages.notices import Complaint, JobEnded, Notice, Remark, Tick
 from proofhive.cli.progress import progress_for
-from proofhive.cli.terminal import say, show
+from proofhive.cli.terminal import print_to_stderr
+from proofhive.client.client import Client
 from proofhive.jobs.base import ClientJob
-from proofhive.jobs.host import HostConnection
+from proofhive.jobs.folder import JobLocation
+from proofhive.jobs.single import SingleRunJob
 from proofhive.render.results import count
+
+JobT = TypeVar("JobT", bound=ClientJob)
 
 
 @contextlib.contextmanager
-def on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
+def _on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
     """The second Ctrl-C leaves at once."""
 
     def interrupt(*_: object) -> None:
@@ -31,20 +37,8 @@ def on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
-class View(Protocol):
-    """How one kind of job is shown. Each command that starts a job has one, named `Shown`."""
-
-    @property
-    def work(self) -> ClientJob: ...
-
-    def take(self, notice: Notice) -> None: ...
-
-    def conclude(self) -> bool:
-        """Show the outcome, and return whether it is a success."""
-
-
-class Printer:
-    def __init__(self, flags: argparse.Namespace) -> None:
+class JobPrinter:
+    def __init__(self, flags: Namespace) -> None:
         self.json, self._address = flags.json, flags.address
         self.started = time.monotonic()
         self.interrupted = self.complained = False
@@ -52,61 +46,71 @@ class Printer:
 
     def complain(self, message: str) -> None:
         self.complained = True
-        say(message)
-
-    def show(self, text: str) -> None:
-        with self.progress.aside():
-            show(text)
+        announce(message)
 
     def _take(self, notice: Notice) -> None:
         match notice:
             case Complaint():
                 self.complain(notice.message)
             case Remark():
-                say(notice.message)
+                announce(notice.message)
             case Tick():
-                self.progress.take(notice)
-            case JobEnded():
-                for node, checks in notice.checks.items() if self._address else ():
-                    say(f"Node {node} answered {count(checks, 'check')}.")
+                self.progress.tick(notice)
+            case JobEnded() if self._address:
+                for node, checks in notice.checks.items():
+                    announce(f"Node {node} answered {count(checks, 'check')}.")
 
-    def follow(self, view: View, prepare: Callable[[], None]) -> int:
-        """The team starts while `prepare` saves the targets."""
-        work = view.work
-
+    def follow(self, job: JobT, view_type: "type[JobView[JobT]]") -> int:
         def interrupt() -> None:
             self.interrupted = True
-            work.stop()
+            job.stop()
 
-        self.progress.job, record = work.folder.id, work.record
-        if record.in_ray_job:
-            say(f"Job {work.folder.id} is kept in {work.folder.path}")
-        with (
-            work.folder.claimed(),
-            HostConnection.open(record.checkers, self._address, record.team) as link,
-        ):
-            prepare()
-            self.progress.targets = work.record.targets or 0
+        view, folder = view_type(self, job), job.folder
+        self.progress.job, self.progress.noun = folder.id, view.noun
+        if job.record.in_ray_job:
+            announce(f"Job {folder.id} is kept in {folder.path}")
+            print_to_stderr(JobLocation(job=folder.id, folder=str(folder.path)).model_dump_json())
+        with self.progress.shown(), Client(self._address) as client:
+            notices = client.start(job)
+            self.progress.targets = job.record.targets or 0
             try:
-                with on_first_interrupt(interrupt):
-                    for notice in work.notices(link):
+                with _on_first_interrupt(interrupt):
+                    for notice in notices:
                         self._take(notice)
                         view.take(notice)
             except ProofhiveError as error:
                 self.complain(str(error))
         succeeded = view.conclude()
-        if not work.record.finished:
-            say(f"The job is unfinished; `proofhive resume {work.folder.id}` goes on.")
+        if not job.record.finished:
+            announce(f"The job is unfinished; `proofhive resume {folder.id}` goes on.")
         if self.interrupted:
             return 130
-        return 2 if self.complained else 0 if succeeded and work.record.finished else 1
-
-
-def printed(flags: argparse.Namespace, job: Callable[[Printer], int]) -> int:
-    printer = Printer(flags)
-    with printer.progress.shown():
-        try:
-            return job(printer)
-        except ProofhiveError as error:
-            say(str(error))
+        if self.complained:
             return 2
+        return 0 if succeeded and job.record.finished else 1
+
+
+class JobView(ABC, Generic[JobT]):
+    """How one kind of job is shown."""
+
+    job_type: type[JobT]
+    noun: str
+    """What its progress is counted in."""
+
+    def __init__(self, printer: JobPrinter, job: JobT) -> None:
+        self.printer, self.job = printer, job
+
+    @abstractmethod
+    def take(self, notice: Notice) -> None: ...
+
+    @abstractmethod
+    def conclude(self) -> bool:
+        """Show the outcome, and return whether it is a success."""
+
+
+class SingleRunView(JobView[SingleRunJob]):
+    job_type, noun = SingleRunJob, "task"
+
+    def take(self, notice: Notice) -> None:
+        for role, text in self.job.new_summaries():
+            self.printer.progress.step("turn", f"{role}: {text}", {"role": role, "text": text})

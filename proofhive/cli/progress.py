@@ -1,32 +1,15 @@
 """How a job stands, on stderr: a live line in a terminal, plain lines in a pipe, or JSON."""
 
 import contextlib
-import io
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator
 from typing import Any
 
 from messages.notices import Tick
-from proofhive.cli.terminal import plain
-from proofhive.render import results as words
+from proofhive.cli.terminal import print_to_stderr, send_announcements_to
+from proofhive.render.results import count, spending
 
 SILENCE_S = 30.0
-
-
-class _Lines(io.StringIO):
-    """Stands in for stderr, and passes on each line that is written to it."""
-
-    def __init__(self, take: Callable[[str], None]) -> None:
-        super().__init__()
-        self._take, self._rest = take, ""
-
-    def write(self, text: str) -> int:
-        *lines, self._rest = (self._rest + text).split("\n")
-        for line in lines:
-            self._take(line)
-        return len(text)
 
 
 class Progress:
@@ -34,97 +17,80 @@ class Progress:
 
     def __init__(self) -> None:
         self.job, self.targets, self.noun = "", 0, "hole"
-        self._stream = sys.stderr
-        self._tick: Tick | None = None
         self._first: tuple[float, int] | None = None
-        self._said_at = time.monotonic()
+        self._written_at = time.monotonic()
+        send_announcements_to(self._write)
 
-    def _say(self, text: str) -> None:
-        self._said_at = time.monotonic()
-        print(plain(text), file=self._stream, flush=True)
+    def _write(self, text: str) -> None:
+        self._written_at = time.monotonic()
+        print_to_stderr(text)
 
-    def _standing(self) -> str:
-        if not self._tick or not self._first:
-            return "getting ready"
-        seconds, before = time.monotonic() - self._first[0], self._first[1]
-        ended = self._tick.holes_ended - before
-        return words.standing(self._tick, self.noun, self.targets, ended, seconds)
+    def _expected(self, tick: Tick) -> float:
+        """Targets that are not open yet are taken to have as many holes as those that are."""
+        return max(1, tick.holes_found * max(1, self.targets / max(1, tick.targets_opened)))
+
+    def _standing(self, tick: Tick) -> str:
+        """The time left goes by the pace since the first tick."""
+        assert self._first
+        parts = [
+            f"{count(tick.holes_ended, self.noun)} done",
+            f"{tick.holes_found - tick.holes_ended} in hand",
+            spending(tick.usage) if tick.usage.tokens else "$0",
+        ]
+        if ended := tick.holes_ended - self._first[1]:
+            pace = (time.monotonic() - self._first[0]) / ended
+            left = (self._expected(tick) - tick.holes_ended) * pace
+            time_left = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
+            parts.append(f"about {time_left} left")
+        return ", ".join(parts)
 
     def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
         """Something has ended, in words and as fields."""
-        self._say(text)
+        self._write(text)
 
-    def _pulse(self) -> None:
-        if time.monotonic() - self._said_at > SILENCE_S:
-            self._say(f"Still at work: {self._standing()}.")
+    def _break_silence(self, tick: Tick) -> None:
+        self._write(f"Still at work: {self._standing(tick)}.")
 
-    def take(self, tick: Tick) -> None:
-        self._tick = tick
+    def tick(self, tick: Tick) -> None:
         self._first = self._first or (time.monotonic(), tick.holes_ended)
+        if time.monotonic() - self._written_at > SILENCE_S:
+            self._break_silence(tick)
 
-    def aside(self) -> contextlib.AbstractContextManager[Any]:
-        """For printing on stdout."""
+    def shown(self) -> contextlib.AbstractContextManager[object]:
         return contextlib.nullcontext()
 
-    def _close(self) -> None:
-        pass
 
-    @contextlib.contextmanager
-    def shown(self) -> Iterator[None]:
-        over = threading.Event()
-
-        def beat() -> None:
-            while not over.wait(1):
-                self._pulse()
-
-        thread = threading.Thread(target=beat, daemon=True)
-        thread.start()
-        try:
-            with contextlib.redirect_stderr(_Lines(self._say)):
-                yield
-        finally:
-            over.set()
-            thread.join()
-            self._close()
-
-
-class Live(Progress):
+class LiveProgress(Progress):
     def __init__(self) -> None:
-        from tqdm import tqdm
+        from rich import progress
+        from rich.console import Console
 
         super().__init__()
-        self._lock = threading.RLock()
-        tqdm.set_lock(self._lock)
-        shape = "{elapsed} |{bar:16}| {desc}"
-        self._bar = tqdm(
-            total=1, file=sys.stderr, leave=False, bar_format=shape, dynamic_ncols=True
+        self._bar = progress.Progress(
+            progress.TimeElapsedColumn(),
+            progress.BarColumn(16),
+            progress.TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True, soft_wrap=True, force_interactive=True),
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
         )
-
-    def _say(self, text: str) -> None:
-        with self.aside():
-            super()._say(text)
+        self._task = self._bar.add_task("getting ready", total=None)
 
     def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
         if event == "turn":  # The bar counts the others.
-            self._say(text)
+            self._write(text)
 
-    def _pulse(self) -> None:
-        if self._tick:
-            self._bar.n = self._tick.holes_ended / words.expected_holes(self._tick, self.targets)
-        self._bar.set_description_str(self._standing())
+    def tick(self, tick: Tick) -> None:
+        self._first = self._first or (time.monotonic(), tick.holes_ended)
+        text, total = self._standing(tick), self._expected(tick)
+        self._bar.update(self._task, description=text, completed=tick.holes_ended, total=total)
+        self._bar.refresh()
 
-    @contextlib.contextmanager
-    def aside(self) -> Iterator[None]:
-        with self._lock:
-            self._bar.clear(nolock=True)
-            yield
-            self._bar.refresh(nolock=True)
-
-    def _close(self) -> None:
-        self._bar.close()
+    def shown(self) -> contextlib.AbstractContextManager[object]:
+        return self._bar
 
 
-class Structured(Progress):
+class JsonProgress(Progress):
     def __init__(self) -> None:
         import structlog
 
@@ -136,22 +102,18 @@ class Structured(Progress):
         ]
         self._logger = structlog.wrap_logger(structlog.WriteLogger(sys.stderr), steps)
 
-    def _log(self, event: str, **fields: Any) -> None:
-        self._said_at = time.monotonic()
+    def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
+        self._written_at = time.monotonic()
         self._logger.info(event, job=self.job, **fields)
 
-    def _say(self, text: str) -> None:
-        self._log("message", text=text)
+    def _write(self, text: str) -> None:
+        self.step("message", text, {"text": text})
 
-    def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
-        self._log(event, **fields)
-
-    def _pulse(self) -> None:
-        if time.monotonic() - self._said_at > SILENCE_S:
-            self._log("tick", **self._tick.model_dump(exclude={"kind"}) if self._tick else {})
+    def _break_silence(self, tick: Tick) -> None:
+        self.step("tick", "", tick.model_dump(exclude={"kind"}))
 
 
 def progress_for(log_format: str) -> Progress:
     if log_format == "json":
-        return Structured()
-    return Live() if sys.stderr.isatty() else Progress()
+        return JsonProgress()
+    return LiveProgress() if sys.stderr.isatty() else Progress()

@@ -1,7 +1,11 @@
 """Prints text that may come from a file or a model, so that it stays text."""
 
+import logging
 import re
 import sys
+from collections.abc import Callable
+
+from actors.system.announce import LOG
 
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
@@ -11,10 +15,17 @@ def plain(text: str) -> str:
 
 
 def show(text: str) -> None:
-    """For results, on stdout."""
+    """For results, on stdout. Everything else goes through `announce`."""
     print(plain(text), flush=True)
 
 
-def say(text: str) -> None:
-    """For progress and errors, on stderr."""
+def print_to_stderr(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
+
+
+def send_announcements_to(write: Callable[[str], None]) -> None:
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            write(record.getMessage())
+
+    LOG.handlers, LOG.propagate = [Handler()], False

@@ -1,86 +1,24 @@
-"""What a program may pass to the client, and what that stands for."""
+"""Tells the Lean text that a program passes from a path."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+import textwrap
+from collections.abc import Iterable
+from typing import TypeAlias
 
+from lean_pool.project.sources import Projects, check_text, read_text
 from messages.base import ProofhiveError
-from proofhive.settings.layers import read_layers
-from proofhive.settings.resolve import Config, configure
-from proofhive.targets.lean import Selection, check, split_line
+from messages.targets import Target
+from proofhive.settings.options import CallOptions
+from proofhive.targets.lean import TEXT, TargetFinder
+from proofhive.targets.selection import Selection, split_line
 
-Target: TypeAlias = str | os.PathLike[str]
+TextOrPath: TypeAlias = str | os.PathLike[str]
 """Lean text; or a file, `FILE:LINE`, a folder or a data set."""
+Folder: TypeAlias = str | os.PathLike[str] | None
 
 
-class Options(TypedDict, total=False):
-    """docs/settings.md explains these."""
-
-    timeout: float
-    iterations: int
-    stagnation: int
-    tries: Sequence[str]
-    search: bool
-    routing: str
-    backend: str
-    jobs: int
-    memory_mb: int
-    ban: Sequence[str]
-    allow_native: bool
-    allow_axioms: Sequence[str]
-    provider: str
-    model: str
-    base_url: str
-    trust_base_url: bool
-    roles: Mapping[str, Mapping[str, str]]
-    samples: int
-    tools: bool
-    prompts: str | os.PathLike[str]
-    temperature: float
-    reasoning: str
-    prompt_tokens: int
-    reply_tokens: int
-    sketch_depth: int
-    max_tokens: int
-    max_cost: float
-    prices: Mapping[str, Mapping[str, float]]
-    concurrency: int
-    requests_per_minute: float
-    retries: int
-    silence_s: float
-    code_timeout: float
-    code_memory_mb: int
-    code_disk_mb: int
-    code_processes: int
-    code_output_mb: float
-    project: str | os.PathLike[str]
-    header: str
-    split: str
-    attempts: int
-
-
-def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any], bool]:
-    """The settings, what selects the targets, and whether a project's base URL is trusted."""
-    given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
-    about = {name: given.pop(name) for name in Selection.model_fields.keys() & given.keys()}
-    trust = bool(given.pop("trust_base_url", False))
-    return given, about, trust
-
-
-def settled(options: Mapping[str, Any], paths: Sequence[str] = ()) -> tuple[Config, Selection]:
-    given, about, trust = split_options(options)
-    config = configure(read_layers(given, "<key>"), trust=trust)
-    try:
-        return config, check(Selection(**about | {"paths": paths}))
-    except ValueError as error:
-        raise ProofhiveError(
-            "project, header and split are text, and attempts a number."
-        ) from error
-
-
-def as_path(target: Target) -> str | None:
+def as_path(target: TextOrPath) -> str | None:
     """None for Lean text, which always holds white space."""
     if isinstance(target, os.PathLike):
         return os.fspath(target)
@@ -93,8 +31,10 @@ def as_path(target: Target) -> str | None:
     return target if is_named or os.path.lexists(name) or not re.search(r"\s", target) else None
 
 
-def sorted_out(targets: Target | Iterable[Target]) -> tuple[list[str], list[tuple[int, str]]]:
-    """The paths; and the texts, each with its place among the targets, from 1."""
+def paths_and_texts(
+    targets: TextOrPath | Iterable[TextOrPath],
+) -> tuple[list[str], list[tuple[int, str]]]:
+    """Each text comes with its place among the targets, from 1."""
     paths, texts = [], []
     listed = [targets] if isinstance(targets, str | os.PathLike) else targets
     for number, target in enumerate(listed, 1):
@@ -105,6 +45,26 @@ def sorted_out(targets: Target | Iterable[Target]) -> tuple[list[str], list[tupl
     return paths, texts
 
 
-def located(target: Target) -> tuple[Path | None, int | None]:
-    path = as_path(target)
-    return (None, None) if path is None else split_line(path)
+def single_target(given: TextOrPath, options: CallOptions, *, pin: bool) -> Target:
+    """With `pin`, it keeps the imports that it has now, whatever is built later."""
+    argument = as_path(given)
+    if argument is None:
+        finder = TargetFinder(Selection.of((), options), options.backend, pin=pin)
+        return Target(file=TEXT, source=finder.of_text(1, str(given)))
+    path, line = split_line(argument)
+    source = Projects(options.backend, pin=pin).source(path, read_text(path))
+    return Target(file=str(path), source=source, lines=() if line is None else (line,))
+
+
+def whole_text(given: TextOrPath) -> str:
+    argument = as_path(given)
+    return (
+        read_text(split_line(argument)[0]) if argument else check_text("The candidate", str(given))
+    )
+
+
+def tactic_block(candidate: str) -> str:
+    """A candidate may be indented, and may start with `by`."""
+    text = candidate.replace("\r\n", "\n").encode(errors="replace").decode()
+    bare = re.sub(r"\A\s*by(?=\s)", lambda found: re.sub(r"\S", " ", found[0]), text)
+    return textwrap.dedent(bare).strip()

@@ -3,41 +3,34 @@
 import asyncio
 import contextlib
 import functools
+import math
 import os
-import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self, TypeVar, Unpack
 
+import anyio.to_thread
+
 from messages.base import ProofhiveError
-from proofhive.client.arguments import Options, Target
-from proofhive.client.client import Client, Folder
+from proofhive.client.arguments import Folder, TextOrPath
+from proofhive.client.client import Client
 from proofhive.client.job import Job
+from proofhive.client.options import Options
 from proofhive.client.results import Check, Event, Result, Results, Verification
 from proofhive.sweeps.comparison import Comparison
 
 T = TypeVar("T")
 
 
-async def _waited(call: Callable[[], T], abandon: Callable[[T], None] = lambda _: None) -> T:
-    """On a thread of its own: asyncio's few would all be taken by jobs that wait for hours."""
-    future: Future[T] = Future()
+async def _in_thread(call: Callable[[], T]) -> T:
+    """With no limit on threads: the usual few would all be taken by jobs that wait for hours."""
+    limiter = anyio.CapacityLimiter(math.inf)
+    return await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=limiter)
 
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(call())
-            except Exception as error:
-                future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        return await asyncio.wrap_future(future)
-    except asyncio.CancelledError:
-        if not future.cancelled():
-            future.add_done_callback(lambda f: None if f.exception() else abandon(f.result()))
-        raise
+def _cancel_once_submitted(submitting: asyncio.Task[Job]) -> None:
+    if not submitting.cancelled() and not submitting.exception():
+        submitting.result().cancel()
 
 
 class AsyncJob:
@@ -50,11 +43,11 @@ class AsyncJob:
 
     async def events(self) -> AsyncIterator[Event]:
         events = self._job.events()
-        while event := await _waited(lambda: next(events, None)):
+        while event := await _in_thread(lambda: next(events, None)):
             yield event
 
     async def result(self) -> Results:
-        return await _waited(self._job.result)
+        return await _in_thread(self._job.result)
 
     async def cancel(self) -> None:
         self._job.cancel()
@@ -76,18 +69,23 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        await _waited(self._client.close)
+        await _in_thread(self._client.close)
 
     async def submit(
         self,
-        targets: Target | Iterable[Target],
+        targets: TextOrPath | Iterable[TextOrPath],
         *,
         write: bool = False,
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncJob:
         call = functools.partial(self._client.submit, targets, write=write, out=out, **options)
-        return AsyncJob(await _waited(call, Job.cancel))
+        submitting = asyncio.create_task(_in_thread(call))
+        try:
+            return AsyncJob(await asyncio.shield(submitting))
+        except asyncio.CancelledError:
+            submitting.add_done_callback(_cancel_once_submitted)
+            raise
 
     @contextlib.asynccontextmanager
     async def _running(self, job: AsyncJob) -> AsyncIterator[AsyncJob]:
@@ -98,7 +96,7 @@ class AsyncClient:
 
     async def prove(
         self,
-        targets: Target | Iterable[Target],
+        targets: TextOrPath | Iterable[TextOrPath],
         *,
         write: bool = False,
         out: Folder = None,
@@ -111,7 +109,7 @@ class AsyncClient:
 
     async def prove_many(
         self,
-        targets: Iterable[Target],
+        targets: Iterable[TextOrPath],
         *,
         write: bool = False,
         out: Folder = None,
@@ -127,14 +125,14 @@ class AsyncClient:
                 raise ProofhiveError(" ".join(problems))
 
     async def check(
-        self, target: Target, candidates: Iterable[str], **options: Unpack[Options]
+        self, target: TextOrPath, candidates: Iterable[str], **options: Unpack[Options]
     ) -> list[Check]:
-        return await _waited(lambda: self._client.check(target, candidates, **options))
+        return await _in_thread(lambda: self._client.check(target, candidates, **options))
 
     async def verify(
-        self, original: Target, candidate: Target, **options: Unpack[Options]
+        self, original: TextOrPath, candidate: TextOrPath, **options: Unpack[Options]
     ) -> Verification:
-        return await _waited(lambda: self._client.verify(original, candidate, **options))
+        return await _in_thread(lambda: self._client.verify(original, candidate, **options))
 
     async def sweep(
         self,
@@ -144,4 +142,4 @@ class AsyncClient:
         **options: Unpack[Options],
     ) -> Comparison:
         """If the task is cancelled, the sweep goes on until the client is closed."""
-        return await _waited(lambda: self._client.sweep(spec, out=out, **options))
+        return await _in_thread(lambda: self._client.sweep(spec, out=out, **options))

@@ -10,20 +10,20 @@ from messages.base import ProofhiveError
 from messages.notices import Complaint, FileSettled, Finished, Notice, Remark, RunEnded
 from proofhive.client.results import Event, Result, Results
 from proofhive.jobs.prove import ProveJob
-from proofhive.render import results as words
+from proofhive.render.results import headline
 
 
-def public(result: results.Result) -> Result:
+def public_result(result: results.Result) -> Result:
     return Result.model_construct(**dict(result))
 
 
 class Job:
     """Made by `Client.submit`."""
 
-    def __init__(self, work: ProveJob, notices: Iterator[Notice]) -> None:
-        self._work = work
+    def __init__(self, proving: ProveJob, notices: Iterator[Notice], problems: list[str]) -> None:
+        self._proving = proving
         self._started = time.monotonic()
-        self._events: list[Event] = []
+        self._events = [Event("problem", message) for message in problems]
         self._holes: dict[int, tuple[Result, ...]] = {}
         self._texts: dict[str, str] = {}
         self._outcome: Results | Exception | None = None
@@ -32,11 +32,11 @@ class Job:
 
     @property
     def id(self) -> str:
-        return self._work.folder.id
+        return self._proving.folder.id
 
     @property
     def folder(self) -> Path:
-        return self._work.folder.path
+        return self._proving.folder.path
 
     def _events_of(self, notice: Notice) -> Iterator[Event]:
         match notice:
@@ -47,15 +47,15 @@ class Job:
             case RunEnded():
                 yield Event("progress", f"{notice.holes_ended} of {notice.holes_found} holes done")
             case Finished():
-                yield from (Event("result", words.headline(r), public(r)) for r in notice.results)
+                yield from (Event("result", headline(r), public_result(r)) for r in notice.results)
             case FileSettled():
-                self._holes[notice.target] = tuple(map(public, notice.results))
+                self._holes[notice.target] = tuple(map(public_result, notice.results))
                 name = f"{notice.file}:{notice.row.number}" if notice.row else notice.file
                 if notice.patched and (notice.is_solved or name not in self._texts):
                     self._texts[name] = notice.patched
 
     def _results(self) -> Results:
-        tally = self._work.tally
+        tally = self._proving.tally
         problems = tuple(event.message for event in self._events if event.kind == "problem")
         if problems and not any(
             result.status != "error" for r in self._holes.values() for result in r
@@ -67,7 +67,7 @@ class Job:
             holes=tuple(result for _, found in sorted(self._holes.items()) for result in found),
             texts=self._texts,
             problems=problems,
-            solved=tally.all_solved and self._work.record.finished and not problems,
+            solved=tally.all_solved and self._proving.record.finished and not problems,
             pass_at=tally.pass_rates(),
             summary=tally.summary(time.monotonic() - self._started),
         )
@@ -113,4 +113,4 @@ class Job:
 
     def cancel(self) -> None:
         """Stop the search. `result` then has what was proved."""
-        self._work.stop()
+        self._proving.stop()

@@ -9,7 +9,7 @@ from typing import Literal, overload
 from messages import results
 from messages.base import Message
 from messages.lean import BackendName, GateCheck
-from proofhive.render import results as words
+from proofhive.render.results import describe, details, place
 
 SHOWN = 200
 COLOURS = {"solved": "#1a7f37", "accepted": "#1a7f37", "sorry_decreased": "#9a6700"}
@@ -24,7 +24,7 @@ def _table(rows: Iterable[tuple[str, str, str]], caption: str = "") -> str:
         f'{cell}<pre style="margin:0">{escape(detail)}</pre></td></tr>'
         for name, status, detail in rows
     ]
-    below = f'<caption style="caption-side:bottom">{escape(caption)}</caption>' * bool(caption)
+    below = f'<caption style="caption-side:bottom">{escape(caption)}</caption>' if caption else ""
     return f'<table class="tex2jax_ignore mathjax_ignore">{below}{"".join(lines)}</table>'
 
 
@@ -36,11 +36,11 @@ class Result(results.Result):
         return self.status == "solved"
 
     def _row(self) -> tuple[str, str, str]:
-        name = f"{self.name or self.declaration} ({words.place(self)})"
-        return name, self.status, "\n".join(words.details(self))
+        name = f"{self.name or self.declaration} ({place(self)})"
+        return name, self.status, "\n".join(details(self))
 
     def __str__(self) -> str:
-        return words.describe(self)
+        return describe(self)
 
     def _repr_html_(self) -> str:
         return _table([self._row()])
@@ -89,7 +89,7 @@ class Results(Sequence[Result]):
         return len(self.holes)
 
     def _caption(self) -> str:
-        cut = [f"The first {SHOWN} are shown."] * (len(self) > SHOWN)
+        cut = [f"The first {SHOWN} are shown."] if len(self) > SHOWN else []
         return " ".join([self.summary, *cut, *self.problems[:SHOWN]])
 
     def __repr__(self) -> str:

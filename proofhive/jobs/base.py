@@ -1,4 +1,4 @@
-"""Carries a job of any kind from what was asked to its last notice."""
+"""A job of any kind, as its client carries it from what was asked to its last notice."""
 
 import contextlib
 import os
@@ -7,102 +7,148 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from actors.system.announce import announce
 from messages.base import ProofhiveError
 from messages.notices import Complaint, JobEnded, Notice
 from messages.orders import Start
-from messages.settings import Model
+from messages.settings import Model, Provider
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
 from proofhive.settings.layers import read_layers
-from proofhive.settings.resolve import Config, keys_for
-from proofhive.targets.lean import Complain, Selection
+from proofhive.settings.providers import keys_for
+from proofhive.settings.resolve import Config
+from proofhive.targets.lean import TargetFinder
+from proofhive.targets.selection import Complain, Selection
+from supervisors.teams import spec_of
 
 
 class ClientJob:
-    """Each kind of job says what it does with a notice, and how it stands at the end."""
+    """Each kind of job says how it is prepared, what it does with a notice, and how it stands.
 
-    def __init__(self, folder: JobFolder, record: JobRecord, keys: Mapping[str, str]) -> None:
-        self.folder, self.record = folder, record
+    `complain` is told of each piece of bad input that the job goes on without.
+    """
+
+    def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
+        self.folder, self.record, self.complain = folder, record, complain
         self.is_stopped = False
-        self._keys = dict(keys)
-        self._call: HostRequest | None = None
+        self._keys: Mapping[Provider, str] = {}
+        self._request: HostRequest | None = None
+        self._complaints: list[str] = []
 
     @classmethod
-    def begin(
+    def _create(
         cls,
-        selection: Selection,
-        options: Mapping[str, Any],
         config: Config,
-        *,
+        selection: Selection,
+        complain: Complain,
         out: str | None,
-        **fields: Any,
+        **record_fields: Any,
     ) -> Self:
-        """`fields` are the record's."""
+        if out and in_ray_job() and Path(out).resolve().is_relative_to(Path.cwd()):
+            announce(f"--out {out} would not outlive this Ray job, so the usual folder is used.")
+            out = None
         folder = JobFolder.create(out)
         record = JobRecord(
             job=folder.id,
+            team=config.team,
             at=time.time(),
             folder=os.fsencode(Path.cwd()).decode(errors="replace"),
             selection=selection,
-            options={k: v for k, v in options.items() if k in ("provider", "base_url") and v},
+            options={k: v for k, v in config.given.items() if k in ("provider", "base_url") and v},
             settings=config.settings,
-            checkers=config.checkers,
+            checkers=config.options.jobs,
             in_ray_job=in_ray_job(),
-            **fields,
+            **record_fields,
         )
         folder.save_record(record)
-        return cls(folder, record, config.keys)
+        job = cls(folder, record, complain)
+        job._keys = config.keys
+        return job
 
     @classmethod
-    def again(cls, folder: JobFolder, *, trust: bool) -> Self:
+    def resumed(
+        cls, folder: JobFolder, given: Mapping[str, Any], complain: Complain, *, write: bool
+    ) -> Self:
         """Keys are never stored, so they are looked for as they were when the job began."""
-        record, own = folder.record(), folder.is_own
-        if not own and record.team != "prover":
+        record, is_own = folder.record(), folder.is_own
+        if not is_own and not spec_of(record.team).can_resume_from_elsewhere:
             raise ProofhiveError(
                 f"Job {record.job} came from elsewhere, and could name any file or program here; "
                 "start it afresh."
             )
-        home = Path(record.folder) if own and Path(record.folder).is_dir() else Path.cwd()
-        layers = read_layers(record.options if own else {}, folder=home)
-        work = cls(folder, record.model_copy(update={"write": record.write and own}), {})
-        work._keys = keys_for(work.models(), layers, trust=trust)
-        return work
+        budget = {name: given[name] for name in ("max_cost", "max_tokens") if name in given}
+        if budget and not record.is_sweep:
+            raise ProofhiveError("Only a sweep can be given a new budget.")
+        changes = {
+            "write": write or (record.write and is_own),
+            "checkers": given.get("jobs") or record.checkers,
+            "in_ray_job": record.in_ray_job or in_ray_job(),
+            "settings": record.settings.with_calls(**budget),
+            "finished": False,
+        }
+        job = cls(folder, record.model_copy(update=changes), complain)
+        home = Path(record.folder) if is_own and Path(record.folder).is_dir() else Path.cwd()
+        layers = read_layers({**record.options, **given} if is_own else given, home)
+        job._keys = keys_for(job._models(), layers)
+        return job
 
-    def models(self) -> Iterable[Model]:
+    def _models(self) -> Iterable[Model]:
         return self.record.settings.models.values()
 
-    def keep(self, **changes: Any) -> None:
+    def _update_record(self, **changes: Any) -> None:
         self.record = self.record.model_copy(update=changes)
         self.folder.save_record(self.record)
 
-    def prepare_again(self, complain: Complain) -> None:
+    def _complain_of_input(self, message: str) -> None:
+        """The complaint is kept, and made again whenever the job is resumed."""
+        self._complaints.append(message)
+        self.complain(message)
+
+    def prepare(self) -> None:
+        """Make ready what the host will read from the job's folder. This can take long."""
         if self.record.targets is None:
-            raise ProofhiveError(
-                f"Job {self.record.job} ended before it had targets; start it afresh."
-            )
+            count = self._save_targets()
+            self._update_record(targets=count, complaints=tuple(self._complaints))
+            return
         for message in self.record.complaints:
-            complain(message)
+            self.complain(message)
+        if self.folder.has_lean_targets:
+            finder = TargetFinder(self.record.selection, self.record.settings.backend)
+            trusted = self.folder.is_own
+            self.folder.save_targets(
+                finder.renewed(target, trusted=trusted) for target in self.folder.targets()
+            )
+
+    def _save_targets(self) -> int:
+        """Returns their number."""
+        raise ProofhiveError(f"Job {self.record.job} ended before it had targets; start it afresh.")
 
     def stop(self) -> None:
         """What is found so far is still reported. Any thread may call this."""
         self.is_stopped = True
-        if self._call:
-            self._call.interrupt()
+        if self._request:
+            self._request.interrupt()
 
-    def _open(self) -> None:
+    def _begin(self) -> None:
         """Called before the first notice."""
 
     def _take(self, notice: Notice) -> Iterable[str]:
         """Keep what a notice brings. Yields what went wrong."""
         return ()
 
-    def _close(self) -> tuple[bool, dict[str, int]]:
+    def _end(self) -> tuple[bool, dict[str, int]]:
         """Whether no run is left for `resume`, and the count of each status."""
         raise NotImplementedError
 
+    def _stop_for(self, error: ProofhiveError) -> list[str]:
+        """For results that cannot be saved. Returns the complaint, if it is the first."""
+        complaints = [] if self.is_stopped else [str(error)]
+        self.stop()
+        return complaints
+
     def _order(self) -> Start:
         record = self.record
-        first = next(self.folder.targets()) if record.team == "prover" else None
+        first = next(self.folder.targets(), None) if self.folder.has_lean_targets else None
         return Start(
             job=record.job,
             team=record.team,
@@ -111,20 +157,20 @@ class ClientJob:
             folder=str(self.folder.path),
             settings=record.settings,
             checkers=record.checkers,
-            keys=self._keys,
+            keys=dict(self._keys),
         )
 
-    def notices(self, link: HostConnection) -> Iterator[Notice]:
-        ended = not self.record.targets
+    def notices(self, host: HostConnection) -> Iterator[Notice]:
+        has_ended = not self.record.targets
         if self.record.targets and not self.is_stopped:
-            self._open()
-            self._call = link.call(self._order())
+            self._begin()
+            self._request = host.request(self._order())
             if self.is_stopped:
                 self.stop()
-            for notice in self._call:
+            for notice in self._request:
                 yield from (Complaint(message=message) for message in self._take(notice))
-                ended |= isinstance(notice, JobEnded) and not notice.stopped
+                has_ended |= isinstance(notice, JobEnded) and not notice.stopped
                 yield notice
-        is_whole, statuses = self._close()
+        is_whole, statuses = self._end()
         with contextlib.suppress(ProofhiveError):  # A full disk has been reported already.
-            self.keep(finished=ended and is_whole, statuses=statuses)
+            self._update_record(finished=has_ended and is_whole, statuses=statuses)

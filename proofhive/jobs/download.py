@@ -1,10 +1,12 @@
 """Brings a job's folder home. Ray's job server returns only logs, so a small job prints it.
 
-Usage: courier ADDRESS JOB FOLDER. JOB is proofhive's id, Ray's, or a folder on the head node.
+It imports Ray, so `fetch` runs it as a process.
+JOB is proofhive's id, Ray's, or a folder on the head node.
 """
 
 import argparse
 import base64
+import contextlib
 import io
 import re
 import shlex
@@ -14,6 +16,8 @@ import zipfile
 from pathlib import Path
 
 from ray.job_submission import JobSubmissionClient
+
+from proofhive.jobs.folder import JobLocation
 
 # The head node may not have proofhive outside a job's working folder.
 PACK = """
@@ -38,10 +42,12 @@ def _folder(client: JobSubmissionClient, job: str) -> str:
         for each in listed
         if each.submission_id and each.metadata != {"proofhive": "fetch"}
     ]
-    pattern = r"\S+" if job in names else re.escape(job)
     for name in [job] if job in names else names:
-        if found := re.search(rf'Job {pattern} is kept in ([^\n"]+)', client.get_job_logs(name)):
-            return found[1]
+        for line in client.get_job_logs(name).splitlines():
+            with contextlib.suppress(ValueError):
+                location = JobLocation.model_validate_json(line)
+                if job in (name, location.job):
+                    return location.folder
     sys.exit("no job there has that id.")
 
 
@@ -52,14 +58,14 @@ def main() -> None:
     flags = parser.parse_args()
     client = JobSubmissionClient(flags.address)
     command = shlex.join(["python3", "-c", PACK, _folder(client, flags.job)])
-    errand = client.submit_job(entrypoint=command, metadata={"proofhive": "fetch"})
+    packing = client.submit_job(entrypoint=command, metadata={"proofhive": "fetch"})
     deadline = time.monotonic() + PATIENCE_S
-    while not client.get_job_status(errand).is_terminal():
+    while not client.get_job_status(packing).is_terminal():
         if time.monotonic() > deadline:
             sys.exit("the cluster did not run the job that packs the folder.")
         time.sleep(0.3)
-    log = client.get_job_logs(errand)
-    client.delete_job(errand)
+    log = client.get_job_logs(packing)
+    client.delete_job(packing)
     if not (found := re.search(r"(?m)^folder:([\w+/=]*):end", log)):
         sys.exit(log.strip().rpartition("\n")[2])
     zipfile.ZipFile(io.BytesIO(base64.b64decode(found[1]))).extractall(Path(flags.folder))

@@ -4,25 +4,25 @@ import contextlib
 import fcntl
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError
 
+from actors.system.files import write_lines, writing
 from actors.system.folders import state_folder
 from messages.base import Message, ProofhiveError
 from messages.log import FORMAT
 from messages.notices import FileSettled
 from messages.settings import Settings
 from messages.targets import TARGETS_NAME, Target
-from messages.teams import TeamName
 from proofhive.jobs.patches import diff
-from proofhive.targets.lean import Selection
+from proofhive.targets.selection import Selection
 from supervisors.eventlog import LOG_NAME, read_header, read_lines
+from supervisors.teams import spec_of
 
 RECORD, RESULTS, PATCH, PROOFS = "job.json", "results.jsonl", "patch.diff", "proofs.jsonl"
 FETCHED = "fetched"
@@ -37,7 +37,7 @@ class JobRecord(Message):
     folder: str
     """Where the command ran."""
     selection: Selection
-    team: TeamName = "prover"
+    team: str = "prover"
     is_sweep: bool = False
     output: str | None = None
     """Where the user wants the notebook."""
@@ -56,8 +56,15 @@ class JobRecord(Message):
 
     @property
     def command(self) -> str:
-        commands = {"prover": "prove", "analyst": "analyze", "notebook": "notebook"}
-        return "sweep" if self.is_sweep else commands[self.team]
+        return "sweep" if self.is_sweep else spec_of(self.team).command
+
+
+class JobLocation(Message):
+    """A job on a cluster prints this line, since its log is all that `fetch` can ask Ray for."""
+
+    event: Literal["job_location"] = "job_location"
+    job: str
+    folder: str
 
 
 class Proof(Message):
@@ -73,33 +80,6 @@ class Proof(Message):
 
 def jobs_folder() -> Path:
     return state_folder() / "jobs"
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ProofhiveError(f"{path} cannot be written: {error.strerror}.") from error
-
-
-def replace(path: Path, lines: Iterable[str]) -> int:
-    """Write a file in one step, and return the number of its lines."""
-    draft, count = path.with_name(f".{path.name}.new"), 0
-    try:
-        with _writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("w", encoding="utf-8") as file:
-                for line in lines:
-                    file.write(line + "\n")
-                    count += 1
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-    return count
 
 
 @dataclass(frozen=True)
@@ -163,7 +143,7 @@ class JobFolder:
         return record
 
     def save_record(self, record: JobRecord) -> None:
-        replace(self.path / RECORD, [record.model_dump_json(indent=1)])
+        write_lines(self.path / RECORD, [record.model_dump_json(indent=1)])
 
     @contextlib.contextmanager
     def _locked(self, how: int) -> Iterator[bool]:
@@ -190,8 +170,12 @@ class JobFolder:
         with self._locked(fcntl.LOCK_SH) as held:
             return not held
 
+    @property
+    def has_lean_targets(self) -> bool:
+        return (self.path / TARGETS_NAME).exists()
+
     def save_targets(self, targets: Iterable[Target]) -> int:
-        return replace(self.path / TARGETS_NAME, (each.model_dump_json() for each in targets))
+        return write_lines(self.path / TARGETS_NAME, (each.model_dump_json() for each in targets))
 
     def targets(self) -> Iterator[Target]:
         path = self.path / TARGETS_NAME
@@ -208,7 +192,7 @@ class JobFolder:
 
     def _append(self, name: str, text: str) -> None:
         path = self.path / name
-        with _writing(path), path.open("a", encoding="utf-8", newline="") as file:
+        with writing(path), path.open("a", encoding="utf-8", newline="") as file:
             file.write(text)
 
     def save(self, settled: FileSettled, folder: str) -> None:

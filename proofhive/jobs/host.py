@@ -12,18 +12,21 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from pydantic import TypeAdapter
 
 from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
 from actors.system.folders import state_folder
-from messages.base import Message, ProofhiveError
+from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Notice
+from messages.orders import Order
 
 # Keys travel with each order. In the environment they would reach every process of Ray's.
 SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|^(?!RAY_).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)")
 SOCKET, OUTPUT = "host.sock", "host.log"
+
+AnswerT = TypeVar("AnswerT")
 
 
 def python_path() -> str:
@@ -50,7 +53,7 @@ def record_path() -> Path:
 class HostRequest:
     """One order, and the notices that answer it."""
 
-    def __init__(self, folder: Path, order: Message) -> None:
+    def __init__(self, folder: Path, order: Order) -> None:
         self._folder = folder
         self._socket = socket.socket(socket.AF_UNIX)
         try:
@@ -103,11 +106,7 @@ class HostConnection:
 
     @classmethod
     def start(
-        cls,
-        checkers: int | None = None,
-        idle_s: float | None = None,
-        address: str | None = None,
-        team: str = "prover",
+        cls, team: str, checkers: int | None, address: str | None, idle_s: float | None = None
     ) -> Self:
         """Returns at once: orders wait in the socket until the host is ready."""
         # Ray adds 70 characters to this path for its sockets, and the limit is 103.
@@ -137,24 +136,22 @@ class HostConnection:
     def warm(cls) -> Self | None:
         try:
             record = json.loads(record_path().read_text())
-            link = cls(Path(record["folder"]), record["pid"], record.get("address"))
+            host = cls(Path(record["folder"]), record["pid"], record.get("address"))
             # Once the host is gone, another user could make a folder of that name.
-            if link.folder.stat().st_uid != os.getuid():
+            if host.folder.stat().st_uid != os.getuid():
                 return None
-            link.is_current = record["code"] == _fingerprint()
+            host.is_current = record["code"] == _fingerprint()
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        return link if link.answers() else None
+        return host if host.answers() else None
 
     @classmethod
-    def open(
-        cls, checkers: int | None = None, address: str | None = None, team: str = "prover"
-    ) -> Self:
+    def open(cls, team: str, checkers: int | None, address: str | None) -> Self:
         """A Ray job has a team of its own, which ends with it."""
         warm = None if in_ray_job() else cls.warm()
         if warm and warm.is_current and address in (None, warm.address):
             return warm
-        return cls.start(checkers, address=address, team=team)
+        return cls.start(team, checkers, address)
 
     def answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:
@@ -165,23 +162,32 @@ class HostConnection:
         record_path().write_text(json.dumps(record | {"code": _fingerprint()}))
         self._process = None
 
-    def call(self, order: Message) -> HostRequest:
+    def stop_warm(self) -> None:
+        """Its socket has just answered, so the session is still that host's."""
+        self._end()
+        record_path().unlink(missing_ok=True)
+
+    def _end(self) -> None:
+        from actors.system.processes import end_session
+
+        end_session(self.pid)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def request(self, order: Order) -> HostRequest:
         return HostRequest(self.folder, order)
 
-    def ask(self, order: Message) -> list[Notice]:
-        notices = list(self.call(order))
-        for notice in notices:
-            if isinstance(notice, Complaint):
-                raise ProofhiveError(notice.message)
-        return notices
+    def ask(self, order: Order, answer: type[AnswerT]) -> AnswerT:
+        """For an order that has one notice for its answer."""
+        (notice,) = self.request(order)
+        if isinstance(notice, Complaint):
+            raise ProofhiveError(notice.message)
+        assert isinstance(notice, answer)
+        return notice
 
     def close(self) -> None:
         if self._process:
-            from actors.system.processes import end_session
-
-            end_session(self.pid)
+            self._end()
             self._process.communicate()
-            shutil.rmtree(self.folder, ignore_errors=True)
             self._process = None
 
     def __enter__(self) -> Self:

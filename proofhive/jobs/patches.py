@@ -1,15 +1,13 @@
 """Shows a settled file as a diff, and writes it."""
 
-import contextlib
 import difflib
 import hashlib
 import os
 import re
-import stat
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from actors.system.files import replacing, writing
 from messages.base import ProofhiveError
 from messages.notices import FileSettled
 
@@ -46,27 +44,17 @@ def write(settled: FileSettled, path: Path, earlier: Versions = frozenset()) -> 
     """Replace the file in one step, if it is the original or what this job made of it `earlier`."""
     if settled.original is None or settled.patched is None:
         return
-    draft = None
-    try:
+    with writing(settled.file):
         if path.read_bytes() == settled.patched.encode():
             return
-        status = path.stat()
         if not os.access(path, os.W_OK):
             raise ProofhiveError(f"{settled.file} is read-only, so it was not written.")
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".proofhive-")
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(settled.patched.encode())
-            file.flush()
-            with contextlib.suppress(PermissionError):
-                os.fchown(descriptor, status.st_uid, status.st_gid)
-            os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
-            os.fsync(descriptor)
-        now = path.read_bytes()
-        if now != settled.original.encode() and _version(settled.target, now) not in earlier:
-            raise ProofhiveError(f"{settled.file} changed during the run, so it was not written.")
-        Path(draft).replace(path)
-    except OSError as error:
-        raise ProofhiveError(f"{settled.file} cannot be written: {error.strerror}.") from error
-    finally:
-        if draft:
-            Path(draft).unlink(missing_ok=True)
+        with replacing(path) as draft:
+            draft.write(settled.patched.encode())
+            draft.flush()
+            os.fsync(draft.fileno())
+            now = path.read_bytes()
+            if now != settled.original.encode() and _version(settled.target, now) not in earlier:
+                raise ProofhiveError(
+                    f"{settled.file} changed during the run, so it was not written."
+                )

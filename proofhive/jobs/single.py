@@ -1,88 +1,92 @@
-"""A job with one run, a question or a notebook: saves its task, and follows its log."""
+"""A job with one run, such as a question or a notebook: saves its task, and follows its log."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from actors.system.files import write_lines
 from messages.base import ProofhiveError
 from messages.events import Opening, Summary
-from messages.notices import Notice
 from messages.targets import TASK_NAME
-from proofhive.cli.follow import Printer
 from proofhive.jobs.base import ClientJob
-from proofhive.jobs.folder import JobFolder, JobRecord, replace
+from proofhive.jobs.folder import JobFolder, JobRecord
+from proofhive.settings.resolve import Config
+from proofhive.targets.selection import Complain, Selection
 from supervisors.eventlog import read_lines
-from supervisors.team import team_named
+from supervisors.teams import spec_of
 
 
 class SingleRunJob(ClientJob):
-    def __init__(self, folder: JobFolder, record: JobRecord, keys: Mapping[str, str]) -> None:
-        super().__init__(folder, record, keys)
+    def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
+        super().__init__(folder, record, complain)
         self.state: Any = None
         """As far as the log has been read."""
-        self._read = 0
-        self._news: list[tuple[str, str]] = []
+        self._team = spec_of(record.team).team
+        self._offset = 0
+        self._summaries: list[tuple[str, str]] = []
 
-    def prepare(self, task: Opening) -> None:
-        replace(self.folder.path / TASK_NAME, [task.model_dump_json()])
-        self.keep(targets=1)
+    @classmethod
+    def create(
+        cls,
+        config: Config,
+        about: Sequence[str],
+        complain: Complain,
+        *,
+        out: str | None,
+        output: str | None = None,
+        overwrite: bool = False,
+    ) -> Self:
+        """`about` names it in the list of jobs. `output` is where the user wants its notebook."""
+        place = {"output": _free_place(output, overwrite) if output else None}
+        selection = Selection(paths=tuple(about))
+        return cls._create(config, selection, complain, out, overwrite=overwrite, **place)
+
+    def save_task(self, opened: type[Opening], **task: Any) -> None:
+        opening = opened(job=self.record.job, settings=self.record.settings, **task)
+        write_lines(self.folder.path / TASK_NAME, [opening.model_dump_json()])
+        self._update_record(targets=1)
 
     def _catch_up(self) -> None:
-        team, log = team_named(self.record.team), self.folder.log
-        for offset, line in read_lines(log, self._read) if log.exists() else ():
-            self._read = offset + len(line)
+        log = self.folder.log
+        for offset, line in read_lines(log, self._offset) if log.exists() else ():
+            self._offset = offset + len(line)
             if line.startswith(b'{"kind":"turn"'):
-                turn = team.read(line)
-                self.state = team.fold(self.state, turn)
+                turn = self._team.read(line)
+                self.state = self._team.fold(self.state, turn)
                 if turn.sent and isinstance(turn.sent.payload, Summary):
-                    self._news.append((turn.agent, turn.sent.payload.text))
+                    self._summaries.append((turn.agent, turn.sent.payload.text))
 
-    def news(self) -> Iterator[tuple[str, str]]:
+    def new_summaries(self) -> Iterator[tuple[str, str]]:
         """Each role that has spoken since the last call, and its line."""
         self._catch_up()
-        while self._news:
-            yield self._news.pop(0)
+        while self._summaries:
+            yield self._summaries.pop(0)
 
-    def _close(self) -> tuple[bool, dict[str, int]]:
+    def _end(self) -> tuple[bool, dict[str, int]]:
         self._catch_up()
-        ended = self.state and self.state.ended
-        is_whole = bool(ended) and not team_named(self.record.team).revive(self.state)
-        return is_whole, {ended: 1} if ended else {}
+        if not self.state or not self.state.ended:
+            return False, {}
+        return not self._team.revive(self.state), {self.state.ended: 1}
+
+    def deliver(self, notebook: Mapping[str, Any], own: Path) -> Path:
+        """The job keeps a copy. A file that has since appeared at the user's path is left alone."""
+        text = json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True)
+        earlier = own.read_bytes() if own.exists() else None
+        write_lines(own, [text])
+        if not self.record.output:
+            return own
+        place = Path(self.record.output).resolve()
+        if place.exists() and not self.record.overwrite and place.read_bytes() != earlier:
+            raise ProofhiveError(f"{place} has changed, and was left alone; the notebook is {own}.")
+        write_lines(place, [text])
+        return place
 
 
-class Followed:
-    """What the analyst's view and the notebook team's share."""
-
-    def __init__(self, printer: Printer, work: SingleRunJob) -> None:
-        self.printer, self.work = printer, work
-        printer.progress.noun = "task"
-
-    def take(self, _: Notice) -> None:
-        for role, text in self.work.news():
-            self.printer.progress.step("turn", f"{role}: {text}", {"role": role, "text": text})
-
-
-def free_place(output: str | None, *, overwrite: bool) -> str | None:
-    if not output:
-        return None
+def _free_place(output: str, overwrite: bool) -> str:
     path = Path(output).absolute()
     if path.is_dir() or not path.parent.is_dir():
         raise ProofhiveError(f"-o {output} should name a file in a folder that exists.")
     if path.exists() and not overwrite:
         raise ProofhiveError(f"{output} exists; choose another -o, or pass --overwrite.")
     return str(path)
-
-
-def deliver(notebook: Mapping[str, Any], own: Path, work: SingleRunJob) -> Path:
-    """The job keeps a copy. A file that appeared at the user's place meanwhile is left alone."""
-    text, record = json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True), work.record
-    earlier = own.read_bytes() if own.exists() else None
-    replace(own, [text])
-    if not record.output:
-        return own
-    place = Path(record.output).resolve()
-    if place.exists() and not record.overwrite and place.read_bytes() != earlier:
-        raise ProofhiveError(f"{place} has changed, and was left alone; the notebook is {own}.")
-    replace(place, [text])
-    return place

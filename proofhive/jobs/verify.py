@@ -7,20 +7,21 @@ from lean_pool.backend.process import Kills
 from lean_pool.backends import backend_class
 from lean_pool.project.sources import cannot_check
 from messages.base import ProofhiveError
-from messages.lean import Source
 from messages.pool import LeanError
 from messages.settings import Settings
+from messages.targets import Target
 from proofhive.client.results import Verification
 
 
-def verify(name: str, original: Source, candidate: str, settings: Settings) -> Verification:
-    backend, wrapper = original.workspace.backend, sandbox()
+def verify(target: Target, candidate: str, settings: Settings) -> Verification:
+    backend = target.source.workspace.backend
+    wrapper = sandbox()
     with contextlib.closing(backend_class(backend)(Kills()).gate(wrapper)) as gate:
         gate.memory_mb = settings.memory_mb
         try:
-            ruling = gate.verify(original, candidate, settings.policy)
+            ruling = gate.verify(target.source, candidate, settings.policy)
         except LeanError as error:
-            raise ProofhiveError(cannot_check(name, error)) from error
+            raise ProofhiveError(cannot_check(target.file, error)) from error
     return Verification(
         accepted=not ruling.fault,
         reason=ruling.fault or "",

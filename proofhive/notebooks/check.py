@@ -5,13 +5,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from actors.analyst.provenance import parsed
 from actors.kernel.outputs import missing_package
+from actors.kernel.syntax import parsed
 from messages.base import Message
 from messages.kernel import CellRun
 from messages.notebook.checks import KEY, PATH, failure, gaps, leaks
 from messages.notebook.events import NotebookCell
 from proofhive.render.results import count
+from proofhive.render.tables import table
 
 BRANCHES = (
     ast.If, ast.IfExp, ast.For, ast.While, ast.ExceptHandler, ast.comprehension, ast.match_case,
@@ -45,14 +46,12 @@ class NotebookReport(Message):
     missing_packages: tuple[str, ...]
 
     def __str__(self) -> str:
-        width = max((len(cell.id) for cell in self.cells), default=4)
-        lines = [f"  #  {'cell':{width}}  status   seconds  lines  output  complexity"]
-        lines += (
-            f"{c.index:3}  {c.id:{width}}  {c.status:7}  {c.seconds:7.2f}  {c.lines:5}  "
-            f"{c.output_bytes:6}  {c.complexity:10}"
+        rows = (
+            (c.index, c.id, c.status, f"{c.seconds:.2f}", c.lines, c.output_bytes, c.complexity)
             for c in self.cells
             if c.type == "code"
         )
+        lines = [table(rows, ("#", "cell", "status", "seconds", "lines", "output", "complexity"))]
         lines += (f"Cell {each.cell} {each.message}." for each in self.problems)
         lines += (f"The package {name} is missing." for name in self.missing_packages)
         verdict = "all is well" if self.ok else count(len(self.problems), "problem")

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from actors.analyst.provenance import parsed
 from actors.kernel.outputs import cleaned
+from actors.kernel.syntax import parsed
+from actors.system.files import read_unicode
 from messages.base import ProofhiveError
 from messages.kernel import CellRun, Input
 from messages.notebook.events import NotebookCell
 from messages.notebook.state import MOST_CELLS
-from proofhive.settings.layers import read_settings
 from proofhive.targets.data_files import MAX_FILES, gather_inputs
 
 KERNEL = {
@@ -69,7 +69,7 @@ def read_notebook(path: Path) -> dict[str, Any]:
         raise ProofhiveError(f"{path} is not a file.")
     if path.stat().st_size > MAX_BYTES:
         raise ProofhiveError(f"{path} is over the limit of {MAX_BYTES >> 20} MB.")
-    text = read_settings(path)
+    text = read_unicode(path)
     try:
         notebook = _upgraded(text)
     except json.JSONDecodeError as error:

@@ -2,14 +2,14 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from math import comb
 
 from messages.chat import Usage
-from messages.notices import FileSettled, Tick
+from messages.notices import FileSettled
 from messages.results import Result
 from messages.tactics import indent
+from proofhive.sweeps.statistics import pass_rates
 
 
 def count(number: int, noun: str) -> str:
@@ -29,39 +29,6 @@ def headline(result: Result) -> str:
 def spending(usage: Usage) -> str:
     cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
     return f"{usage.tokens:,} tokens, {cost}"
-
-
-def expected_holes(tick: Tick, targets: int) -> float:
-    """Targets that are not open yet are taken to be like those that are."""
-    return max(1, tick.holes_found * max(1, targets / max(1, tick.targets_opened)))
-
-
-def standing(tick: Tick, noun: str, targets: int, ended: int, seconds: float) -> str:
-    """The time left goes by the pace so far: `ended` in `seconds`."""
-    parts = [
-        f"{count(tick.holes_ended, noun)} done",
-        f"{tick.holes_found - tick.holes_ended} in hand",
-    ]
-    parts.append(spending(tick.usage) if tick.usage.tokens else "$0")
-    if ended:
-        left = (expected_holes(tick, targets) - tick.holes_ended) * seconds / ended
-        parts.append(
-            f"about {left:.0f} s left" if left < 120 else f"about {left / 60:.0f} min left"
-        )
-    return ", ".join(parts)
-
-
-def pass_at(k: int, outcomes: Iterable[tuple[int, int]]) -> float:
-    """The chance that k of a problem's attempts hold a success, from (attempts, successes)."""
-    chances = [1 - comb(n - c, k) / comb(n, k) if n >= k else float(c > 0) for n, c in outcomes]
-    return sum(chances) / len(chances) if chances else 0.0
-
-
-def pass_rates(outcomes: Collection[tuple[int, int]]) -> dict[int, float]:
-    """For each power of two up to the most attempts, and for that."""
-    most = max((attempts for attempts, _ in outcomes), default=0)
-    sizes = {2**power for power in range(most.bit_length())} | ({most} if most else set())
-    return {k: pass_at(k, outcomes) for k in sorted(sizes)}
 
 
 def details(result: Result) -> Iterator[str]:

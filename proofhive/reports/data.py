@@ -1,6 +1,5 @@
 """What a report says, gathered from a job's log: a cell for each result, and each run's story."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,26 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from actors.llm.templates import shortened
-from messages.analyst.state import State as Analysis
 from messages.chat import Reply
 from messages.events import ModelAsked
 from messages.log import Header
-from messages.prover.state import State as Proof
-from messages.results import Result
 from messages.sweeps import SweepCell
-from proofhive.render import events as telling
-from proofhive.render import results as words
+from proofhive.render.prover import outcome_of_result
+from proofhive.render.results import count
+from proofhive.render.teams import Rendering, next_step, rendering_of
 from proofhive.sweeps.comparison import Comparison
 from proofhive.sweeps.data import of_log
 from proofhive.sweeps.verdict import compare
-from supervisors.analyst.outcome import outcome
 from supervisors.eventlog import read_header, read_turns
-from supervisors.prover import statuses
 from supervisors.prover.settled_files import latest_settlements
-from supervisors.rules import explain
-from supervisors.team import team_named
+from supervisors.teams import spec_of
 
-SUCCESSES = ("solved", "answered", "validated")
 TEXT_LENGTH = 6000
 
 
@@ -46,68 +39,43 @@ class ReportData:
     def arms(self) -> list[str]:
         return [arm.arm for arm in self.comparison.arms] if self.comparison else [self.header.team]
 
+    @property
+    def successes(self) -> tuple[str, str]:
+        """A sweep calls a success `solved`, whatever its team."""
+        return "solved", rendering_of(self.header.team).success
+
     def summary(self) -> str:
         counts = Counter(cell.outcome for cell in self.cells)
-        noun = "cell" if self.comparison else "hole" if self.header.team == "prover" else "task"
+        noun = "cell" if self.comparison else rendering_of(self.header.team).noun
         parts = ", ".join(f"{number} {name}" for name, number in sorted(counts.items()))
-        return f"{words.count(len(self.cells), noun)}: {parts}.".replace(": .", ".")
+        return f"{count(len(self.cells), noun)}: {parts}.".replace(": .", ".")
 
 
-def _lines(event: Any) -> Iterator[str]:
-    yield from telling.told(event)
+def _lines(rendering: Rendering, event: Any) -> Iterator[str]:
+    yield from rendering.event(event)
     if isinstance(event, ModelAsked) and isinstance(reply := event.outcome, Reply):
         yield from filter(None, (reply.text, *(f"{c.name}({c.arguments})" for c in reply.calls)))
 
 
-def _of_result(result: Result) -> SweepCell:
-    return SweepCell(
-        arm="prover",
-        target=f"{words.place(result)}: {result.name or result.declaration}",
-        seed=result.attempt,
-        outcome=result.status,
-        usage=result.usage,
-        **result.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations"}),
-    )
-
-
-def _of_state(team: str, state: Any) -> SweepCell:
-    if isinstance(state, Proof):
-        return _of_result(statuses.of_run(state))
-    if isinstance(state, Analysis):
-        found = outcome(state)
-        answer = (
-            json.dumps(found.answer, ensure_ascii=False) if found.status == "answered" else None
-        )
-        own = {
-            "target": found.question,
-            "outcome": found.status,
-            "reason": found.reason,
-            "proof": answer,
-        }
-    else:
-        why = "" if state.stage == "validated" else explain(state, "not validated", "steps")
-        own = {"target": shortened(state.task.task, 200), "outcome": state.stage, "reason": why}
-    used = {
-        "elapsed_s": round(state.worked_s, 3),
-        "iterations": state.iterations,
-        "usage": state.usage,
-    }
-    return SweepCell(arm=team, seed=1, run=state.run, **own | used)
+def _cell(team: str, state: Any) -> SweepCell:
+    usual = {"seed": 1, "run": state.run, "elapsed_s": round(state.worked_s, 3)}
+    usual |= {"iterations": state.iterations, "usage": state.usage}
+    return SweepCell(arm=team, **usual | rendering_of(team).outcome(state))
 
 
 def gather(log: Path, *, stories: bool) -> ReportData:
-    facts, sweep = ReportData(read_header(log)), of_log(log)
+    data, sweep = ReportData(read_header(log)), of_log(log)
+    name = data.header.team
+    team, rendering = spec_of(name).team, rendering_of(name)
     if sweep:
-        facts.comparison, facts.cells, facts.apart = (
-            compare(sweep),
-            sweep.cells,
-            sweep.apart,
-        )
-        facts.goals = {aim.id: aim.goal for aim in sweep.plans[0].aims}
+        data.comparison = compare(sweep)
+        data.cells = sweep.cells
+        data.apart = sweep.apart
+        data.goals = {target.id: target.goal for target in sweep.plans[0].aims}
     else:
         files = sorted(latest_settlements(log), key=lambda settled: settled.target)
-        facts.cells = [_of_result(result) for settled in files for result in settled.results]
-    team, settled = team_named(facts.header.team), {cell.run for cell in facts.cells}
+        data.cells = [SweepCell(arm=name, **outcome_of_result(r)) for f in files for r in f.results]
+    settled = {cell.run for cell in data.cells}
     states: dict[str, Any] = {}
     began: dict[str, float] = {}
     for turn in read_turns(log, team.read) if stories or not sweep else ():
@@ -115,9 +83,9 @@ def gather(log: Path, *, stories: bool) -> ReportData:
         if turn.run == root and root not in settled and not sweep:
             states[root] = team.fold(states.get(root), turn)
         if stories:
-            texts = [shortened(text, TEXT_LENGTH) for each in turn.events for text in _lines(each)]
+            texts = [shortened(x, TEXT_LENGTH) for e in turn.events for x in _lines(rendering, e)]
             seconds = round(turn.at - began.setdefault(root, turn.at), 2)
-            story = facts.stories[root].setdefault(turn.run, [])
-            story[turn.number :] = [[seconds, turn.agent, telling.onward(turn), texts]]
-    facts.cells += (_of_state(facts.header.team, state) for state in states.values())
-    return facts
+            story = data.stories[root].setdefault(turn.run, [])
+            story[turn.number :] = [[seconds, turn.agent, next_step(turn), texts]]
+    data.cells += (_cell(name, state) for state in states.values())
+    return data

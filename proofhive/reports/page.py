@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from messages.sweeps import SEARCH
 from proofhive.reports import plots
-from proofhive.reports.data import SUCCESSES, ReportData
+from proofhive.reports.data import ReportData
 from proofhive.sweeps.comparison import HEADINGS
 
 CELLS_PER_PART = 50
@@ -32,9 +32,9 @@ def _hashed(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def as_html(facts: ReportData) -> str:
-    cells = [*facts.cells, *facts.apart]
-    arms = {arm: n for n, arm in enumerate([*facts.arms, *[SEARCH] * bool(facts.apart)])}
+def as_html(data: ReportData) -> str:
+    cells = [*data.cells, *data.apart]
+    arms = {arm: n for n, arm in enumerate([*data.arms, SEARCH] if data.apart else data.arms)}
     targets = {name: n for n, name in enumerate(dict.fromkeys(cell.target for cell in cells))}
     grid = {
         "arms": list(arms),
@@ -43,22 +43,22 @@ def as_html(facts: ReportData) -> str:
             [targets[cell.target], arms[cell.arm], cell.seed, cell.outcome] for cell in cells
         ],
         "part": CELLS_PER_PART,
-        "successes": SUCCESSES,
+        "successes": data.successes,
     }
     details = [
         cell.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations", "usage"})
-        | {"goal": facts.goals.get(cell.target), "runs": facts.stories.get(cell.run, {})}
+        | {"goal": data.goals.get(cell.target), "runs": data.stories.get(cell.run, {})}
         for cell in cells
     ]
     parts = (details[at : at + CELLS_PER_PART] for at in range(0, len(cells), CELLS_PER_PART))
     style, script = _own("page.css"), _own("page.js")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_own("page.html")).render(
-        facts=facts,
-        found=facts.comparison,
-        when=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(facts.header.at)),
+        data=data,
+        found=data.comparison,
+        when=time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(data.header.at)),
         headings=HEADINGS,
-        plots=plots.plots(facts),
+        plots=plots.plots(data),
         frame=plots,
         policy=f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}",
         style=Markup(style),

@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from messages.sweeps import SweepCell
-from proofhive.reports.data import SUCCESSES, ReportData
+from proofhive.reports.data import ReportData
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 470, 12, 210
 
@@ -27,15 +27,13 @@ def _ticks(most: float, least_step: float = 0) -> list[float]:
     return [step * number for number in range(max(1, math.ceil(most / step)) + 1)]
 
 
-def _plot(
-    title: str, arms: Sequence[str], cells: Sequence[SweepCell], use: Callable[[SweepCell], float]
-) -> Plot:
+def _plot(title: str, data: ReportData, use: Callable[[SweepCell], float]) -> Plot:
     cheapest: dict[str, dict[str, float]] = defaultdict(dict)
-    for cell in (cell for cell in cells if cell.outcome in SUCCESSES):
+    for cell in (cell for cell in data.cells if cell.outcome in data.successes):
         cheapest[cell.arm][cell.target] = min(
             use(cell), cheapest[cell.arm].get(cell.target, math.inf)
         )
-    series = {arm: sorted(cheapest[arm].values()) for arm in arms}
+    series = {arm: sorted(cheapest[arm].values()) for arm in data.arms}
     across = _ticks(max((values[-1] for values in series.values() if values), default=0) or 1)
     up = _ticks(max(map(len, series.values())), 1)
 
@@ -53,13 +51,10 @@ def _plot(
     return Plot(title, lines, [(x(t), f"{t:g}") for t in across], [(y(t), f"{t:g}") for t in up])
 
 
-def plots(facts: ReportData) -> list[Plot]:
-    arms, cells = facts.arms, facts.cells
-    time = _plot(
-        "Targets solved, against seconds of work a cell", arms, cells, lambda c: c.elapsed_s
-    )
-    if any(cell.usage.cost is None for cell in cells):
-        title = "Targets solved, against tokens a cell (a price is unknown)"
-        return [time, _plot(title, arms, cells, lambda cell: cell.usage.tokens)]
-    title = "Targets solved, against US dollars a cell"
-    return [time, _plot(title, arms, cells, lambda cell: cell.usage.cost or 0)]
+def plots(data: ReportData) -> list[Plot]:
+    time = _plot("Targets solved, against seconds of work per cell", data, lambda c: c.elapsed_s)
+    if any(cell.usage.cost is None for cell in data.cells):
+        title = "Targets solved, against tokens per cell (a price is unknown)"
+        return [time, _plot(title, data, lambda cell: cell.usage.tokens)]
+    title = "Targets solved, against US dollars per cell"
+    return [time, _plot(title, data, lambda cell: cell.usage.cost or 0)]

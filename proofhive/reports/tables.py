@@ -23,13 +23,13 @@ def _row(cell: SweepCell) -> list[Any]:
     return [fields[name] for name in COLUMNS]
 
 
-def as_csv(facts: ReportData) -> str:
+def as_csv(data: ReportData) -> str:
     def inert(value: Any) -> Any:
         is_formula = isinstance(value, str) and re.match(r"\s*[=+@＝＋－＠-]|[\t\r]", value)
         return f"'{value}" if is_formula else value
 
     text = io.StringIO()
-    rows = (map(inert, _row(cell)) for cell in (*facts.cells, *facts.apart))
+    rows = (map(inert, _row(cell)) for cell in (*data.cells, *data.apart))
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows([COLUMNS, *rows])
     return text.getvalue()
 
@@ -46,9 +46,9 @@ def _table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _blocks(facts: ReportData) -> Iterator[str]:
-    yield f"# Job {_line(facts.header.job)}"
-    if found := facts.comparison:
+def _blocks(data: ReportData) -> Iterator[str]:
+    yield f"# Job {_line(data.header.job)}"
+    if found := data.comparison:
         for each in found.verdicts:
             warnings = "".join(f" Warning: {warning}" for warning in each.warnings)
             yield f"**{_line(found.headline(each))}** {_line(each.weight() + warnings)}"
@@ -57,11 +57,11 @@ def _blocks(facts: ReportData) -> Iterator[str]:
         for title, targets in found.differences():
             yield f"## {_line(title)}\n\n" + "\n".join(f"- {_line(name)}" for name in targets)
         yield from map(_line, found.remarks)
-    yield f"## {facts.summary()}"
-    cells = [*facts.cells, *facts.apart]
+    yield f"## {data.summary()}"
+    cells = [*data.cells, *data.apart]
     rows = ((c.target, c.arm, c.seed, c.outcome, c.elapsed_s, c.proof or c.reason) for c in cells)
     yield _table(("target", "arm", "seed", "outcome", "seconds", "proof, answer or reason"), rows)
 
 
-def as_markdown(facts: ReportData) -> str:
-    return "\n\n".join(_blocks(facts)) + "\n"
+def as_markdown(data: ReportData) -> str:
+    return "\n\n".join(_blocks(data)) + "\n"

@@ -1,6 +1,8 @@
-"""The options that flags, variables and proofhive.toml share, and the files that hold them."""
+"""The places that settings come from: the call, the environment, `.env` and proofhive.toml."""
 
+import contextlib
 import io
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -8,36 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
-
-from lean_pool.project.toolchain import nearest
+from actors.system.files import nearest, read_unicode
 from messages.base import ProofhiveError
-from messages.settings import BackendChoice, Calls, Limits, Policy, Routing, Section, Settings
-
-
-class RoleChoice(Section):
-    provider: str | None = None
-    model: str | None = None
-
-
-class Options(Calls, Policy, Limits):
-    """Flat, so that each has one name: `max_cost`, `--max-cost`, `PROOFHIVE_MAX_COST`."""
-
-    timeout: float | None = Field(None, gt=0, le=1e6)
-    iterations: int = Settings.model_fields["iterations"]  # type: ignore[assignment]
-    stagnation: int = Settings.model_fields["stagnation"]  # type: ignore[assignment]
-    memory_mb: int = Settings.model_fields["memory_mb"]  # type: ignore[assignment]
-    sketch_depth: int = Settings.model_fields["sketch_depth"]  # type: ignore[assignment]
-    routing: Routing = "designation"
-    search: bool = True
-    backend: BackendChoice = "auto"
-    tries: tuple[str, ...] = ()
-    jobs: int | None = Field(None, ge=1, le=4096)
-    prompts: str | None = None
-    provider: str | None = None
-    model: str | None = None
-    base_url: str | None = None
-    roles: dict[str, RoleChoice] = Field(default_factory=dict)
+from proofhive.settings.options import (
+    CallOptions,
+    Declaration,
+    SharedOptions,
+    checked,
+    declarations,
+)
 
 
 @dataclass(frozen=True)
@@ -53,54 +34,24 @@ class Layer:
     """The variables whose values it took from the user's environment."""
 
 
-def checked(values: Mapping[str, Any], spell: str, *, folder: Path = Path()) -> dict[str, Any]:
-    """`spell` says how the user wrote an option's name: see `_spelling`."""
-    try:
-        options = Options.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = _spelling(spell, ".".join(map(str, first["loc"])))
-        if first["type"] == "extra_forbidden":
-            raise ProofhiveError(f"{name} is not a setting; docs/settings.md lists them.") from None
-        message = first["msg"].removeprefix("Input ")
-        raise ProofhiveError(f"{name} {message[0].lower()}{message[1:]}.") from None
-    found = {name: getattr(options, name) for name in values}
-    if options.prompts:
-        found["prompts"] = str(folder / Path(options.prompts).expanduser())
-    return found
-
-
-def _spelling(spell: str, name: str) -> str:
-    return (
-        spell.replace("<flag>", name.replace("_", "-"))
-        .replace("<VARIABLE>", name.upper())
-        .replace("<key>", name)
-    )
+def _variable_value(declared: Declaration, text: str) -> Any:
+    """A list or a table is written as JSON. A list of one item can be just that item."""
+    if declared.is_list or declared.is_table:
+        with contextlib.suppress(ValueError):
+            if isinstance(value := json.loads(text), list | dict):
+                return value
+    return [text] if declared.is_list and not text.startswith("[") else text
 
 
 def _from_variables(variables: Mapping[str, str], where: str, folder: Path) -> dict[str, Any]:
-    values: dict[str, Any] = {
-        name: value
-        for name in Options.model_fields
-        if (value := variables.get(f"PROOFHIVE_{name.upper()}"))
+    values = {
+        declared.name: _variable_value(declared, text)
+        for declared in declarations(SharedOptions)
+        if (text := variables.get(f"PROOFHIVE_{declared.name.upper()}"))
     }
     if service := variables.get("GLOBAL_LLM_SERVICE"):
         values.setdefault("provider", service)
     return checked(values, f"{where}PROOFHIVE_<VARIABLE>", folder=folder) if values else {}
-
-
-def read_settings(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        # Windows PowerShell writes UTF-16.
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise ProofhiveError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise ProofhiveError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
-    if "\0" in text:
-        raise ProofhiveError(f"{path} is not UTF-8 text; save it as UTF-8.")
-    return text
 
 
 def _is_ours(name: str) -> bool:
@@ -109,13 +60,17 @@ def _is_ours(name: str) -> bool:
 
 
 def read_dotenv(path: Path, environment: Mapping[str, str]) -> Layer:
-    """Only a key may take `${NAME}` from the environment: an address could carry it away."""
+    """Only a key may take `${NAME}` from the environment: an address could carry it away.
+
+    `dotenv_values` tells neither where a value came from nor which line it could not read, so
+    this uses the parser below it.
+    """
     from dotenv.parser import parse_stream
     from dotenv.variables import Variable, parse_variables
 
     variables: dict[str, str] = {}
     borrowed: set[str] = set()
-    for binding in parse_stream(io.StringIO(read_settings(path))):
+    for binding in parse_stream(io.StringIO(read_unicode(path))):
         words = binding.original.string.replace("=", " ").replace(":", " ").split()
         if (binding.error or binding.value is None) and any(map(_is_ours, words[:2])):
             if binding.error or binding.key:
@@ -142,7 +97,7 @@ def read_dotenv(path: Path, environment: Mapping[str, str]) -> Layer:
 
 def toml_values(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_settings(path))
+        return tomllib.loads(read_unicode(path))
     except tomllib.TOMLDecodeError as error:
         raise ProofhiveError(f"{path} is not valid TOML: {error}.") from error
 
@@ -152,14 +107,12 @@ def read_toml(path: Path) -> Layer:
     return Layer(str(path), options, is_users=False)
 
 
-def read_layers(
-    given: Mapping[str, Any], spell: str = "--<flag>", folder: Path | None = None
-) -> list[Layer]:
+def read_layers(given: Mapping[str, Any], folder: Path | None = None) -> list[Layer]:
     """The first that sets a value wins. The files are the nearest, from this folder upwards."""
     environment = {name: value.strip() for name, value in os.environ.items()}
     values = {name: value for name, value in given.items() if value is not None}
     layers = [
-        Layer("the command", checked(values, spell)),
+        Layer("the command", checked(values, model=CallOptions)),
         Layer("the environment", _from_variables(environment, "", Path()), environment),
     ]
     if path := nearest(folder or Path.cwd(), ".env"):

@@ -10,8 +10,8 @@ from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.settings import Settings
 from messages.sweeps import Arm
-from messages.teams import TEAMS, TeamName
-from proofhive.settings.layers import Layer, checked, read_layers
+from proofhive.settings.layers import Layer
+from proofhive.settings.options import checked
 from proofhive.settings.resolve import Config, configure
 from proofhive.sweeps.spec import Spec
 
@@ -20,17 +20,16 @@ BUDGETS = ("max_tokens", "max_cost")
 
 @dataclass(frozen=True)
 class ArmSettings:
-    team: TeamName
     arms: tuple[Arm, ...]
     search: Settings | None
     config: Config
     """The baseline's, with the whole sweep's budget and every arm's keys."""
 
 
-def _per_cell(settings: Settings, own: Mapping[str, Any], team: str) -> Settings:
+def _per_cell(settings: Settings, own: Mapping[str, Any], spec: Spec) -> Settings:
     """An arm's budget is for each of its cells. Without one, there is a generous default."""
     calls = settings.calls
-    replies = calls.samples if team == "prover" else len(TEAMS[team].model_roles)
+    replies = len(settings.models) if spec.questions else calls.samples
     default = settings.iterations * replies * (calls.prompt_tokens + calls.reply_tokens)
     tokens = own.get("max_tokens") or (default if settings.models else None)
     return settings.with_calls(max_tokens=tokens, max_cost=own.get("max_cost"))
@@ -47,24 +46,24 @@ def _shared_search(arms: Sequence[Settings], *, same_timeout: bool) -> Settings 
     return arms[0].model_copy(update=changes)
 
 
-def line_up(
-    spec: Spec, given: Mapping[str, Any], *, trust: bool, is_users: bool, keys_needed: bool = True
+def arm_settings(
+    spec: Spec, layers: Sequence[Layer], *, is_users: bool, keys_needed: bool
 ) -> ArmSettings:
     """An arm's own options come first, then the command's, then the spec's."""
-    team: TeamName = "analyst" if spec.questions else "prover"
-    command, *usual = read_layers(given)
-    common = Layer("The spec", checked(spec.options, "<key>"), is_users=is_users)
-    owns = [checked(arm.options, "<key>") for arm in spec.arms]
+    team = "analyst" if spec.questions else "prover"
+    command, *usual = layers
+    common = Layer("The spec", checked(spec.options), is_users=is_users)
+    owns = [checked(arm.options) for arm in spec.arms]
     configs = []
     for arm, own in zip(spec.arms, owns, strict=True):
-        layers = [Layer("The spec", own, is_users=is_users), command, common, *usual]
+        stack = [Layer("The spec", own, is_users=is_users), command, common, *usual]
         try:
-            configs.append(configure(layers, team, trust=trust, keys_needed=keys_needed))
+            configs.append(configure(stack, team, keys_needed=keys_needed))
         except ProofhiveError as error:
             raise ProofhiveError(f"The arm {arm.name}: {error}") from None
-    settings = [_per_cell(c.settings, own, team) for c, own in zip(configs, owns, strict=True)]
+    settings = [_per_cell(c.settings, own, spec) for c, own in zip(configs, owns, strict=True)]
     same_timeout = len({own.get("timeout") for own in owns}) == 1
-    search = _shared_search(settings, same_timeout=same_timeout) if team == "prover" else None
+    search = None if spec.questions else _shared_search(settings, same_timeout=same_timeout)
     arms = tuple(
         Arm(name=arm.name, settings=each, searches=not search or allowance(each) > search.timeout)
         for arm, each in zip(spec.arms, settings, strict=True)
@@ -74,8 +73,9 @@ def line_up(
         for name in BUDGETS
     }
     keys = {provider: key for config in configs for provider, key in config.keys.items()}
-    config = replace(configs[0], settings=settings[0].with_calls(**whole), keys=keys)
-    return ArmSettings(team, arms, search, config)
+    baseline = settings[0].with_calls(**whole)
+    config = replace(configs[0], settings=baseline, given=command.options, keys=keys)
+    return ArmSettings(arms, search, config)
 
 
 def most_per_cell(arm: Arm) -> Usage:

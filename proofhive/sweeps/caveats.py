@@ -18,8 +18,8 @@ def contamination(sweep: SweepData, arms: Collection[str]) -> list[str]:
     counts: dict[str, set[int]] = defaultdict(set)
     snapshots: dict[str, set[str]] = defaultdict(set)
     files: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-    for aim in (aim for plan in sweep.plans for aim in plan.aims):
-        snapshots[aim.id].add(aim.snapshot)
+    for target in (target for plan in sweep.plans for target in plan.aims):
+        snapshots[target.id].add(target.snapshot)
     for cell in sweep.cells:
         if cell.arm not in arms or cell.is_missing:
             continue

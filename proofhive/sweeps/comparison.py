@@ -5,6 +5,7 @@ from typing import Literal
 
 from messages.base import Message
 from proofhive.render.results import count
+from proofhive.render.tables import table
 
 LISTED = 40
 
@@ -58,20 +59,13 @@ class ArmVerdict(Message):
         return (
             f"It alone solved {count(len(self.only_arm), 'target')}, and the baseline alone "
             f"{len(self.only_baseline)}. Exact paired test: p = {self.p:.3g}"
-            f"{corrected * (self.p_corrected != self.p)}."
+            f"{corrected if self.p_corrected != self.p else ''}."
         )
 
 
 HEADINGS = (
-    "arm",
-    "solved",
-    "rate (95%)",
-    "pass@k",
-    "missing cells",
-    "work",
-    "cost",
-    "cost a solve",
-)
+    "arm", "solved", "rate (95%)", "pass@k", "missing cells", "work", "cost", "cost per solve",
+)  # fmt: skip
 
 
 class Comparison(Message):
@@ -104,14 +98,13 @@ class Comparison(Message):
         for each in self.verdicts:
             lines += [self.headline(each), f"  {each.weight()}"]
             lines += [f"  Warning: {warning}" for warning in each.warnings]
-        rows = [HEADINGS, *(arm.row() for arm in self.arms)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), ""]
+        lines += ["", table((arm.row() for arm in self.arms), HEADINGS), ""]
         lines += [f"{name}: {text}" for name, text in self.caveats.items()]
         for title, targets in self.differences():
-            more = [f"  and {len(targets) - LISTED} more"] * (len(targets) > LISTED)
-            lines += ["", f"{title}:", *(f"  {name}" for name in targets[:LISTED]), *more]
-        return "\n".join([*lines, *([""] * bool(self.remarks)), *self.remarks[:LISTED]])
+            lines += ["", f"{title}:", *(f"  {name}" for name in targets[:LISTED])]
+            if len(targets) > LISTED:
+                lines.append(f"  and {len(targets) - LISTED} more")
+        return "\n".join([*lines, "", *self.remarks[:LISTED]]).rstrip("\n")
 
     def _repr_html_(self) -> str:
         return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(str(self))}</pre>'

@@ -27,9 +27,9 @@ def of_log(log: Path) -> SweepData | None:
     latest = {cell.key: cell for cell in read_notes(log, SweepCell)}
     apart = {cell.target: cell for cell in latest.values() if cell.settles}
     unrun = (
-        SweepCell(arm=arm.name, target=aim.id, seed=seed, outcome="not_run")
-        for aim in plan.aims
-        if aim.id not in apart
+        SweepCell(arm=arm.name, target=target.id, seed=seed, outcome="not_run")
+        for target in plan.aims
+        if target.id not in apart
         for arm in plan.arms
         for seed in plan.seeds
     )

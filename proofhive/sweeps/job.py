@@ -1,71 +1,38 @@
-"""A sweep as a job: makes its plan, and keeps a result file for each cell."""
+"""A sweep as a job: saves its plan, and keeps a result file for each cell."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from typing import Self
 
+from actors.system.files import write_lines
 from messages.base import ProofhiveError
 from messages.notices import Notice
 from messages.settings import Model
-from messages.sweeps import SEARCH, Plan, SetAside, SweepCell, SweepTarget
-from messages.targets import PLAN_NAME, Target
+from messages.sweeps import SEARCH, Plan, SweepCell
+from messages.targets import PLAN_NAME
 from proofhive.jobs.base import ClientJob
-from proofhive.jobs.folder import replace
-from proofhive.jobs.prove import renew_targets
-from proofhive.sweeps import result_files as files
-from proofhive.sweeps import targets as aims
-from proofhive.sweeps.arms import ArmSettings
+from proofhive.sweeps import result_files
 from proofhive.sweeps.comparison import Comparison
 from proofhive.sweeps.data import SweepData, of_log
-from proofhive.sweeps.spec import Spec
+from proofhive.sweeps.request import SweepRequest
 from proofhive.sweeps.verdict import compare
-from proofhive.targets import lean as targets
-from proofhive.targets.data_files import confine
-
-MAX_CELLS = 1_000_000
-
-
-def selection_of(spec: Spec) -> targets.Selection:
-    about = spec.model_dump(include={"project", "header", "split"})
-    paths = (spec.questions,) if spec.questions else spec.targets
-    return targets.check(targets.Selection(paths=paths, **about))
-
-
-def make_plan(
-    spec: Spec, lineup: ArmSettings, complain: targets.Complain, *, unsafe: bool = False
-) -> tuple[Plan, list[Target]]:
-    found: list[SweepTarget | SetAside]
-    sources: list[Target] = []
-    if spec.questions:
-        found = list(aims.questions(Path(spec.questions), complain))
-    else:
-        wanted = targets.wanted_files(spec.targets, complain)
-        finder = targets.TargetFinder(selection_of(spec), lineup.config.settings.backend, complain)
-        sources = list(finder.targets(wanted))
-        found = list(aims.holes(sources, complain))
-    plan = Plan(
-        arms=lineup.arms,
-        aims=tuple(each for each in found if isinstance(each, SweepTarget)),
-        aside=tuple(each for each in found if isinstance(each, SetAside)),
-        search=lineup.search,
-        confinement=confine(unsafe=unsafe) if spec.questions else None,
-        **spec.model_dump(include={"seeds", "domain", "api_tier", "parallel"}),
-    )
-    if not plan.aims:
-        why = "".join(f" {each.target} is set aside: {each.reason}." for each in plan.aside[:5])
-        raise ProofhiveError(f"The sweep has no target.{why}")
-    if len(plan.aims) * len(plan.arms) * len(plan.seeds) > MAX_CELLS:
-        raise ProofhiveError(f"The sweep is over the limit of {MAX_CELLS:,} cells; split it.")
-    return plan, sources
+from proofhive.targets.selection import Complain
 
 
 class SweepJob(ClientJob):
-    _evidence: SweepData | None = None
+    _asked: SweepRequest | None = None
+    _data: SweepData | None = None
+
+    @classmethod
+    def create(cls, request: SweepRequest, complain: Complain, *, out: str | None) -> Self:
+        job = cls._create(request.arms.config, request.selection(), complain, out, is_sweep=True)
+        job._asked = request
+        return job
 
     def comparison(self) -> Comparison | None:
         """Once the notices have ended, unless the sweep never began."""
         where = {"job": self.folder.id, "folder": str(self.folder.path)}
-        return compare(self._evidence).model_copy(update=where) if self._evidence else None
+        return compare(self._data).model_copy(update=where) if self._data else None
 
     def _plan(self) -> Plan:
         path = self.folder.path / PLAN_NAME
@@ -74,45 +41,33 @@ class SweepJob(ClientJob):
         except (OSError, ValueError) as error:
             raise ProofhiveError(f"{path} is missing or damaged; start it afresh.") from error
 
-    def models(self) -> Iterable[Model]:
+    def _models(self) -> Iterable[Model]:
         return {model for arm in self._plan().arms for model in arm.settings.models.values()}
 
-    def prepare(
-        self, spec: Spec, lineup: ArmSettings, complain: targets.Complain, *, unsafe: bool = False
-    ) -> None:
-        complaints = []
-
-        def note(message: str) -> None:
-            complaints.append(message)
-            complain(message)
-
-        plan, sources = make_plan(spec, lineup, note, unsafe=unsafe)
+    def _save_targets(self) -> int:
+        if not self._asked:
+            return super()._save_targets()
+        plan, sources = self._asked.plan(self._complain_of_input)
         self.folder.save_targets(sources)
-        replace(self.folder.path / PLAN_NAME, [plan.model_dump_json()])
-        self.keep(targets=len(plan.aims), complaints=tuple(complaints))
+        write_lines(self.folder.path / PLAN_NAME, [plan.model_dump_json()])
+        return len(plan.aims)
 
-    def prepare_again(self, complain: targets.Complain) -> None:
-        super().prepare_again(complain)
-        renew_targets(self, complain)
-
-    def _open(self) -> None:
-        self._files = files.Writer(self.folder.path / files.FOLDER, self._plan())
+    def _begin(self) -> None:
+        self._files = result_files.Writer(self.folder.path / result_files.FOLDER, self._plan())
 
     def _take(self, notice: Notice) -> Iterator[str]:
         try:
             if isinstance(notice, SweepCell) and notice.arm != SEARCH:
                 self._files.write(notice)
         except ProofhiveError as error:
-            if not self.is_stopped:
-                yield str(error)
-            self.stop()
+            yield from self._stop_for(error)
 
-    def _close(self) -> tuple[bool, dict[str, int]]:
+    def _end(self) -> tuple[bool, dict[str, int]]:
         """A cell that was logged while no client listened gets its file now."""
-        self._evidence = of_log(self.folder.log)
-        cells = self._evidence.cells if self._evidence else []
+        self._data = of_log(self.folder.log)
+        cells = self._data.cells if self._data else []
         for cell in cells if not self.is_stopped else ():
             if cell.outcome != "not_run":
                 self._files.write(cell)
-        is_whole = bool(self._evidence) and not any(cell.is_missing for cell in cells)
+        is_whole = bool(self._data) and not any(cell.is_missing for cell in cells)
         return is_whole, dict(Counter(cell.outcome for cell in cells))

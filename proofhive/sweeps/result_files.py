@@ -10,13 +10,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from actors.system.files import read_unicode, write_lines
 from actors.system.hashes import hash_of
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.log import FORMAT
 from messages.sweeps import MISSING, Plan, SweepCell
-from proofhive.jobs.folder import JobFolder, jobs_folder, replace
-from proofhive.settings.layers import read_settings
+from proofhive.jobs.folder import JobFolder, jobs_folder
 from proofhive.sweeps.data import SweepData, of_log
 from supervisors.eventlog import LOG_NAME
 
@@ -34,17 +34,17 @@ class Writer:
     def __init__(self, folder: Path, plan: Plan) -> None:
         self._folder = folder
         self._arms = {arm.name: arm for arm in plan.arms}
-        self._aims = {aim.id: aim for aim in plan.aims}
+        self._targets = {target.id: target for target in plan.aims}
         self._written: set[tuple[object, ...]] = set()
 
     def write(self, cell: SweepCell) -> None:
         if (mark := (*cell.key, cell.outcome)) in self._written:
             return
-        arm, aim = self._arms[cell.arm], self._aims[cell.target]
-        original = aim.sorries if cell.original_sorry is None else cell.original_sorry
+        arm, target = self._arms[cell.arm], self._targets[cell.target]
+        original = target.sorries if cell.original_sorry is None else cell.original_sorry
         final = original - (cell.outcome in ("solved", "sorry_decreased"))
         fields = {
-            "name": aim.name,
+            "name": target.name,
             "provider": arm.provider,
             "result_kind": "no_progress" if cell.outcome == "disproved" else cell.outcome,
             "original_sorry": original,
@@ -59,9 +59,9 @@ class Writer:
             **cell.usage.model_dump(exclude={"cost"}),
             "cost_usd": cell.usage.cost,
         }
-        stem = re.sub(r"[^\w-]", "-", aim.name, flags=re.ASCII)[:100]
-        name = f"{stem}_{hash_of(aim.id)[:8]}_s{cell.seed}{ENDING}"
-        replace(self._folder / _plain(arm.name) / name, [json.dumps(fields, indent=1)])
+        stem = re.sub(r"[^\w-]", "-", target.name, flags=re.ASCII)[:100]
+        name = f"{stem}_{hash_of(target.id)[:8]}_s{cell.seed}{ENDING}"
+        write_lines(self._folder / _plain(arm.name) / name, [json.dumps(fields, indent=1)])
         self._written.add(mark)
 
 
@@ -111,7 +111,7 @@ class Stored(BaseModel):
 
 def _stored(path: Path) -> Stored:
     try:
-        stored = Stored.model_validate_json(read_settings(path))
+        stored = Stored.model_validate_json(read_unicode(path))
     except ValidationError as error:
         first = error.errors()[0]
         why = f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
@@ -190,7 +190,7 @@ def read_results(places: Sequence[str]) -> SweepData:
     # An old file knows its target only by name, and then so must all.
     by_name = not all(each.target for _, each in stored)
     if by_name:
-        names = {aim.id: aim.name for plan in sweep.plans for aim in plan.aims}
+        names = {target.id: target.name for plan in sweep.plans for target in plan.aims}
         sweep.cells = [c.model_copy(update={"target": names[c.target]}) for c in sweep.cells]
     stored.sort(key=lambda pair: pair[1].seed or 0)
     sweep.cells += [_cell(a, s.name if by_name else s.target, s, sweep) for a, s in stored]

@@ -1,7 +1,7 @@
 """A sweep as the user writes it. docs/sweeps.md describes it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +9,8 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from messages.base import ProofhiveError
 from messages.settings import Section
-from proofhive.settings.layers import checked, toml_values
+from proofhive.settings.layers import toml_values
+from proofhive.settings.options import RowOptions, checked
 
 MAX_SEEDS = 1024
 
@@ -31,7 +32,7 @@ class ArmSpec(Section):
         return cls.model_validate({"provider": provider} | ({"model": model} if model else {}))
 
 
-class Spec(Section):
+class Spec(RowOptions):
     """Any other key is an option for every arm."""
 
     model_config = ConfigDict(extra="allow")
@@ -43,9 +44,6 @@ class Spec(Section):
     domain: str = ""
     api_tier: str = ""
     parallel: int | None = Field(None, ge=1, le=100_000)
-    project: str | None = None
-    header: str = ""
-    split: str | None = None
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -127,7 +125,5 @@ def parse_spec(values: Mapping[str, Any], where: str, folder: Path = Path()) -> 
     return Spec.model_validate(spec.model_dump() | options(spec.options, "") | changes)
 
 
-def read_spec(path: Path, overrides: Mapping[str, Any], arms: Sequence[str] = ()) -> Spec:
-    if arms:
-        raise ProofhiveError(f"{path} has its own arms; --arm is for a sweep without a spec.")
+def read_spec(path: Path, overrides: Mapping[str, Any]) -> Spec:
     return parse_spec(toml_values(path) | dict(overrides), str(path), path.parent)

@@ -1,6 +1,7 @@
 """The weight of a sweep's evidence. The target is the unit: its seeds are not independent."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from math import comb
 
 LEVEL = 0.05
 
@@ -28,3 +29,16 @@ def holm(values: Sequence[float]) -> list[float]:
     for rank, at in enumerate(sorted(range(len(values)), key=values.__getitem__)):
         corrected[at] = highest = max(highest, min(1.0, (len(values) - rank) * values[at]))
     return corrected
+
+
+def pass_at(k: int, outcomes: Iterable[tuple[int, int]]) -> float:
+    """The chance that k of a problem's attempts hold a success, from (attempts, successes)."""
+    chances = [1 - comb(n - c, k) / comb(n, k) if n >= k else float(c > 0) for n, c in outcomes]
+    return sum(chances) / len(chances) if chances else 0.0
+
+
+def pass_rates(outcomes: Collection[tuple[int, int]]) -> dict[int, float]:
+    """For each power of two up to the most attempts, and for that."""
+    most = max((attempts for attempts, _ in outcomes), default=0)
+    sizes = {2**power for power in range(most.bit_length())} | ({most} if most else set())
+    return {k: pass_at(k, outcomes) for k in sorted(sizes)}

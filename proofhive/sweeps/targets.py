@@ -8,23 +8,24 @@ from pathlib import Path
 from actors.runtime.cluster import cores
 from actors.system.hashes import hash_of, inputs_hash
 from lean_pool.project.snapshot import imports_hash, snapshot
+from messages.settings import Settings
 from messages.sweeps import SetAside, SweepTarget
 from messages.targets import Target
 from proofhive.targets import datasets
 from proofhive.targets.data_files import gather_inputs
 from proofhive.targets.holes import Surveyed, surveyed
-from proofhive.targets.lean import Complain
+from proofhive.targets.selection import Complain
 from supervisors.prover import statuses
 
 SMALL_IMPORTS_MB = 1000
 
 
-def _side_by_side(targets: Sequence[Target]) -> list[Surveyed]:
+def _side_by_side(targets: Sequence[Target], settings: Settings) -> list[Surveyed]:
     most = 8 if targets[0].source.workspace.imports_mb < SMALL_IMPORTS_MB else 2
     size = -(-len(targets) // min(cores(), most))
     shares = [targets[start : start + size] for start in range(0, len(targets), size)]
     with ThreadPoolExecutor(len(shares)) as threads:
-        parts = threads.map(lambda share: list(surveyed(share)), shares)
+        parts = threads.map(lambda share: list(surveyed(share, settings)), shares)
         return [each for part in parts for each in part]
 
 
@@ -33,10 +34,12 @@ def _numbered(seen: Counter[str], name: str) -> str:
     return name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
-def holes(targets: Sequence[Target], complain: Complain) -> Iterator[SweepTarget | SetAside]:
+def holes(
+    targets: Sequence[Target], settings: Settings, complain: Complain
+) -> Iterator[SweepTarget | SetAside]:
     seen: Counter[str] = Counter()
     imports: dict[str, str] = {}
-    found = _side_by_side(targets) if targets else []
+    found = _side_by_side(targets, settings) if targets else []
     for source, (target, survey, chosen, complaints) in enumerate(found):
         for message in complaints:
             complain(message)
@@ -46,10 +49,8 @@ def holes(targets: Sequence[Target], complain: Complain) -> Iterator[SweepTarget
         workspace = target.source.workspace
         if workspace.imports not in imports:
             imports[workspace.imports] = imports_hash(workspace)
-        unfit, hashed = (
-            statuses.unfit(target.row, survey),
-            snapshot(target.source, imports[workspace.imports]),
-        )
+        unfit = statuses.unfit(target.row, survey)
+        hashed = snapshot(target.source, imports[workspace.imports])
         for number, hole in chosen.items():
             goal = "\n\n".join(hole.goals)
             name = _numbered(seen, f"{target.file}: {hole.declaration} #{hash_of(goal)[:6]}")

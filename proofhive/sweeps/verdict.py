@@ -7,10 +7,11 @@ from typing import Any
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.sweeps import SweepCell
-from proofhive.render.results import count, pass_rates
+from proofhive.render.results import count
 from proofhive.sweeps import caveats, statistics
 from proofhive.sweeps.comparison import ArmSummary, ArmVerdict, Comparison
 from proofhive.sweeps.data import SweepData
+from proofhive.sweeps.statistics import pass_rates
 
 FEW_SEEDS = 4
 

@@ -1,6 +1,5 @@
 """Reads data sets of problems: miniF2F's and ProofNet's form, whole files, and PutnamBench's."""
 
-import codecs
 import io
 import json
 import re
@@ -76,21 +75,17 @@ def problem(number: int, fields: dict[str, Any], header: str) -> tuple[Row, str]
         informal = _text(fields, "informal_prefix") if form == "formal_statement" else ""
         own = re.search(r"(?m)^import\s", text)
         top = _text(fields, "header") or ("" if own else header)
-        above = (top if top.endswith("\n") or not top else f"{top}\n") + _comment(informal) * (
-            not own
-        )
-        text = above + _finished(text)
+        above = top if top.endswith("\n") or not top else f"{top}\n"
+        text = above + ("" if own else _comment(informal)) + _finished(text)
     name = _text(fields, "name") or _text(fields, "id")
     split = _text(fields, "split").strip()
     return Row(number=number, name=name.strip(), split=split, whole=form == "lean4_code"), text
 
 
 def _open(path: Path) -> io.TextIOWrapper:
+    """A byte that cannot be decoded spoils only its own row."""
     with path.open("rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    if wide:
-        return path.open(encoding="utf-16", errors="strict")
-    return path.open(encoding="utf-8-sig", errors="surrogateescape")
+        return path.open(encoding=json.detect_encoding(file.read(4)), errors="surrogateescape")
 
 
 def _lines(file: io.TextIOWrapper) -> Iterator[str | None]:
@@ -103,7 +98,7 @@ def _lines(file: io.TextIOWrapper) -> Iterator[str | None]:
 
 
 def _array(path: Path, file: io.TextIOWrapper) -> list[Any] | None:
-    """The rows of a file that is one JSON document, rather than one a line."""
+    """The rows of a file that is one JSON document, rather than one per line."""
     if path.stat().st_size > MAX_ARRAY_BYTES:
         return None
     first = next(filter(None, _lines(file)), "")

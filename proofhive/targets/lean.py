@@ -1,39 +1,27 @@
 """Finds the files, lines and rows that a user's paths stand for."""
 
 import contextlib
-import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from actors.runtime.cluster import cores
+from actors.system.files import nearest
 from lean_pool.project.lake import LAKEFILES, LakeError, Setup
 from lean_pool.project.sources import Projects, check_text, is_usable, lean_files, read_text
-from lean_pool.project.toolchain import nearest
 from lean_pool.text.header import header_of
-from messages.base import Message, ProofhiveError
+from messages.base import ProofhiveError
 from messages.lean import Source
 from messages.settings import BackendChoice
 from messages.targets import Row, Target, no_hole_at
 from proofhive.targets import datasets
+from proofhive.targets.selection import Complain, Selection, is_data_set, split_line
 
-Complain = Callable[[str], None]
 TEXT = "<text>"
-MAX_ATTEMPTS = 1024
 MAX_LAKES = 8
-
-
-class Selection(Message):
-    """What a job is about. It is stored with the job."""
-
-    paths: tuple[str, ...] = ()
-    project: str | None = None
-    header: str = ""
-    split: str | None = None
-    attempts: int = 1
 
 
 @dataclass(frozen=True)
@@ -41,18 +29,6 @@ class SourceFile:
     path: Path
     text: str
     lines: tuple[int, ...]
-
-
-def split_line(argument: str) -> tuple[Path, int | None]:
-    """`File.lean:42`, or `File.lean:42:7` as editors give it."""
-    found = re.fullmatch(r"(.+?):(\d+)(?::\d+)?:?", argument, re.DOTALL)
-    if found and not os.path.lexists(argument):
-        return Path(found[1]), int(found[2])
-    return Path(argument), None
-
-
-def is_data_set(path: Path) -> bool:
-    return path.suffix.lower() in datasets.SUFFIXES and not path.is_dir()
 
 
 def _files(argument: str) -> list[tuple[Path, int | None]]:
@@ -73,7 +49,7 @@ def _files(argument: str) -> list[tuple[Path, int | None]]:
     return [(file, None) for file in files]
 
 
-def wanted_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
+def source_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
     """Each file once, leaving out those that cannot hold a hole. Data sets are not read yet."""
     named: dict[Path, tuple[Path, list[int | None]]] = {}
     for argument in arguments:
@@ -97,19 +73,6 @@ def wanted_files(arguments: Iterable[str], complain: Complain) -> list[SourceFil
         elif chosen:
             complain(no_hole_at(str(path), chosen[0]))
     return wanted
-
-
-def check(selection: Selection) -> Selection:
-    if not 1 <= selection.attempts <= MAX_ATTEMPTS:
-        raise ProofhiveError(f"--attempts should be from 1 to {MAX_ATTEMPTS}.")
-    files = [path for path in selection.paths if not is_data_set(split_line(path)[0])]
-    if selection.attempts > 1 and files:
-        raise ProofhiveError(f"--attempts is for data sets, and {files[0]} is not one.")
-    if selection.project and not Path(selection.project).is_dir():
-        raise ProofhiveError(f"--project {selection.project} is not a folder.")
-    if selection.project and not nearest(Path(selection.project).resolve(), *LAKEFILES):
-        raise ProofhiveError(f"--project {selection.project} has no lakefile.toml or .lean.")
-    return selection
 
 
 def _is_unchanged(source: Source) -> bool:

@@ -2,10 +2,10 @@
 
 from messages.analyst import events as e
 from messages.analyst.state import Phase, State
-from messages.events import Begin
 from messages.log import Turn
 from supervisors import rules
-from supervisors.team import Team, crash, revive
+from supervisors.team import Team
+from supervisors.teams import TeamSpec
 
 SPEAKERS: dict[Phase, str] = {
     "describe": "analyzer",
@@ -34,10 +34,14 @@ def success(state: State) -> str | None:
 
 TEAM: Team[State] = Team(
     read=Turn[e.Event, e.Payload].model_validate_json,
-    begin=Begin(),
     fold=State.fold,
     route=lambda state, _speaker, _designated: SPEAKERS[state.phase],
     rules=(no_data, success, rules.halt, rules.timeout, rules.iteration_limit, rules.stagnation),
-    crash=crash,
-    revive=revive,
+)
+SPEC = TeamSpec(
+    team=TEAM,
+    command="analyze",
+    roles=tuple(dict.fromkeys(SPEAKERS.values())),
+    model_roles=("planner", "coder", "verifier", "router", "finalizer"),
+    defaults={"iterations": 10},
 )

@@ -1,65 +1,71 @@
-"""Builds what each actor hosts. Each imports only what it needs."""
+"""Builds what each actor hosts. Each imports only what it needs, so that it starts quickly."""
 
 import functools
-import importlib
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from actors.runtime.actor import ask, ask_and_block
-from actors.runtime.mailbox import Mailbox, Post
-from actors.runtime.services import FILE_SERVER
-from messages.teams import TEAMS
+from actors.runtime.calls import Address, Runtime
+from actors.runtime.mailbox import Mailbox, Router
+from actors.runtime.services import LEAN, MODELS, Services
+from actors.runtime.turn import Agent
+from messages.kernel import Kernels
+from supervisors.teams import spec_of
 
-
-def post(team: str) -> Post:
-    return Post(team, TEAMS[team].roles)
-
-
-def agent(team: str, role: str) -> Any:
-    from actors.runtime.services import Remote
-
-    return Mailbox(
-        post(team), importlib.import_module(f"actors.{team}.agent").Agent(role, Remote())
-    )
-
-
-def supervisor(team: str) -> Any:
-    from supervisors.supervisor import Supervisor
-    from supervisors.team import team_named
-
-    return Supervisor(team_named(team), post(team))
-
-
-def dispatcher() -> Any:
-    from lean_pool.pool.dispatcher import Dispatcher
-
-    return Dispatcher(ask)
-
-
-def checker(is_remote: bool) -> Any:
+if TYPE_CHECKING:
+    from actors.llm.gateway import Gateway
     from lean_pool.checker.actor import CheckerActor
-
-    return CheckerActor(functools.partial(ask_and_block, FILE_SERVER) if is_remote else None)
-
-
-def file_server() -> Any:
+    from lean_pool.pool.dispatcher import Dispatcher
     from lean_pool.pool.mirror import FileServer
+    from supervisors.supervisor import Supervisor
 
-    return FileServer()
+DISPATCHER: Address["Dispatcher"] = Address(LEAN.name)
+GATEWAY: Address["Gateway"] = Address(MODELS.name)
+FILE_SERVER: Address["FileServer"] = Address("file_server")
 
 
-def gateway() -> Any:
+def mailbox(team: str, agent: Agent[Any], runtime: Runtime) -> Mailbox:
+    router = Router(runtime, team, spec_of(team).roles)
+    return Mailbox(router, functools.partial(agent.act, Services.on(runtime)))
+
+
+def supervisor(team: str, runtime: Runtime) -> "Supervisor[Any]":
+    from supervisors.supervisor import Supervisor
+
+    spec = spec_of(team)
+    return Supervisor(spec.team, Router(runtime, team, spec.roles))
+
+
+def gateway(_: Runtime) -> "Gateway":
     from actors.llm.gateway import Gateway
 
     return Gateway()
 
 
-def kernel() -> Any:
+def dispatcher(runtime: Runtime) -> "Dispatcher":
+    from lean_pool.pool.dispatcher import Dispatcher
+
+    return Dispatcher(lambda name: runtime.proxy(Address(name)))
+
+
+def checker(is_remote: bool, runtime: Runtime) -> "CheckerActor":
+    from lean_pool.checker.actor import CheckerActor
+
+    return CheckerActor(runtime.proxy(FILE_SERVER) if is_remote else None)
+
+
+def file_server(_: Runtime) -> "FileServer":
+    from lean_pool.pool.mirror import FileServer
+
+    return FileServer()
+
+
+def kernel_runner(_: Runtime) -> Kernels:
     from actors.kernel.runner import Runner
 
     return Runner()
 
 
-def kernels(names: list[str]) -> Any:
-    from actors.kernel.pool import Pool
+def kernel_dispatcher(runners: Sequence[Address[Kernels]], runtime: Runtime) -> Kernels:
+    from actors.kernel.dispatcher import KernelDispatcher
 
-    return Pool(names, ask)
+    return KernelDispatcher(map(runtime.proxy, runners))

@@ -3,21 +3,27 @@
 import asyncio
 import platform
 import time
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Collection, Coroutine, Iterable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from messages.base import VERSION, Message, ProofhiveError
+from messages.chat import Usage
 from messages.events import Opening
 from messages.log import Header
 from messages.notices import Complaint, JobEnded, Remark, Tick
 from messages.orders import Start
-from supervisors.eventlog import LogBusyError
-from supervisors.host.actors import HostActors, Job
+from supervisors.eventlog import LOG_NAME, LogBusyError
+from supervisors.host.account import GatewayAccount
+from supervisors.host.actors import HostActors
+from supervisors.host.factories import GATEWAY
 from supervisors.host.outbox import Outbox
 
 TICK_S = 1.0
-HANDOVER_S = 600
+LOG_WAIT_S = 600
+
+Work = Callable[["HostJob"], Coroutine[Any, Any, None]]
 
 
 def _first(error: BaseException) -> BaseException:
@@ -26,95 +32,53 @@ def _first(error: BaseException) -> BaseException:
 
 class HostJob:
     def __init__(self, actors: HostActors, order: Start, notify: Outbox) -> None:
-        actors.muster(order.team)
+        team = actors.team(order.team)
         self.actors, self.order, self.notify = actors, order, notify
+        self.pool, self._supervisor = team.pool, team.supervisor
+        self.folder = Path(order.folder)
+        self.log = self.folder / LOG_NAME
         self.stopped = asyncio.Event()
         self.targets_opened = self.runs_found = self.runs_ended = 0
-        self._job = Job(order, lambda message: notify(Remark(message=message)))
-        self.log = self._job.log
         self._has_log = False
+        self._account: GatewayAccount | None = None
+        self._remarks: set[str] = set()
+        versions = {
+            "proofhive": VERSION,
+            "python": platform.python_version(),
+            "ray": version("ray"),
+        }
         self._header = Header(
             job=order.job,
             team=order.team,
             at=time.time(),
-            versions={
-                "proofhive": VERSION,
-                "python": platform.python_version(),
-                "ray": version("ray"),
-                **order.versions,
-            },
+            versions=versions | order.versions,
             settings=order.settings.model_dump(mode="json"),
         )
 
-    async def work(self) -> None:
-        raise NotImplementedError
-
-    @property
-    def workers(self) -> int:
-        return self.actors.lean.checkers if self.order.team == "prover" else self.actors.kernels
-
-    async def run(self) -> None:
+    async def run(self, work: Work) -> None:
         if not await self._take_log():
             return
-        async with self.actors.running(self._job):
-            ticking = asyncio.create_task(self._tick())
-            try:
-                await self.work()
-            except* ProofhiveError as errors:
-                raise _first(errors) from None
-            finally:
-                ticking.cancel()
-            is_lean = self.order.team == "prover"
-            checks = await self.actors.lean.checks(self.order.job) if is_lean else {}
+        self.actors.jobs[self.order.job] = self
+        try:
+            self.pool.resize(self.order.checkers)
+            if self.order.keys:
+                self._account = GatewayAccount(self.actors.monitor, self.order, self.log)
+            if self.stopped.is_set():  # It was stopped while the team started.
+                await self.stop()
+            await self._with_ticks(work)
+            checks = await self.pool.checks(self.order.job)
             ended = JobEnded(stopped=self.stopped.is_set(), checks=checks)
             await self.note("end", ended)
             self.notify(ended)
-
-    async def stop(self) -> None:
-        """End the runs where they are. What they found is still reported."""
-        self.stopped.set()
-        if self._has_log:
-            await self._job.suspend()
-
-    async def note(self, key: str, event: Message) -> None:
-        await self._job.supervise("note", self._header, key, event)
-
-    async def see_through(self, run: str, opening: Opening) -> Any:
-        """A run's last state. A fault that every other run would meet too stops the job."""
-        state = await self._job.supervise("run", self._header, run, opening)
-        if state.halt and state.halt.cause == "provider_fatal" and not self.stopped.is_set():
-            self.notify(Complaint(message=state.halt.message))
-            await self.stop()
-        return state
-
-    async def each(
-        self, works: Iterable[Callable[[], Coroutine[Any, Any, None]]], most: Callable[[], int]
-    ) -> None:
-        """Start them in order, a bounded number at a time, until the job is stopped."""
-        in_hand: set[object] = set()
-        freed = asyncio.Event()
-
-        def free(task: object) -> None:
-            in_hand.remove(task)
-            freed.set()
-
-        async with asyncio.TaskGroup() as group:
-            for work in works:
-                while len(in_hand) >= most():
-                    freed.clear()
-                    await freed.wait()
-                await self.notify.room()
-                if self.stopped.is_set():
-                    break
-                in_hand.add(task := group.create_task(work()))
-                task.add_done_callback(free)
+        finally:
+            await self._close()
 
     async def _take_log(self) -> bool:
         """A team whose client was killed first settles what it has found."""
-        for waited in range(HANDOVER_S):
+        for waited in range(LOG_WAIT_S):
             try:
-                if not self.actors.is_running(self.order.job):
-                    await self._job.supervise("open", self._header)
+                if self.order.job not in self.actors.jobs:
+                    await self._supervisor.open(str(self.log), self._header)
                     self._header = self._header.model_copy(update={"at": time.time()})
                     self._has_log = True
                     return True
@@ -123,26 +87,97 @@ class HostJob:
             if self.stopped.is_set():
                 return False
             if not waited:
-                self._job.remark("Waiting for the earlier work on this job to end.")
+                self.remark("Waiting for the earlier work on this job to end.")
             await asyncio.sleep(1)
         raise ProofhiveError(f"Job {self.order.job} is still running elsewhere.")
 
+    async def _close(self) -> None:
+        account, self._account = self._account, None
+        try:
+            await self._supervisor.close(str(self.log))
+            if account:
+                await account.close()
+            await self.pool.release(self.order.job)
+        finally:
+            del self.actors.jobs[self.order.job]
+
+    async def _with_ticks(self, work: Work) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                ticking = tasks.create_task(self._tick())
+                await work(self)
+                ticking.cancel()
+        except ExceptionGroup as errors:
+            raise _first(errors) from None
+
     async def _tick(self) -> None:
-        said: set[str] = set()
         while True:
             await asyncio.sleep(TICK_S)
-            if self.order.team == "prover":
-                for lack in set(await self.actors.lean.lacking(self.order.job)) - said:
-                    said.add(lack)
-                    self._job.remark(lack)
-            usage = await self.actors.used(self._job)
-            await self.notify.room()
-            self.notify(
-                Tick(
-                    targets_opened=self.targets_opened,
-                    holes_found=self.runs_found,
-                    holes_ended=self.runs_ended,
-                    checkers=self.workers,
-                    usage=usage,
-                )
+            for remark in await self.pool.remarks(self.order.job):
+                self.remark_once(remark)
+            tick = Tick(
+                usage=await self._account.spent() if self._account else Usage(),
+                targets_opened=self.targets_opened,
+                holes_found=self.runs_found,
+                holes_ended=self.runs_ended,
+                checkers=self.pool.size,
             )
+            await self.notify.room()
+            self.notify(tick)
+
+    async def stop(self) -> None:
+        """End the runs where they are. What they found is still reported."""
+        self.stopped.set()
+        if self._has_log:
+            await self._supervisor.suspend(str(self.log))
+
+    def restore(self, restarted: Collection[str]) -> None:
+        if self._account and GATEWAY.name in restarted:
+            self._account.register()
+        if restarted and self.stopped.is_set():
+            self.actors.monitor.send(self.stop())
+
+    def remark(self, message: str) -> None:
+        self.notify(Remark(message=message))
+
+    def remark_once(self, message: str) -> None:
+        if message not in self._remarks:
+            self._remarks.add(message)
+            self.remark(message)
+
+    async def note(self, key: str, event: Message) -> None:
+        await self._supervisor.note(str(self.log), self._header, key, event)
+
+    async def finish_run(self, run: str, opening: Opening) -> Any:
+        """Start a run or go on with it, and return its last state.
+
+        A fault that every other run would meet too stops the job.
+        """
+        state = await self._supervisor.run(str(self.log), self._header, run, opening)
+        if state.halt and state.halt.cause == "provider_fatal" and not self.stopped.is_set():
+            self.notify(Complaint(message=state.halt.message))
+            await self.stop()
+        return state
+
+    async def run_each(
+        self, parts: Iterable[Callable[[], Coroutine[Any, Any, None]]], most: Callable[[], int]
+    ) -> None:
+        """Start them in order, a bounded number at a time, until the job is stopped."""
+        running: set[object] = set()
+        freed = asyncio.Event()
+
+        def free(task: object) -> None:
+            running.remove(task)
+            freed.set()
+
+        async with asyncio.TaskGroup() as tasks:
+            for part in parts:
+                while len(running) >= most():
+                    freed.clear()
+                    await freed.wait()
+                await self.notify.room()
+                if self.stopped.is_set():
+                    break
+                task = tasks.create_task(part())
+                running.add(task)
+                task.add_done_callback(free)

@@ -16,27 +16,28 @@ import threading
 import time
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from pydantic import TypeAdapter
 
 from actors.runtime import cluster
 from actors.system.processes import end_session
 from messages.base import ProofhiveError
-from messages.notices import Complaint, Done
-from messages.orders import CheckCandidates, Lookup, Order, Ping, Screening, Start
+from messages.notices import Complaint, Done, Ready
+from messages.orders import CheckCandidates, Lookup, Order, Ping, Start
 from supervisors.host.actors import HostActors
 from supervisors.host.job import HostJob
+from supervisors.host.lean_pool import LeanPool
 from supervisors.host.outbox import Outbox
-
-if TYPE_CHECKING:
-    pass
+from supervisors.host.sweep import run_sweep
+from supervisors.prover.queries import check_candidates, look_up
+from supervisors.teams import hosting_of
 
 MAX_ORDER_BYTES = 2**28
 
 
 class Host:
-    def __init__(self, actors: "HostActors", idle_s: float | None) -> None:
+    def __init__(self, actors: HostActors, idle_s: float | None) -> None:
         self._actors, self._idle_s = actors, idle_s
         self._orders: TypeAdapter[Order] = TypeAdapter(Order)
         self._clients = 0
@@ -73,35 +74,25 @@ class Host:
             self._used_at = time.monotonic()
 
     async def _obey(self, order: Order, reader: asyncio.StreamReader, notify: Outbox) -> None:
-        from supervisors.prover.queries import judge, look_up, screen
-
         match order:
             case Start():
-                job = _kind(order)(self._actors, order, notify)
-                running = asyncio.create_task(job.run())
+                job = HostJob(self._actors, order, notify)
+                work = run_sweep if order.is_sweep else hosting_of(order.team).work
+                running = asyncio.create_task(job.run(work))
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
             case CheckCandidates():
-                judging = asyncio.create_task(judge(self._actors.lean, order))
-                if await _hangs_up(reader, judging):
-                    judging.cancel()
+                checking = asyncio.create_task(check_candidates(self._actors.pool(LeanPool), order))
+                if await _hangs_up(reader, checking):
+                    checking.cancel()
                 else:
-                    notify(await judging)
+                    notify(await checking)
             case Lookup():
-                notify(await look_up(self._actors.lean, order))
-            case Screening():
-                notify(await screen(self._actors.lean, order))
+                notify(await look_up(self._actors.pool(LeanPool), order))
             case Ping():
                 await self._actors.ready()
-
-
-def _kind(order: Start) -> type["HostJob"]:
-    from supervisors.host.single import HostSingleRun
-    from supervisors.host.sweep import HostSweep
-    from supervisors.prover.batch import HostBatch
-
-    return HostSweep if order.is_sweep else HostBatch if order.team == "prover" else HostSingleRun
+                notify(Ready())
 
 
 async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bool:
@@ -117,10 +108,11 @@ async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bo
 
 
 async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
-    from supervisors.host.actors import HostActors
+    # Ray reads its environment on import, so it is not imported before that has been set.
+    from actors.runtime.actor import RayRuntime
 
-    actors = HostActors(options.checkers, shared=bool(options.address))
-    actors.muster(options.team)
+    actors = HostActors(RayRuntime(), options.checkers, on_cluster=bool(options.address))
+    actors.team(options.team)
     await Host(actors, options.idle).serve(listener)
 
 
@@ -142,7 +134,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--socket", type=int, required=True, help="a listening descriptor")
     parser.add_argument("--checkers", type=int, help="without this, by cores and memory")
-    parser.add_argument("--team", default="prover", help="the one to start at once")
+    parser.add_argument("--team", required=True, help="the one to start at once")
     parser.add_argument("--address", help="of a cluster to join")
     parser.add_argument("--idle", type=float, help="without this, it ends when stdin closes")
     options = parser.parse_args()

@@ -1,14 +1,16 @@
-"""A job with one run: a question, or a notebook."""
+"""A job with one run, such as a question or a notebook."""
 
-from pathlib import Path
-
+from messages.events import Opening
 from messages.targets import ONLY_RUN, TASK_NAME
-from supervisors.host.job import HostJob
-from supervisors.team import read_opening
+from supervisors.host.job import HostJob, Work
 
 
-class HostSingleRun(HostJob):
-    async def work(self) -> None:
-        task = Path(self.order.folder, TASK_NAME).read_bytes()
-        self.targets_opened = self.runs_found = 1
-        await self.see_through(ONLY_RUN, read_opening(self.order.team, task))
+def single_run(opened: type[Opening]) -> Work:
+    """`opened` is the team's first event, which the client has saved in the job's folder."""
+
+    async def work(job: HostJob) -> None:
+        opening = opened.model_validate_json((job.folder / TASK_NAME).read_bytes())
+        job.targets_opened = job.runs_found = 1
+        await job.finish_run(ONLY_RUN, opening)
+
+    return work

@@ -1,9 +1,7 @@
 """Runs a sweep's cells, for any team, or those that an earlier try left missing."""
 
 import functools
-import importlib
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from messages.chat import Usage
 from messages.settings import Settings
@@ -12,17 +10,25 @@ from messages.sweeps import SEARCH, Arm, Plan, SweepCell, SweepTarget
 from messages.targets import PLAN_NAME
 from supervisors.eventlog import read_notes
 from supervisors.host.job import HostJob
+from supervisors.teams import hosting_of
 
 CELLS_PER_WORKER = 2
 
 
 class Cells(Protocol):
-    """Each team that can be swept has one, as `supervisors.TEAM.cells.Cells`."""
+    """Runs the cells of one team."""
 
     async def run(
-        self, run: str, aim: SweepTarget, settings: Settings, *, searched: bool
+        self, run: str, target: SweepTarget, settings: Settings, *, searched: bool
     ) -> tuple[RunState | None, dict[str, Any]]:
         """The run's last state, if it began, and the cell's fields that are the team's own."""
+
+
+class PlannedCell(NamedTuple):
+    run: str
+    arm: Arm
+    target: SweepTarget
+    seed: int
 
 
 def _measures(state: RunState | None) -> dict[str, Any]:
@@ -36,46 +42,58 @@ def _measures(state: RunState | None) -> dict[str, Any]:
     return fields
 
 
-class HostSweep(HostJob):
-    async def work(self) -> None:
-        plan = self._plan = Plan.model_validate_json(
-            Path(self.order.folder, PLAN_NAME).read_bytes()
-        )
-        module = importlib.import_module(f"supervisors.{self.order.team}.cells")
-        self._cells: Cells = module.Cells(self, plan)
-        await self.note("plan", plan)
-        logged = read_notes(Path(self.log), SweepCell)
+async def run_sweep(job: HostJob) -> None:
+    await Sweep(job).run()
+
+
+class Sweep:
+    def __init__(self, job: HostJob) -> None:
+        self._job = job
+        self._plan = Plan.model_validate_json((job.folder / PLAN_NAME).read_bytes())
+        cells = hosting_of(job.order.team).cells
+        assert cells
+        self._cells = cells(job, self._plan)
+        logged = read_notes(job.log, SweepCell)
         self._done = {cell.key: cell for cell in logged if not cell.is_missing}
-        self.runs_found = len(plan.aims) * (len(plan.arms) * len(plan.seeds) + bool(plan.search))
-        self.targets_opened = len(plan.aims)
+
+    async def run(self) -> None:
+        job, plan = self._job, self._plan
+        await job.note("plan", plan)
+        cells_per_target = len(plan.arms) * len(plan.seeds)
+        job.targets_opened = len(plan.aims)
+        job.runs_found = len(plan.aims) * cells_per_target
         if plan.search:
+            job.runs_found += len(plan.aims)
             shared = Arm(name=SEARCH, settings=plan.search)
-            await self._all([(f"search.{n}", shared, aim, 0) for n, aim in enumerate(plan.aims)])
-        apart = {cell.target for cell in self._done.values() if cell.settles}
-        self.runs_found -= len(apart) * len(plan.arms) * len(plan.seeds)
+            await self._run_all(
+                [PlannedCell(f"search.{n}", shared, each, 0) for n, each in enumerate(plan.aims)]
+            )
+        settled = {cell.target for cell in self._done.values() if cell.settles}
+        job.runs_found -= len(settled) * cells_per_target
         cells = (
-            (f"{arm}.{aim}.{seed}", plan.arms[arm], plan.aims[aim], seed)
-            for arm, aim, seed in plan.order()
+            PlannedCell(f"{arm}.{target}.{seed}", plan.arms[arm], plan.aims[target], seed)
+            for arm, target, seed in plan.order()
         )
-        await self._all([cell for cell in cells if cell[2].id not in apart])
+        await self._run_all([cell for cell in cells if cell.target.id not in settled])
 
     def _parallel(self) -> int:
         calls = [arm.settings.calls.concurrency for arm in self._plan.arms if arm.settings.models]
-        return self._plan.parallel or max([CELLS_PER_WORKER * self.workers, *calls])
+        return self._plan.parallel or max([CELLS_PER_WORKER * self._job.pool.size, *calls])
 
-    async def _all(self, cells: list[tuple[str, Arm, SweepTarget, int]]) -> None:
-        left = [c for c in cells if (c[1].name, c[2].id, c[3]) not in self._done]
-        self.runs_ended += len(cells) - len(left)
-        await self.each((functools.partial(self._cell, *cell) for cell in left), self._parallel)
+    async def _run_all(self, cells: list[PlannedCell]) -> None:
+        left = [c for c in cells if (c.arm.name, c.target.id, c.seed) not in self._done]
+        self._job.runs_ended += len(cells) - len(left)
+        parts = (functools.partial(self._run_cell, cell) for cell in left)
+        await self._job.run_each(parts, self._parallel)
 
-    async def _cell(self, run: str, arm: Arm, aim: SweepTarget, seed: int) -> None:
-        searched = not arm.searches and (SEARCH, aim.id, 0) in self._done
-        state, fields = await self._cells.run(run, aim, arm.settings, searched=searched)
-        cell = SweepCell(
-            arm=arm.name, target=aim.id, seed=seed, run=run, **_measures(state) | fields
-        )
-        await self.note(run, cell)
+    async def _run_cell(self, planned: PlannedCell) -> None:
+        run, arm, target, seed = planned
+        searched = not arm.searches and (SEARCH, target.id, 0) in self._done
+        state, fields = await self._cells.run(run, target, arm.settings, searched=searched)
+        fields = _measures(state) | fields
+        cell = SweepCell(arm=arm.name, target=target.id, seed=seed, run=run, **fields)
+        await self._job.note(run, cell)
         if not cell.is_missing:
             self._done[cell.key] = cell
-        self.runs_ended += 1
-        self.notify(cell)
+        self._job.runs_ended += 1
+        self._job.notify(cell)

@@ -1,7 +1,6 @@
 """A sweep's cell for the prover: one hole, in a copy of its file that no other cell has."""
 
 import asyncio
-from pathlib import Path
 from typing import Any
 
 from lean_pool.project.snapshot import snapshot_like
@@ -14,39 +13,48 @@ from messages.sweeps import Plan, SweepTarget
 from messages.targets import TARGETS_NAME, Target
 from supervisors.eventlog import read_lines
 from supervisors.host.job import HostJob
+from supervisors.host.lean_pool import LeanPool
 from supervisors.prover import statuses
 
 
-class Cells:
+class ProverCells:
     def __init__(self, job: HostJob, _: Plan) -> None:
         self._job = job
-        self._targets = [line for _, line in read_lines(Path(job.order.folder, TARGETS_NAME))]
+        self._lean = job.actors.pool(LeanPool)
+        self._targets = [line for _, line in read_lines(job.folder / TARGETS_NAME)]
 
     async def run(
-        self, run: str, aim: SweepTarget, settings: Settings, *, searched: bool
+        self, run: str, planned: SweepTarget, settings: Settings, *, searched: bool
     ) -> tuple[State | None, dict[str, Any]]:
-        job, lean = self._job.order.job, self._job.actors.lean
-        target = Target.model_validate_json(self._targets[aim.source])
+        job, lean = self._job.order.job, self._lean
+        target = Target.model_validate_json(self._targets[planned.source])
         source = target.source.model_copy(update={"instance": f"{job} {run}"})
         async with lean.holding(job, source) as digest:
-            place = Place(source=digest, hole=aim.number)
+            place = Place(source=digest, hole=planned.number)
             try:
                 # Opening the file is no part of the cell's time.
                 survey, _ = await lean.ask(pool.Open(**pool.common(job, place, settings)))
             except pool.LeanError as error:
                 return None, {"reason": f"lean: {error}"}
-            if not aim.hole or survey.holes[aim.number : aim.number + 1] != (aim.hole,):
+            if not planned.hole or survey.holes[planned.number : planned.number + 1] != (
+                planned.hole,
+            ):
                 return None, {"reason": "lean: the target is not the one that was planned"}
             lean.count_runs(job, digest, 1)
-            task = {"file": target.label, "place": place, "hole": aim.hole, "searched": searched}
-            state: State = await self._job.see_through(
+            task = {
+                "file": target.label,
+                "place": place,
+                "hole": planned.hole,
+                "searched": searched,
+            }
+            state: State = await self._job.finish_run(
                 run, Opened(job=job, settings=settings, **task)
             )
         result = statuses.of_run(state)
         return state, {
             **({} if result.status == "error" else {"outcome": result.status}),
             **result.model_dump(include={"reason", "proof", "elapsed_s"}),
-            "snapshot": await asyncio.to_thread(snapshot_like, aim.snapshot, source),
+            "snapshot": await asyncio.to_thread(snapshot_like, planned.snapshot, source),
             "original_sorry": len(survey.holes),
             "accepted": int(result.closed),
         }

@@ -9,12 +9,13 @@ from lean_pool.project.sources import cannot_check
 from lean_pool.text.patcher import patch
 from messages import pool
 from messages.lean import UNNAMED, Hole, Place, Ruling
-from messages.notices import Complaint, FileSettled, Finished, Remark, RunEnded
+from messages.notices import Complaint, FileSettled, Finished, RunEnded
 from messages.prover.events import Opened
 from messages.prover.state import State
 from messages.results import Result, missing_checks
 from messages.targets import Target, chosen_holes
 from supervisors.host.job import HostJob
+from supervisors.host.lean_pool import LeanPool
 from supervisors.prover import statuses
 
 # Results that become final within this time of each other are reported in the file's order.
@@ -22,7 +23,7 @@ GATHERING_S = 1.0
 
 
 @dataclass
-class Shared:
+class Batch:
     """What the files of one job have in common."""
 
     job: HostJob
@@ -32,14 +33,6 @@ class Shared:
     finished: set[str] = field(default_factory=set)
     in_part: set[str] = field(default_factory=set)
     """The modules of which only some lines are targets."""
-    remarks: set[str] = field(default_factory=set)
-
-    def remark_on(self, result: Result) -> None:
-        """Tell the user, once, of the checks that the gate could not make."""
-        message = missing_checks(result.checks) if result.checks else None
-        if message and message not in self.remarks:
-            self.remarks.add(message)
-            self.job.notify(Remark(message=message))
 
     def learn(self, settled: FileSettled) -> None:
         if settled.module != UNNAMED:
@@ -49,9 +42,10 @@ class Shared:
 
 
 class FileJob:
-    def __init__(self, shared: Shared, number: int, target: Target) -> None:
-        self._shared, self._number, self._target = shared, number, target
-        self._job, self._lean, self._order = shared.job, shared.job.actors.lean, shared.job.order
+    def __init__(self, batch: Batch, number: int, target: Target) -> None:
+        self._batch, self._number, self._target = batch, number, target
+        self._job, self._order = batch.job, batch.job.order
+        self._lean = batch.job.actors.pool(LeanPool)
         self._digest = ""
         self._live = 0
         self._results: dict[Hole, Result] = {}
@@ -60,9 +54,9 @@ class FileJob:
         self._awaits_imports = False
         self._settled = asyncio.Event()
         if target.lines:
-            shared.in_part.add(target.source.module)
+            batch.in_part.add(target.source.module)
         if target.source.module != UNNAMED:
-            shared.unsettled[target.source.module] = self._settled
+            batch.unsettled[target.source.module] = self._settled
 
     async def run(self) -> None:
         try:
@@ -121,8 +115,8 @@ class FileJob:
             hole=hole,
             settings=self._order.settings,
         )
-        async with self._shared.runs:
-            state: State = await self._job.see_through(name, opening)
+        async with self._batch.runs:
+            state: State = await self._job.finish_run(name, opening)
         self._live -= 1
         if self._live:
             self._lean.count_runs(self._order.job, self._digest, self._live)
@@ -135,7 +129,8 @@ class FileJob:
             result = result.model_copy(update=named | {"attempt": row.attempt})
         about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
         result = self._results[hole] = result.model_copy(update=about)
-        self._shared.remark_on(result)
+        if result.checks and (missing := missing_checks(result.checks)):
+            job.remark_once(missing)
         job.runs_ended += 1
         job.notify(RunEnded(result=result, holes_ended=job.runs_ended, holes_found=job.runs_found))
         loop = asyncio.get_running_loop()
@@ -173,15 +168,15 @@ class FileJob:
         gaps = (gap for ruling in rulings.values() for gap in ruling.dependencies)
         needed = [gap for gap in gaps if gap.imported and gap.module in self._target.after]
         for gap in needed:
-            if settled := self._shared.unsettled.get(gap.module):
+            if settled := self._batch.unsettled.get(gap.module):
                 await settled.wait()
-        self._awaits_imports = any(gap.module not in self._shared.finished for gap in needed)
-        unsure = {gap.module for gap in needed if gap.only_holes} & self._shared.in_part
+        self._awaits_imports = any(gap.module not in self._batch.finished for gap in needed)
+        unsure = {gap.module for gap in needed if gap.only_holes} & self._batch.in_part
         modules = {gap.module for gap in needed} - unsure
-        return {module: self._shared.known.get(module, ()) for module in modules}
+        return {module: self._batch.known.get(module, ()) for module in modules}
 
     async def _log(self, complaints: list[str]) -> None:
-        shared, source = self._shared, self._target.source
+        batch, source = self._batch, self._target.source
         proofs = [(hole, result.proof) for hole, result in self._results.items() if result.proof]
         settled = FileSettled(
             target=self._number,
@@ -195,7 +190,7 @@ class FileJob:
             complaints=tuple(complaints),
             provisional=self._awaits_imports,
         )
-        shared.learn(settled)
+        batch.learn(settled)
         try:
             await self._job.note(str(self._number), settled)
         finally:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -9,8 +10,8 @@ from lean_pool.project.sources import cannot_check
 from messages import pool
 from messages.base import ProofhiveError
 from messages.lean import Hole, Place, Verdict
-from messages.notices import CandidatesChecked, Lemmas, Screened
-from messages.orders import CheckCandidates, Lookup, Screening
+from messages.notices import CandidatesChecked, Lemmas
+from messages.orders import CheckCandidates, Lookup
 from messages.results import CandidateResult
 from messages.settings import Settings
 from messages.targets import Target, chosen_holes
@@ -25,27 +26,29 @@ async def _at_hole(
     lean: LeanPool, target: Target, settings: Settings, *, only: bool
 ) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
     """A target's first hole with a goal, and the fields of a request about it."""
+    job = secrets.token_hex(8)
     try:
-        with lean.questioning() as job:
-            async with lean.holding(job, target.source) as digest:
-                here = pool.common(job, Place(source=digest, hole=0), settings)
-                survey, _ = await lean.ask(pool.Open(**here))
-                holes, complaints = chosen_holes(target, survey.holes)
-                usable = [number for number, hole in holes.items() if hole.goals]
-                usable = [number for number in usable if not (only and holes[number].obstacle)]
-                if not usable:
-                    nowhere = f"{target.file} has no `sorry` that stands for a proof there."
-                    raise ProofhiveError(complaints[0] if complaints else nowhere)
-                if only and len(usable) > 1:
-                    lines = ", ".join(str(holes[number].line) for number in usable[:8])
-                    raise ProofhiveError(f"{target.file} has holes on lines {lines}; name one.")
-                yield here | {"place": Place(source=digest, hole=usable[0])}, holes[usable[0]]
+        async with lean.holding(job, target.source) as digest:
+            here = pool.common(job, Place(source=digest, hole=0), settings)
+            survey, _ = await lean.ask(pool.Open(**here))
+            holes, complaints = chosen_holes(target, survey.holes)
+            usable = [number for number, hole in holes.items() if hole.goals]
+            usable = [number for number in usable if not (only and holes[number].obstacle)]
+            if not usable:
+                nowhere = f"{target.file} has no `sorry` that stands for a proof there."
+                raise ProofhiveError(complaints[0] if complaints else nowhere)
+            if only and len(usable) > 1:
+                lines = ", ".join(str(holes[number].line) for number in usable[:8])
+                raise ProofhiveError(f"{target.file} has holes on lines {lines}; name one.")
+            yield here | {"place": Place(source=digest, hole=usable[0])}, holes[usable[0]]
     except pool.LeanError as error:
         raise ProofhiveError(cannot_check(target.file, error)) from error
+    finally:
+        await lean.release(job)
 
 
 async def look_up(lean: LeanPool, order: Lookup) -> Lemmas:
-    async with _at_hole(lean, order.target, Settings(), only=False) as (here, _):
+    async with _at_hole(lean, order.target, order.settings, only=False) as (here, _):
         if order.query:
             find = pool.Find(**here, query=order.query, count=order.count)
             return Lemmas(lemmas=(await lean.ask(find))[0])
@@ -53,9 +56,9 @@ async def look_up(lean: LeanPool, order: Lookup) -> Lemmas:
         return Lemmas(lemmas=outline.lemmas)
 
 
-async def judge(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
+async def check_candidates(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
     lean.resize(order.checkers)
-    room = asyncio.Semaphore(REQUESTS_PER_CHECKER * lean.checkers)
+    room = asyncio.Semaphore(REQUESTS_PER_CHECKER * lean.size)
     async with _at_hole(lean, order.target, order.settings, only=True) as (here, hole):
 
         async def ruled(text: str, verdict: Verdict) -> CandidateResult:
@@ -98,27 +101,4 @@ async def judge(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
             *(some(texts[n : n + step]) for n in range(0, len(texts), step))
         )
     backend = {"backend": order.target.source.workspace.backend}
-    return CandidatesChecked(
-        judgements=tuple(j.model_copy(update=backend) for p in parts for j in p)
-    )
-
-
-async def screen(lean: LeanPool, order: Screening) -> Screened:
-    lean.resize(order.checkers)
-    async with contextlib.AsyncExitStack() as held:
-        job = held.enter_context(lean.questioning())
-        digests = [await held.enter_async_context(lean.holding(job, s)) for s in order.sources]
-        requests = [
-            pool.Check(
-                job=job,
-                place=Place(source=digests[trial.source], hole=trial.hole),
-                candidates=trial.candidates,
-                heartbeats=order.heartbeats,
-                first=False,
-                detailed=False,
-                seconds=600,
-            )
-            for trial in order.trials
-        ]
-        answers = await asyncio.gather(*map(lean.ask, requests))
-    return Screened(verdicts=tuple(verdicts for verdicts, _ in answers))
+    return CandidatesChecked(results=tuple(j.model_copy(update=backend) for p in parts for j in p))

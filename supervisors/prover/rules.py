@@ -21,4 +21,5 @@ RULES = (success, disproof, rules.halt, rules.timeout, rules.iteration_limit, st
 
 def explain(state: State) -> str:
     could_search = state.ended == "stagnation" and state.settings.search
-    return rules.explain(state, "no proof") + "; a longer --timeout searches further" * could_search
+    why = rules.explain(state, "no proof")
+    return f"{why}; a longer --timeout searches further" if could_search else why

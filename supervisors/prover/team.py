@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from messages.chat import Usage
-from messages.events import Begin
 from messages.log import Turn
 from messages.prover import events as e
 from messages.prover.state import State
+from messages.settings import ROLES
 from supervisors.prover.routing import route
 from supervisors.prover.rules import RULES
-from supervisors.team import Family, Team, crash, revive
+from supervisors.team import Family, Team
+from supervisors.teams import TeamSpec
 
 
 def _join(children: Sequence[State]) -> e.StepsEnded:
@@ -39,11 +40,16 @@ def _spoils(child: State) -> bool:
 
 TEAM: Team[State] = Team(
     read=Turn[e.Event, e.Payload].model_validate_json,
-    begin=Begin(),
     fold=State.fold,
     route=route,
     rules=RULES,
-    crash=crash,
-    revive=revive,
     family=Family(_join, e.Rejoin(), _spoils),
+)
+SPEC = TeamSpec(
+    team=TEAM,
+    command="prove",
+    roles=ROLES,
+    model_roles=("coordinator", "search", "tactic", "critic"),
+    needs_model=False,
+    can_resume_from_elsewhere=True,
 )

@@ -1,29 +1,30 @@
 import asyncio
-import json
-import os
-import subprocess
-import sys
-import tempfile
 
+from messages.base import Message
+from messages.log import Commit, Header, Turn
 from supervisors.supervisor import Supervisor
-from tests.command import ROOT
-from tests.counting import COUNTING, HEADER, Counter, Number
+from supervisors.team import Team
+
+HEADER = Header(job="j", team="counting", at=0, versions={}, settings={})
 
 
-def test_a_team_with_no_lean_runs_on_the_same_supervisor_and_actors():
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        run = subprocess.run(
-            [sys.executable, "-c", "from tests.counting import main; main()", "3", "20"],
-            cwd=folder,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
-            capture_output=True,
-            text=True,
-            start_new_session=True,
-            timeout=200,
-        )
-    assert run.returncode == 0, run.stderr
-    crash = "the odd agent raised ValueError: unlucky"
-    assert json.loads(run.stdout) == [[1, 2, 3], [*range(1, 13), crash]]
+class Number(Message):
+    value: int = 0
+
+
+COUNTING = Team(
+    read=Turn[Number, Number].model_validate_json,
+    begin=Number(),
+    fold=lambda state, turn: (*(state or ()), *turn.events),
+    route=lambda state, speaker, designated: "even" if speaker == "odd" else "odd",
+    rules=[lambda state: "counted" if len(state) > state[0].value else None],
+    revive=lambda state: None,
+)
+
+
+def answer(envelope):
+    number, role = Number(value=envelope.payload.value + 1), envelope.recipient
+    return Commit(run=envelope.run, cause=envelope.id, agent=role, payload=number, events=(number,))
 
 
 class Tray:
@@ -44,7 +45,7 @@ async def take_turns(log, turns):
     while len(answered) < turns and not tray.deliveries.empty():
         delivery = tray.deliveries.get_nowait()
         answered.append(delivery.envelope.id)
-        commit = await Counter().act(delivery.state, delivery.envelope)
+        commit = answer(delivery.envelope)
         for following in await supervisor.commit(log, commit):
             tray.send(following)
     await supervisor.close(log)

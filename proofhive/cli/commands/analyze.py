@@ -1,57 +1,31 @@
 """`proofhive analyze`."""
 
-import argparse
 import contextlib
 import json
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
-from actors.analyst.script import loading_cells
+from actors.system.announce import announce
+from actors.system.files import write_lines
 from messages.analyst.events import Opened
 from messages.analyst.state import State
 from messages.base import ProofhiveError
-from messages.kernel import CellRun
-from messages.notebook.events import NotebookCell
-from proofhive.cli.commands.describe import spelling
-from proofhive.cli.commands.prove import given_options, lasting
-from proofhive.cli.follow import Printer, printed
-from proofhive.cli.terminal import say
-from proofhive.jobs.folder import replace
-from proofhive.jobs.single import Followed, SingleRunJob, deliver, free_place
-from proofhive.notebooks.document import BLANK, as_text, assembled
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import (
+    add_data_file_flags,
+    add_kernel_job_flags,
+    given_options,
+    read_options,
+)
+from proofhive.cli.follow import JobPrinter, SingleRunView
+from proofhive.cli.terminal import show
+from proofhive.jobs.single import SingleRunJob
+from proofhive.notebooks.analysis import analysis_notebook
 from proofhive.render.results import spending
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import configure
 from proofhive.targets.data_files import confine, gather_inputs
-from proofhive.targets.lean import Selection
 from supervisors.analyst.outcome import AnalysisResult, outcome
-
-WORK = SingleRunJob
-
-
-def _notebook(state: State, found: AnalysisResult) -> dict[str, Any]:
-    assert state.described and state.executed
-    files = ", ".join(file.file for file in state.described.files)
-    steps = "\n".join(f"{n}. {as_text(step)}" for n, step in enumerate(found.plan, 1))
-    intro = f"# {as_text(found.question)}\n\nRun this in a folder with {as_text(files)}.\n\n{steps}"
-    closing = "\n\n".join(map(as_text, (found.sentence, *found.checked, *found.judged)))
-    loading, data = loading_cells(state.described.files)
-    ok, last = CellRun(status="ok"), f"No answer: {as_text(found.reason)}"
-    code = {
-        "loading": (loading, ok),
-        "data": (data, ok),
-        "analysis": (state.code, state.executed.run),
-    }
-    if found.status == "answered":
-        value = {"data": {"text/plain": repr(found.answer)}, "metadata": {}}
-        shown = CellRun(status="ok", outputs=({"output_type": "execute_result", **value},))
-        code["answer"], last = ("answer", shown), closing.strip()
-    cells = [
-        NotebookCell(id="question", type="markdown", source=intro),
-        *(NotebookCell(id=name, type="code", source=source) for name, (source, _) in code.items()),
-        NotebookCell(id="conclusion", type="markdown", source=last),
-    ]
-    return assembled(BLANK, cells, {name: run for name, (_, run) in code.items()})
 
 
 def _words(found: AnalysisResult) -> str:
@@ -65,11 +39,11 @@ def _words(found: AnalysisResult) -> str:
     return "\n".join(filter(None, [*lines, found.notebook and f"Notebook: {found.notebook}"]))
 
 
-class Shown(Followed):
+class AnalysisView(SingleRunView):
     def _save(self, state: State, found: AnalysisResult) -> str:
         """Links to the inputs lie beside the job's copy, so that it runs where it is."""
-        own = self.work.folder.path / "analysis" / "analysis.ipynb"
-        place = deliver(_notebook(state, found), own, self.work)
+        own = self.job.folder.path / "analysis" / "analysis.ipynb"
+        place = self.job.deliver(analysis_notebook(state, found), own)
         for each in state.task.inputs:
             with contextlib.suppress(OSError):
                 (own.parent / each.name).parent.mkdir(parents=True, exist_ok=True)
@@ -77,7 +51,7 @@ class Shown(Followed):
         return str(place)
 
     def conclude(self) -> bool:
-        printer, state = self.printer, self.work.state
+        printer, state = self.printer, self.job.state
         if not state:
             return False
         if state.ended in ("input", "kernel"):
@@ -88,27 +62,33 @@ class Shown(Followed):
                 found = found.model_copy(update={"notebook": self._save(state, found)})
         except ProofhiveError as error:
             printer.complain(str(error))
-        replace(self.work.folder.path / "result.json", [found.model_dump_json(indent=1)])
-        printer.show(found.model_dump_json() if printer.json else _words(found))
-        say(f"Job {found.job}: {spending(state.usage)}.")
+        write_lines(self.job.folder.path / "result.json", [found.model_dump_json(indent=1)])
+        show(found.model_dump_json() if printer.json else _words(found))
+        announce(f"Job {found.job}: {spending(state.usage)}.")
         return found.status == "answered"
 
 
-def run(flags: argparse.Namespace) -> int:
-    def job(printer: Printer) -> int:
-        question = flags.question.encode(errors="replace").decode().strip()
-        if not question or (len(question) < 200 and Path(question).is_file()):
-            raise ProofhiveError('The question comes first: proofhive analyze "QUESTION" FILE...')
-        options, inputs = given_options(flags), gather_inputs(flags.files)
-        config = configure(read_layers(options), "analyst", trust=flags.trust_base_url)
-        output = free_place(flags.output, overwrite=flags.overwrite)
-        task = {"question": question, "inputs": inputs, "spelling": spelling(flags)}
-        task["confinement"] = confine(unsafe=flags.unsafe_no_sandbox)
-        work = SingleRunJob.begin(
-            Selection(paths=tuple(each.name for each in inputs)), options, config,
-            out=lasting(flags.out), team="analyst", output=output, overwrite=flags.overwrite,
-        )  # fmt: skip
-        opening = Opened(job=work.folder.id, settings=config.settings, **task)
-        return printer.follow(Shown(printer, work), lambda: work.prepare(opening))
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("question", metavar="QUESTION")
+    add_data_file_flags(parser)
+    add_kernel_job_flags(parser, "analyst")
 
-    return printed(flags, job)
+
+def run(flags: Namespace) -> int:
+    printer = JobPrinter(flags)
+    question = flags.question.encode(errors="replace").decode().strip()
+    if not question or (len(question) < 200 and Path(question).is_file()):
+        raise ProofhiveError('The question comes first: proofhive analyze "QUESTION" FILE...')
+    inputs = gather_inputs(flags.files)
+    config = configure(read_layers(given_options(flags)), "analyst")
+    task = {"question": question, "inputs": inputs, "spelling": read_options(flags)}
+    confinement = confine(unsafe=flags.unsafe_no_sandbox)
+    places = {"out": flags.out, "output": flags.output, "overwrite": flags.overwrite}
+    job = SingleRunJob.create(config, [each.name for each in inputs], printer.complain, **places)
+    job.save_task(Opened, confinement=confinement, **task)
+    return printer.follow(job, AnalysisView)
+
+
+SUMMARY = "Answer a question about data files."
+EXAMPLES = 'proofhive analyze "Which region sold most?" sales.csv --provider openai --model ID'
+COMMAND = Command(Topic.DATA, SUMMARY, EXAMPLES, add_flags, run, AnalysisView)

@@ -1,13 +1,15 @@
 """`proofhive apply`: writes a job's proofs into the files here."""
 
-import argparse
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from actors.system.announce import announce
 from messages.base import ProofhiveError
 from messages.notices import FileSettled
-from proofhive.cli.commands.fetch import at_hand
-from proofhive.cli.terminal import say
-from proofhive.jobs import patches as edits
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_job_argument
+from proofhive.jobs import patches
+from proofhive.jobs.fetch import find_or_fetch
 from proofhive.jobs.folder import RECORD
 from proofhive.render.results import count
 from supervisors.prover.settled_files import latest_settlements, settlements
@@ -25,21 +27,31 @@ def _place(settled: FileSettled, in_place: bool) -> Path:
     return path
 
 
-def run(flags: argparse.Namespace) -> int:
-    folder = at_hand(flags.job, flags.dashboard)
+def add_flags(parser: ArgumentParser) -> None:
+    add_job_argument(parser)
+    parser.add_argument("--from", dest="dashboard", metavar="URL", help="as for `ray job submit`")
+
+
+def run(flags: Namespace) -> int:
+    folder = find_or_fetch(flags.job, flags.dashboard)
     in_place = folder.is_own and (folder.path / RECORD).exists() and not folder.record().in_ray_job
-    earlier = edits.versions(settlements(folder.log))
+    earlier = patches.versions(settlements(folder.log))
     written = failed = 0
     for settled in latest_settlements(folder.log):
         if settled.patched and not settled.row:
             try:
-                edits.write(settled, _place(settled, in_place), earlier)
+                patches.write(settled, _place(settled, in_place), earlier)
                 proofs = sum(result.closed for result in settled.results)
-                say(f"{settled.file} now has the job's {count(proofs, 'proof')}.")
+                announce(f"{settled.file} now has the job's {count(proofs, 'proof')}.")
                 written += 1
             except ProofhiveError as error:
-                say(str(error))
+                announce(str(error))
                 failed += 1
     if not written and not failed:
-        say(f"Job {folder.id} changes no file. Its results are in {folder.path}.")
+        announce(f"Job {folder.id} changes no file. Its results are in {folder.path}.")
     return 2 if failed else 0
+
+
+SUMMARY = "Put a job's proofs into the files."
+EXAMPLES = "proofhive apply JOB"
+COMMAND = Command(Topic.JOBS, SUMMARY, EXAMPLES, add_flags, run)

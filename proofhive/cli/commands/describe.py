@@ -1,50 +1,50 @@
 """`proofhive describe`: the Analyzer alone, with no Ray and no model."""
 
-import argparse
-import codecs
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from messages.analyst.tables import Column, Description, ReadOptions
+from actors.system.announce import announce
+from messages.analyst.tables import Column, Description
 from messages.base import ProofhiveError
-from proofhive.cli.terminal import say, show
+from messages.tactics import indent
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_data_file_flags, add_json_flag, read_options
+from proofhive.cli.terminal import show
 from proofhive.render.results import count
+from proofhive.render.tables import table
 from proofhive.targets.data_files import gather_inputs, need_extra
 
 
-def spelling(flags: argparse.Namespace) -> ReadOptions:
-    try:
-        encoding = flags.encoding and codecs.lookup(flags.encoding).name
-    except LookupError:
-        raise ProofhiveError(f"--encoding {flags.encoding} is not an encoding.") from None
-    return ReadOptions(decimal=flags.decimal, day_first=flags.day_first, encoding=encoding)
-
-
-def _column(column: Column, width: int) -> str:
+def _column(column: Column) -> tuple[str, str, str]:
     facts = [
         f"{column.min} to {column.max}" if column.min is not None else "",
         f"sum {column.sum}" if column.sum is not None else f"{column.distinct} distinct",
         ", ".join(map(repr, column.samples)) if column.type == "text" else "",
         f"{column.missing} missing" if column.missing else "",
     ]
-    return f"    {column.name:{width}}  {column.type:7}  {'; '.join(filter(None, facts))}"
+    return column.name, column.type, "; ".join(filter(None, facts))
 
 
 def _words(file: Description) -> str:
     lines = [f"{file.file} ({file.format})"]
-    for table in file.tables:
-        lines.append(f"  {table.name}: {count(table.rows, 'row')}")
-        width = max((len(column.name) for column in table.columns), default=0)
-        lines += (_column(column, width) for column in table.columns)
+    for each in file.tables:
+        lines.append(f"  {each.name}: {count(each.rows, 'row')}")
+        lines.append(indent(table(map(_column, each.columns)), "    "))
     if not file.tables:
         lines.append(f"  It begins: {file.excerpt[:200]!r}" if file.excerpt else "  It is empty.")
     return "\n".join(lines)
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    add_json_flag(parser)
+    add_data_file_flags(parser)
+
+
+def run(flags: Namespace) -> int:
     need_extra()
     from actors.tables.describe import describe
 
-    status, given = 0, spelling(flags)
+    status, given = 0, read_options(flags)
     for each in gather_inputs(flags.files):
         try:
             if not each.name.endswith(("-wal", "-shm")):
@@ -52,8 +52,13 @@ def run(flags: argparse.Namespace) -> int:
                 plain = {"tables": {"__all__": {"loading"}}}
                 show(file.model_dump_json(exclude=plain) if flags.json else _words(file))
                 for note in file.notes:
-                    say(f"{each.name}: {note}.")
+                    announce(f"{each.name}: {note}.")
         except ProofhiveError as error:
-            say(str(error))
+            announce(str(error))
             status = 2
     return status
+
+
+SUMMARY = "Show the tables, columns and types in data files."
+EXAMPLES = "proofhive describe sales.csv"
+COMMAND = Command(Topic.DATA, SUMMARY, EXAMPLES, add_flags, run)

@@ -1,8 +1,8 @@
 """`proofhive doctor`. It downloads nothing, and contacts no provider."""
 
-import argparse
 import os
 import platform
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -16,6 +16,8 @@ from lean_pool.project.toolchain import SOUND_FROM, NoLeanError, find_toolchain,
 from messages.base import ProofhiveError
 from messages.results import missing_checks
 from messages.settings import BackendChoice
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_setting_flags, given_options
 from proofhive.cli.terminal import show
 from proofhive.jobs.host import HostConnection
 from proofhive.settings.layers import read_layers
@@ -80,28 +82,32 @@ def _sandbox() -> str:
 
 
 def _models() -> str:
-    models = configure(read_layers({})).settings.models
+    models = configure(read_layers({}), "prover").settings.models
     named = dict.fromkeys(f"{m.id} from {m.provider} at {m.base_url}" for m in models.values())
     return ", ".join(named) or "none, so only the symbolic search runs; --provider adds one"
 
 
 def _team() -> str:
-    link = HostConnection.warm()
-    if link and not link.is_current:
+    host = HostConnection.warm()
+    if host and not host.is_current:
         return "up, but from another version, so it is not used; `proofhive up` replaces it"
     return (
-        f"up, as process {link.pid}" if link else "down; `proofhive up` makes `prove` start faster"
+        f"up, as process {host.pid}" if host else "down; `proofhive up` makes `prove` start faster"
     )
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    add_setting_flags(parser, "backend")
+
+
+def run(flags: Namespace) -> int:
     def single(name: str, check: Callable[[], str]) -> tuple[str, Callable[[], Iterable[Finding]]]:
         return name, lambda: [("ok", name, check())]
 
     checks = (
         single("Python", _python),
         single("Ray", _ray),
-        ("Lean", lambda: _lean(without_models(vars(flags)).backend)),
+        ("Lean", lambda: _lean(without_models(given_options(flags))[0].backend)),
         single("Folders", _folders),
         single("Sandbox", _sandbox),
         single("Model", _models),
@@ -116,3 +122,8 @@ def run(flags: argparse.Namespace) -> int:
             show(f"FAIL  {name:8} {error}")
             status = 2
     return status
+
+
+SUMMARY = "Show what was found, and how to mend what was not."
+EXAMPLES = "proofhive doctor"
+COMMAND = Command(Topic.SETUP, SUMMARY, EXAMPLES, add_flags, run)

@@ -1,22 +1,19 @@
 """`proofhive down`."""
 
-import argparse
-import shutil
+from argparse import Namespace
 
-from actors.system.processes import end_session
-from proofhive.cli.terminal import say
-from proofhive.jobs.host import HostConnection, record_path
-
-
-def stop(link: HostConnection) -> None:
-    """Its socket has just answered, so the session is still that host's."""
-    end_session(link.pid)
-    shutil.rmtree(link.folder, ignore_errors=True)
-    record_path().unlink(missing_ok=True)
+from actors.system.announce import announce
+from proofhive.cli.command import Command, Topic
+from proofhive.jobs.host import HostConnection
 
 
-def run(flags: argparse.Namespace) -> int:
-    if link := HostConnection.warm():
-        stop(link)
-    say("The team is down." if link else "No team was up.")
+def run(flags: Namespace) -> int:
+    if host := HostConnection.warm():
+        host.stop_warm()
+    announce("The team is down." if host else "No team was up.")
     return 0
+
+
+SUMMARY = "End the team that `up` started."
+EXAMPLES = "proofhive down"
+COMMAND = Command(Topic.SETUP, SUMMARY, EXAMPLES, lambda parser: None, run)

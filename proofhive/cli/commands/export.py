@@ -1,9 +1,9 @@
 """`proofhive export`: what a job tried, and what Lean said, from its log alone."""
 
-import argparse
 import contextlib
 import json
 import sys
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,13 @@ from messages.base import ProofhiveError
 from messages.chat import Reply
 from messages.events import ModelAsked
 from messages.prover import events as e
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_job_argument
 from proofhive.jobs.folder import JobFolder
 from supervisors.eventlog import read_header, read_turns
 from supervisors.prover.settled_files import latest_settlements
 from supervisors.prover.team import TEAM
+from supervisors.teams import spec_of
 
 
 def _records(event: e.Event, methods: dict[str, str]) -> Iterator[dict[str, Any]]:
@@ -63,9 +66,14 @@ def records(log: Path) -> Iterator[dict[str, Any]]:
         yield from ({"kind": "result", **result.model_dump()} for result in settled.results)
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    add_job_argument(parser)
+    parser.add_argument("--out", "-o", metavar="FILE", help="a new file, in place of stdout")
+
+
+def run(flags: Namespace) -> int:
     log = JobFolder.find(flags.job).log
-    if read_header(log).team != "prover":
+    if spec_of(read_header(log).team).team is not TEAM:
         raise ProofhiveError(f"{flags.job} holds no proofs to export; `proofhive report` shows it.")
     with contextlib.ExitStack() as files:
         out = (
@@ -76,3 +84,8 @@ def run(flags: argparse.Namespace) -> int:
         for record in records(log):
             out.write(json.dumps(record, ensure_ascii=False) + "\n")
     return 0
+
+
+SUMMARY = "Write a job's goals, prompts, candidates and verdicts as JSONL."
+EXAMPLES = "proofhive export JOB --out attempts.jsonl"
+COMMAND = Command(Topic.JOBS, SUMMARY, EXAMPLES, add_flags, run)

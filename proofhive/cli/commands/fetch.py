@@ -1,63 +1,28 @@
-"""`proofhive fetch`: copies a job's folder from a cluster, through Ray's job server."""
+"""`proofhive fetch`."""
 
-import argparse
-import contextlib
-import os
-import re
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 
 from messages.base import ProofhiveError
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_job_argument
 from proofhive.cli.terminal import show
-from proofhive.jobs.folder import FETCHED, JobFolder, jobs_folder
-from proofhive.jobs.host import python_path
+from proofhive.jobs.fetch import dashboard_address, fetch
 
 
-def _dashboard(given: str | None) -> str | None:
-    named = (os.environ.get(name, "") for name in ("RAY_API_SERVER_ADDRESS", "RAY_ADDRESS"))
-    return given or next((address for address in named if address.startswith("http")), None)
+def add_flags(parser: ArgumentParser) -> None:
+    add_job_argument(parser)
+    parser.add_argument("--out", metavar="DIR", help="keep it here")
+    parser.add_argument("--from", dest="dashboard", metavar="URL", help="as for `ray job submit`")
 
 
-def fetch(job: str, dashboard: str, out: str | None = None) -> JobFolder:
-    jobs_folder().mkdir(parents=True, exist_ok=True)
-    if out and Path(out).exists() and any(Path(out).iterdir()):
-        raise ProofhiveError(f"{out} is not empty; choose another --out.")
-    with tempfile.TemporaryDirectory(dir=jobs_folder().parent) as scratch:
-        run = subprocess.run(
-            [sys.executable, "-P", "-m", "proofhive.jobs.download", "--", dashboard, job, scratch],
-            env=os.environ | {"PYTHONPATH": python_path()},
-            capture_output=True,
-            text=True,
-        )
-        if run.returncode:
-            why = run.stderr.strip().rpartition("\n")[2]
-            raise ProofhiveError(f"{job} cannot be fetched from {dashboard}: {why}")
-        name = JobFolder.find(scratch).id
-        if not re.fullmatch(r"\w[\w-]*", name):
-            raise ProofhiveError(f"What came from {dashboard} is not a job's folder.")
-        place = Path(out).absolute() if out else jobs_folder() / name
-        if not out and place.exists() and not (place / FETCHED).exists():
-            return JobFolder.find(name)  # This machine is the cluster's head.
-        Path(scratch, FETCHED).touch()
-        shutil.copytree(scratch, place, dirs_exist_ok=True)
-    return JobFolder(name, place)
-
-
-def at_hand(job: str, given: str | None) -> JobFolder:
-    """The job here or, if there is none or the user names a cluster, from there."""
-    dashboard = _dashboard(given)
-    if not given and dashboard:
-        with contextlib.suppress(ProofhiveError):
-            return JobFolder.find(job)
-    return fetch(job, dashboard) if dashboard else JobFolder.find(job)
-
-
-def run(flags: argparse.Namespace) -> int:
-    dashboard = _dashboard(flags.dashboard)
+def run(flags: Namespace) -> int:
+    dashboard = dashboard_address(flags.dashboard)
     if not dashboard:
         raise ProofhiveError("Give the cluster's address as for `ray job submit`: --from URL.")
     show(str(fetch(flags.job, dashboard, flags.out).path))
     return 0
+
+
+SUMMARY = "Copy a job's folder from a cluster."
+EXAMPLES = "proofhive fetch JOB --from http://127.0.0.1:8265"
+COMMAND = Command(Topic.JOBS, SUMMARY, EXAMPLES, add_flags, run)

@@ -1,17 +1,21 @@
 """`proofhive holes`: one checker in this process, with no Ray."""
 
-import argparse
 import json
+from argparse import ArgumentParser, Namespace
 
+from actors.system.announce import announce
 from messages.lean import Hole
+from messages.settings import Group
 from messages.tactics import indent
 from messages.targets import Target
-from proofhive.cli.commands.prove import selected
-from proofhive.cli.terminal import say, show
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
+from proofhive.cli.terminal import show
 from proofhive.render.results import count
 from proofhive.settings.resolve import without_models
 from proofhive.targets.holes import surveyed
-from proofhive.targets.lean import TargetFinder, wanted_files
+from proofhive.targets.lean import TargetFinder, source_files
+from proofhive.targets.selection import Selection
 
 
 def _show(target: Target, hole: Hole, as_json: bool) -> None:
@@ -26,20 +30,34 @@ def _show(target: Target, hole: Hole, as_json: bool) -> None:
         show("\n".join([f"{place}: {hole.declaration}{obstacle}", *goals]))
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH[:LINE]")
+    add_json_flag(parser)
+    add_setting_flags(parser, Group.LEAN, Group.ROWS)
+
+
+def run(flags: Namespace) -> int:
     complaints, found = [], 0
 
     def complain(message: str) -> None:
         complaints.append(message)
-        say(message)
+        announce(message)
 
-    settings = without_models(vars(flags))
-    finder = TargetFinder(selected(flags, flags.paths), settings.backend, complain)
-    for target, _, holes, said in surveyed(finder.targets(wanted_files(flags.paths, complain))):
+    settings, options = without_models(given_options(flags))
+    finder = TargetFinder(Selection.of(flags.paths, options), settings.backend, complain)
+    targets = finder.targets(source_files(flags.paths, complain))
+    for target, _, holes, said in surveyed(targets, settings):
         for message in said:
             complain(message)
         for hole in holes.values():
             _show(target, hole, flags.json)
         found += len(holes)
-    say(f"{count(found, 'hole')}.")
+    announce(f"{count(found, 'hole')}.")
     return 2 if complaints else 0
+
+
+SUMMARY = "List the holes of files and folders, with their goals."
+EXAMPLES = """\
+proofhive holes
+proofhive holes Main.lean --json"""
+COMMAND = Command(Topic.LEAN, SUMMARY, EXAMPLES, add_flags, run)

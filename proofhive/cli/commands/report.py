@@ -1,12 +1,15 @@
 """`proofhive report`."""
 
-import argparse
 import sys
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from actors.system.files import write_lines
 from messages.base import ProofhiveError
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_job_argument
 from proofhive.cli.terminal import plain, show
-from proofhive.jobs.folder import JobFolder, replace
+from proofhive.jobs.folder import JobFolder
 from proofhive.reports.data import gather
 from proofhive.reports.page import as_html
 from proofhive.reports.tables import as_csv, as_markdown
@@ -14,7 +17,14 @@ from proofhive.reports.tables import as_csv, as_markdown
 FORMATS = {"html": as_html, "md": as_markdown, "csv": as_csv}
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    add_job_argument(parser)
+    add = parser.add_argument
+    add("--out", "-o", metavar="FILE", help="or - (default: report.html in the job's folder)")
+    add("--format", choices=list(FORMATS), help="by default, as the file's name says")
+
+
+def run(flags: Namespace) -> int:
     folder, given = JobFolder.find(flags.job), Path(flags.out or "")
     form = flags.format or given.suffix[1:].lower() or "html"
     if form not in FORMATS:
@@ -27,6 +37,13 @@ def run(flags: argparse.Namespace) -> int:
     if place.is_dir():
         place /= f"report.{form}"
     # Without the mark, Excel takes the text for Windows-1252.
-    replace(place, ["\ufeff" * (form == "csv") + text.rstrip("\n")])
+    write_lines(place, [("\ufeff" if form == "csv" else "") + text.rstrip("\n")])
     show(str(place))
     return 0
+
+
+SUMMARY = "Make a page, or a table, of a job or a sweep."
+EXAMPLES = """\
+proofhive report JOB
+proofhive report JOB --out results.csv"""
+COMMAND = Command(Topic.JOBS, SUMMARY, EXAMPLES, add_flags, run)

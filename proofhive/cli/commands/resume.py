@@ -1,33 +1,28 @@
 """`proofhive resume`."""
 
-import argparse
-from importlib import import_module
+from argparse import ArgumentParser, Namespace
 
-from proofhive.cli.follow import Printer, printed
+from messages.settings import Group
+from proofhive.cli.command import Command, Topic, command_named
+from proofhive.cli.flags import add_job_argument, add_job_flags, add_setting_flags, given_options
+from proofhive.cli.follow import JobPrinter
 from proofhive.jobs.folder import JobFolder
-from proofhive.jobs.host import in_ray_job
-from proofhive.settings.layers import checked
 
 
-def run(flags: argparse.Namespace) -> int:
-    def job(printer: Printer) -> int:
-        folder = JobFolder.find(flags.job)
-        command = import_module(f"proofhive.cli.commands.{folder.record().command}")
-        work = command.WORK.again(folder, trust=flags.trust_base_url)
-        given = {"max_cost": flags.max_cost, "max_tokens": flags.max_tokens}
-        limits = checked({name: v for name, v in given.items() if v is not None}, "--<flag>")
-        if limits and not work.record.is_sweep:
-            printer.complain("Only a sweep can be given a new budget.")
-            return 2
-        changes = {
-            "write": work.record.write or flags.write,
-            "checkers": flags.jobs or work.record.checkers,
-            "in_ray_job": work.record.in_ray_job or in_ray_job(),
-            "settings": work.record.settings.with_calls(**limits),
-            "finished": False,
-        }
-        work.record = work.record.model_copy(update=changes)
-        view = command.Shown(printer, work)
-        return printer.follow(view, lambda: work.prepare_again(printer.complain))
+def add_flags(parser: ArgumentParser) -> None:
+    add_job_argument(parser)
+    add_job_flags(parser, out=False, write=True)
+    add_setting_flags(parser, Group.PARALLEL, Group.BUDGET, "trust_base_url")
 
-    return printed(flags, job)
+
+def run(flags: Namespace) -> int:
+    printer, folder = JobPrinter(flags), JobFolder.find(flags.job)
+    view = command_named(folder.record().command).view
+    assert view
+    job = view.job_type.resumed(folder, given_options(flags), printer.complain, write=flags.write)
+    return printer.follow(job, view)
+
+
+SUMMARY = "Go on with a job from its log, and report all of it."
+EXAMPLES = "proofhive resume JOB --write"
+COMMAND = Command(Topic.JOBS, SUMMARY, EXAMPLES, add_flags, run)

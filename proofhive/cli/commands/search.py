@@ -1,29 +1,41 @@
 """`proofhive search`."""
 
-import argparse
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from lean_pool.project.sources import Projects, read_text
+from actors.system.announce import announce
 from messages.base import ProofhiveError
 from messages.notices import Lemmas
 from messages.orders import Lookup
+from messages.settings import Group
 from messages.tactics import indent
-from messages.targets import Target
-from proofhive.cli.terminal import say, show
-from proofhive.jobs.host import HostConnection
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
+from proofhive.cli.terminal import show
+from proofhive.client.arguments import single_target
+from proofhive.client.client import Client
 from proofhive.settings.resolve import without_models
-from proofhive.targets.lean import split_line
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("query", nargs="*", metavar="QUERY", help="without one, it goes by the hole's goal")
+    add("--at", required=True, metavar="FILE[:LINE]", help="the hole")
+    add("--count", type=int, default=15, metavar="N", help="the most to list (default: 15)")
+    add_json_flag(parser)
+    add_setting_flags(parser, Group.LEAN)
+
+
+def run(flags: Namespace) -> int:
     if not 1 <= flags.count <= 1000:
         raise ProofhiveError("--count should be from 1 to 1000.")
-    path, line = split_line(flags.at)
-    text, settings = read_text(path), without_models(vars(flags))
-    with HostConnection.open(1) as link:
-        source = Projects(settings.backend).source(path, text)
-        target = Target(file=str(path), source=source, lines=() if line is None else (line,))
-        notices = link.ask(Lookup(target=target, query=" ".join(flags.query), count=flags.count))
-    lemmas = [x for notice in notices if isinstance(notice, Lemmas) for x in notice.lemmas]
+    settings, options = without_models(given_options(flags))
+    with Client() as client:
+        host = client.host("prover", 1)
+        target = single_target(Path(flags.at), options, pin=False)
+        query = " ".join(flags.query)
+        order = Lookup(target=target, query=query, count=flags.count, settings=settings)
+        lemmas = host.ask(order, Lemmas).lemmas
     for lemma in lemmas:
         if flags.json:
             show(lemma.model_dump_json(include={"name", "type", "doc", "score", "rests_on_sorry"}))
@@ -31,5 +43,12 @@ def run(flags: argparse.Namespace) -> int:
             warning = "  -- rests on a `sorry`" if lemma.rests_on_sorry else ""
             show(f"{lemma.name}{warning}\n{indent(lemma.type, '    ')}")
     if not lemmas:
-        say("No lemma matches.")
+        announce("No lemma matches.")
     return 0 if lemmas else 1
+
+
+SUMMARY = "Find lemmas that are visible at a hole."
+EXAMPLES = """\
+proofhive search --at Main.lean:12
+proofhive search reverse append --at Main.lean"""
+COMMAND = Command(Topic.LEAN, SUMMARY, EXAMPLES, add_flags, run)

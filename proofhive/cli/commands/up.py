@@ -1,28 +1,47 @@
 """`proofhive up`."""
 
-import argparse
+from argparse import ArgumentParser, Namespace
 
 from filelock import FileLock
 
+from actors.system.announce import announce
 from messages.base import ProofhiveError
+from messages.notices import Ready
 from messages.orders import Ping
-from proofhive.cli.commands.down import stop
-from proofhive.cli.terminal import say
+from messages.settings import Group
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_address_flag, add_setting_flags, given_options
 from proofhive.jobs.host import HostConnection, record_path
+from proofhive.settings.resolve import without_models
 
 
-def run(flags: argparse.Namespace) -> int:
+def add_flags(parser: ArgumentParser) -> None:
+    idle = "end it after this long without work (default: 60)"
+    parser.add_argument("--idle", type=float, default=60, metavar="MINUTES", help=idle)
+    add_address_flag(parser)
+    add_setting_flags(parser, Group.PARALLEL)
+
+
+def run(flags: Namespace) -> int:
     if not flags.idle > 0:
         raise ProofhiveError("--idle should be greater than 0.")
+    _, options = without_models(given_options(flags))
     record_path().parent.mkdir(parents=True, exist_ok=True)
     with FileLock(record_path().with_suffix(".lock")):
         if warm := HostConnection.warm():
             if warm.is_current and warm.address == flags.address:
-                say("The team is already up.")
+                announce("The team is already up.")
                 return 0
-            stop(warm)
-        with HostConnection.start(flags.jobs, 60 * flags.idle, flags.address) as link:
-            link.ask(Ping())
-            link.leave_running()
-    say(f"The team is up until `proofhive down`, or until it has been idle for {flags.idle:g} min.")
+            warm.stop_warm()
+        with HostConnection.start("prover", options.jobs, flags.address, 60 * flags.idle) as host:
+            host.ask(Ping(), Ready)
+            host.leave_running()
+    announce(
+        f"The team is up until `proofhive down`, or until it has been idle for {flags.idle:g} min."
+    )
     return 0
+
+
+SUMMARY = "Keep the team running, so that `prove` starts at once."
+EXAMPLES = "proofhive up --idle 120"
+COMMAND = Command(Topic.SETUP, SUMMARY, EXAMPLES, add_flags, run)

@@ -1,25 +1,30 @@
 """`proofhive verify`."""
 
-import argparse
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from lean_pool.project.sources import Projects, read_text
+from actors.system.announce import announce
 from messages.results import missing_checks
-from proofhive.cli.terminal import say, show
-from proofhive.jobs.verify import verify
-from proofhive.settings.resolve import without_models
+from messages.settings import Group
+from proofhive.cli.command import Command, Topic
+from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
+from proofhive.cli.terminal import show
+from proofhive.client.client import Client
 
 
-def run(flags: argparse.Namespace) -> int:
-    original = Path(flags.original)
-    text, candidate = read_text(original), read_text(Path(flags.candidate))
-    settings = without_models(vars(flags))
-    source = Projects(settings.backend).source(original, text)
-    verdict = verify(str(original), source, candidate, settings)
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("original", metavar="ORIGINAL", help="the file with the holes")
+    parser.add_argument("candidate", metavar="CANDIDATE", help="the same file, with proofs")
+    add_json_flag(parser)
+    add_setting_flags(parser, Group.LEAN, Group.POLICY)
+
+
+def run(flags: Namespace) -> int:
+    verdict = Client().verify(Path(flags.original), Path(flags.candidate), **given_options(flags))
     if verdict.accepted and (missing := missing_checks(verdict.checks)):
-        say(missing)
+        announce(missing)
     if not verdict.sandboxed:
-        say("bubblewrap was not found, so Lean read the candidate outside a sandbox.")
+        announce("bubblewrap was not found, so Lean read the candidate outside a sandbox.")
     if flags.json:
         show(verdict.model_dump_json())
     elif verdict.accepted:
@@ -28,3 +33,8 @@ def run(flags: argparse.Namespace) -> int:
     else:
         show(f"{flags.candidate}: rejected: {verdict.reason}")
     return 0 if verdict.accepted else 1
+
+
+SUMMARY = "Check a file of proofs that came from anywhere."
+EXAMPLES = "proofhive verify Main.lean FromAnAgent.lean"
+COMMAND = Command(Topic.LEAN, SUMMARY, EXAMPLES, add_flags, run)

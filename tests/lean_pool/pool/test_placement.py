@@ -2,8 +2,9 @@ from collections import Counter
 
 import pytest
 
+from actors.runtime.calls import Node
 from lean_pool.pool.mirror import Mirror
-from lean_pool.pool.placement import Node, plan
+from lean_pool.pool.placement import plan
 from messages.base import ProofhiveError
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from messages.base import ProofhiveError
 from messages.notices import FileSettled
-from proofhive.jobs import patches as edits
+from proofhive.jobs import patches
 from tests.command import ROOT, objects
 
 SWAP = "theorem swap (m n : Nat) : m * n = n * m := by\n  sorry\n"
@@ -203,7 +203,7 @@ def test_a_file_that_changed_meanwhile_is_not_written(tmp_path):
     path.write_text("edited")
     names = {"target": 0, "file": "A.lean", "path": str(path), "module": "A"}
     with pytest.raises(ProofhiveError, match=r"A\.lean changed during the run"):
-        edits.write(FileSettled(**names, results=(), original="sorry", patched="rfl"), path)
+        patches.write(FileSettled(**names, results=(), original="sorry", patched="rfl"), path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["edited"]
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import proofhive
 from proofhive import ProofhiveError
-from proofhive.client.arguments import Options
-from proofhive.settings.layers import Options as AllOptions
+from proofhive.client.options import Options
+from proofhive.settings.options import CallOptions
 
 SWAP = "theorem swap (m n : Nat) : m * n = n * m := by sorry"
 HARD = "theorem hard (a b c : Nat) (h : a ^ 3 + b ^ 3 = c ^ 3) : a * b * c = 0 := sorry"
@@ -82,6 +82,8 @@ def test_a_candidate_that_loops_overflows_or_eats_memory_costs_only_itself(clien
     ]
     checks = client.check(text, tried, allow_native=True, timeout=4, memory_mb=500)
     assert [check.solved for check in checks] == [False, False, False, True]
+    assert [check.reason for check in checks[:3]] == ["timeout", "crash", "crash"]
+    assert checks[2].message == "Lean passed its memory limit of 500 MB"
 
 
 def test_verify(client):
@@ -90,7 +92,10 @@ def test_verify(client):
     assert not refused and refused.reason == "`swap` no longer means what it did"
 
 
-def test_the_async_twin_has_every_method(client):
+def test_the_async_twin_has_every_method(client, tmp_path):
+    (tmp_path / "A.lean").write_text("example : 1 = 1 := sorry")
+    arms = [{"name": "skip", "tries": ["skip"]}, {"name": "rfl"}]
+
     async def use():
         async with proofhive.AsyncClient(tries=["rfl"], search=False) as twin:
             job = await twin.submit(HARD, search=True, timeout=300)
@@ -104,6 +109,8 @@ def test_the_async_twin_has_every_method(client):
                 twin.verify(SWAP, SWAP),
             )
             many = [each.row async for each in twin.prove_many([SWAP, SWAP])]
+            swept = await twin.sweep({"targets": [str(tmp_path / "A.lean")], "arms": arms})
+            assert [arm.solved for arm in swept.arms] == [0, 1]
             return proved.proof, [check.solved for check in checks], verdict.accepted, sorted(many)
 
     assert asyncio.run(use()) == ("rfl", [False, True], False, [1, 2])
@@ -121,5 +128,5 @@ asyncio.run(cell())
 
 
 def test_every_setting_and_every_exported_name_is_typed_and_there():
-    assert AllOptions.model_fields.keys() <= Options.__annotations__.keys()
+    assert CallOptions.model_fields.keys() == Options.__annotations__.keys()
     assert [getattr(proofhive, name).__name__ for name in proofhive.__all__] == proofhive.__all__

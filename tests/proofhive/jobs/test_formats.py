@@ -2,11 +2,12 @@
 
 import pytest
 
+from messages.analyst.events import Opened as AnalysisOpened
+from messages.notebook.events import Opened as NotebookOpened
 from messages.results import Result
 from messages.sweeps import Plan
 from proofhive.jobs.folder import JobFolder
 from proofhive.sweeps.spec import read_spec
-from supervisors.team import read_opening
 from tests.command import ROOT, objects
 
 ONE = ROOT / "tests/formats/1"
@@ -37,8 +38,7 @@ def test_results_targets_tasks_and_specs_keep_every_field(cold):
     assert "verdict" in {each["kind"] for each in objects(cold("export", ONE / "prove").stdout)}
     assert cold("compare", ONE / "sweep/cells", "--baseline", "none").stdout.startswith("BEATS")
     assert len(Plan.model_validate_json((ONE / "sweep/plan.json").read_text()).arms) == 2
-    assert (
-        read_opening("analyst", (ONE / "analyze/task.json").read_text()).question == "Total units?"
-    )
-    assert read_opening("notebook", (ONE / "notebook/task.json").read_text()).cells[0].id == "a"
+    analysis, notebook = ((ONE / job / "task.json").read_text() for job in ("analyze", "notebook"))
+    assert AnalysisOpened.model_validate_json(analysis).question == "Total units?"
+    assert NotebookOpened.model_validate_json(notebook).cells[0].id == "a"
     assert read_spec(ONE / "sweep.toml", {}).seeds == (1, 2, 3, 4)

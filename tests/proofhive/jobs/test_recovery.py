@@ -83,7 +83,7 @@ def test_json_logs_carry_the_run_ids(hive):
 
 
 def test_a_terminal_gets_a_live_line(hive, server):
-    shown = r"\| 1 hole done, 1 in hand, \$0"
+    shown = r"━.* 1 hole done, 1 in hand, \$0"
     hive.write("A.lean", TWO)
     server.script = [Silence()]
     ours, theirs = pty.openpty()
@@ -95,9 +95,9 @@ def test_a_terminal_gets_a_live_line(hive, server):
     )
     seen = ""
     try:
-        while not re.search(shown, seen) and len(seen) < 8000:
+        while not re.search(shown, seen) and len(seen) < 800_000:
             seen += os.read(ours, 4096).decode(errors="replace")
     finally:
         process.kill()
         process.wait()
-    assert re.search(shown, seen) and "\r00:0" in seen
+    assert re.search(shown, seen) and re.search(r"\r.*0:00:\d\d", seen)

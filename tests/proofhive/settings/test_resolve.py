@@ -17,7 +17,7 @@ def config(tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             for name, value in dict(env).items():
                 patch.setenv(name, value)
-            return configure(read_layers(dict(flags)), trust=trust)
+            return configure(read_layers(dict(flags, trust_base_url=trust)), "prover")
 
     return config
 
@@ -99,7 +99,7 @@ def test_nor_by_interpolation(config):
 @pytest.mark.parametrize(
     ("given", "sentence"),
     [
-        ({"flags": {"timeout": -1}}, r"^--timeout should be greater than 0\.$"),
+        ({"flags": {"timeout": -1}}, r"^timeout should be greater than 0\.$"),
         ({"flags": {"provider": "opnai"}}, "'opnai' is not a provider; choose none, openai,"),
         ({"flags": {"model": "gpt"}}, "A model was named, but no provider"),
         ({"flags": OPENAI}, "The provider openai needs a key: set OPENAI_API_KEY."),

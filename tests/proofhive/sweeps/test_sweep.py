@@ -169,12 +169,12 @@ def test_ten_thousand_cells_open_a_page_at_a_time_and_names_stay_text(cold, page
     cells = [
         SweepCell(
             arm=plan.arms[arm].name,
-            target=names[aim],
+            target=names[target],
             seed=seed,
-            outcome="solved" if aim % (3 - arm) else "no_progress",
+            outcome="solved" if target % (3 - arm) else "no_progress",
             reason=HOSTILE,
         )
-        for arm, aim, seed in plan.order()
+        for arm, target, seed in plan.order()
     ]
     lines = [Header(job="j", team="prover", at=0, versions={}, settings={})]
     lines += [Note(at=0, event=event) for event in (plan, *cells)]

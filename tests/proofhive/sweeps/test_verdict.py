@@ -81,7 +81,7 @@ def test_arms_are_interleaved_and_the_order_follows_the_seed():
     assert order == list(plan.order()) and len(set(order)) == 120
     assert all(order[n][1:] == order[n + 1][1:] for n in range(0, 120, 2))
     assert {arm for arm, _, _ in order[::2]} == {0, 1}
-    assert [aim for _, aim, _ in order[:60]] != [aim for _, aim, _ in order[60:]]
+    assert [target for _, target, _ in order[:60]] != [target for _, target, _ in order[60:]]
 
 
 @pytest.mark.parametrize(

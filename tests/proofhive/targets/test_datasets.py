@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lean_pool.project.sources import check_text
 from messages.base import ProofhiveError
-from proofhive.render.results import pass_at
+from proofhive.sweeps.statistics import pass_at
 from proofhive.sweeps.targets import questions
 from proofhive.targets import datasets
 from tests.command import objects
@@ -144,5 +144,5 @@ def test_the_names_inside_an_expected_answer_stay_as_they_were_written(tmp_path)
     (tmp_path / "a.csv").write_text("a\n1\n")
     row = {"Question": "Totals?", "File": "a.csv", "Answer": {"Nord Est": 1}}
     (tmp_path / "q.jsonl").write_text(json.dumps(row))
-    (aim,) = questions(tmp_path / "q.jsonl", pytest.fail)
-    assert aim.expected == {"Nord Est": 1}
+    (target,) = questions(tmp_path / "q.jsonl", pytest.fail)
+    assert target.expected == {"Nord Est": 1}

@@ -1,0 +1,79 @@
+"""Typed calls between actors. Nothing here needs Ray: `actor.py` does all this with it."""
+
+import asyncio
+import traceback
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Address(Generic[T]):
+    """An actor's name, with the type of the object that it hosts."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    cores: int
+    memory_mb: float
+    hostname: str = ""
+
+
+@dataclass(frozen=True)
+class Placement:
+    title: str
+    """What `ps` and Ray's dashboard call the actor."""
+    node: str | None = None
+    """By default, the caller's."""
+    cores: int = 0
+    """Reserved for it."""
+
+
+class Runtime(Protocol):
+    def proxy(self, address: Address[T]) -> T:
+        """A stand-in whose async methods run in the actor. Calls may arrive in any order.
+
+        Cancelling the caller cancels the method. ActorLostError: the actor is gone for good.
+        """
+
+    def spawn(self, name: str, build: Callable[["Runtime"], object], where: Placement) -> None:
+        """Start an actor that hosts what `build` makes. If it dies, it is built again."""
+
+    async def heartbeat(self, name: str) -> str:
+        """Empty at first, and a new value after each restart."""
+
+    def restart(self, name: str) -> None: ...
+
+    def nodes(self) -> list[Node]:
+        """Those that are alive, the caller's first."""
+
+
+class Background:
+    """Calls that nobody waits for. The failure of one goes to `on_failure`."""
+
+    def __init__(
+        self, on_failure: Callable[[BaseException], None] = traceback.print_exception
+    ) -> None:
+        self._on_failure = on_failure
+        self._tasks: set[asyncio.Task[object]] = set()
+
+    def start(self, call: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        task = asyncio.create_task(call)
+        self._tasks.add(task)
+        task.add_done_callback(self._finish)
+        return task
+
+    def _finish(self, task: asyncio.Task[object]) -> None:
+        self._tasks.remove(task)
+        if not task.cancelled() and (error := task.exception()):
+            self._on_failure(error)
+
+
+def last_line(error: BaseException) -> str:
+    """Ray puts a traceback before the text of an error that crosses from another process."""
+    return str(error).strip().rpartition("\n")[2]

@@ -1,0 +1,165 @@
+"""The worker's requests, each with the type of its answer. `worker/Main.lean` has the other side.
+
+A request's `op` is the name of its class in lower case.
+"""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, get_args
+
+from pydantic import TypeAdapter
+
+from messages import lean
+
+AnswerT = TypeVar("AnswerT")
+Json = dict[str, Any]
+State = int | tuple[str, tuple[int, int]]
+"""A goal that `Run` saved; or a file's key, with the numbers of a hole and of one of its goals."""
+
+
+@functools.cache
+def _snake(key: str) -> str:
+    return re.sub("(?=[A-Z])", "_", key).lower()
+
+
+def _snake_keys(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_snake_keys(item) for item in value]
+    if isinstance(value, dict):
+        return {_snake(key): _snake_keys(item) for key, item in value.items()}
+    return value
+
+
+@functools.cache
+def _adapter(base: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(get_args(base)[0])
+
+
+@dataclass
+class Call(Generic[AnswerT]):
+    def answer(self, result: Any) -> AnswerT:
+        (base,) = vars(type(self))["__orig_bases__"]
+        answer: AnswerT = _adapter(base).validate_python(_snake_keys(result))
+        return answer
+
+
+@dataclass
+class Open(Call[Json]):
+    key: str
+    source: Json
+    base: str | None
+    last: int | None
+
+
+@dataclass
+class Imports(Call[dict[str, list[str]]]):
+    key: str
+
+
+@dataclass
+class Index(Call[Any]):
+    key: str
+    cache: str
+
+
+@dataclass
+class Close(Call[None]):
+    key: str
+
+
+class Release(Call[None]):
+    pass
+
+
+@dataclass
+class AtGoal(Call[AnswerT]):
+    state: State
+
+
+@dataclass
+class Run(AtGoal[Any]):
+    tactics: Sequence[str]
+    limits: Json
+    milliseconds: int
+    keep: bool = False
+    detailed: bool = False
+    first: bool = False
+
+
+@dataclass
+class Parses(AtGoal[list[str]]):
+    tactics: Sequence[str]
+
+
+class Key(AtGoal[int]):
+    pass
+
+
+class Shape(AtGoal[lean.Shape]):
+    pass
+
+
+@dataclass
+class Premises(AtGoal[list[lean.Lemma]]):
+    count: int
+    detailed: bool
+
+
+@dataclass
+class Find(AtGoal[list[lean.Lemma]]):
+    query: str
+    count: int
+
+
+@dataclass
+class Precedents(AtGoal[list[lean.Precedent]]):
+    count: int
+
+
+class Definitions(AtGoal[list[str]]):
+    pass
+
+
+class Conjectures(AtGoal[list[str]]):
+    pass
+
+
+@dataclass
+class Counterexample(AtGoal[Json | None]):
+    count: int
+    limits: Json
+
+
+@dataclass
+class Salvage(AtGoal[str | None]):
+    text: str
+    limits: Json
+
+
+@dataclass
+class Load(Call[None]):
+    source: Json
+
+
+@dataclass
+class Verify(Call[Json]):
+    source: Json
+    text: str
+    policy: Json
+
+
+@dataclass
+class Patch(Call[Json]):
+    source: Json
+    text: str
+    policy: Json
+    patches: list[Json]
+    brief: bool
+
+
+@dataclass
+class Refute(Call[Json]):
+    source: Json
+    claims: list[Json]

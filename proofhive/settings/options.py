@@ -1,0 +1,150 @@
+"""The settings as users write them: one flat list, in which each has one name."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from messages.base import ProofhiveError
+from messages.providers import ADDRESSES
+from messages.settings import (
+    Calls,
+    Group,
+    Limits,
+    Policy,
+    Presentation,
+    RunSettings,
+    Section,
+    setting,
+)
+
+
+class RoleChoice(Section):
+    provider: str | None = None
+    model: str | None = None
+
+
+class Choices(Section):
+    """Those from which a job's models, templates and pool are worked out."""
+
+    jobs: int | None = setting(
+        None,
+        Group.PARALLEL,
+        "N",
+        "Lean checkers or kernels; by default as many as cores and memory allow",
+        ge=1,
+        le=4096,
+    )
+    provider: str | None = setting(
+        None, Group.PROVIDER, "NAME", f"whose models to use: none, {', '.join(ADDRESSES)}"
+    )
+    base_url: str | None = setting(None, Group.PROVIDER, "URL", "the provider's address")
+    model: str | None = setting(None, Group.MODEL, "ID", "the model for every role")
+    roles: dict[str, RoleChoice] = setting(
+        {}, Group.MODEL, "ROLE=[PROVIDER:]ID", "another model for one role", flag="--role"
+    )
+    prompts: str | None = setting(
+        None, Group.MODEL, "DIR", "a folder of templates that replace the built-in ones"
+    )
+
+
+class SharedOptions(Policy, Limits, Calls, Choices, RunSettings):
+    """Those that a variable or a file can give too."""
+
+
+class RowOptions(Section):
+    project: str | None = setting(
+        None, Group.ROWS, "DIR", "the Lake project that has the rows' imports"
+    )
+    header: str = setting("", Group.ROWS, "TEXT", "imports for the rows that have none")
+    split: str | None = setting(None, Group.ROWS, "NAME", "take only the rows of this split")
+
+
+class CallOptions(RowOptions, SharedOptions):
+    """Those of a command or a Python call."""
+
+    attempts: int = setting(
+        1, Group.ATTEMPTS, "K", "independent attempts per row, for pass@k", ge=1, le=1024
+    )
+    trust_base_url: bool = setting(
+        False, Group.PROVIDER, "", "send your key to an address that a project or a job names"
+    )
+
+
+class Declaration(NamedTuple):
+    name: str
+    field: FieldInfo
+    shown: Presentation
+
+    @property
+    def flag(self) -> str | None:
+        if self.shown.flag != "":
+            return self.shown.flag
+        name = self.name.replace("_", "-")
+        return f"--no-{name}" if self.field.default is True else f"--{name}"
+
+    @property
+    def is_list(self) -> bool:
+        return get_origin(self.field.annotation) is tuple
+
+    @property
+    def is_table(self) -> bool:
+        return get_origin(self.field.annotation) is dict
+
+    @property
+    def help(self) -> str:
+        kinds = (self.field.annotation, *get_args(self.field.annotation))
+        choices = [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
+        listed = f": {', '.join(choices)}" if choices else ""
+        return f"{self.field.description}{listed}"
+
+
+def declarations(model: type[Section] = CallOptions) -> Iterator[Declaration]:
+    for name, field in model.model_fields.items():
+        (shown,) = (each for each in field.metadata if isinstance(each, Presentation))
+        yield Declaration(name, field, shown)
+
+
+def _spelled(spelling: str, name: str) -> str:
+    return (
+        spelling.replace("<flag>", name.replace("_", "-"))
+        .replace("<VARIABLE>", name.upper())
+        .replace("<key>", name)
+    )
+
+
+def _unknown(name: str, model: type[Section]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, model.model_fields, 1)
+    return f"did you mean {close[0]}?" if close else f"those are {', '.join(model.model_fields)}."
+
+
+def checked(
+    values: Mapping[str, Any],
+    spelling: str = "<key>",
+    model: type[SharedOptions] = SharedOptions,
+    folder: Path = Path(),
+) -> dict[str, Any]:
+    """The values as their declared types, with paths taken from `folder`.
+
+    `spelling` is how the user wrote an option's name, with <flag>, <VARIABLE> or <key> for that.
+    """
+    values = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in values.items()}
+    try:
+        options = model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        name = _spelled(spelling, key)
+        if first["type"] == "extra_forbidden":
+            raise ProofhiveError(f"{name} is not a setting; {_unknown(key, model)}") from None
+        message = first["msg"].removeprefix("Input ")
+        raise ProofhiveError(f"{name} {message[0].lower()}{message[1:]}.") from None
+    found = {name: getattr(options, name) for name in values}
+    if options.prompts:
+        found["prompts"] = str(folder / Path(options.prompts).expanduser())
+    return found

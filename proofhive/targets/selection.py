@@ -1,0 +1,49 @@
+"""What a job is about, as the user said it."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Self
+
+from actors.system.files import nearest
+from lean_pool.project.lake import LAKEFILES
+from messages.base import ProofhiveError
+from proofhive.settings.options import RowOptions
+from proofhive.targets import datasets
+
+Complain = Callable[[str], None]
+
+
+def split_line(argument: str) -> tuple[Path, int | None]:
+    """`File.lean:42`, or `File.lean:42:7` as editors give it."""
+    found = re.fullmatch(r"(.+?):(\d+)(?::\d+)?:?", argument, re.DOTALL)
+    if found and not os.path.lexists(argument):
+        return Path(found[1]), int(found[2])
+    return Path(argument), None
+
+
+def is_data_set(path: Path) -> bool:
+    return path.suffix.lower() in datasets.SUFFIXES and not path.is_dir()
+
+
+class Selection(RowOptions):
+    """It is stored with the job."""
+
+    paths: tuple[str, ...] = ()
+    attempts: int = 1
+
+    @classmethod
+    def of(cls, paths: Sequence[str], rows: RowOptions, attempts: int = 1) -> Self:
+        files = [path for path in paths if not is_data_set(split_line(path)[0])]
+        if attempts > 1 and files:
+            raise ProofhiveError(f"--attempts is for data sets, and {files[0]} is not one.")
+        if rows.project and not Path(rows.project).is_dir():
+            raise ProofhiveError(f"--project {rows.project} is not a folder.")
+        if rows.project and not nearest(Path(rows.project).resolve(), *LAKEFILES):
+            raise ProofhiveError(f"--project {rows.project} has no lakefile.toml or .lean.")
+        return cls(
+            paths=tuple(os.fsencode(path).decode(errors="replace") for path in paths),
+            attempts=attempts,
+            **{name: getattr(rows, name) for name in RowOptions.model_fields},
+        )

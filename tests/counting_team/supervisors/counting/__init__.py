@@ -1,0 +1,1 @@
+"""Two agents take turns to count to a goal."""

@@ -1,0 +1,23 @@
+import asyncio
+import contextlib
+
+from lean_pool.checker.actor import CheckerActor
+from messages import pool
+from messages.lean import Place
+
+
+async def test_it_asks_for_a_source_once_and_a_cancelled_request_that_waits_is_never_run(source):
+    actor, text = CheckerActor(), source("theorem t : 1 + 1 = 2 := sorry\n")
+    here = {"job": "j", "place": Place(source=text.digest(), hole=0)}
+    check = pool.Check(**here, candidates=("rfl",))
+    other = source("theorem u : True := sorry\n")
+    opening = pool.Open(job="j", place=Place(source=other.digest(), hole=0))
+    with contextlib.closing(actor._checker):
+        assert await actor.serve(check, None) is None
+        first = asyncio.create_task(actor.serve(check, text))
+        waiting = asyncio.create_task(actor.serve(opening, other))
+        await asyncio.sleep(0)
+        waiting.cancel()
+        assert (await first).held == {text.digest()}
+        again = await actor.serve(check, None)
+        assert ([verdict.tag for verdict in again.answer], again.held) == ([None], {text.digest()})
