@@ -5,19 +5,24 @@ import fcntl
 import functools
 import json
 import os
+import re
 import subprocess
 import tempfile
 import threading
+import time
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from actors.system.announce import announce
+from actors.system.files import nearest
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
 from lean_pool.project import import_cache, lake_output, modules
+from lean_pool.project.built import BuiltModules
 from lean_pool.project.elan import Elan
 from lean_pool.project.lake_output import FileSetup
 from lean_pool.project.toolchain import lean_environment
@@ -31,6 +36,9 @@ STALE_STATUS = 3
 QUIET_S = 5.0
 # More stale modules than this, or any of Mathlib's, are built only if the user asks Lake.
 MAX_BUILT = 300
+# With these in a lakefile, what an import needs does not follow from its source alone.
+EXTRA_INPUTS = re.compile(rb"precompile|needs|extraDep")
+NO_IMPORTS = json.dumps({"imports": [], "isModule": False})
 
 
 class LakeError(ProofhiveError):
@@ -110,21 +118,21 @@ class Lake:
             fcntl.flock(lock, how)
             yield
 
+    def _place(self, *question: object) -> Path:
+        """Of an answer that holds until the configuration changes."""
+        files = [file_hash(self._folder / name) for name in (*LAKEFILES, "lake-manifest.json")]
+        inherited = [os.environ.get(name) for name in SEARCH_PATHS]
+        key = hash_of(*question, str(self._folder), self._workspace.toolchain, files, inherited)
+        return cache_folder() / "lake" / key
+
     def _remembered(self, question: str, ask: Callable[[], str]) -> str:
-        """Lake takes a second to start, so its answer is kept until the configuration changes."""
-
-        def place() -> Path:
-            files = [file_hash(self._folder / name) for name in (*LAKEFILES, "lake-manifest.json")]
-            inherited = [os.environ.get(name) for name in SEARCH_PATHS]
-            key = hash_of(question, str(self._folder), self._workspace.toolchain, files, inherited)
-            return cache_folder() / "lake" / key
-
+        """Lake can take a second to start, so its answer is kept."""
         if question not in self._known:
             with self._locked(fcntl.LOCK_EX):
-                if not place().exists():
+                if not self._place(question).exists():
                     answer = ask()  # This may write the manifest, and so change the place.
-                    import_cache.write_whole(place(), answer)
-                self._known[question] = place().read_text(encoding="utf-8")
+                    import_cache.write_whole(self._place(question), answer)
+                self._known[question] = self._place(question).read_text(encoding="utf-8")
         return self._known[question]
 
     def _search_paths(self, file: str) -> dict[str, str]:
@@ -139,8 +147,10 @@ class Lake:
 
     def _usable(self, path: str) -> str:
         """A search path cannot hold a `:`, so a folder that has one is reached through a link."""
-        colons = [f for f in (self._folder, *self._folder.parents) if os.pathsep in f.name]
-        return path.replace(str(colons[0]), str(import_cache.alias(colons[0]))) if colons else path
+        if os.pathsep not in str(self._folder):
+            return path
+        folder = next(f for f in (self._folder, *self._folder.parents) if os.pathsep in f.name)
+        return path.replace(str(folder), str(import_cache.alias(folder)))
 
     def _config(self, file: str) -> dict[str, Any]:
         """As far as it gives arguments to `lean`, which `setup-file` does not report."""
@@ -183,6 +193,32 @@ class Lake:
             ask(*imports) if isinstance(answer, FileSetup) and answer.artifacts is None else answer
         )
 
+    def _built(self, file: str) -> BuiltModules:
+        paths = self._search_paths(file)
+        libraries, roots = (paths.get(name, "").split(os.pathsep) for name in SEARCH_PATHS[:2])
+        lakefiles = filter(None, (nearest(Path(root), *LAKEFILES) for root in roots))
+        return BuiltModules(self._place("built", *map(file_hash, lakefiles)), roots, libraries)
+
+    def _recalled(self, file: str, path: Path, imports: Sequence[str]) -> FileSetup | None:
+        """If the imports are known to be up to date, Lake is asked only about the file itself."""
+        core = [f"{self._workspace.toolchain.root}/lib/lean"]
+        others = [name for name in imports if not modules.locate(name, ".olean", core)]
+        if not others or not (built := self._built(file)).record.exists():
+            return None
+        with ThreadPoolExecutor(1) as thread, contextlib.suppress(LakeError):
+            asking = thread.submit(self._ask, file, path, (), NO_IMPORTS, "--no-build")
+            artifacts, own = built.recall(others), asking.result()
+            if artifacts and isinstance(own, FileSetup) and own.module not in artifacts:
+                return replace(own, artifacts=artifacts)
+        return None
+
+    def _remember(self, file: str, imports: Sequence[str], answer: FileSetup, since: int) -> None:
+        """Only a Lake that names the artifacts also takes a header in place of the file's own."""
+        lakefile = nearest(self._folder, *LAKEFILES)
+        is_plain = lakefile and not EXTRA_INPUTS.search(lakefile.read_bytes())
+        if is_plain and answer.artifacts and not answer.dynlibs and not answer.plugins:
+            self._built(file).remember(imports, answer.artifacts, since)
+
     def _build(self, file: str, path: Path, imports: Sequence[str], output: str) -> FileSetup:
         paths = {name: value.split(os.pathsep) for name, value in self._search_paths(file).items()}
         sources = modules.closure(imports, paths.get("LEAN_SRC_PATH", ()))
@@ -217,10 +253,9 @@ class Lake:
     def _described(self, file: str, answer: FileSetup, path: Path, text: str, pin: bool) -> Setup:
         paths = self._search_paths(file)
         libraries, roots = (paths.get(name, "").split(os.pathsep) for name in SEARCH_PATHS[:2])
-        artifacts = {
-            name: [Path(self._usable(str(part))) for part in parts]
-            for name, parts in (answer.artifacts or {}).items()
-        }
+        artifacts = dict(answer.artifacts or {})
+        if os.pathsep in str(self._folder):
+            artifacts = {m: [Path(self._usable(str(f))) for f in fs] for m, fs in artifacts.items()}
         if answer.artifacts is None or answer.is_module:  # Lake leaves out private imports.
             for name in modules.closure(imports_of(text), roots).keys() - artifacts.keys():
                 if olean := modules.locate(name, ".olean", libraries):
@@ -256,8 +291,12 @@ class Lake:
             self._search_paths(file)
             self._config(file)
         with self._locked(fcntl.LOCK_SH):
+            if recalled := self._recalled(file, subject, imports):
+                return self._described(file, recalled, subject, text, pin)
+            asked_at = time.time_ns()
             answer = self._ask(file, subject, imports, "--no-build")
             if isinstance(answer, FileSetup):
+                self._remember(file, imports, answer, asked_at)
                 return self._described(file, answer, subject, text, pin)
         with self._locked(fcntl.LOCK_EX):
             built = self._build(file, subject, imports, answer)

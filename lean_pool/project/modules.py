@@ -20,7 +20,8 @@ class Module:
 
 
 def relative_path(module: str, suffix: str) -> str:
-    return "/".join(module_parts(module)) + suffix
+    stem = "/".join(module_parts(module)) if "«" in module else module.replace(".", "/")
+    return stem + suffix
 
 
 def locate(module: str, suffix: str, folders: Iterable[str]) -> Path | None:

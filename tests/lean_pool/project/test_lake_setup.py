@@ -38,7 +38,7 @@ def project(folder, **files):
     return folder / "Uses.lean"
 
 
-def test_arguments_a_colon_and_the_artifact_cache_lose_nothing(tmp_path, monkeypatch, capsys):
+def test_arguments_a_colon_and_the_artifact_cache_lose_nothing(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("LAKE_ARTIFACT_CACHE", "true")
     monkeypatch.setenv("LAKE_CACHE_DIR", str(tmp_path / "artifacts"))
     path = project(tmp_path / "a:b")
@@ -48,7 +48,7 @@ def test_arguments_a_colon_and_the_artifact_cache_lose_nothing(tmp_path, monkeyp
     (path.parent / "lakefile.toml").write_text("restoreAllArtifacts = false\n" + LAKEFILE)
     source = Projects().source(path, USES)
     assert not list(path.parent.rglob("Base.olean"))
-    assert "gives `lean` the argument --tstack=9, which is not applied" in capsys.readouterr().err
+    assert "gives `lean` the argument --tstack=9, which is not applied" in caplog.text
     with asking(lambda _: source) as ask:
         (hole,) = ask(USES, pool.Open).holes
         proofs = ("decide", "have : 1 = 1 := by simp [Nat.mul_comm]\ndecide")
@@ -86,6 +86,33 @@ def test_mathlib_and_other_long_builds_are_left_to_the_user(source, tmp_path, mo
     with pytest.raises(ProofhiveError, match=r"1 of its imports .* \(Base\).* Run `lake build`"):
         Projects().setup("A", tmp_path, "import Base")
     assert not list(tmp_path.rglob("Base.olean"))
+
+
+def test_imports_are_checked_by_lake_once_and_again_after_any_change(tmp_path, monkeypatch):
+    lakefile = LAKEFILE + '[[lean_lib]]\nname = "Middle"\n'
+    files = {"lakefile.toml": lakefile, "Middle.lean": "import Base\ndef twice := 2 * limit\n"}
+    project(tmp_path, **files | {"Uses.lean": "import Middle\n", "Other.lean": "import Base\n"})
+    checks, run = [], lake.Lake._run
+
+    def watched(self, file, *arguments):
+        if arguments[0] == "setup-file" and lake.NO_IMPORTS not in arguments:
+            checks.append("check" if "--no-build" in arguments else "build")
+        return run(self, file, *arguments)
+
+    def setup(name):
+        checks.clear()
+        return Projects().setup(name, tmp_path, tmp_path / name), list(checks)
+
+    monkeypatch.setattr(lake.Lake, "_run", watched)
+    assert setup("Uses.lean")[1] == ["check", "build"]
+    whole, asked = setup("Uses.lean")
+    assert (asked, setup("Uses.lean")) == (["check"], (whole, []))
+    other, asked = setup("Other.lean")
+    assert (asked, list(other.imports)) == ([], ["Base"])
+    assert "maxRecDepth" not in dict(other.workspace.options)
+    (tmp_path / "Base.lean").write_text("def limit := 300\n")
+    assert [setup("Other.lean")[1] for _ in range(3)] == [["check", "build"], ["check"], []]
+    assert setup("Uses.lean")[1] == ["check", "build"]
 
 
 def test_a_form_of_answer_that_is_not_known_is_an_error():
