@@ -50,7 +50,7 @@ def _budgets(sweep: SweepData) -> str:
         said.setdefault(arm, f"{' or '.join(map(str, sorted(numbers)))} iterations")
     each = {arm: said.get(arm, "not stated") for arm in sweep.arms}
     if len(set(each.values())) == 1:
-        return f"{each[sweep.arms[0]]} a cell" if said else "not stated"
+        return f"{each[sweep.arms[0]]} per cell" if said else "not stated"
     return "a cell has, " + "; ".join(f"in {arm}, {text}" for arm, text in each.items())
 
 
