@@ -110,7 +110,7 @@ def test_older_result_files(tmp_path, new, verdict, why):
         (tmp_path / f"{arm}_result.json").write_text(json.dumps(usual | {"provider": arm} | fields))
     found = compare(read_results([str(tmp_path)]), "old")
     assert found.verdicts[0].verdict == verdict and why in found.verdicts[0].reason
-    assert found.caveats["Budget"] == "8 iterations a cell"
+    assert found.caveats["Budget"] == "8 iterations per cell"
     assert not found.caveats["Isolation"].startswith("confirmed")
 
 
