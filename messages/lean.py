@@ -136,6 +136,7 @@ class Local(Message):
     recursive: bool
     in_target: bool
     scrutinised: bool
+    mentions: tuple[str, ...] = ()
 
 
 class Definition(Message):
@@ -145,6 +146,8 @@ class Definition(Message):
     is_local: bool
     in_target: bool
     indirect: bool
+    reducible: bool = False
+    unfinished: bool = False
 
 
 class Call(Message):
@@ -152,6 +155,13 @@ class Call(Message):
     text: str
     recursive: bool
     nested: bool
+
+
+class Product(Message):
+    is_quotient: bool
+    carrier: str
+    left: str
+    right: str
 
 
 class Shape(Message):
@@ -169,6 +179,10 @@ class Shape(Message):
     splits_target: bool = False
     splits_hypotheses: tuple[str, ...] = ()
     casts: bool = False
+    symbols: tuple[str, ...] = ()
+    predicates: tuple[str, ...] = ()
+    laws: tuple[str, ...] = ()
+    products: tuple[Product, ...] = ()
 
 
 Tag = Literal[

@@ -17,6 +17,7 @@ OPTIONAL_TACTICS = {
     **{name: name for name in LIBRARY_CLOSERS},
     **{name: name for name in ("ring_nf", "push_neg", "norm_cast", "push_cast")},
     **{name: name for name in ("grind", "omega", "ac_rfl", "ext1", "solve_by_elim", "exact?")},
+    "bv_omega": "bv_omega",
     **{name: f"{name} x" for name in ("interval_cases", "fin_cases", "linear_combination")},
     **{name: f"{name} x" for name in ("by_contra", "exact_mod_cast", "fun_induction", "fun_cases")},
 }
@@ -46,6 +47,27 @@ def named(shape: Shape, tactic: str) -> str:
 def own_definitions(shape: Shape) -> list[str]:
     """The goal's definitions that come from the user's own project."""
     return [d.name for d in shape.definitions if d.is_local and not d.indirect]
+
+
+def all_definitions(shape: Shape) -> list[str]:
+    """Those, and the project's definitions that they lead to."""
+    return [d.name for d in shape.definitions if d.is_local]
+
+
+def unfinished_definitions(shape: Shape | None) -> list[str]:
+    """Those that the goal depends on and whose body is `sorry`."""
+    return [d.name for d in shape.definitions if d.unfinished] if shape else []
+
+
+def grind(shape: Shape, names: Iterable[str]) -> str:
+    """`grind` unfolds an `abbrev` by itself, and fails if it is given one."""
+    reducible = {d.name for d in shape.definitions if d.reducible}
+    return using("grind", (name for name in names if name not in reducible))
+
+
+def may_be_arithmetic(shape: Shape) -> bool:
+    """`omega` applies constructors first, which can close a goal that has no arithmetic in it."""
+    return shape.head not in shape.predicates
 
 
 def induction_variables(shape: Shape) -> list[Local]:

@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from messages.lean import Lemma, Shape
-from messages.tactics import induction_variables, named, own_definitions, using
+from messages.tactics import (
+    grind,
+    induction_variables,
+    may_be_arithmetic,
+    named,
+    own_definitions,
+    using,
+)
 
 Candidate = tuple[str, float, str]
 """A tactic, the confidence in it, and why it is worth trying."""
@@ -31,12 +38,13 @@ def closers(shape: Shape, lemmas: Sequence[Lemma], tactics: Sequence[str]) -> It
     if has_facts:
         yield using("simp_all", own), 0.4, "simplify with the hypotheses too"
     yield from _with_lemmas(lemmas, own)
-    yield "omega", 0.2, "the goal may be linear arithmetic"
+    if may_be_arithmetic(shape):
+        yield "omega", 0.2, "the goal may be linear arithmetic"
     if not shape.locals:
         yield "decide", 0.5, "the goal has no variables"
     for tactic in tactics:
         yield tactic, 0.3, "the file's imports provide it"
-    yield using("grind", own), 0.4, "congruence, arithmetic and case analysis together"
+    yield grind(shape, own), 0.4, "congruence, arithmetic and case analysis together"
 
 
 def inductions(shape: Shape) -> Iterator[Candidate]:
@@ -50,6 +58,6 @@ def inductions(shape: Shape) -> Iterator[Candidate]:
     small = [x for x in shape.locals if len(x.constructors) > 1 and not x.recursive]
     openings += [f"cases {x.name}" for x in small[:2]]
     # Without a definition to unfold, `grind` is slow to fail: the search gets to it later.
-    for closer in (using("simp_all", own), *([using("grind", own)] if own else [])):
+    for closer in (using("simp_all", own), *([grind(shape, own)] if own else [])):
         for opening in openings:
             yield named(shape, f"{opening} <;> {closer}"), 0.4, "follow the data's constructors"

@@ -5,6 +5,7 @@ from actors.prover.context import ProverContext
 from actors.runtime.turn import TurnResult
 from messages.prover import events as e
 from messages.prover.state import State
+from messages.tactics import unfinished_definitions
 
 REASONS: dict[e.Strategy, str] = {
     "exploration": "try the cheap candidates first",
@@ -30,6 +31,7 @@ def _wants_sketch(state: State) -> bool:
     settings = state.settings
     allowed = "coordinator" in settings.models and state.task.depth < settings.sketch_depth
     without_tactic = plan.next_step(state) is None and state.idle_iterations < 2
+    allowed = allowed and not unfinished_definitions(state.shape)
     return allowed and not state.proof and (_is_stuck(state) or without_tactic)
 
 

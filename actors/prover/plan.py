@@ -3,6 +3,7 @@
 from messages.prover.events import Method, Strategy
 from messages.prover.state import State
 from messages.settings import Settings
+from messages.tactics import unfinished_definitions
 
 SYMBOLIC: dict[Method, Strategy] = {
     "closers": "exploration",
@@ -12,6 +13,7 @@ SYMBOLIC: dict[Method, Strategy] = {
     "deep": "refinement",
     "library": "refinement",
 }
+LONG = ("deep", "library")
 
 # In thousands of heartbeats: about 80% of what one core does in a second of search.
 HEARTBEATS_PER_SECOND = 5500
@@ -28,10 +30,12 @@ def next_step(state: State) -> tuple[Method, Strategy] | None:
         steps |= SYMBOLIC
     if state.task.searched:
         steps = {}
+    # Nothing can be known of a definition with no body, so a long search would be wasted.
+    is_blocked = bool(unfinished_definitions(state.shape))
     for method, strategy in steps.items():
-        if method not in state.methods:
+        if method not in state.methods and not (is_blocked and method in LONG):
             return method, strategy
-    if "tactic" in settings.models:
+    if "tactic" in settings.models and not is_blocked:
         if "model" in state.methods or not steps:
             return "model", state.strategy
         return "model", "refinement"

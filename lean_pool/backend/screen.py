@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lean_pool.text.patcher import patch
 from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag, Verdict
@@ -58,6 +59,19 @@ class Outcome:
     @property
     def closed(self) -> bool:
         return self.tag is None and not self.goals
+
+
+Suggesting = Literal["invariants", "lemmas", "witnesses", "chain"]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A step that Lean worked out. worker/Hive/Suggest/Suggestion.lean explains the fields."""
+
+    tactic: str
+    function: str
+    openings: tuple[str, ...]
+    uses: tuple[str, ...]
 
 
 Failures = dict[tuple[int, str, int], Outcome]
@@ -189,8 +203,17 @@ class Screen(ABC):
     def sketch_holes(self, sketch: str) -> Sequence[Hole]:
         """The file's holes with a sketch written in this one, at least up to its command's end."""
 
-    def conjectures(self, goal: Goal) -> list[str]:
-        """Statements of helper facts that may lead to a proof."""
+    def suggestions(
+        self, goal: Goal, method: Suggesting, done: Sequence[str]
+    ) -> Sequence[Suggestion]:
+        """Steps that take a program of the back end's own to find.
+
+        `done` names the functions that already have an invariant.
+        """
+        return []
+
+    def existing(self, names: Sequence[str]) -> list[str]:
+        """Those that are known to be declared at this hole."""
         return []
 
     def is_false(self, goal: Goal) -> bool:

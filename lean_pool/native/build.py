@@ -2,7 +2,7 @@
 
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -12,18 +12,19 @@ from lean_pool.project.toolchain import run_tool
 from messages.lean import Toolchain
 
 SOURCES = Path(__file__).parent.with_name("worker")
+# Each takes up to a gigabyte.
+MAX_COMPILERS = 4
 
 
-def _in_order() -> list[str]:
-    """Each module's path without its suffix, after those that it imports."""
-    needs = {
+def _imports() -> dict[str, list[str]]:
+    """By each module's path without its suffix, those that it imports."""
+    return {
         path.relative_to(SOURCES).with_suffix("").as_posix(): [
             name.replace(".", "/")
             for name in re.findall(r"(?m)^import (Hive\S+)", path.read_text(encoding="utf-8"))
         ]
         for path in sorted(SOURCES.rglob("*.lean"))
     }
-    return list(TopologicalSorter(needs).static_order())
 
 
 def build(toolchain: Toolchain, folder: Path) -> list[tuple[str, ...]]:
@@ -33,16 +34,28 @@ def build(toolchain: Toolchain, folder: Path) -> list[tuple[str, ...]]:
         return run_tool(toolchain, tool, arguments, SOURCES, LEAN_PATH=str(folder))
 
     announce(f"Compiling the worker for Lean {toolchain.version}. This is done once.")
-    modules, objects = _in_order(), []
-    with ThreadPoolExecutor(max(1, (os.cpu_count() or 2) - 1)) as threads:
+    imports = _imports()
+    modules = list(TopologicalSorter(imports).static_order())
+    elaborated: dict[str, Future[str | None]] = {}
+
+    def elaborate(module: str) -> str | None:
+        out = folder / module
+        out.parent.mkdir(exist_ok=True, parents=True)
+        earlier = next(filter(None, (elaborated[each].result() for each in imports[module])), None)
+        return earlier or run("lean", "-o", f"{out}.olean", "-c", f"{out}.c", f"{module}.lean")
+
+    def compile_c(module: str) -> str | None:
+        out = folder / module
+        return run("leanc", "-O1", "-DNDEBUG", "-c", f"{out}.c", f"-o{out}.o")
+
+    # A module waits only for earlier ones, so the threads cannot all be waiting.
+    with ThreadPoolExecutor(min(os.cpu_count() or 2, MAX_COMPILERS)) as threads:
         for module in modules:
-            out = folder / module
-            out.parent.mkdir(exist_ok=True)
-            if complaint := run("lean", "-o", f"{out}.olean", "-c", f"{out}.c", f"{module}.lean"):
-                threads.shutdown(cancel_futures=True)
-                raise UnsupportedError(f"the worker does not compile ({complaint})")
-            flags = ("-O1", "-DNDEBUG", "-c", f"{out}.c", f"-o{out}.o")
-            objects.append(threads.submit(run, "leanc", *flags))
+            elaborated[module] = threads.submit(elaborate, module)
+        if complaint := next(filter(None, (done.result() for done in elaborated.values())), None):
+            threads.shutdown(cancel_futures=True)
+            raise UnsupportedError(f"the worker does not compile ({complaint})")
+        objects = [threads.submit(compile_c, module) for module in modules]
     library = Path(toolchain.root, "lib")
     complaint = next(filter(None, (done.result() for done in objects)), None) or run(
         "leanc", "-leanshared", "-rdynamic", "-o", folder / "worker",

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
+from lean_pool.backend.screen import Suggesting, Suggestion
 from messages import lean
 
 AnswerT = TypeVar("AnswerT")
@@ -122,13 +123,29 @@ class Definitions(AtGoal[list[str]]):
     pass
 
 
-class Conjectures(AtGoal[list[str]]):
+@dataclass
+class Suggested:
+    found: list[Suggestion]
+    heartbeats: int
+
+
+@dataclass
+class Suggest(AtGoal[Suggested]):
+    method: Suggesting
+    done: Sequence[str]
+
+
+@dataclass
+class Existing(AtGoal[list[str]]):
+    names: Sequence[str]
+
+
+class IsFalse(AtGoal[bool]):
     pass
 
 
 @dataclass
 class Counterexample(AtGoal[Json | None]):
-    count: int
     limits: Json
 
 

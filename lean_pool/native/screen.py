@@ -13,6 +13,8 @@ from lean_pool.backend.screen import (
     OpenFile,
     Outcome,
     Screen,
+    Suggesting,
+    Suggestion,
     Trial,
 )
 from lean_pool.native import calls
@@ -24,7 +26,8 @@ from messages.pool import Explore, LeanError, Request
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
 GRACE_S = 3.0
 QUESTION_SECONDS = 300.0
-EVALUATIONS, QUICK_EVALUATIONS = 400, 30
+# Heartbeats count allocations, and running tests allocates this much faster than tactics do.
+TESTING_SPEED = 5
 
 
 class NativeScreen(Screen):
@@ -170,17 +173,23 @@ class NativeScreen(Screen):
     def definitions(self) -> list[str]:
         return self._ask(calls.Definitions(self._state(Goal(0))))
 
-    def conjectures(self, goal: Goal) -> list[str]:
-        return self._ask(calls.Conjectures(self._state(goal)))
+    def suggestions(
+        self, goal: Goal, method: Suggesting, done: Sequence[str]
+    ) -> Sequence[Suggestion]:
+        answer = self._ask_library(calls.Suggest(self._state(goal), method, done))
+        self.heartbeats += answer.heartbeats // TESTING_SPEED
+        return answer.found
+
+    def existing(self, names: Sequence[str]) -> list[str]:
+        return self._ask(calls.Existing(self._state(Goal(0)), names))
 
     def counterexample(self, number: int) -> Counterexample | None:
         limits = self._limits(20_000, max(self.seconds_left, 0))
-        found = self._ask(calls.Counterexample(self._state(Goal(number)), EVALUATIONS, limits))
+        found = self._ask(calls.Counterexample(self._state(Goal(number)), limits))
         return Counterexample(goal=number, **found) if found else None
 
     def is_false(self, goal: Goal) -> bool:
-        limits = self._limits(1000, 1.0)
-        return bool(self._ask(calls.Counterexample(self._state(goal), QUICK_EVALUATIONS, limits)))
+        return self._ask(calls.IsFalse(self._state(goal)))
 
     def salvage(self, proof: str, heartbeats: int | None) -> str | None:
         limits = self._limits(heartbeats, max(self.seconds_left, 0) / 3)

@@ -28,6 +28,9 @@ class Constant:
     """The names in its value, or in its constructors' types."""
     is_type_name: bool = False
     """It is a definition that stands for a type."""
+    is_reducible: bool = False
+    is_unfinished: bool = False
+    """Its whole body is `sorry`."""
     result: str = ""
     """`Nat`, `Int` or `Bool`, if it gives one of those."""
 
@@ -74,6 +77,8 @@ def read_print(text: str) -> Constant:
         kind="definition" if unfolds and not re.search(r"\binst[A-Z]", name) else "other",
         is_predicate=result == "Prop",
         is_type_name=result in ("Type", "Sort"),
+        is_reducible=bool(re.search(r"[\[ ]reducible\b", found["before"])),
+        is_unfinished=bool(re.fullmatch(r"(fun [^>]*=>\s+)?sorry\w*( [^=]*)?", value.strip())),
         is_recursive=bool(RECURSION.search(value)),
         uses=tuple(parse_term(value).heads()),
         result=result if result in ("Nat", "Int", "Bool") else "",

@@ -173,6 +173,8 @@ class Reader:
                     is_local=self.is_own(name),
                     in_target=name in in_target,
                     indirect=name not in direct,
+                    reducible=self._info(name).is_reducible,
+                    unfinished=self._info(name).is_unfinished,
                 )
 
     def _is_writable(self, term: Term) -> bool:

@@ -8,9 +8,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from messages.lean import Lemma, Local, Shape
-from messages.tactics import induction_variables, own_definitions, using
+from messages.tactics import (
+    all_definitions,
+    grind,
+    induction_variables,
+    may_be_arithmetic,
+    own_definitions,
+    using,
+)
 
 SIMP_BEATS, GRIND_BEATS = 3000, 6000
+# Lean's default limit, which a tactic has when a person types it.
+TYPED_BEATS = 200_000
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,13 @@ class Move:
     """Lemmas that later `simp`s on this path should keep using."""
     normalises: bool = False
     """What it leaves is as provable as the goal, and simpler."""
-    patient: bool = False
+    retries: int = 0
+    """How often it has run out of heartbeats at this goal."""
     is_library: bool = False
+    hides: str = ""
+    """A function that later steps on this path should leave alone."""
+    next_moves: tuple[tuple["Move", ...], ...] = ()
+    """For each goal that it leaves, the only moves to try. With none, all are."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +49,11 @@ class Path:
 
     kinds: tuple[str, ...] = ()
     carried: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
 
     def after(self, move: Move) -> "Path":
         carried = tuple(dict.fromkeys(self.carried + move.carries))
-        return Path((*self.kinds, move.kind), carried)
+        return Path((*self.kinds, move.kind), carried, (*self.hidden, move.hides))
 
     @property
     def recent(self) -> tuple[str, ...]:
@@ -55,16 +70,12 @@ def rank_cost(position: int) -> float:
     return 0.5 * math.log1p(position)
 
 
-def _has_facts(shape: Shape) -> bool:
+def has_facts(shape: Shape) -> bool:
     return any(x.is_proof for x in shape.locals)
 
 
-def _predicates(shape: Shape) -> list[str]:
-    """The inductive predicates that are assumed, and the target's if it is one of those."""
-    heads = (x.head for x in shape.locals if x.is_proof and x.recursive)
-    return [
-        head for head in heads if head not in ("LE.le", "LT.lt", "GE.ge", "GT.gt", "Membership.mem")
-    ]
+def is_type(x: Local) -> bool:
+    return x.head == "[anonymous]" and not x.mentions
 
 
 def closers(shape: Shape, path: Path) -> Iterator[Move]:
@@ -72,8 +83,9 @@ def closers(shape: Shape, path: Path) -> Iterator[Move]:
     known = (*path.carried, *own)
     simp = Move("", 0.1, 0.15, kind="simp", carries=tuple(own), normalises=True)
     yield Move("rfl", 0.05, heartbeats=60 if path.kinds else 300)
-    yield Move("omega", 0.05)
-    if _has_facts(shape):
+    if may_be_arithmetic(shape):
+        yield Move("omega", 0.05)
+    if has_facts(shape):
         yield replace(simp, tactic=using("simp_all", known))
         yield Move(using("simp", (*known, "*")), 0.6, 0.5, kind="simp", carries=tuple(own))
         yield replace(simp, tactic=using("simp", known), cost=0.3, toll=0.3)
@@ -82,27 +94,34 @@ def closers(shape: Shape, path: Path) -> Iterator[Move]:
     else:
         yield replace(simp, tactic=using("simp", known))
     if known:
-        yield Move("simp_all" if _has_facts(shape) else "simp", 0.7, 0.6, kind="simp")
-        yield Move(using("grind", known), 0.4, heartbeats=GRIND_BEATS)
+        yield Move("simp_all" if has_facts(shape) else "simp", 0.7, 0.6, kind="simp")
+        yield Move(grind(shape, known), 0.4, heartbeats=GRIND_BEATS, kind="grind")
     yield Move("grind", 0.9 if known else 0.4, heartbeats=GRIND_BEATS)
-    if predicates := _predicates(shape):
-        cases = [f"cases {name}" for name in predicates]
-        yield Move(using("grind", (*known, *predicates)), 0.7, heartbeats=GRIND_BEATS)
-        yield Move(using("grind", (*known, *predicates, *cases)), 0.9, heartbeats=GRIND_BEATS)
+    if (deeper := all_definitions(shape)) != own:
+        yield Move(grind(shape, (*known, *deeper)), 0.6, heartbeats=GRIND_BEATS, kind="grind")
     yield Move("decide", 0.8, heartbeats=1000)
     if shape.head == "Eq":
         yield Move("ac_rfl", 1.2)
 
 
+def typed(shape: Shape) -> Iterator[Move]:
+    """What a person would try first. These get all the heartbeats that they would get there."""
+    for cost, names in ((0.4, own_definitions(shape)), (0.6, all_definitions(shape)), (0.9, [])):
+        yield Move(grind(shape, names), cost, heartbeats=TYPED_BEATS, kind="grind")
+        yield Move(using("simp_all", names), cost + 0.3, heartbeats=TYPED_BEATS)
+    if may_be_arithmetic(shape):
+        yield Move("omega", 0.04, heartbeats=TYPED_BEATS)
+
+
 def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
-    simp = "simp_all" if _has_facts(shape) else "simp"
+    simp = "simp_all" if has_facts(shape) else "simp"
     ranked = sorted(shape.definitions, key=lambda d: (d.indirect, not d.is_local, -d.weight))
     ranked = [d for d in ranked if d.is_local or d.weight > 3.5][:6]
     for position, d in enumerate(ranked):
         cost = (0.5 if d.is_local else 0.9) + rank_cost(position) + 0.6 * d.indirect
         names = (*path.carried, d.name)
         yield Move(using(simp, names), cost, cost, kind="simp", carries=(d.name,))
-        yield Move(using("grind", names), cost + 1.0, heartbeats=GRIND_BEATS)
+        yield Move(grind(shape, names), cost + 1.0, heartbeats=GRIND_BEATS)
         if d.in_target:
             again = path.kinds.count("unfold")
             yield Move(f"unfold {d.name}", cost + 0.4, cost + 0.3 + again, kind="unfold")
@@ -114,7 +133,7 @@ def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
         if 1 < count <= len(ranked):
             names = tuple(d.name for d in ranked[:count])
             yield Move(using(simp, path.carried + names), 0.9, 1.0, kind="simp", carries=names)
-            yield Move(using("grind", names), 1.6, heartbeats=GRIND_BEATS)
+            yield Move(grind(shape, names), 1.6, heartbeats=GRIND_BEATS)
 
 
 def connectives(shape: Shape, path: Path) -> Iterator[Move]:
@@ -222,8 +241,8 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
     data = [x for x in shape.locals if not x.is_proof and x.in_target]
     for position, x in enumerate(induction_variables(shape)[:4]):
         cost = (0.5 if x.scrutinised else 1.2) + rank_cost(position) + again
-        others = [y.name for y in data if y is not x and y.head != "[anonymous]"]
-        plain = [y.name for y in data if y is not x and y.head not in ("[anonymous]", "forall")]
+        others = [y.name for y in data if y is not x and not is_type(y)]
+        plain = [y.name for y in data if y.name in others and y.head != "forall"]
         # The more general hypothesis nearly always serves; shortening drops it if it can.
         for group, more in {tuple(others): 0.8, (): 0.6, tuple(plain): 0.0}.items():
             tactic = f"induction {x.name}" + (f" generalizing {' '.join(group)}" if group else "")
@@ -268,7 +287,7 @@ def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
 
 
 def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move]:
-    simp = "simp_all" if _has_facts(shape) else "simp"
+    simp = "simp_all" if has_facts(shape) else "simp"
     for position, lemma in enumerate(lemmas):
         name, cost = lemma.name, 0.6 + 1.2 * rank_cost(position) + 0.3 * lemma.rests_on_sorry
         cost += max(0.0, 0.6 - lemma.score) * 1.5
@@ -280,7 +299,7 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
             yield Move(using(simp, known), cost, cost, kind="simp", carries=(name,))
         if lemma.forward:
             yield Move(f"rw [{name}]", cost - 0.5, cost + 0.1, kind="rewrite")
-            if _has_facts(shape) and not lemma.is_simp:
+            if has_facts(shape) and not lemma.is_simp:
                 tactic = using("simp", (*known, "*"))
                 yield Move(tactic, cost + 0.6, cost + 0.2, kind="simp", carries=(name,))
         if lemma.backward:
@@ -305,7 +324,7 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
 def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
     for count, cost in ((4, 1.0), (10, 1.3), (20, 1.9)):
         if len(names) > count // 2:
-            tactic = using("grind", (*own_definitions(shape), *names[:count]))
+            tactic = grind(shape, (*own_definitions(shape), *names[:count]))
             yield Move(tactic, cost, heartbeats=2 * GRIND_BEATS, kind="grind")
 
 

@@ -55,6 +55,8 @@ def shorter(proof: str) -> Iterator[str]:
     plainer = (
         re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),
         proof.replace("all_goals ", "", 1),
+        proof.replace("<;> try ", "<;> ", 1),
+        re.sub(r" <;> clear \w+", "", proof, count=1),
     )
     for text in (*_merged_cases(proof), *_fewer_steps(proof), *_fewer_lemmas(proof), *plainer):
         if len(text) < len(proof):

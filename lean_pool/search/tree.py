@@ -1,34 +1,43 @@
 """Best-first search over goals. Equal goals are merged, and each is solved on its own."""
 
 import contextlib
+import functools
 import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from lean_pool.backend.screen import Goal, Outcome, Screen, Trial
+from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Suggestion, Trial
 from lean_pool.search import moves
 from lean_pool.search.library_moves import library_moves
 from lean_pool.search.moves import Move, Path
+from lean_pool.search.polish import Polisher
 from lean_pool.search.precedents import adapted
+from lean_pool.search.predicate_moves import predicate_moves
+from lean_pool.search.program_moves import LIBRARY_NAMES, is_condition, program_moves
 from lean_pool.search.script import Script, for_each_goal
+from lean_pool.search.suggested import lemma_moves, preparations, questions, suggested_moves
 from messages.lean import Lemma, Shape
 from messages.pool import Exploration, Explore, LeanError
 from messages.tactics import OPTIONAL_TACTICS, named, uses_any
 
-MAX_DEPTH = 14
+MAX_DEPTH = 22
 MAX_GOALS = 12
 PREMISES = 32
 # What a step and a question cost beyond Lean's count, in the same unit.
 STEP_BEATS, QUESTION_BEATS = 3, 60
-# A step first gets this much. If that is too little, it comes again later with its full limit.
-FIRST_BEATS, RETRY_COST = 1000, 0.8
-LIBRARY_FACTOR = 4
+# A step first gets this much. Each time that it runs out, it comes again later with more.
+FIRST_BEATS, RETRY_COST, RETRY_FACTOR = 1000, 0.8, 12
+LIBRARY_FACTOR, CONDITION_FACTOR = 4, 5
 # Once `simp` has changed a goal, the search would rather go on from there.
 SIMPLIFIED_COST = 0.6
+# Likewise at the hole's own goal, once the project's definitions have been unfolded in it.
+EXPOSED_COST = 0.7
 # These steps can turn a true goal into a false one, which a few small values often show.
 GUESSES = ("generalize", "congr", "guess", "apply")
+# These make a goal longer without making it harder.
+EXPANSIONS = ("induction", "have", "expose", "invariant", "round", "step", "use")
 
 
 @dataclass(eq=False)
@@ -43,7 +52,12 @@ class Node:
     tried: set[tuple[str, int]] = field(default_factory=set)
     spent: int = 0
     simplified: bool = False
+    is_exposed: bool = False
     is_false: bool = False
+    only: tuple[Move, ...] = ()
+    """The moves to try, if the step that led here settles that."""
+    guesses: tuple[Suggestion, ...] = ()
+    """Lemmas that passed their tests and may be stated here. Proving one moves the rest on."""
 
     @property
     def weariness(self) -> float:
@@ -59,6 +73,17 @@ class Edge:
     outcome: Outcome
     children: list[Node]
     cost: float
+    kind: str
+
+    @property
+    def states_guess(self) -> bool:
+        """Then the guess is proved first, since most guesses turn out not to be needed."""
+        return self.kind == "have"
+
+    @property
+    def is_planned(self) -> bool:
+        """Tests suggest that all of its goals hold, so their number is no bad sign."""
+        return self.kind in ("have", "invariant", "round", "step", "use", "elimination")
 
 
 Later = Callable[[Node], Iterable[Move]]
@@ -76,10 +101,15 @@ class Search:
         self._waiting: list[tuple[Node, Move, Trial]] = []
         self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
         self._precedents = screen.precedents(12)
+        self._existing = frozenset(screen.existing(LIBRARY_NAMES))
 
     def run(self) -> Exploration:
         scripts = [self._solve(goal) for goal in self._screen.roots()]
         found = [script for script in scripts if script]
+        # Where trials go in batches, each single one costs a whole run of Lean.
+        if len(found) == len(scripts) and self._screen.batch_size == 1:
+            with contextlib.suppress(LeanError):
+                found = list(map(Polisher(self._screen).polish, found))
         return Exploration(
             proof=for_each_goal([str(s) for s in found]) if len(found) == len(scripts) else None,
             rests_on=tuple(name for script in found for name in script.cited_holes()),
@@ -100,8 +130,9 @@ class Search:
             cost, order, weariness, node, task = heapq.heappop(self._queue)
             if not self._is_wanted(node, root):
                 continue
-            if node is not root and (more := node.weariness - weariness) > 0.05:
-                heapq.heappush(self._queue, (cost + more, order, node.weariness, node, task))
+            now = EXPOSED_COST * node.is_exposed if node is root else node.weariness
+            if (more := now - weariness) > 0.05:
+                heapq.heappush(self._queue, (cost + more, order, now, node, task))
                 continue
             # A question that Lean cannot answer about one goal costs only that question.
             with contextlib.suppress(LeanError):
@@ -139,18 +170,33 @@ class Search:
         """Queue a goal, or queue it again if a clearly cheaper way to it was found."""
         if cost < node.cost - 0.3:
             node.cost = cost
+            if node.only:
+                self._offer(node, node.only)
+                return
+            self._offer(node, lemma_moves(node.guesses))
             self._push(node, 0.0, self._from_shape)
             self._push(node, 0.6 if node.path.kinds else 0.3, self._from_premises)
 
     def _shape(self, node: Node) -> Shape:
-        node.shape = node.shape or self._screen.shape(node.goal)
+        if not node.shape:
+            shape, hidden = self._screen.shape(node.goal), node.path.hidden
+            shown = {
+                "definitions": tuple(d for d in shape.definitions if d.name not in hidden),
+                "calls": tuple(call for call in shape.calls if call.function not in hidden),
+            }
+            node.shape = shape.model_copy(update=shown)
         return node.shape
 
     def _from_shape(self, node: Node) -> Iterator[Move]:
         if node.path.last in GUESSES and self._is_false(node):
             return
         shape, path = self._shape(node), node.path
+        if not path.kinds:
+            yield from moves.typed(shape)
         yield from moves.closers(shape, path)
+        yield from program_moves(shape, path, self._existing)
+        yield from preparations(shape, path)
+        yield from predicate_moves(shape, path)
         yield from library_moves(shape, path)
         for kind in (moves.connectives, moves.unfoldings, moves.case_splits, moves.hypotheses):
             yield from kind(shape, path)
@@ -159,17 +205,20 @@ class Search:
             yield from adapted(self._precedents, self._screen.hole.declaration, shape, whole=whole)
         yield from moves.inductions(shape, path)
         yield from moves.generalisations(shape, path)
-        if "induction" not in path.kinds and "have" not in path.kinds and shape.calls:
-            self._push(node, 0.5 + 0.5 * bool(path.kinds), self._from_conjectures)
+        for cost, method in questions(shape, path):
+            self._push(node, cost, functools.partial(self._from_suggestions, method))
 
     def _is_false(self, node: Node) -> bool:
         self._screen.heartbeats += QUESTION_BEATS
         node.is_false = self._screen.is_false(node.goal)
         return node.is_false
 
-    def _from_conjectures(self, node: Node) -> Iterator[Move]:
-        for position, guess in enumerate(self._screen.conjectures(node.goal)):
-            yield Move(f"have key : {guess} := ?_", 0.5, 0.7 * position, kind="have")
+    def _from_suggestions(self, method: Suggesting, node: Node) -> Iterator[Move]:
+        found = self._screen.suggestions(node.goal, method, node.path.hidden)
+        if method != "lemmas":
+            return suggested_moves(method, found)
+        node.guesses = tuple(found)
+        return lemma_moves(found)
 
     def _from_premises(self, node: Node) -> Iterator[Move]:
         lemmas = self._screen.premises(node.goal, PREMISES, detailed=False)
@@ -177,7 +226,7 @@ class Search:
             erased = tuple(f"-{x.name}" for x in lemmas if x.rests_on_sorry and x.is_simp)
             lemmas = [lemma for lemma in lemmas if not lemma.rests_on_sorry]
             if erased:
-                path = Path(node.path.kinds, node.path.carried + erased)
+                path = replace(node.path, carried=node.path.carried + erased)
                 yield from moves.closers(self._shape(node), path)
         self._push(node, 1.0, lambda node: self._from_grind(node, lemmas))
         yield from moves.premises(self._shape(node), node.path, lemmas)
@@ -194,10 +243,13 @@ class Search:
 
     def _try(self, node: Node, move: Move) -> None:
         """An earlier search's failure is charged again but not run, so the outcome is the same."""
-        limit = move.heartbeats
-        if not move.patient:
-            first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
-            limit = min(limit, LIBRARY_FACTOR * first if move.is_library else first)
+        if move.kind == "have" and not node.guesses:
+            return
+        first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
+        first *= LIBRARY_FACTOR if move.is_library else 1
+        if move.kind == "grind" and is_condition(node.path):
+            first *= CONDITION_FACTOR
+        limit = min(move.heartbeats, first * RETRY_FACTOR**move.retries)
         if (move.tactic, limit) in node.tried:
             return
         node.tried.add((move.tactic, limit))
@@ -227,13 +279,14 @@ class Search:
     def _take(self, node: Node, move: Move, limit: int, outcome: Outcome) -> None:
         node.spent += outcome.heartbeats
         if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
-            self._push(node, move.cost + RETRY_COST, replace(move, patient=True))
+            cost = move.cost + RETRY_COST * (1 + move.retries)
+            self._push(node, cost, replace(move, cost=cost, retries=move.retries + 1))
         if outcome.tag == "error" and move.kind == "grind":
             self._mend_grind(node, move, outcome.column)
         if outcome.tag or (self._request.strict and outcome.rests_on):
             return
         if outcome.closed:
-            self._finish(node, Script(outcome.text, (), outcome.rests_on))
+            self._finish(node, outcome, ())
         elif move.toll is not None:
             self._branch(node, move, move.toll, outcome)
 
@@ -244,15 +297,23 @@ class Search:
         if any(goal.key in node.ancestors or goal.text == "False" for goal in goals):
             return
         node.simplified |= move.normalises
+        toll += EXPOSED_COST * node.is_exposed
+        node.is_exposed |= move.kind == "expose" and move.normalises
         path = node.path.after(move)
         children = [
             self._nodes.setdefault(goal.key, Node(goal, path, node.ancestors | {goal.key}))
             for goal in goals
         ]
-        if node.goal.size and move.kind not in ("induction", "have"):
+        for child, only in zip(children, move.next_moves, strict=False):
+            child.only = only
+        if move.kind == "have" and node.guesses:
+            # Those that were passed over come again last: this one may be what they lacked.
+            at = [guess.tactic for guess in node.guesses].index(move.tactic)
+            children[0].guesses = node.guesses[at + 1 :] + node.guesses[:at]
+        if node.goal.size and move.kind not in EXPANSIONS:
             growth = math.log((max(goal.size for goal in goals) + 3) / (node.goal.size + 3))
             toll += min(max(0.5 * growth, -0.25 * toll), 0.8) if toll > 0 else 0
-        edge = Edge(node, outcome, children, node.cost + toll)
+        edge = Edge(node, outcome, children, node.cost + toll, move.kind)
         for child in children:
             child.parents.append(edge)
         self._advance(edge)
@@ -260,16 +321,21 @@ class Search:
     def _advance(self, edge: Edge) -> None:
         """Work on one of a step's goals at a time. Each one solved makes the rest more urgent."""
         left = [child for child in edge.children if not child.script]
+        if edge.states_guess and len(left) == 1:
+            edge.parent.guesses, edge.parent.simplified = (), True
         if left:
             solved = len(edge.children) - len(left)
             discount = min(0.3 * solved, max(edge.cost - edge.parent.cost - 0.1, 0))
-            self._activate(left[0], edge.cost + 0.1 * min(len(left) - 1, 4) - discount)
+            rest = 0.0 if edge.is_planned else 0.1 * min(len(left) - 1, 4)
+            self._activate(left[-1 if edge.states_guess else 0], edge.cost + rest - discount)
         else:
             scripts = tuple(child.script for child in edge.children if child.script)
-            self._finish(edge.parent, Script(edge.outcome.text, scripts, edge.outcome.rests_on))
+            self._finish(edge.parent, edge.outcome, scripts)
 
-    def _finish(self, node: Node, script: Script) -> None:
+    def _finish(self, node: Node, outcome: Outcome, below: tuple[Script, ...]) -> None:
         if not node.script:
-            node.script = script
+            node.script = Script(
+                node.goal, outcome.text, below, outcome.rests_on, outcome.heartbeats
+            )
             for edge in node.parents:
                 self._advance(edge)

@@ -1,6 +1,7 @@
 """Every rule that ends a prover's run, in the order in which they are checked."""
 
 from messages.prover.state import State
+from messages.tactics import unfinished_definitions
 from supervisors import rules
 
 
@@ -20,6 +21,9 @@ RULES = (success, disproof, rules.halt, rules.timeout, rules.iteration_limit, st
 
 
 def explain(state: State) -> str:
+    if state.ended == "stagnation" and (names := unfinished_definitions(state.shape)):
+        listed = ", ".join(f"`{name}`" for name in names)
+        return f"stagnation: the goal depends on {listed}, whose body is still `sorry`"
     could_search = state.ended == "stagnation" and state.settings.search
     why = rules.explain(state, "no proof")
     return f"{why}; a longer --timeout searches further" if could_search else why

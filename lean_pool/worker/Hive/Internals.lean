@@ -258,6 +258,14 @@ def insertPath [BEq α] (tree : Meta.DiscrTree α) (path : Array Meta.DiscrTree.
 def declarationRanges? (env : Environment) (name : Name) : Option DeclarationRanges :=
   declRangeExt.find? (level := .server) env name
 
+/-- A recursive definition as it was written, not as it was compiled. -/
+def recursiveBody? (env : Environment) (name : Name) : Option Expr :=
+  (Structural.eqnInfoExt.find? env name).map (·.value) <|> (WF.eqnInfoExt.find? env name).map (·.value)
+
+/-- The position of the argument that a function recurses on, if its recursion is structural. -/
+def recursionArgument? (env : Environment) (name : Name) : Option Nat :=
+  (Structural.eqnInfoExt.find? env name).map (·.recArgPos)
+
 /-- Tags the message that reports a name which does not exist. -/
 def unknownNameTag : Name := unknownIdentifierMessageTag
 

@@ -1,5 +1,9 @@
-import Hive.Conjecture
 import Hive.Salvage
+import Hive.Suggest.Chain
+import Hive.Suggest.Invariant
+import Hive.Suggest.Lemmas
+import Hive.Suggest.Witness
+import Hive.Testing.Counterexample
 
 /-! What the resident worker holds, and its answer to each request. -/
 open Lean Meta
@@ -148,19 +152,29 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | "key" => toJson <$> UInt64.toNat <$> goal.inspect (goalKey goal.mvar)
   | "parses" => return toJson ((← field request "tactics" : Array String).filter (goal.parse · |>.isOk))
   | "definitions" => toJson <$> goal.inspect (definitionTexts file goal.mvar)
-  | "conjectures" => toJson <$> goal.inspect (conjectures goal.mvar)
+  | "existing" =>
+    return toJson ((← field request "names" : Array String).filter (goal.moment.state.env.contains ·.toName))
+  | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
     toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
   | "counterexample" =>
     let .ok negation ← goal.negation.toBaseIO | return .null
-    let fuel ← field request "count"
-    let some found ← negation.inspect (counterexample? negation.mvar fuel) | return .null
-    let checked ← negation.run session.alarm (← field request "limits") found.proof
-    return if checked.toOption.any (·.goals.isEmpty) then toJson found else .null
+    let limits ← field request "limits"
+    toJson <$> (← negation.inspect (counterexamples negation.mvar)).findM? fun found =>
+      return (← negation.run session.alarm limits found.proof).toOption.any (·.goals.isEmpty)
   | _ =>
     let library ← session.library saved
     match op with
-    | "shape" => toJson <$> goal.inspect (describe library.index goal.mvar)
+    | "shape" => toJson <$> goal.inspect (describe library goal.mvar)
+    | "suggest" =>
+      let method ← match ← field request "method" with
+        | "invariants" => invariants <$> field request "done"
+        | "lemmas" => pure lemmas
+        | "witnesses" => pure witnesses
+        | _ => pure (chain library)
+      let start ← IO.getNumHeartbeats
+      let found ← goal.inspect (method goal.mvar)
+      return json% { found : $found, heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
     | "find" => toJson <$> goal.inspect (library.find (← field request "query") (← field request "count"))
     | "precedents" =>
       toJson <$> goal.inspect (library.precedents file goal.mvar declaration (← field request "count"))

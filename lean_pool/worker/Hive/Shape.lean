@@ -14,8 +14,10 @@ structure Local where
   constructors : Array Nat
   recursive : Bool
   inTarget : Bool
-  /-- It is what a recursive function or a `match` in the goal looks at. -/
+  /-- It is what a recursive function, a `match` or one of the project's predicates looks at. -/
   scrutinised : Bool
+  /-- The variables in its type. -/
+  mentions : Array String
   deriving ToJson
 
 structure Definition where
@@ -26,6 +28,10 @@ structure Definition where
   inTarget : Bool
   /-- The goal does not mention it, but one of the goal's definitions does. -/
   indirect : Bool
+  /-- It is an `abbrev`, which `grind` unfolds unasked and refuses to be given. -/
+  reducible : Bool
+  /-- Its whole body is `sorry`. -/
+  unfinished : Bool
   deriving ToJson
 
 /-- An application of a recursive function, or of one of the file's own. -/
@@ -35,6 +41,14 @@ structure Call where
   recursive : Bool
   /-- It is an argument of another such call. -/
   nested : Bool
+  deriving ToJson
+
+/-- A product of two unknowns, or a quotient or remainder by one. -/
+structure Product where
+  isQuotient : Bool
+  carrier : String
+  left : String
+  right : String
   deriving ToJson
 
 structure Shape where
@@ -57,6 +71,13 @@ structure Shape where
   splitsHypotheses : Array String
   /-- The goal has a coercion between number types. -/
   casts : Bool
+  /-- The constants in the target and the hypotheses. -/
+  symbols : Array String
+  /-- The project's inductive predicates that the goal leads to. -/
+  predicates : Array String
+  /-- The proof fields of the project's classes that it assumes, and the last theorems about those predicates. -/
+  laws : Array String
+  products : Array Product
   deriving ToJson
 
 private def headOf (e : Expr) : String :=
@@ -64,7 +85,12 @@ private def headOf (e : Expr) : String :=
 
 def oneLine (e : Expr) : MetaM String := return (← ppExpr e).pretty 100000
 
-private def freshName (taken : Array Name) (wish : Name) (isProof : Bool) : Name := Id.run do
+/-- As it is written where it is a function's argument. -/
+def bracketed (e : Expr) : MetaM String := do
+  let text ← oneLine e
+  return if text.contains ' ' || text.startsWith "-" then s!"({text})" else text
+
+def freshName (taken : Array Name) (wish : Name) (isProof : Bool) : Name := Id.run do
   let wish := lastPart wish.eraseMacroScopes
   let stem := if wish.endsWith "_ih" || wish.startsWith "ih" then "ih"
     else if isProof && !wish.startsWith "h" then "h"
@@ -132,9 +158,51 @@ def unfoldable (name : Name) : MetaM Bool := do
 /-- The constants in a definition's equations, not in what they are compiled to. -/
 def calledBy (name : Name) : MetaM (Array Name) := do
   let env ← getEnv
-  let value := (Elab.Structural.eqnInfoExt.find? env name).map (·.value) <|>
-    (Elab.WF.eqnInfoExt.find? env name).map (·.value) <|> (env.find? name).bind (·.value?)
+  let value := recursiveBody? env name <|> (env.find? name).bind (·.value?)
   return (value.map (symbolsOf env)).getD #[]
+
+/-- The project's own constants that terms lead to, nearest first, through those that `follow` takes. -/
+private def ownReached (terms : Array Expr) (follow : Name → MetaM (Option (Array Name))) :
+    MetaM (Array Name) := do
+  let mut (todo, found, next) := (terms.flatMap (symbolsOf (← getEnv)), #[], 0)
+  while next < todo.size && found.size < 24 do
+    let name := todo[next]!
+    next := next + 1
+    if !found.contains name && (← isOwn name) then
+      if let some more ← follow name then (todo, found) := (todo ++ more, found.push name)
+  return found
+
+def ownDefinitions (terms : Array Expr) : MetaM (Array Name) :=
+  ownReached terms fun name => do if ← unfoldable name then calledBy name else pure none
+
+/-- The project's inductive predicates in some terms, in their definitions and in each other. -/
+def ownPredicates (terms : Array Expr) : MetaM (Array Name) := do
+  let env ← getEnv
+  let isPredicate (name : Name) := isInductivePredicate name <&&> pure (!isClass env name)
+  let reached ← ownReached terms fun name => do
+    if ← unfoldable name then return ← calledBy name
+    unless ← isPredicate name do return none
+    let constructors ← (← getConstInfoInduct name).ctors.toArray.mapM getConstInfo
+    return constructors.flatMap (symbolsOf env ·.type)
+  reached.filterM isPredicate
+
+/-- The fields that are proofs, of the project's classes that the goal assumes. -/
+private def laws : MetaM (Array Name) := do
+  let env ← getEnv
+  (← getLocalInstances).flatMapM fun { className, .. } => do
+    unless isStructure env className && (← isOwn className) do return #[]
+    ((getStructureFields env className).filterMap (getProjFnForField? env className)).filterM fun name => do
+      isProp (← getConstInfo name).type
+
+private def products (terms : Array Expr) : MetaM (Array Product) := do
+  let found := terms.filterMap fun e => match e.getAppFnArgs with
+    | (operator, #[.const carrier _, _, _, _, a, b]) =>
+      let isProduct := operator == ``HMul.hMul && a.hasFVar || operator == ``HDiv.hDiv || operator == ``HMod.hMod
+      if isProduct && b.hasFVar && !e.hasLooseBVars then some (operator, carrier, a, b) else none
+    | _ => none
+  (found.toList.eraseDups.take 4).toArray.mapM fun (operator, carrier, a, b) => do
+    return { isQuotient := operator != ``HMul.hMul, carrier := toString carrier
+             left := ← bracketed a, right := ← bracketed b }
 
 private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
     MetaM (Array Definition) := do
@@ -146,6 +214,7 @@ private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
       for other in ← calledBy name do
         if !names.contains other && (← unfoldable other) && (name.isPrefixOf (citedAs other) || (← isOwn other))
         then names := names.push other
+  names := names ++ (← ownDefinitions terms).filter (!names.contains ·)
   let opened ← terms.flatMapM openedBy
   names ← names.filterM fun name => do
     let value := ((env.find? name).bind (·.value?)).getD default
@@ -154,7 +223,8 @@ private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
   names.mapM fun name => return {
     name := ← shortName name, weight := index.weight name, isLocal := ← isOwn name
     recursive := ← isRecursiveDefinition name, inTarget := inTarget.contains name
-    indirect := !direct.contains name }
+    indirect := !direct.contains name, reducible := ← isReducible name
+    unfinished := ((env.find? name).bind (·.value?)).any (·.getLambdaBody.isSorry) }
 
 private def splits (env : Environment) (e : Expr) : Bool :=
   (subterms e).any fun e =>
@@ -162,8 +232,10 @@ private def splits (env : Environment) (e : Expr) : Bool :=
 
 private def scrutinees (e : Expr) : MetaM (Array Expr) := do
   let some name := e.getAppFn.constName? | return #[]
-  if let some info := Elab.Structural.eqnInfoExt.find? (← getEnv) name then
-    return e.getAppArgs[info.recArgPos]?.toArray
+  if let some position := recursionArgument? (← getEnv) name then
+    return e.getAppArgs[position]?.toArray
+  if ← isOwn name <&&> (isInductivePredicate name <||> isRecursiveDefinition name) then
+    return (collectFVars {} e).fvarIds.map .fvar
   if let some info ← getMatcherInfo? name then
     return e.getAppArgs.extract info.getFirstDiscrPos (info.getFirstDiscrPos + info.numDiscrs)
   return #[]
@@ -185,9 +257,10 @@ private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Exp
   return {
     name := toString decl.userName, isProof := ← isProp type, head := headOf stated, constructors
     recursive := info?.any (·.isRec), inTarget := target.containsFVar decl.fvarId
-    scrutinised := looked.contains decl.toExpr }
+    scrutinised := looked.contains decl.toExpr
+    mentions := ← (collectFVars {} stated).fvarIds.mapM (toString <$> ·.getUserName) }
 
-def describe (index : Index) (mvar : MVarId) : MetaM Shape := withNames fun renames => do
+def describe (library : Library) (mvar : MVarId) : MetaM Shape := withNames fun renames => do
   let env ← getEnv
   let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
   let facts ← hypotheses
@@ -210,6 +283,9 @@ def describe (index : Index) (mvar : MVarId) : MetaM Shape := withNames fun rena
   let taken := (← getLCtx).foldl (fun taken decl => taken.push decl.userName) #[]
   let binders ← forallTelescope target fun xs _ => xs.foldlM (init := #[]) fun names x =>
     return names.push (freshName (taken ++ names) (← x.fvarId!.getUserName) (← isProof x))
+  let predicates ← ownPredicates terms
+  let related := (library.neighbours.reverse.map (·.entry)).filter fun entry =>
+    env.contains entry.name && entry.symbols.any predicates.contains
   let conditions ← (subterms target).filterMapM fun e =>
     if (e.isAppOfArity ``ite 5 || e.isAppOfArity ``dite 5) && !(e.getArg! 1).hasLooseBVars
     then some <$> oneLine (e.getArg! 1) else pure none
@@ -219,7 +295,11 @@ def describe (index : Index) (mvar : MVarId) : MetaM Shape := withNames fun rena
     congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
       target.appArg!.getAppFn == target.appFn!.appArg!.getAppFn
     casts := inside.any fun e => [``Nat.cast, ``Int.cast, `Rat.cast].any e.isAppOf
-    definitions := ← definitions index target terms, splitsTarget := splits env target
+    symbols := (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.map toString
+    predicates := ← predicates.mapM shortName
+    laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
+    products := ← products inside
+    definitions := ← definitions library.index target terms, splitsTarget := splits env target
     splitsHypotheses := ← facts.filterMapM fun decl =>
       return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
 

@@ -1,0 +1,84 @@
+"""Makes each step of a proof that the search found as plain as it can be.
+
+A step is tried at its own goal, which is far cheaper than running the whole proof again.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lean_pool.backend.screen import Screen, Trial
+from lean_pool.search.script import Script
+from lean_pool.search.shorten import shorter
+
+HEARTBEATS = 16_000
+# The time that is kept for the rest of the run.
+RESERVE_S = 2.0
+PLAIN_BEATS = 150
+PLAINEST_FIRST = ("rfl", "assumption", "contradiction", "simp", "simp_all")
+FLEXIBLE = re.compile(r"(?m)^(simp|simp_all)(?=( \[.*\])?( at .*)?\Z)")
+
+
+class Polisher:
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._limit = screen.heartbeats + HEARTBEATS
+
+    def _has_budget(self) -> bool:
+        return self._screen.heartbeats < self._limit and self._screen.seconds_left > RESERVE_S
+
+    def _closes(self, script: Script, text: str, heartbeats: int) -> bool:
+        """Whether the text can stand for the script, citing no more open holes."""
+        outcomes = self._screen.run(script.goal, [text], heartbeats) if self._has_budget() else []
+        return any(o.closed and set(o.rests_on) <= set(script.cited_holes()) for o in outcomes)
+
+    def _without_helpers(self, script: Script) -> Script:
+        """Later facts go first, since they may be all that needs the earlier ones."""
+        script = replace(script, children=tuple(map(self._without_helpers, script.children)))
+        if script.states_fact and "key" not in script.children[0].tactic.split():
+            rest = script.children[0]
+            if self._closes(script, str(rest), 2 * rest.total_heartbeats() + PLAIN_BEATS):
+                return replace(rest, goal=script.goal)
+        return script
+
+    def _plainer(self, tactic: str) -> Iterator[tuple[str, bool]]:
+        if tactic.split()[0] in ("grind", "simp_all"):
+            for closer in PLAINEST_FIRST[: 4 + tactic.startswith("grind")]:
+                yield closer, True
+        yield from ((text, False) for text in shorter(tactic))
+
+    def _closer(self, script: Script) -> Script:
+        tried = {script.tactic}
+        while self._has_budget():
+            options = (option for option in self._plainer(script.tactic) if option[0] not in tried)
+            if not (option := next(options, None)):
+                break
+            text, is_plain = option
+            tried.add(text)
+            if self._closes(script, text, PLAIN_BEATS + 2 * script.heartbeats * (not is_plain)):
+                script = replace(script, tactic=text)
+        return script
+
+    def _rigid(self, script: Script) -> Script:
+        """Unlike `simp`, `simp only` leaves the same goal when the library gains a lemma."""
+        asking = FLEXIBLE.sub(r"\1?", script.tactic)
+        if asking == script.tactic or not self._has_budget():
+            return script
+        trial = Trial(script.goal, asking, 3 * script.heartbeats + PLAIN_BEATS, keep=True)
+        outcome = self._screen.attempt([trial]).get(trial)
+        if outcome and [g.key for g in outcome.goals] == [c.goal.key for c in script.children]:
+            return replace(script, tactic=outcome.text)
+        return script
+
+    def _steps(self, script: Script) -> Script:
+        if not script.children:
+            return self._closer(script)
+        script = replace(script, children=tuple(map(self._steps, script.children)))
+        last, *others = script.children
+        may_be_idle = FLEXIBLE.search(script.tactic) and not (others or last.children)
+        if may_be_idle and self._closes(script, last.tactic, 2 * last.heartbeats + PLAIN_BEATS):
+            return replace(last, goal=script.goal)
+        return self._rigid(script)
+
+    def polish(self, script: Script) -> Script:
+        return self._without_helpers(self._steps(script))

@@ -1,0 +1,211 @@
+"""Steps for programs and their specifications: arrays, loops, products and bits. Pure.
+
+Each lemma is named only where the hole has it, since Lean's library changes between releases.
+"""
+
+import itertools
+import re
+from collections.abc import Collection, Iterator
+
+from lean_pool.search.moves import GRIND_BEATS, Move, Path, has_facts
+from messages.lean import Product, Shape
+from messages.tactics import all_definitions, grind, own_definitions, using
+
+PROGRAM_BEATS = 30_000
+# The weight of a constant that about one lemma in 2,000 mentions.
+RARE = 7.5
+# The steps that leave a plain statement about a program.
+CONDITIONS = ("expose", "invariant", "round", "step", "use", "index")
+
+STRINGS = ("String.toList_ofList", "← String.length_toList")
+# These turn Boolean tests into propositions, and `do` blocks into loops over lists.
+NORMAL_FORM = (
+    "decide_eq_true_eq", "Bool.and_eq_true", "Bool.or_eq_true", "beq_iff_eq", "bne_iff_ne",
+    "List.all_eq_true", "List.any_eq_true", "Array.all_eq_true", "Array.any_eq_true",
+    "List.isPerm_iff", "List.elem_eq_mem", "List.contains_iff_mem", "List.mem_range",
+    *STRINGS,
+    "Id.run_bind", "Id.run_pure", "Id.run_map", "pure_bind", "← Array.forIn_toList",
+    "← Array.foldl_toList", "Std.Legacy.Range.forIn_eq_forIn_range'", "Std.Legacy.Range.size",
+    "Std.Range.forIn_eq_forIn_range'", "Std.Range.size", "Nat.add_sub_cancel", "Nat.div_one",
+    "Nat.sub_zero", "Int.ofNat_eq_natCast",
+)  # fmt: skip
+
+INDEXING = ("GetElem.getElem", "GetElem?.getElem!", "GetElem?.getElem?")
+# By a constant in the goal, the lemmas about it that neither `simp` nor `grind` uses unasked.
+HINTS = {
+    "List.take": ("List.take_succ_eq_append_getElem", "List.take_of_length_le"),
+    "List.range": ("List.range_succ",),
+    "List.Perm": ("List.perm_iff_count",),
+    "BitVec.toNat": ("BitVec.le_def", "BitVec.lt_def"),
+}
+# Likewise, for a goal that also speaks of positions.
+POSITION_HINTS = {
+    "List.Pairwise": ("List.pairwise_iff_getElem",),
+    "Membership.mem": ("List.getElem_mem", "Array.getElem_mem"),
+    "GetElem?.getElem!": ("=_ getElem!_pos",),
+}
+MEMBERS = ("List.mem_iff_getElem", "Array.mem_iff_getElem")
+# Facts about `a * b`, and about `a / b` and `a % b`. Each takes `a` and `b` first.
+PRODUCT_FACTS = {
+    (False, "Nat"): ("Nat.mul_pos",),
+    (False, "Int"): (
+        "Int.mul_pos", "Int.mul_nonneg", "Int.mul_neg_of_pos_of_neg", "Int.mul_neg_of_neg_of_pos",
+        "Int.mul_nonneg_of_nonpos_of_nonpos",
+    ),
+    (True, "Nat"): ("Nat.div_add_mod", "Nat.mod_lt"),
+    (True, "Int"): ("Int.mul_ediv_add_emod", "Int.emod_lt_of_pos", "Int.emod_nonneg"),
+}  # fmt: skip
+EXTENSIONALITY = {"List": "List.ext_getElem", "Array": "Array.ext", "Nat": "Nat.eq_of_testBit_eq"}
+BITWISE = ("HOr.hOr", "HAnd.hAnd", "HXor.hXor", "HShiftLeft.hShiftLeft", "HShiftRight.hShiftRight")
+
+LIBRARY_NAMES = [
+    name.split()[-1]
+    for table in (HINTS, POSITION_HINTS, PRODUCT_FACTS)
+    for name in itertools.chain(*table.values())
+] + [*(name.split()[-1] for name in NORMAL_FORM), *EXTENSIONALITY.values(), *MEMBERS]
+
+
+def is_condition(path: Path) -> bool:
+    """Whether the goal is a plain statement about a program, which `simp` has not yet changed."""
+    steps = [kind for kind in path.kinds if kind not in ("induction", "split")]
+    return bool(steps) and (
+        steps[-1] in CONDITIONS or (steps[-1], path.last) == ("have", "induction")
+    )
+
+
+def _present(names: Collection[str], existing: Collection[str]) -> list[str]:
+    return [name for name in names if name.split()[-1] in existing]
+
+
+def wrappers(shape: Shape) -> list[str]:
+    """The project's definitions that hide the loops and the specification."""
+    recursive = any(d.is_local and d.recursive and not d.indirect for d in shape.definitions)
+    plain = [d for d in shape.definitions if d.is_local and not d.recursive]
+    return [d.name for d in plain if not d.unfinished and not (recursive and d.indirect)]
+
+
+def _exposures(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    """Unfold the project's definitions as far as its recursive functions, once."""
+    if not (names := wrappers(shape)) or set(path.kinds) - {"intro"}:
+        return
+    facts = [x.name for x in shape.locals if x.is_proof]
+    place = f" at {' '.join(facts)} ⊢" if facts else ""
+    lemmas = _present(NORMAL_FORM, existing)
+    tactic = using("simp? only" if lemmas else "simp only", (*names, *lemmas))
+    yield Move(tactic + place, 0.08, 0.05, kind="expose", normalises=True)
+
+
+def _hints(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    known = (*path.carried, *own_definitions(shape))
+
+    def of(table: dict[str, tuple[str, ...]]) -> list[list[str]]:
+        found = (_present(table[name], existing) for name in shape.symbols if name in table)
+        return list(filter(None, found))
+
+    usual = list(itertools.chain(*of(HINTS)))
+    indexes = any(name in shape.symbols for name in INDEXING)
+    positions = list(itertools.chain(*of(POSITION_HINTS))) * indexes
+    if is_condition(path):
+        first = usual + [name for name in positions if not name.startswith("=_")]
+        yield Move(grind(shape, (*known, *first)), 0.07, heartbeats=PROGRAM_BEATS, kind="grind")
+    # In a proof about a program these are what is usually missing. Elsewhere they rarely are.
+    start = 0.3 if "expose" in path.kinds or all_definitions(shape) else 1.2
+    members = list(MEMBERS) * ("List.getElem_mem" in positions)
+    for position, hints in enumerate((usual + positions, usual, usual + members)):
+        if hints:
+            tactic = grind(shape, (*known, *_present(hints, existing)))
+            yield Move(tactic, start + 0.25 * position, heartbeats=PROGRAM_BEATS, kind="grind")
+    if rewrites := usual + [name for name in positions if "_iff_" in name]:
+        simp = using("simp_all" if has_facts(shape) else "simp", (*known, *rewrites))
+        yield Move(simp, start + 0.2, start, kind="simp")
+
+
+def _library_wrappers(shape: Shape, path: Path) -> Iterator[Move]:
+    """A library function that few lemmas mention, such as `Array.eraseIdx!`, must be unfolded."""
+    plain = [d for d in shape.definitions if not (d.is_local or d.recursive or d.indirect)]
+    rare = sorted(
+        (d for d in plain if d.weight > RARE and d.name != "String.mk"), key=lambda d: -d.weight
+    )
+    if rare and is_condition(path):
+        yield Move(f"simp only [{rare[0].name}]", 0.4, 0.1, kind="expose")
+
+
+def _product_facts(shape: Shape, existing: Collection[str]) -> Iterator[str]:
+    for p in shape.products:
+        for name in _present(PRODUCT_FACTS.get((p.is_quotient, p.carrier), ()), existing):
+            yield f"@{name} {p.left} {p.right}"
+
+    def grows(p: Product) -> bool:
+        return p.carrier == "Nat" and not p.is_quotient
+
+    for p, q in itertools.permutations(filter(grows, shape.products), 2):
+        yield f"@Nat.mul_le_mul {p.left} {p.right} {q.left} {q.right}"
+    for p in filter(grows, shape.products):
+        yield f"@Nat.le_mul_of_pos_right {p.right} {p.left}"
+
+
+def _nonlinear(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    """With what is known of its products and quotients, a goal is often linear in them."""
+    if existing and (facts := [f"have := {fact}" for fact in _product_facts(shape, existing)]):
+        hints = _present(HINTS["BitVec.toNat"], existing) * ("BitVec.toNat" in shape.symbols)
+        closer = grind(shape, (*path.carried, *own_definitions(shape), *hints))
+        yield Move("\n".join([*facts[:12], closer]), 0.6, heartbeats=GRIND_BEATS)
+
+
+def _induction_steps(shape: Shape, path: Path) -> Iterator[Move]:
+    """In a loop's step, the goal is what the hypothesis concludes, from the next state."""
+    if path.last != "round":
+        return
+    items = [x.name for x in shape.locals if not x.is_proof and x.name in _walked(shape)]
+    for ih in (x.name for x in shape.locals if x.is_proof and x.name.startswith("ih")):
+        for use in [f"{ih} (done ++ [{item}])" for item in items] or [ih]:
+            yield Move(f"apply {use} <;> clear {ih}", 0.03, 0.0, kind="step", normalises=True)
+            if items:
+                yield Move(f"specialize {use} (by simp_all)", 0.3, 0.1, kind="step")
+
+
+def _single_facts(shape: Shape, path: Path) -> Iterator[Move]:
+    """Each part of an invariant mostly follows from itself, and the others only slow `grind`."""
+    quantified = [x.name for x in shape.locals if x.is_proof and x.head == "forall"]
+    if path.last == "step" and shape.head == "forall" and len(quantified) > 2:
+        for kept in quantified:
+            cleared = " ".join(name for name in quantified if name != kept)
+            yield Move(f"clear {cleared}\ngrind", 0.06, heartbeats=GRIND_BEATS // 2, retries=1)
+
+
+def _walked(shape: Shape) -> tuple[str, ...]:
+    """The variables in the hypothesis that splits the input into what is `done` and the rest."""
+    splits = (x.mentions for x in shape.locals if x.head == "Eq" and "done" in x.mentions)
+    return next((names[names.index("done") + 1 :] for names in splits), ())
+
+
+def _positions(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    """Compare things position by position, and write `a[i]` and `a[i]!` in one way."""
+    symbols, lemma = set(shape.symbols), EXTENSIONALITY.get(shape.carrier)
+    telling = BITWISE if shape.carrier == "Nat" else INDEXING
+    if lemma in existing and "ext" not in path.kinds and symbols.intersection(telling):
+        yield Move(f"apply {lemma}", 0.5, 0.3, kind="ext")
+    if "GetElem?.getElem!" in symbols and "index" not in path.kinds:
+        if "GetElem.getElem" in symbols:
+            yield Move("simp? only [← getElem!_pos, exists_prop] at *", 0.2, 0.05, kind="index")
+        yield Move("simp +contextual only [getElem!_pos] at *", 0.7, 0.3, kind="index")
+
+
+def _machine_types(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
+    # No lemma speaks of `String.mk`, which is the older name of `String.ofList`.
+    if "String.mk" in shape.symbols and (lemmas := _present(STRINGS, existing)):
+        tactic = using("simp? only", ("show String.mk = String.ofList from rfl", *lemmas))
+        yield Move(tactic, 0.01, 0.0, kind="expose", normalises=True)
+    if any(x.head == "BitVec" for x in shape.locals):
+        yield Move("bv_omega", 0.6)
+    for word in dict.fromkeys(x.head for x in shape.locals if re.fullmatch(r"U?Int\d+", x.head)):
+        yield Move(f"simp only [← {word}.toBitVec_inj, ne_eq]", 0.5, 0.1, kind="index")
+
+
+def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    for source in (_exposures, _hints, _nonlinear, _positions):
+        yield from source(shape, path, existing)
+    yield from _library_wrappers(shape, path)
+    yield from _induction_steps(shape, path)
+    yield from _single_facts(shape, path)
+    yield from _machine_types(shape, existing)

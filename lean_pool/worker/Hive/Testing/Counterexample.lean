@@ -1,0 +1,80 @@
+import Hive.Testing.Table
+
+/-! Tries a statement on small values. What it finds is a candidate, like any other. -/
+open Lean Meta
+
+namespace Hive
+
+structure Counterexample where
+  /-- Each variable's name and value. -/
+  values : Array (String × String)
+  /-- A tactic proof of the negated statement. -/
+  proof : String
+  deriving ToJson
+
+private def refutes (table : Table) (assumptions : Array Expr) (claim : Expr) (row : Row) : BaseIO Bool :=
+  ((· == some false) <$> table.test claim row) <&&>
+    assumptions.allM fun code => (· != some false) <$> table.test code row
+
+/-- Whether a few tests show, with no guess, that a goal of the search is false. -/
+def isFalse (mvar : MVarId) : MetaM Bool := do
+  forallTelescope (← instantiateMVars (← mvar.getType)) fun _ claim => do
+    let table ← Table.ofContext claim 16 60000 3
+    if ← table.interpreter.guessed.get then return false
+    table.rows.anyM fun row => do
+      table.interpreter.guessed.set false
+      return (← table.test (table.compile claim) row) == some false && !(← table.interpreter.guessed.get)
+
+private def weight (row : Row) : Nat := row.foldl (· + ·.weight) 0
+
+private partial def shrink (fails : Row → BaseIO Bool) (row : Row) : BaseIO Row := do
+  for i in [:row.size] do
+    for value in row[i]!.neighbours do
+      if value.weight < row[i]!.weight && (← fails (row.set! i value)) then
+        return ← shrink fails (row.set! i value)
+  return row
+
+/-- Ways to prove a closed fact, for where the kernel cannot just compute it. -/
+private def provers (definitions : Array String) : List String :=
+  let listed := ", ".intercalate definitions.toList
+  let direct := s!"first | decide +kernel | (intros; omega) | (simp [{listed}]; done) | ((repeat' constructor); done)"
+  let unrolled := s!"simp only [{listed}, forIn]; repeat (rw [Lean.Loop.forIn_eq_of_monadTail]; simp +decide); done"
+  ["decide +kernel", direct, s!"{direct} | (intro h; cases h; done) | grind [{listed}] | ({unrolled})"]
+
+/-- A type in any universe is given as `ULift Nat`, which a person would call `Nat`. -/
+private def unlifted (e : Expr) : Expr :=
+  e.replace fun e => if e.isAppOfArity ``ULift 1 || e.isAppOfArity ``ULift.up 2 then e.appArg! else none
+
+/-- The row's values as text, and the arguments that give them to the claim. `none` is a proof. -/
+private def spell (variables : Array Expr) (row : Row) :
+    MetaM (Array (String × String) × Array (Option String)) := do
+  let mut (terms, values, arguments) := (#[], #[], #[])
+  for x in variables, data in row do
+    let type := (← inferType x).replaceFVars (variables.extract 0 terms.size) terms
+    if (← isProp type) && !(data matches .term _) then
+      (terms, arguments) := (terms.push (← mkSorry type false), arguments.push none)
+      continue
+    let term ← data.toTerm type
+    terms := terms.push term
+    if (← isClass? type).isSome then arguments := arguments.push (some "inferInstance")
+    else
+      values := values.push (toString (← x.fvarId!.getUserName).eraseMacroScopes, ← oneLine (unlifted term))
+      arguments := arguments.push (some s!"({← withOptions (pp.proofs.set · true) (oneLine term)})")
+  return (values, arguments)
+
+/-- Candidates that refute the statement under a `¬`, the smallest values first. -/
+def counterexamples (negation : MVarId) : MetaM (Array Counterexample) := do
+  let claim := (← instantiateMVars (← negation.getType)).appArg!
+  let definitions ← (← ownDefinitions #[claim]).mapM shortName
+  withLCtx {} #[] <| forallTelescope claim fun variables claim => do
+    let table ← Table.ofContext claim 200 1500000 7
+    let fails := refutes table (← table.assumptions) (table.compile claim)
+    let rows ← (← table.rows.filterM (fails ·)).extract 0 8 |>.mapM (shrink fails ·)
+    let rows := rows.toList.eraseDups.mergeSort (weight · ≤ weight ·)
+    let spelt ← rows.filterMapM fun row => observing? (spell variables row)
+    return (spelt.take 2).toArray.flatMap fun (values, arguments) =>
+      (provers definitions).toArray.map fun prover =>
+        let given := arguments.foldl (s!"{·} {·.getD s!"(by {prover})"}") ""
+        { values, proof := s!"intro claim\nexact absurd (@claim{given}) (by {prover})" }
+
+end Hive

@@ -1,0 +1,106 @@
+"""How many holes are closed with no model, beside the tactics that a person would type."""
+
+import argparse
+import contextlib
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lean_pool.checker.checker import Checker
+from lean_pool.project.sources import Projects
+from messages import pool
+from messages.lean import Place, Source
+from messages.tactics import all_definitions, grind, own_definitions, using
+
+PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
+SECONDS = (1, 2, 5, 10, 20, 40, 80, 120)
+
+
+def group(file: str | Path) -> str:
+    """`Basic12.lean` counts with `Basic13.lean`."""
+    return re.sub(r"\d+$", "", Path(file).stem)
+
+
+def _typed_closes(checker: Checker, source: Source, hole: int, seconds: float) -> bool:
+    place = Place(source=source.digest(), hole=hole)
+    shape = checker.handle(source, pool.Describe(job="", place=place, count=0))[0].shape
+    tactics = ["omega"]
+    for names in ([], own_definitions(shape), all_definitions(shape)):
+        tactics += [grind(shape, names), using("simp_all", names)]
+        tactics += [f"{using('simp only', names)} at * <;> omega"]
+    request = pool.Check(
+        job="", place=place, candidates=tuple(dict.fromkeys(tactics)), seconds=seconds
+    )
+    return any(not verdict.tag for verdict in checker.handle(source, request)[0])
+
+
+def typed(seconds: float, sources: list[Source]) -> Counter[str]:
+    """`grind`, `simp_all` and `omega`, bare and with the goal's definitions, share the time."""
+    closed: Counter[str] = Counter()
+    with contextlib.closing(Checker()) as checker:
+        for source in sources:
+            opening = pool.Open(job="", place=Place(source=source.digest(), hole=0))
+            for hole in range(len(checker.handle(source, opening)[0].holes)):
+                closed[group(source.path)] += _typed_closes(checker, source, hole, seconds)
+    return closed
+
+
+def complaints(lean: Path, file: Path) -> Counter[str]:
+    """Plain Lean's errors and warnings, by severity, leaving out those about `sorry`."""
+    run = subprocess.run([lean, "--json", file], capture_output=True, timeout=600)
+    messages = map(json.loads, run.stdout.splitlines())
+    return Counter(m["severity"] for m in messages if m.get("kind") != "hasSorry")
+
+
+def prove(folder: Path, seconds: float) -> list[dict[str, Any]]:
+    flags = ("--provider", "none", "--timeout", str(seconds), "--write", "--json")
+    run = subprocess.run([PROOFHIVE, "prove", str(folder), *flags], capture_output=True)
+    if run.returncode > 1:
+        sys.exit(run.stderr.decode())
+    return [json.loads(line) for line in run.stdout.splitlines()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+", help="they are copied, and not changed")
+    parser.add_argument("--timeout", type=float, default=20)
+    parser.add_argument("--results", type=Path, help="where to keep the results, as JSON")
+    args = parser.parse_args()
+    projects = Projects("auto")
+    sources = [projects.source(file.resolve(), file.read_text("utf-8")) for file in args.files]
+    lean = Path(sources[0].workspace.toolchain.root, "bin", "lean")
+    originals = {file.name: file for file in args.files}
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as threads:
+        for file in args.files:
+            shutil.copy(file, folder)
+        results = prove(Path(folder), args.timeout)
+        names = sorted({Path(result["file"]).name for result in results if result["proof"]})
+        after = threads.map(partial(complaints, lean), (Path(folder, name) for name in names))
+        before = threads.map(partial(complaints, lean), (originals[name] for name in names))
+        added = {name: new - old for name, new, old in zip(names, after, before, strict=True)}
+    if args.results:
+        args.results.write_text(json.dumps(results, indent=1), encoding="utf-8")
+    closed = [r for r in results if r["proof"] and not added[Path(r["file"]).name]["error"]]
+    print(f"{len(closed)} of {len(results)} closed: {dict(Counter(r['status'] for r in results))}")
+    print(f"what plain Lean says of the written files: {dict(sum(added.values(), Counter()))}")
+    for seconds in (s for s in SECONDS if s <= args.timeout):
+        print(f"within {seconds:3} s: {sum(r['elapsed_s'] <= seconds for r in closed)}", flush=True)
+    with ProcessPoolExecutor(2) as processes:
+        halves = processes.map(partial(typed, args.timeout), (sources[::2], sources[1::2]))
+        baseline = sum(halves, Counter[str]())
+    print(f"the typed tactics close {baseline.total()}")
+    ours = Counter(group(result["file"]) for result in closed)
+    for name, total in sorted(Counter(group(result["file"]) for result in results).items()):
+        print(f"{name}: {ours[name]} of {total}, and the typed tactics {baseline[name]}")
+
+
+if __name__ == "__main__":
+    main()
