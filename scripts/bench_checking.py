@@ -27,6 +27,7 @@ from lean_pool.project.sources import Projects, read_text
 from lean_pool.text.patcher import patch
 from messages import pool
 from messages.lean import Hole, Place, Source
+from messages.pool import AnswerT
 from supervisors.host.lean_pool import LeanPool
 
 TACTICS = ("rfl", "omega", "simp", "simp_all", "grind")
@@ -126,18 +127,23 @@ class Pooled:
         self._digests = [await enter(lean.holding("", source)) for source in self._sources]
         return lean
 
-    async def _check(self, spot: Spot) -> list[bool]:
-        place = Place(source=self._digests[spot[0]], hole=spot[1])
-        how = {"candidates": TACTICS, "heartbeats": HEARTBEATS, "first": False, "detailed": False}
-        verdicts, _ = await self._pool.ask(pool.Check(job="", place=place, seconds=600, **how))
-        return [verdict.tag is None for verdict in verdicts]
+    def ask(
+        self, requests: Sequence[pool.Ask[AnswerT]], checkers: int
+    ) -> list[tuple[AnswerT, float]]:
+        async def ask_all() -> list[tuple[AnswerT, float]]:
+            self._pool.resize(checkers)
+            return await asyncio.gather(*map(self._pool.ask, requests))
+
+        return self._loop.run(ask_all())
+
+    def place(self, spot: Spot) -> Place:
+        return Place(source=self._digests[spot[0]], hole=spot[1])
 
     def check(self, spots: Sequence[Spot], checkers: int) -> Closed:
-        async def check_all() -> Closed:
-            self._pool.resize(checkers)
-            return await asyncio.gather(*map(self._check, spots))
-
-        return self._loop.run(check_all())
+        how = {"candidates": TACTICS, "heartbeats": HEARTBEATS, "first": False, "detailed": False}
+        requests = [pool.Check(job="", place=self.place(s), seconds=600, **how) for s in spots]
+        answers = self.ask(requests, checkers)
+        return [[verdict.tag is None for verdict in verdicts] for verdicts, _ in answers]
 
 
 def side_by_side(bares: Sequence[Bare], spots: Sequence[Spot]) -> Closed:

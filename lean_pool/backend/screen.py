@@ -120,6 +120,15 @@ class Screen(ABC):
         finally:
             self._started = time.monotonic() - worked_s
 
+    @contextlib.contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """For work that a search's budget of heartbeats does not pay for."""
+        heartbeats = self.heartbeats
+        try:
+            yield
+        finally:
+            self.heartbeats = heartbeats
+
     @property
     def hole(self) -> Hole:
         return self.file.survey.holes[self.request.place.hole]

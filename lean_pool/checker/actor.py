@@ -8,6 +8,7 @@ from typing import Any
 
 from lean_pool.checker.checker import Checker
 from lean_pool.pool.mirror import FileServer, Mirror
+from lean_pool.search.lookahead import Report, SharedTrial
 from messages import pool
 from messages.lean import Source
 
@@ -41,6 +42,11 @@ class CheckerActor:
             )
         finally:
             cancelled.set()
+
+    async def exchange(
+        self, search: pool.Explore, report: Report | None, wants_more: bool
+    ) -> SharedTrial | None:
+        return self._checker.exchange(search, report, wants_more=wants_more)
 
     def _serve(self, request: pool.Request, source: Source, cancelled: threading.Event) -> Served:
         here = self._mirror.localise(request.job, source) if self._mirror else source

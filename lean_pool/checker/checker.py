@@ -9,8 +9,9 @@ from typing import Any
 from lean_pool.backend.gate import Gate
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.protocol import Backend
-from lean_pool.backend.screen import Screen
+from lean_pool.backend.screen import Outcome, Screen
 from lean_pool.backends import backend_class
+from lean_pool.search.lookahead import Help, Helper, Lookahead, Report, SharedTrial
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
 from lean_pool.text.header import header_of
@@ -104,6 +105,8 @@ class Checker:
         self._kills = Kills()
         self._backends: dict[BackendName, Backend] = {}
         self._gates: dict[BackendName, Gate] = {}
+        self._searching: tuple[pool.Explore, Lookahead] | None = None
+        self._helper: Helper | None = None
 
     def _backend(self, source: Source) -> Backend:
         name = source.workspace.backend
@@ -132,6 +135,37 @@ class Checker:
         """The gate loads the file's imports while the screen does."""
         self._gate(source, request).expect(source)
 
+    def exchange(
+        self, search: pool.Explore, report: Report | None, *, wants_more: bool
+    ) -> SharedTrial | None:
+        """A trial for a helper, if `search` is running. Another thread calls this meanwhile."""
+        running = self._searching
+        if not running or running[0] != search:
+            return None
+        return running[1].exchange(report, wants_more=wants_more)
+
+    def _stop_helping(self) -> None:
+        if self._helper:
+            self._helper.screen.release()
+        self._helper = None
+
+    def _help(self, source: Source, request: Help) -> Outcome | None:
+        if not (request.trial and self._helper and self._helper.screen.request == request.search):
+            self._stop_helping()
+            self._helper = Helper(
+                self._backend(source).screen(source, request.search, lambda: False)
+            )
+        assert self._helper
+        return self._helper.run(request.trial) if request.trial else None
+
+    def _explore(self, screen: Screen, request: pool.Explore) -> pool.Exploration:
+        search = Search(screen, request)
+        self._searching = request, search.lookahead
+        try:
+            return search.run()
+        finally:
+            self._searching = None
+
     def handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool] = lambda: False
     ) -> tuple[Any, float]:
@@ -158,6 +192,9 @@ class Checker:
     def _handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool]
     ) -> tuple[Any, float]:
+        if isinstance(request, Help):
+            return self._help(source, request), 0.0
+        self._stop_helping()
         if isinstance(request, pool.GateRequest):
             began = time.monotonic()
             return self._rule(source, request), time.monotonic() - began
@@ -180,7 +217,7 @@ class Checker:
             case pool.Check():
                 return _check(screen, request)
             case pool.Explore():
-                return Search(screen, request).run()
+                return self._explore(screen, request)
             case pool.Shorten():
                 try:
                     return shorten(screen, request.proof)

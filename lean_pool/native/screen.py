@@ -64,14 +64,15 @@ class NativeScreen(Screen):
         }
 
     def _state(self, goal: Goal) -> calls.State:
-        """How the worker knows a goal. One that was lost in a crash is made again."""
+        """How the worker knows a goal. One that it has not saved, or has lost, is made again."""
         if not self.worker.alive:
             self.worker, self.file = self._open()
         if isinstance(goal.origin, int):
             return self.file.key, (self.request.place.hole, goal.origin)
         if goal not in self._states:
             parent, tactic, number = goal.origin
-            again = self._run(parent, [tactic], None, keep=True)
+            with self.uncounted():
+                again = self._run(parent, [tactic], None, keep=True)
             if not again or len(again[0].goals) <= number:
                 raise WorkerLostError("a goal was lost with its worker")
             self._states[goal] = self._states[again[0].goals[number]]

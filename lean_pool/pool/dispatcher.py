@@ -1,19 +1,26 @@
 """The pool's front: queues requests, and hands each to a checker that holds its file."""
 
 import asyncio
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from actors.runtime.calls import last_line
+from lean_pool.backend.screen import Outcome
 from lean_pool.checker.actor import CheckerActor, Served
 from lean_pool.pool.gate_batches import GateBatches
+from lean_pool.pool.helping import help_search
 from lean_pool.pool.placement import Slot
 from lean_pool.pool.queue import Queue
+from lean_pool.search.lookahead import Help
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Source
+
+# More would mostly run trials that the search never gets to.
+MAX_HELPERS = 3
 
 
 @dataclass
@@ -24,6 +31,8 @@ class CheckerState:
     node: str
     held: frozenset[str] = frozenset()
     tickets: list["Ticket"] = field(default_factory=list)
+    helping: asyncio.Task[None] | None = None
+    """While it helps with another's search, which it stops once a request is waiting."""
 
     def files(self) -> set[str]:
         """Those whose requests are worth leaving for it: none, while it is deep in a search."""
@@ -38,6 +47,8 @@ class Ticket:
     source: Source
     answer: asyncio.Future[tuple[Any, float]]
     work: asyncio.Task[None] | None = None
+    helpers: set[str] = field(default_factory=set)
+    """The checkers that help with it, or that failed to."""
 
     @property
     def quick(self) -> bool:
@@ -144,6 +155,7 @@ class Dispatcher:
             for checker in checkers:
                 while (
                     self._queue
+                    and not checker.helping
                     and len(checker.tickets) == depth
                     and (ticket := self._next(checker))
                 ):
@@ -151,6 +163,57 @@ class Dispatcher:
                         checker.tickets.append(ticket)
                         ticket.work = asyncio.create_task(self._work(checker, ticket))
                         ticket.work.add_done_callback(self._freeing(checker, ticket))
+        for checker in checkers:
+            if not (self._queue or checker.tickets or checker.helping):
+                self._offer_help(checker)
+
+    def _offer_help(self, helper: CheckerState) -> None:
+        searches = [
+            (searcher, ticket)
+            for searcher in self._usable()
+            for ticket in searcher.tickets
+            if self._wants_help(ticket, helper)
+        ]
+        if searches:
+            searcher, ticket = min(searches, key=lambda search: len(search[1].helpers))
+            ticket.helpers.add(helper.name)
+            helper.helping = asyncio.create_task(self._help(helper, searcher, ticket))
+
+    def _wants_help(self, ticket: Ticket, helper: CheckerState) -> bool:
+        """Not where opening the file would take much of the search's time, nor on the portable
+        back end, where a helper would start Lean again for each trial."""
+        request = ticket.request
+        file = self._files.get((request.job, request.place.source))
+        return (
+            isinstance(request, pool.Explore)
+            and request.stage == pool.DEEP
+            and ticket.source.workspace.backend == "native"
+            and not ticket.answer.done()
+            and helper.name not in ticket.helpers
+            and len(ticket.helpers) < MAX_HELPERS
+            and file is not None
+            and (request.place.source in helper.held or file[1].pass_s < request.seconds / 2)
+        )
+
+    async def _help(self, helper: CheckerState, searcher: CheckerState, ticket: Ticket) -> None:
+        async def run(request: Help) -> Outcome | None:
+            served = await self._serve(helper, request, ticket.source)
+            if isinstance(served.answer, pool.LeanError):
+                raise served.answer
+            outcome: Outcome | None = served.answer
+            return outcome
+
+        def goes_on() -> bool:
+            is_due = ticket in searcher.tickets and helper in self._checkers
+            return is_due and not (self._queue or ticket.answer.done())
+
+        assert isinstance(ticket.request, pool.Explore)
+        # The search needs no help, and a checker's fault shows at its next request.
+        with contextlib.suppress(Exception):
+            await help_search(ticket.request, self._checker_named(searcher.name), run, goes_on)
+            ticket.helpers.remove(helper.name)
+        helper.helping = None
+        self._dispatch()
 
     def _next(self, checker: CheckerState) -> Ticket | None:
         if checker.tickets:
@@ -167,15 +230,19 @@ class Dispatcher:
 
         return free
 
+    async def _serve(self, checker: CheckerState, request: pool.Request, source: Source) -> Served:
+        actor, served = self._checker_named(checker.name), None
+        if request.place.source in checker.held:
+            served = await actor.serve(request, None)
+        served = served or await actor.serve(request, source)
+        assert served
+        checker.held = served.held
+        return served
+
     async def _work(self, checker: CheckerState, ticket: Ticket) -> None:
-        request, actor = ticket.request, self._checker_named(checker.name)
+        request = ticket.request
         try:
-            served: Served | None = None
-            if request.place.source in checker.held:
-                served = await actor.serve(request, None)
-            served = served or await actor.serve(request, ticket.source)
-            assert served
-            checker.held = served.held
+            served = await self._serve(checker, request, ticket.source)
             if isinstance(request, pool.Check | pool.Explore | pool.GateRequest):
                 self._checks[request.job][checker.node] += 1
         except ActorLostError:

@@ -25,14 +25,14 @@ class GateBatches:
         self._waiting: list[tuple[pool.Admit, asyncio.Future[tuple[Ruling, float]]]] = []
         self._accepted: dict[Hole, str] = {}
         self._latest: tuple[dict[Hole, str], Rulings] = {}, {}
-        self._pass_s = 0.0
+        self.pass_s = 0.0
         self._cheap = 0
         self._cheap_at = 0.0
         self._task: asyncio.Task[None] | None = None
 
     def expect(self, open_s: float) -> None:
         """Until one has been timed: a pass takes a little longer than opening the file."""
-        self._pass_s = self._pass_s or 1.5 * open_s
+        self.pass_s = self.pass_s or 1.5 * open_s
 
     def count_runs(self, live: int, number: int) -> None:
         """Once each live run has brought a proof, there is nothing more to wait for."""
@@ -60,8 +60,8 @@ class GateBatches:
         if self._live_runs is not None and len(self._waiting) >= self._live_runs:
             return True
         if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
-            return not self._accepted or waited > 3 * self._pass_s
-        return waited > max(PATIENCE_S, 10 * self._pass_s)
+            return not self._accepted or waited > 3 * self.pass_s
+        return waited > max(PATIENCE_S, 10 * self.pass_s)
 
     async def _serve(self) -> None:
         while self._waiting:
@@ -83,12 +83,12 @@ class GateBatches:
                 continue
             for request, answer in batch:
                 if not answer.done():
-                    answer.set_result((rulings[request.hole], self._pass_s / len(batch)))
+                    answer.set_result((rulings[request.hole], self.pass_s / len(batch)))
 
     async def _pass(self, like: pool.Admit, fresh: dict[Hole, str]) -> Rulings:
         proofs, trusted = self._accepted | fresh, frozenset(self._accepted.keys() - fresh.keys())
         fields = {name: getattr(like, name) for name in pool.Request.model_fields}
-        rulings, self._pass_s = await self._judge(
+        rulings, self.pass_s = await self._judge(
             pool.Settle(**fields, proofs=proofs, trusted=trusted)
         )
         passed = {hole: proof for hole, proof in proofs.items() if not rulings[hole].fault}

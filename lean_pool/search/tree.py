@@ -5,12 +5,15 @@ import functools
 import heapq
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Suggestion, Trial
-from lean_pool.search import moves
+from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Trial
+from lean_pool.search import costs, moves
+from lean_pool.search.graph import EXPOSED_COST, Edge, Node
 from lean_pool.search.library_moves import library_moves
+from lean_pool.search.lookahead import Lookahead
 from lean_pool.search.moves import Move, Path
 from lean_pool.search.polish import Polisher
 from lean_pool.search.precedents import adapted
@@ -30,68 +33,19 @@ STEP_BEATS, QUESTION_BEATS = 3, 60
 # A step first gets this much. Each time that it runs out, it comes again later with more.
 FIRST_BEATS, RETRY_COST, RETRY_FACTOR = 1000, 0.8, 12
 LIBRARY_FACTOR, CONDITION_FACTOR = 4, 5
-# Once `simp` has changed a goal, the search would rather go on from there.
-SIMPLIFIED_COST = 0.6
-# Likewise at the hole's own goal, once the project's definitions have been unfolded in it.
-EXPOSED_COST = 0.7
 # These steps can turn a true goal into a false one, which a few small values often show.
 GUESSES = ("generalize", "congr", "guess", "apply")
 # These make a goal longer without making it harder.
 EXPANSIONS = ("induction", "have", "expose", "invariant", "round", "step", "use")
 
 
-@dataclass(eq=False)
-class Node:
-    goal: Goal
-    path: Path
-    ancestors: frozenset[int]
-    cost: float = math.inf
-    shape: Shape | None = None
-    script: Script | None = None
-    parents: list["Edge"] = field(default_factory=list)
-    tried: set[tuple[str, int]] = field(default_factory=set)
-    spent: int = 0
-    simplified: bool = False
-    is_exposed: bool = False
-    is_false: bool = False
-    only: tuple[Move, ...] = ()
-    """The moves to try, if the step that led here settles that."""
-    guesses: tuple[Suggestion, ...] = ()
-    """Lemmas that passed their tests and may be stated here. Proving one moves the rest on."""
-
-    @property
-    def weariness(self) -> float:
-        """What its remaining moves cost beyond their own, given how those before them went."""
-        return 0.3 * math.log1p(self.spent / 600) + SIMPLIFIED_COST * self.simplified
-
-
-@dataclass(eq=False)
-class Edge:
-    """A step that turned a goal into others."""
-
-    parent: Node
-    outcome: Outcome
-    children: list[Node]
-    cost: float
-    kind: str
-
-    @property
-    def states_guess(self) -> bool:
-        """Then the guess is proved first, since most guesses turn out not to be needed."""
-        return self.kind == "have"
-
-    @property
-    def is_planned(self) -> bool:
-        """Tests suggest that all of its goals hold, so their number is no bad sign."""
-        return self.kind in ("have", "invariant", "round", "step", "use", "elimination")
-
-
 Later = Callable[[Node], Iterable[Move]]
 
 
 class Search:
-    def __init__(self, screen: Screen, request: Explore) -> None:
-        self._screen, self._request = screen, request
+    def __init__(self, screen: Screen, request: Explore, table: costs.Table = costs.FITTED) -> None:
+        self._screen, self._request, self._table = screen, request, table
+        self.history: list[tuple[Node, Move, Outcome]] = []
         self._nodes: dict[int, Node] = {}
         self._queue: list[tuple[float, int, float, Node, Move | Later]] = []
         self._order = itertools.count()
@@ -102,6 +56,7 @@ class Search:
         self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
         self._precedents = screen.precedents(12)
         self._existing = frozenset(screen.existing(LIBRARY_NAMES))
+        self.lookahead = Lookahead(screen, self._upcoming)
 
     def run(self) -> Exploration:
         scripts = [self._solve(goal) for goal in self._screen.roots()]
@@ -128,9 +83,9 @@ class Search:
                 self._run_waiting()
                 continue
             cost, order, weariness, node, task = heapq.heappop(self._queue)
-            if not self._is_wanted(node, root):
+            if not node.is_wanted:
                 continue
-            now = EXPOSED_COST * node.is_exposed if node is root else node.weariness
+            now = node.weariness()
             if (more := now - weariness) > 0.05:
                 heapq.heappush(self._queue, (cost + more, order, now, node, task))
                 continue
@@ -146,25 +101,14 @@ class Search:
     def _has_budget(self) -> bool:
         return self._screen.heartbeats < self._request.heartbeats and self._screen.seconds_left > 0
 
-    def _is_wanted(self, node: Node, root: Node) -> bool:
-        seen, todo = {node}, [node]
-        while todo:
-            if (current := todo.pop()).script or current.is_false:
-                continue
-            if current is root:
-                return True
-            parents = {edge.parent for edge in current.parents} - seen
-            seen |= parents
-            todo += parents
-        return False
-
     def _push(self, node: Node, cost: float, task: Move | Later) -> None:
         heapq.heappush(self._queue, (node.cost + cost, next(self._order), 0.0, node, task))
 
     def _offer(self, node: Node, offered: Iterable[Move]) -> None:
         for move in offered:
             if not uses_any(move.tactic, self._lacking):
-                self._push(node, move.cost, move)
+                fitted = costs.corrected(move, node.path, self._table)
+                self._push(node, fitted.cost, fitted)
 
     def _activate(self, node: Node, cost: float) -> None:
         """Queue a goal, or queue it again if a clearly cheaper way to it was found."""
@@ -241,34 +185,55 @@ class Search:
             self._patternless.add(mended[1])
             self._push(node, move.cost, replace(move, tactic=mended[0]))
 
-    def _try(self, node: Node, move: Move) -> None:
-        """An earlier search's failure is charged again but not run, so the outcome is the same."""
-        if move.kind == "have" and not node.guesses:
-            return
+    def _trial(self, node: Node, shape: Shape, move: Move) -> Trial:
         first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
         first *= LIBRARY_FACTOR if move.is_library else 1
         if move.kind == "grind" and is_condition(node.path):
             first *= CONDITION_FACTOR
         limit = min(move.heartbeats, first * RETRY_FACTOR**move.retries)
-        if (move.tactic, limit) in node.tried:
+        tactic = named(shape, move.tactic)
+        return Trial(node.goal, tactic, limit, move.toll is not None, move.kind == "grind")
+
+    def _upcoming(self) -> Iterator[Trial]:
+        """The trials that come next if each of them fails. Another thread may call this."""
+        queue = list(self._queue)
+        heapq.heapify(queue)
+        spent = Counter({node: self.lookahead.expected(trial) for node, _, trial in self._waiting})
+        while queue:
+            cost, order, weariness, node, move = heapq.heappop(queue)
+            if not (isinstance(move, Move) and node.shape and node.is_wanted):
+                continue
+            if (more := (now := node.weariness(spent[node])) - weariness) > 0.05:
+                heapq.heappush(queue, (cost + more, order, now, node, move))
+                continue
+            trial = self._trial(node, node.shape, move)
+            step = trial.tactic, trial.heartbeats
+            if step not in node.tried and (node.goal.key, *step) not in self._failures:
+                yield trial
+                spent[node] += self.lookahead.expected(trial)
+
+    def _try(self, node: Node, move: Move) -> None:
+        """An earlier search's failure is charged again but not run, so the outcome is the same."""
+        if move.kind == "have" and not node.guesses:
             return
-        node.tried.add((move.tactic, limit))
+        trial = self._trial(node, self._shape(node), move)
+        if (step := (trial.tactic, trial.heartbeats)) in node.tried:
+            return
+        node.tried.add(step)
         self._steps += 1
         self._screen.heartbeats += STEP_BEATS
-        tactic = named(self._shape(node), move.tactic)
-        if known := self._failures.get((node.goal.key, tactic, limit)):
+        if known := self._failures.get((node.goal.key, *step)):
             self._screen.heartbeats += known.heartbeats
-            self._take(node, move, limit, known)
+            self._take(node, move, trial.heartbeats, known)
         else:
-            trial = Trial(node.goal, tactic, limit, move.toll is not None, move.kind == "grind")
             self._waiting.append((node, move, trial))
 
     def _run_waiting(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        try:
-            outcomes = self._screen.attempt([trial for _, _, trial in waiting])
-        except LeanError:  # A goal that cannot be made again costs only these steps.
-            return
+        waiting, outcomes = self._waiting, {}
+        # A goal that cannot be made again costs only these steps.
+        with contextlib.suppress(LeanError):
+            outcomes = self.lookahead.attempt([trial for _, _, trial in waiting])
+        self._waiting = []
         for node, move, trial in waiting:
             if outcome := outcomes.get(trial):
                 ran_out = outcome.tag and outcome.heartbeats >= trial.heartbeats
@@ -277,6 +242,7 @@ class Search:
                 self._take(node, move, trial.heartbeats, outcome)
 
     def _take(self, node: Node, move: Move, limit: int, outcome: Outcome) -> None:
+        self.history.append((node, move, outcome))
         node.spent += outcome.heartbeats
         if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
             cost = move.cost + RETRY_COST * (1 + move.retries)

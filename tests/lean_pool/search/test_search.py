@@ -23,7 +23,7 @@ def sort : List Nat → List Nat
 """
 GOALS = {
     "an accumulator": ("(xs : List Nat) : totalFrom xs 0 = total xs", "have key"),
-    "a function that is called": ("(xs : List Nat) : total (sort xs) = total xs", "generalize"),
+    "a function that is called": ("(xs : List Nat) : total (sort xs) = total xs", "total (place "),
     "a witness": ("(n : Nat) : ∃ k, n * n + 2 * n + 1 = k * k", "refine ⟨n + 1"),
 }
 

@@ -221,3 +221,11 @@ def test_doctor_names_what_is_wrong(cold):
     run = cold("doctor", PROOFHIVE_LEAN="/nowhere")
     assert run.returncode == 2
     assert "FAIL  Lean     PROOFHIVE_LEAN is /nowhere, which is not a `lean` program." in run.stdout
+
+
+def test_a_goal_about_a_definition_with_no_body_names_it_and_gets_no_long_search(hive):
+    hive.write("A.lean", "def cost (n : Nat) : Nat := sorry\nexample : cost 0 = 0 := by sorry\n")
+    _, result = hive.prove("A.lean")
+    assert result["status"] == "no_progress" and "`cost`, whose body is still" in result["reason"]
+    methods = {event["method"] for event in hive.events(result["job"], "proposed")}
+    assert "shallow" in methods and "deep" not in methods

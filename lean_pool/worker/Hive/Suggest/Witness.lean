@@ -5,6 +5,12 @@ open Lean Meta
 
 namespace Hive
 
+/-- `n + 1` for `1 + n`. -/
+private def numeralLast (e : Expr) : Expr :=
+  match e.getAppFnArgs with
+  | (``HAdd.hAdd, #[_, _, _, _, a, b]) => if a.nat?.isSome then mkApp2 e.appFn!.appFn! b a else e
+  | _ => e
+
 def witnesses (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => do
   let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
   let (``Exists, #[type, property]) := target.getAppFnArgs | return #[]
@@ -27,7 +33,7 @@ def witnesses (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => d
     numerals ← (Array.range 128).mapM (mkNumeral type)
   let terms := (← (table.thin 10).enumerate seeds operators 1200).filter (·.type == type)
   let mut found := #[]
-  for witness in terms.map (·.expr) ++ numerals do
+  for witness in terms.map (numeralLast ·.expr) ++ numerals do
     if found.size < 3 && (← table.holds (property.beta #[witness])) then
       found := found.push { tactic := s!"refine ⟨{← oneLine witness}, ?_⟩" }
   return found

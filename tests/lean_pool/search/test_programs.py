@@ -1,0 +1,107 @@
+"""One theorem for each method of the search that is about programs."""
+
+import pytest
+
+from messages import pool
+
+THEOREMS = {
+    "a for loop with an early return": """
+def hasZero (a : Array Nat) : Bool := Id.run do
+  for i in [0:a.size] do
+    if a[i]! = 0 then return true
+  return false
+example (a : Array Nat) : hasZero a = true ↔ ∃ i, i < a.size ∧ a[i]! = 0""",
+    "a while loop": """
+def triple (n : Nat) : Nat := Id.run do
+  let mut i := 0
+  let mut s := 0
+  while i < n do
+    s := s + 3
+    i := i + 1
+  return s
+example (n : Nat) : triple n = 3 * n""",
+    "an index loop": """
+def allSmall (a : Array Nat) (b : Nat) : Bool := go 0 where
+  go (i : Nat) : Bool := if i < a.size then a[i]! < b && go (i + 1) else true
+example (a : Array Nat) (b : Nat) : allSmall a b = true ↔ ∀ j, j < a.size → a[j]! < b""",
+    "a fold": """
+def top (xs : List Nat) : Nat := xs.foldl (fun m x => if m < x then x else m) 0
+example (xs : List Nat) : ∀ x ∈ xs, x ≤ top xs""",
+    "an array's specification": """
+def negated (a : Array Int) : Array Int := a.map (- ·)
+example (a : Array Int) :
+    (negated a).size = a.size ∧ ∀ i, i < a.size → (negated a)[i]! + a[i]! = 0""",
+    "inversion": """
+inductive Halves : Nat → Nat → Prop
+  | zero : Halves 0 0
+  | more : Halves n h → Halves (n + 2) (h + 1)
+example (one : Halves n a) (two : Halves n b) : a = b""",
+    "a chain with unknown middles": """
+inductive Leads : Nat → Nat → Prop
+  | road (h : a < b) : Leads a b
+  | via : Leads a b → Leads b c → Leads a c
+example (one : Leads p q) (two : Leads q r) (three : Leads r s) : Leads p s""",
+    "a witness": "example : ∃ k : Nat, k * k + k = 132",
+    "a product": "example (a b c : Int) (ha : 0 < a) (hb : b < 0) (hc : c = a * b) : c < 0",
+    "bits": "example (a b : Nat) : (a ||| b) &&& a = a",
+    "an abbreviation": """
+abbrev Same (a b : Nat) : Prop := a = b
+def least (a b : Nat) : Nat := if a < b then a else b
+example (a b : Nat) : Same (least a b) (least b a)""",
+}
+
+FALSE = {
+    "a loop": (
+        """
+def least (a : Array Nat) : Nat := Id.run do
+  let mut m := 0
+  for x in a do
+    if x < m then m := x
+  return m
+example (a : Array Nat) (h : a.size ≠ 0) : least a ∈ a""",
+        "a = #[1]",
+    ),
+    "a string": ("example (s : String) : s ++ s = s", 's = "A"'),
+    "bits": ("example (x : BitVec 8) : x ≤ x + 1", "x = 255"),
+    "a type of the user's": (
+        """
+inductive Tree | leaf | fork (l r : Tree)
+def Tree.flip : Tree → Tree
+  | leaf => leaf
+  | fork l r => fork r.flip l.flip
+def Tree.left : Tree → Nat
+  | leaf => 0
+  | fork l _ => l.left + 1
+example (t : Tree) : t.flip.left ≤ t.left""",
+        "t = Tree.leaf.fork (Tree.leaf.fork Tree.leaf)",
+    ),
+    "any type": ("example (xs : List α) : xs.tail = xs", "α = Nat, xs = [0]"),
+}
+
+
+@pytest.mark.parametrize("theorem", THEOREMS.values(), ids=THEOREMS)
+def test_the_search_proves(ask, theorem):
+    text = f"{theorem} := by\n  sorry\n"
+    proof = ask(text, pool.Explore, heartbeats=60_000, seconds=300).proof
+    assert proof and ask(text, pool.Check, candidates=(proof,))[0].tag is None
+
+
+@pytest.mark.parametrize(("theorem", "values"), FALSE.values(), ids=FALSE)
+def test_a_false_statement_gets_its_smallest_values(ask, theorem, values):
+    text = f"{theorem} := by\n  sorry\n"
+    found = ask(text, pool.Falsify)
+    assert str(found) == f"false for {values}"
+    hole = ask(text, pool.Open).holes[0]
+    assert not ask(
+        text, lambda **given: pool.Refute(**given, hole=hole, counterexample=found)
+    ).fault
+
+
+def test_no_true_statement_gets_a_counterexample(ask):
+    text = "\n".join(
+        f"namespace N{number}\n{theorem} := by\n  sorry\nend N{number}"
+        for number, theorem in enumerate(THEOREMS.values())
+    )
+    assert [ask(text, pool.Falsify, hole) for hole in range(len(THEOREMS))] == [None] * len(
+        THEOREMS
+    )
