@@ -14,6 +14,8 @@ from messages.lean import Toolchain
 SOURCES = Path(__file__).parent.with_name("worker")
 # Each takes up to a gigabyte.
 MAX_COMPILERS = 4
+# These spend their time in Lean's own library, so optimising them would only delay the first run.
+UNOPTIMISED = ("Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Main")
 
 
 def _imports() -> dict[str, list[str]]:
@@ -45,17 +47,18 @@ def build(toolchain: Toolchain, folder: Path) -> list[tuple[str, ...]]:
         return earlier or run("lean", "-o", f"{out}.olean", "-c", f"{out}.c", f"{module}.lean")
 
     def compile_c(module: str) -> str | None:
-        out = folder / module
-        return run("leanc", "-O1", "-DNDEBUG", "-c", f"{out}.c", f"-o{out}.o")
+        out, level = folder / module, "-O0" if module.startswith(UNOPTIMISED) else "-O1"
+        failure = elaborated[module].result()
+        return failure or run("leanc", level, "-DNDEBUG", "-c", f"{out}.c", f"-o{out}.o")
 
     # A module waits only for earlier ones, so the threads cannot all be waiting.
-    with ThreadPoolExecutor(min(os.cpu_count() or 2, MAX_COMPILERS)) as threads:
+    count = min(os.cpu_count() or 2, MAX_COMPILERS)
+    with ThreadPoolExecutor(count) as threads, ThreadPoolExecutor(count // 2 or 1) as c_threads:
         for module in modules:
             elaborated[module] = threads.submit(elaborate, module)
-        if complaint := next(filter(None, (done.result() for done in elaborated.values())), None):
-            threads.shutdown(cancel_futures=True)
-            raise UnsupportedError(f"the worker does not compile ({complaint})")
-        objects = [threads.submit(compile_c, module) for module in modules]
+        objects = [c_threads.submit(compile_c, module) for module in modules]
+    if complaint := next(filter(None, (done.result() for done in elaborated.values())), None):
+        raise UnsupportedError(f"the worker does not compile ({complaint})")
     library = Path(toolchain.root, "lib")
     complaint = next(filter(None, (done.result() for done in objects)), None) or run(
         "leanc", "-leanshared", "-rdynamic", "-o", folder / "worker",
