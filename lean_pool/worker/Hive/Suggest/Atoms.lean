@@ -16,7 +16,7 @@ partial def Loop.parts (loop : Loop) : MetaM (Array (Expr × Expr)) := do
     unless ← isDataType type do return #[]
     match type.getAppFn.constName? with
     | some ``Prod => return (← apply ``Prod.fst) ++ (← apply ``Prod.snd)
-    | some ``MProd => return (← apply ``MProd.fst) ++ (← apply ``MProd.snd)
+    | some `MProd => return (← apply `MProd.fst) ++ (← apply `MProd.snd)
     | some ``List => return #[(x, start)] ++ (← apply ``List.length)
     | some ``Array => return #[(x, start)] ++ (← apply ``Array.size)
     | some ``PUnit => return #[]

@@ -102,8 +102,8 @@ private def Theory.describe (theory : Theory) (xs : Array Expr) (left inner : Ex
   let terms := (← sample.enumerate seeds (distinct operators) 700).filter fun term =>
     term.type == type && !includes term.expr inner
   for term in (terms.filter (·.column == column)).extract 0 1 do
-    if let some found ← guess (← if type.isProp then pure (mkIff left term.expr) else mkEq left term.expr) then
-      return #[found]
+    let claim ← if type.isProp then pure (mkIff left term.expr) else mkEq left term.expr
+    if let some found ← guess claim then return #[found]
   let bag (column : Array Data) := column.map (·.items?.map Data.sorted)
   let mut claims := #[]
   if type.isAppOf ``List && theory.aboutPermutations && left == inner then

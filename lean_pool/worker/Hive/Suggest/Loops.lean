@@ -268,7 +268,7 @@ def withLoop (table : Table) (target : Expr) (isWhole : Bool) (call : Expr) (act
     let (start, f) := (inner.appFn!.appArg!, inner.appArg!)
     let resume range s := call.appFn!.app (mkApp3 head range s f)
     let type ← typeOf range
-    if type.isConstOf ``Lean.Loop then whileLoop table call start f (resume range) action
+    if type.isConstOf `Lean.Loop then whileLoop table call start f (resume range) action
     else if type.isAppOf ``List then
       overList table call range start false (fun x s => pure (f.beta #[x, s])) (pure <| resume · ·) action
     else return #[]
