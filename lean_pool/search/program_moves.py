@@ -30,6 +30,15 @@ NORMAL_FORM = (
     "Nat.sub_zero", "Int.ofNat_eq_natCast",
 )  # fmt: skip
 
+RANGE_ITEMS = ("List.getElem_range'", "Nat.zero_add", "Nat.one_mul")
+# For `for h : i in …`, whose `h` mostly serves only to write `a[i]`.
+WITHOUT_BOUND = ("← getElem!_pos", "forIn'_eq_forIn")
+# For `for i in a...b` and its like. The library has no lemma that lists such a range.
+RANGES = {f"Std.{name}.mk": f"Std.{name}.forIn'_eq_forIn'_toList" for name in ("Rco", "Rcc", "Rio")}
+HALF_OPEN = ("Nat.toList_rcc_eq_toList_rco", "Nat.toList_rio_eq_toList_rco")
+LISTED_RANGE = """have range (m n : Nat) : (m...n).toList = List.range' m (n - m) := by
+  apply List.ext_getElem <;> simp"""
+
 INDEXING = ("GetElem.getElem", "GetElem?.getElem!", "GetElem?.getElem?")
 # By a constant in the goal, the lemmas about it that neither `simp` nor `grind` uses unasked.
 HINTS = {
@@ -60,9 +69,13 @@ BITWISE = ("HOr.hOr", "HAnd.hAnd", "HXor.hXor", "HShiftLeft.hShiftLeft", "HShift
 
 LIBRARY_NAMES = [
     name.split()[-1]
-    for table in (HINTS, POSITION_HINTS, PRODUCT_FACTS)
-    for name in itertools.chain(*table.values())
-] + [*(name.split()[-1] for name in NORMAL_FORM), *EXTENSIONALITY.values(), *MEMBERS]
+    for names in (
+        *(names for table in (HINTS, POSITION_HINTS, PRODUCT_FACTS) for names in table.values()),
+        *(NORMAL_FORM, WITHOUT_BOUND, RANGES.values(), HALF_OPEN, EXTENSIONALITY.values()),
+        *(RANGE_ITEMS, MEMBERS),
+    )
+    for name in names
+]
 
 
 def is_condition(path: Path) -> bool:
@@ -84,6 +97,11 @@ def wrappers(shape: Shape) -> list[str]:
     return [d.name for d in plain if not d.unfinished and not (recursive and d.indirect)]
 
 
+def _exposing(tactic: str, cost: float = 0.0, toll: float = 0.0) -> Move:
+    """All that follows depends on this step, so it gets more heartbeats from the start."""
+    return Move(tactic, cost, toll, PROGRAM_BEATS, "expose", normalises=True, retries=1)
+
+
 def _exposures(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
     """Unfold the project's definitions as far as its recursive functions, once."""
     if not (names := wrappers(shape)) or set(path.kinds) - {"intro"}:
@@ -92,7 +110,32 @@ def _exposures(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
     place = f" at {' '.join(facts)} ⊢" if facts else ""
     lemmas = _present(NORMAL_FORM, existing)
     tactic = using("simp? only" if lemmas else "simp only", (*names, *lemmas))
-    yield Move(tactic + place, 0.08, 0.05, kind="expose", normalises=True)
+    yield _exposing(tactic + place, 0.08, 0.05)
+
+
+def _plain_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    """Make each `for` a loop over a list, whose body takes no proof."""
+    if path.last != "expose" or "forIn'_eq_forIn" not in existing:
+        return
+    plain = _present((*WITHOUT_BOUND, *NORMAL_FORM), existing)
+    if ranges := _present([RANGES[name] for name in shape.symbols if name in RANGES], existing):
+        listed = using("simp? only", ("← forIn'_eq_forIn", *ranges))
+        rest = using("simp? only", ("range", *_present(HALF_OPEN, existing), *plain))
+        steps = "\n".join([LISTED_RANGE, listed, rest, "clear range"])
+        yield _exposing(steps)
+    elif "ForIn'.forIn'" in shape.symbols:
+        yield _exposing(using("simp? only", plain))
+
+
+def _inner_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    """One round of a loop is a goal like any other about the loop that is inside it."""
+    if path.last == "invariant" and "ForIn.forIn" in shape.symbols and shape.binders:
+        # By the rules in Loops.lean, the goal starts `∀ i s t h inv`, or for `while`, `∀ s t inv`.
+        given = shape.binders[: 5 if shape.binders[0].startswith("i") else 3]
+        lemmas = _present((*NORMAL_FORM, *RANGE_ITEMS), existing)
+        steps = [f"intro {' '.join(given)}", f"revert {given[len(given) // 2]}"]
+        tactic = "\n".join([*steps, using("simp? only", lemmas)])
+        yield _exposing(tactic)
 
 
 def _hints(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
@@ -203,7 +246,7 @@ def _machine_types(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
 
 
 def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
-    for source in (_exposures, _hints, _nonlinear, _positions):
+    for source in (_exposures, _plain_loops, _inner_loops, _hints, _nonlinear, _positions):
         yield from source(shape, path, existing)
     yield from _library_wrappers(shape, path)
     yield from _induction_steps(shape, path)

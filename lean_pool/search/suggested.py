@@ -17,19 +17,18 @@ PREPARATIONS = {"expose", "intro", "split", "constructor", "invariant", "round",
 
 
 def _has_loop(shape: Shape) -> bool:
-    own = [d.name for d in shape.definitions if d.is_local and d.recursive]
-    calls = any(call.function in own for call in shape.calls)
+    calls = any(d.is_local and d.recursive and not d.indirect for d in shape.definitions)
     return calls or any(name in shape.symbols for name in LOOPS)
 
 
 def preparations(shape: Shape, path: Path) -> Iterator[Move]:
     """A loop inside a branch starts from a state that only that branch's condition makes right."""
-    if (
-        shape.splits_target
-        and set(path.kinds) - {"split", "intro"} == {"expose"}
-        and _has_loop(shape)
-    ):
+    if set(path.kinds) - {"split", "intro"} != {"expose"} or not _has_loop(shape):
+        return
+    if shape.splits_target:
         yield Move("split", 0.04, 0.0, kind="split", normalises=True)
+    elif shape.splits_hypotheses:
+        yield Move(f"split at {shape.splits_hypotheses[0]}", 0.1, 0.05, kind="split")
 
 
 def questions(shape: Shape, path: Path) -> Iterator[tuple[float, Suggesting]]:
@@ -41,7 +40,9 @@ def questions(shape: Shape, path: Path) -> Iterator[tuple[float, Suggesting]]:
     if set(path.kinds) - PREPARATIONS or ("expose" not in path.kinds and _is_wrapped(shape)):
         return
     own = [d.name for d in shape.definitions if d.is_local and d.recursive]
-    nested = (0.5 + HEAD_START) * path.kinds.count("invariant") * (path.last != "use")
+    nested = (
+        (0.5 + HEAD_START) * path.kinds.count("invariant") * (path.last not in ("use", "expose"))
+    )
     if _has_loop(shape):
         yield 0.02 + nested + 0.4 * ("constructor" in path.kinds), "invariants"
     if (own or shape.predicates or set(FOLDS) & set(shape.symbols)) and (
@@ -78,7 +79,7 @@ def lemma_moves(guesses: Sequence[Suggestion]) -> Iterator[Move]:
 
 def suggested_moves(method: Suggesting, found: Sequence[Suggestion]) -> Iterator[Move]:
     for position, suggestion in enumerate(found):
-        if suggestion.tactic.startswith("generalize"):
+        if suggestion.tactic.startswith(("generalize", "revert", "cases")):
             yield Move(suggestion.tactic, 0.0, -0.1, kind="expose")
         elif method == "invariants":
             move = _stating(suggestion, 0.0, "invariant", "round")

@@ -20,10 +20,67 @@ def triple (n : Nat) : Nat := Id.run do
     i := i + 1
   return s
 example (n : Nat) : triple n = 3 * n""",
+    "a loop with a bound, and a variable that runs ahead": """
+def tri : Nat → Nat
+  | 0 => 0
+  | n + 1 => tri n + n + 1
+def triLoop (a : Array Nat) : Nat := Id.run do
+  let mut (now, next) := (0, 1)
+  for h : i in [0:a.size] do
+    (now, next) := (next + 0 * a[i], next + i + 2)
+  return now
+example (a : Array Nat) : triLoop a = tri a.size""",
+    "a loop that fills an array": """
+def large (a : Array Nat) : Array Nat := Id.run do
+  let mut r := #[]
+  for x in a do
+    if 3 < x then r := r.push x
+  return r
+example (a : Array Nat) (x : Nat) : x ∈ large a ↔ x ∈ a ∧ 3 < x""",
+    "a loop in a loop": """
+def unsorted (a : Array Nat) : Bool := Id.run do
+  for i in 0...a.size do
+    for j in 0...i do
+      if a[i]! < a[j]! then return true
+  return false
+example (a : Array Nat) : unsorted a = true ↔ ∃ i, i < a.size ∧ ∃ j, j < i ∧ a[i]! < a[j]!""",
+    "compiled code": """
+inductive Term | num (n : Nat) | add (a b : Term)
+def Term.value : Term → Nat
+  | num n => n
+  | add a b => a.value + b.value
+def Term.code : Term → List (Option Nat)
+  | num n => [some n]
+  | add a b => a.code ++ b.code ++ [none]
+def exec : List (Option Nat) → List Nat → List Nat
+  | some n :: rest, s => exec rest (n :: s)
+  | none :: rest, b :: a :: s => exec rest ((a + b) :: s)
+  | _, s => s
+example (t : Term) : exec t.code [] = [t.value]""",
+    "a predicate that takes a predicate": """
+inductive Tree | leaf | node (l : Tree) (v : Nat) (r : Tree)
+def Tree.Every (p : Nat → Prop) : Tree → Prop
+  | leaf => True
+  | node l v r => p v ∧ l.Every p ∧ r.Every p
+def Tree.Ordered : Tree → Prop
+  | leaf => True
+  | node l v r => l.Ordered ∧ r.Ordered ∧ l.Every (· ≤ v) ∧ r.Every (v < ·)
+def Tree.add (x : Nat) : Tree → Tree
+  | leaf => node leaf x leaf
+  | node l v r => if x ≤ v then node (l.add x) v r else node l v (r.add x)
+example (t : Tree) (h : t.Ordered) : (t.add x).Ordered""",
     "an index loop": """
 def allSmall (a : Array Nat) (b : Nat) : Bool := go 0 where
   go (i : Nat) : Bool := if i < a.size then a[i]! < b && go (i + 1) else true
 example (a : Array Nat) (b : Nat) : allSmall a b = true ↔ ∀ j, j < a.size → a[j]! < b""",
+    "a result in a hypothesis": """
+def seek (a : Array Nat) (k lo hi : Nat) : Option Nat :=
+  if lo < hi then
+    let m := (lo + hi) / 2
+    if a[m]! = k then some m else if a[m]! < k then seek a k (m + 1) hi else seek a k lo m
+  else none
+example (sorted : ∀ i j, i ≤ j → j < a.size → a[i]! ≤ a[j]!) (h : seek a k 0 a.size = none) :
+    ∀ i, i < a.size → a[i]! ≠ k""",
     "a fold": """
 def top (xs : List Nat) : Nat := xs.foldl (fun m x => if m < x then x else m) 0
 example (xs : List Nat) : ∀ x ∈ xs, x ≤ top xs""",

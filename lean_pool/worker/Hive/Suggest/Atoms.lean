@@ -106,6 +106,14 @@ def Loop.vocabulary (loop : Loop) (target : Expr) : MetaM Vocabulary := do
 private def Vocabulary.cut (words : Vocabulary) (e : Expr) : Array Expr :=
   words.cuts.filterMap fun (whole, part) => if includes e whole then replaceAll e whole part else none
 
+/-- Likewise where `e` speaks of an array itself, not of its positions or its list. -/
+private def Vocabulary.cutArrays (words : Vocabulary) (e : Expr) : MetaM (Array Expr) :=
+  words.cuts.filterMapM fun (whole, part) => do
+    let (``Array.toList, #[_, array]) := whole.getAppFnArgs | return none
+    let isIndexed := [``getElem, ``getElem!, ``getElem?, ``Array.size].any e.getUsedConstants.contains
+    if isIndexed || includes e whole || !includes e array then return none
+    some <$> tidy (replaceAll e array (← mkAppM ``List.toArray #[part]))
+
 /-- The goal's parts, as they would read if the loop stopped now. -/
 private def fromGoal (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM (Array Expr) := do
   let type ← typeOf loop.call
@@ -117,7 +125,7 @@ private def fromGoal (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM 
     found := found ++ conjuncts claim ++ (← clauses claim)
   let counters := words.counters.map (·.1)
   (distinct found).flatMapM fun e => do
-    let all := #[e] ++ words.cut e ++ (← restricted counters (words.sizes.extract 0 2) e)
+    let all := #[e] ++ words.cut e ++ (← words.cutArrays e) ++ (← restricted counters (words.sizes.extract 0 2) e)
     return (all.filter loop.mentions).flatMap fun e => #[e, e.not?.getD (mkNot e)]
 
 /-- That a condition held, or failed, in every round so far; and that an array's rest is untouched. -/
@@ -139,13 +147,28 @@ private def fromHistory (words : Vocabulary) : MetaM (Array Expr) := withVariabl
     found := found ++ (← restricted (words.counters.map (·.1)) (words.sizes.extract 0 2) (← mkForallFVars #[j] same))
   return found
 
+/-- That a term of the goal keeps its value as the state changes, alone or with an accumulator. -/
+private def conserved (words : Vocabulary) : MetaM (Array Expr) :=
+  (words.inputs.filter (·.isApp)).flatMapM fun whole => do
+    let left := whole.replace fun e => (words.parts.find? fun (_, start) => e.isFVar && start == e).map (·.1)
+    if left == whole then return #[]
+    let type ← typeOf whole
+    let accumulators ← (words.parts.map (·.1)).filterM fun x => return !includes left x && (← typeOf x) == type
+    let joined ← if isNumber type then accumulators.flatMapM fun x => #[mkAdd, mkMul].mapM (· x left) else pure #[]
+    (#[left] ++ joined).mapM (mkEq · whole)
+
 /-- The equations and bounds between small terms that hold in some of the states reached. -/
 private def relations (loop : Loop) (words : Vocabulary) (reached : Table) : MetaM (Array Expr) := do
   let table := reached.thin 14
   let parts := words.parts.map (·.1)
   let types := distinct (← parts.mapM typeOf)
   let constants ← types.flatMapM constantsOf
-  let others := distinct (constants ++ words.inputs ++ words.cuts.map (·.2) ++ words.inputs.flatMap words.cut)
+  let soFar := words.inputs.flatMap words.cut
+  -- A variable may run one round ahead, as the second of two Fibonacci numbers does.
+  let calls ← soFar.filterM fun e => e.getAppFn.constName?.elim (pure false) isOwn
+  let ahead := calls.flatMap fun e => (words.counters.filter (includes e ·.1)).map fun (i, _) =>
+    replaceAll e i (mkNatAdd i (mkNatLit 1))
+  let others := distinct (constants ++ words.inputs ++ words.cuts.map (·.2) ++ soFar ++ ahead)
   let operators := distinct (words.operators ++ (← types.flatMapM Operator.basic))
   let mut found := #[]
   for (x, start) in words.parts do
@@ -178,7 +201,7 @@ private def relations (loop : Loop) (words : Vocabulary) (reached : Table) : Met
 
 /-- Candidates that hold in a sample of the states that the loop reaches. -/
 def Loop.atoms (loop : Loop) (words : Vocabulary) (target : Expr) (reached : Table) : MetaM (Array Expr) := do
-  let all := (← relations loop words reached) ++ (← fromHistory words) ++ (← fromGoal loop words target)
+  let all := (← conserved words) ++ (← relations loop words reached) ++ (← fromHistory words) ++ (← fromGoal loop words target)
   (distinct all).filterM ((reached.thin 24).holds ·)
 
 end Hive

@@ -167,11 +167,20 @@ private def generalisation? (table : Table) (target call : Expr) : MetaM (Option
       unless ← isTypeCorrect general <&&> (← table.extend #[xs] 60).holds general do return none
       return some { tactic := s!"generalize {← oneLine argument} = {← namesOf #[xs]}" }
 
+/-- A hypothesis that gives a loop's result, as in `h : find xs = some i`, belongs in the goal. -/
+private def reversions (done : Array String) : MetaM (Array Suggestion) := do
+  (← hypotheses).filterMapM fun decl => do
+    let type := (← instantiateMVars decl.type).cleanupAnnotations
+    let some (_, left, right) := type.eq? | return none
+    if (← loopsIn type done).isEmpty then return none
+    let isNamed := left.isFVar || right.isFVar || left.getAppFn == right.getAppFn && (← isConstructorApp left)
+    return some { tactic := s!"{if isNamed then "cases" else "revert"} {decl.userName}" }
+
 /-- `done` names the functions that already have an invariant. -/
 def invariants (done : Array String) (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => do
   let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
   let calls ← loopsIn target done
-  if calls.isEmpty then return #[]
+  if calls.isEmpty then return ← reversions done
   let table ← (← Table.ofContext target 100 16000000).filter target
   if table.rows.size < 4 then return #[]
   let left ← (conjuncts target).filterM fun part => not <$> part.getUsedConstants.anyM (done.contains <$> shortName ·)

@@ -82,7 +82,7 @@ private def Theory.describe (theory : Theory) (xs : Array Expr) (left inner : Ex
   let (table, type) := (← theory.table.extend xs 70 4, ← typeOf left)
   let conditions ← theory.conditions xs
   let guess (claim : Expr) : MetaM (Option Guess) :=
-    return (← needed table conditions claim).map (⟨xs, ·, claim⟩)
+    return (← needed table (conditions.erase claim) claim).map (⟨xs, ·, claim⟩)
   if type.isProp then if let some found ← guess left then return #[found]
   if type.isConstOf ``Bool then if let some found ← guess (← mkEq left (toExpr true)) then return #[found]
   let types := distinct ((← xs.mapM typeOf).push type)
@@ -137,9 +137,20 @@ private def Theory.compose (theory : Theory) (outer : Operator) (xs : Array Expr
   withVariables (outer.binders.eraseIdx position) fun ys => do
     let observe (e : Expr) := outer.function.beta (ys.insertIdx! position e)
     let mut hints := (← xs.filterM fun x => return (← typeOf x) == type).map observe
-    if outer.result.isProp then
-      for y in ys do
-        hints := hints ++ (← (← xs.filterM fun x => return (← typeOf x) == (← typeOf y)).mapM (mkEq y))
+    for y in ys do
+      let own ← typeOf y
+      for x in xs do
+        if outer.result.isProp && (← typeOf x) == own then hints := hints.push (← mkEq y x)
+        if own.isArrow && (← typeOf x) == own.bindingDomain! then hints := hints.push (y.app x)
+        -- A stack with the value of `x` on top.
+        for observer in theory.observers do
+          if own.isAppOf ``List && observer.result == own.appArg! && observer.arguments == #[← typeOf x] then
+            hints := hints.push (← mkAppM ``List.cons #[observer.function.beta #[x], y])
+    -- What a function does with a list often shows only with more to follow, as with compiled code.
+    if type.isAppOf ``List && !ys.isEmpty && !outer.result.isProp && (← isOwn outer.name <&&> outer.isRecursive) then
+      withVariable `rest type fun rest => do
+        let longer := observe (← mkAppM ``HAppend.hAppend #[inner, rest])
+        unless inner.isAppOf ``HAppend.hAppend do (← theory.describe (xs ++ ys.push rest) longer inner hints).forM use
     (← theory.describe (xs ++ ys) (observe inner) inner hints).forM use
 
 /-- A relation between lists often holds whatever follows them, and only that can be proved by induction. -/
@@ -180,6 +191,9 @@ def lemmas (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => do
   let constants := (distinct (terms.flatMap subterms)).filter (·.nat?.isSome)
   let theory : Theory := { table, operators, observers, constants, aboutPermutations := mentions ``List.Perm }
   let recursive ← operators.filterM (·.isRecursive)
+  -- The predicates that the goal's own are defined with.
+  let helpers := recursive.filter fun operator =>
+    !observers.contains operator && (operator.result.isProp || operator.result.isConstOf ``Bool)
   let appends := operators.filter (·.name == ``HAppend.hAppend)
   for inner in appends ++ recursive do
     let recurses := recursive.contains inner
@@ -193,7 +207,7 @@ def lemmas (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => do
         let direct ← theory.describe xs call call #[]
         direct.forM use
         if direct.any (·.claim.isEq) then return
-      let mut outers := observers.filter fun outer => outer != inner && (recurses || recursive.contains outer)
+      let mut outers := (helpers ++ observers).filter fun outer => outer != inner && (recurses || recursive.contains outer)
       if recurses && inner.result.isAppOf ``List && (mentions ``List.Pairwise || outers.any (·.result.isProp)) then
         let member ← Operator.named? ``Membership.mem #[inner.result, inner.result.appArg!]
         outers := member.toArray ++ outers.filter (·.name != ``Membership.mem)

@@ -252,6 +252,7 @@ def loopsIn (target : Expr) (done : Array String) : MetaM (Array Expr) := do
   let all ← (distinct (unconditional env target)).filterM fun call => do
     let some name := call.getAppFn.constName? | return false
     if name == ``Id.run then return call.appArg!.isAppOf ``forIn
+    if ← isProp call then return false
     return name == ``List.foldl ||
       (recursiveBody? env name).isSome && (← isOwn name) && !done.contains (← shortName name)
   return all.filter fun call => !all.any fun other => other != call && includes other call

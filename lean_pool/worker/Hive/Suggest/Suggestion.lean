@@ -94,7 +94,7 @@ def implication (premises : Array Expr) (claim : Expr) : Expr :=
 /-- Reduces `let`s, matches and projections that can be, and `Id.run`. -/
 def tidy (e : Expr) : MetaM Expr := do
   let mut theorems : SimpTheorems := {}
-  for name in [`Id.run_pure, `Int.toNat_natCast, `Nat.zero_add] do
+  for name in [`Id.run_pure, `Int.toNat_natCast, `Nat.zero_add, `List.mem_toArray] do
     if (← getEnv).contains name then theorems ← theorems.addConst name
   return (← simp e (← Simp.mkContext {} #[theorems])).1.expr
 

@@ -230,7 +230,7 @@ private unsafe def Machine.sample (machine : Machine) (type : Value) (size : Nat
     else return (← machine.random.pick numbers) + (← below 3) - 1
   match ← type.force with
   | .truth true => return .erased
-  | .type `Prop _ => return .truth ((← below 2) == 0)
+  | .type `Prop _ => return .truth ((← below 3) > 0)
   | .type ``Nat _ => .nat <$> number
   | .type ``Int _ => return .ofInt ((← number) + (← below 2) - (size / 2 + 1 : Nat))
   | .type ``Char _ =>

@@ -51,7 +51,9 @@ partial def Operator.of? (e : Expr) : MetaM (Option Operator) := do
       let .forallE binder type _ info ← whnfD (← inferType head) | return none
       let type := type.cleanupAnnotations
       if (← isProp type) || xs.any (type.containsFVar ·.fvarId!) then return none
-      if info.isExplicit && (← isDataType type) then
+      -- A predicate such as `(· < v)` that the project's function is given may be any predicate.
+      let isOpen ← pure (argument.hasLooseBVars && type.isArrow) <&&> isOwn name
+      if info.isExplicit && (isOpen || (← isDataType type)) then
         withLocalDeclD binder type fun x => abstract (head.app x) (xs.push x) rest
       else if argument.hasLooseBVars then return none
       else abstract (head.app argument) xs rest
