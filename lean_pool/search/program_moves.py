@@ -119,7 +119,7 @@ def _plain_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterato
         return
     plain = _present((*WITHOUT_BOUND, *NORMAL_FORM), existing)
     if ranges := _present([RANGES[name] for name in shape.symbols if name in RANGES], existing):
-        listed = using("simp? only", ("← forIn'_eq_forIn", *ranges))
+        listed = using("simp only", ("← forIn'_eq_forIn", *ranges))
         rest = using("simp? only", ("range", *_present(HALF_OPEN, existing), *plain))
         steps = "\n".join([LISTED_RANGE, listed, rest, "clear range"])
         yield _exposing(steps)

@@ -26,7 +26,9 @@ def preparations(shape: Shape, path: Path) -> Iterator[Move]:
     if set(path.kinds) - {"split", "intro"} != {"expose"} or not _has_loop(shape):
         return
     if shape.splits_target:
-        yield Move("split", 0.04, 0.0, kind="split", normalises=True)
+        # After a `for`, a `match` looks for an early `return`. The invariant must come before that.
+        cost = 0.2 if "ForIn.forIn" in shape.symbols else 0.04
+        yield Move("split", cost, 0.0, kind="split", normalises=True)
     elif shape.splits_hypotheses:
         yield Move(f"split at {shape.splits_hypotheses[0]}", 0.1, 0.05, kind="split")
 

@@ -38,12 +38,18 @@ def large (a : Array Nat) : Array Nat := Id.run do
   return r
 example (a : Array Nat) (x : Nat) : x ∈ large a ↔ x ∈ a ∧ 3 < x""",
     "a loop in a loop": """
-def unsorted (a : Array Nat) : Bool := Id.run do
-  for i in 0...a.size do
-    for j in 0...i do
-      if a[i]! < a[j]! then return true
+def repeats (a : Array Nat) : Bool := Id.run do
+  for i in [0:a.size] do
+    for j in [0:i] do
+      if a[i]! = a[j]! then return true
   return false
-example (a : Array Nat) : unsorted a = true ↔ ∃ i, i < a.size ∧ ∃ j, j < i ∧ a[i]! < a[j]!""",
+example (a : Array Nat) : repeats a = true ↔ ∃ i, i < a.size ∧ ∃ j, j < i ∧ a[i]! = a[j]!""",
+    "a loop over a range": """
+def odds (n : Nat) : Nat := Id.run do
+  let mut s := 0
+  for i in 0...n do s := s + 2 * i + 1
+  return s
+example (n : Nat) : odds n = n * n""",
     "compiled code": """
 inductive Term | num (n : Nat) | add (a b : Term)
 def Term.value : Term → Nat
