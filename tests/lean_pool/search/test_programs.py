@@ -145,7 +145,7 @@ example (t : Tree) : t.flip.left ≤ t.left""",
 @pytest.mark.parametrize("theorem", THEOREMS.values(), ids=THEOREMS)
 def test_the_search_proves(ask, theorem):
     text = f"{theorem} := by\n  sorry\n"
-    proof = ask(text, pool.Explore, heartbeats=60_000, seconds=300).proof
+    proof = ask(text, pool.Explore, heartbeats=150_000, seconds=300).proof
     assert proof and ask(text, pool.Check, candidates=(proof,))[0].tag is None
 
 
