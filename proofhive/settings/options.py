@@ -95,10 +95,13 @@ class Declaration(NamedTuple):
         return get_origin(self.field.annotation) is dict
 
     @property
-    def help(self) -> str:
+    def choices(self) -> list[str]:
         kinds = (self.field.annotation, *get_args(self.field.annotation))
-        choices = [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
-        listed = f": {', '.join(choices)}" if choices else ""
+        return [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
+
+    @property
+    def help(self) -> str:
+        listed = f": {', '.join(self.choices)}" if self.choices else ""
         return f"{self.field.description}{listed}"
 
 
@@ -134,6 +137,9 @@ def checked(
     `spelling` is how the user wrote an option's name, with <flag>, <VARIABLE> or <key> for that.
     """
     values = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in values.items()}
+    for declared in declarations(model):
+        if declared.choices and isinstance(choice := values.get(declared.name), str):
+            values[declared.name] = choice.lower()
     try:
         options = model.model_validate(values)
     except ValidationError as error:

@@ -5,7 +5,7 @@ import pytest
 
 from messages.settings import Group
 from proofhive.cli.flags import add_setting_flags, given_options
-from proofhive.settings.options import SharedOptions, declarations
+from proofhive.settings.options import SharedOptions, checked, declarations
 from proofhive.settings.resolve import without_models
 from scripts.generate_settings import generated
 
@@ -41,6 +41,11 @@ def test_a_flag_a_variable_and_a_file_key_give_the_same_value(declared, tmp_path
     written = json.dumps(by_flag)
     (tmp_path / "proofhive.toml").write_text(f"{declared.name} = {written}")
     assert by_flag == by_variable == value({}) != default
+
+
+@pytest.mark.parametrize("name", ["routing", "backend", "reasoning"])
+def test_a_choice_may_be_in_any_letter_case(name):
+    assert checked({name: SAMPLES[name].title()}) == {name: SAMPLES[name]}
 
 
 def test_verify_obeys_the_file_as_the_client_does(cold):
