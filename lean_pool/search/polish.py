@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from lean_pool.backend.screen import Screen, Trial
 from lean_pool.search.script import Script
-from lean_pool.search.shorten import shorter
+from lean_pool.search.shorten import fewer_lemmas, shorter
 
 HEARTBEATS = 16_000
 # The time that is kept for the rest of the run.
@@ -59,26 +59,44 @@ class Polisher:
                 script = replace(script, tactic=text)
         return script
 
+    def _with_step(self, script: Script, tactic: str) -> Script | None:
+        """The script with another first step, if that leaves the same goals."""
+        if tactic == script.tactic or not self._has_budget():
+            return None
+        trial = Trial(script.goal, tactic, 3 * script.heartbeats + PLAIN_BEATS, keep=True)
+        outcome = self._screen.attempt([trial]).get(trial)
+        if not outcome or outcome.tag or not set(outcome.rests_on) <= set(script.cited_holes()):
+            return None
+        is_same = [g.key for g in outcome.goals] == [c.goal.key for c in script.children]
+        return replace(script, tactic=outcome.text) if is_same else None
+
     def _rigid(self, script: Script) -> Script:
         """Unlike `simp`, `simp only` leaves the same goal when the library gains a lemma."""
-        asking = FLEXIBLE.sub(r"\1?", script.tactic)
-        if asking == script.tactic or not self._has_budget():
-            return script
-        trial = Trial(script.goal, asking, 3 * script.heartbeats + PLAIN_BEATS, keep=True)
-        outcome = self._screen.attempt([trial]).get(trial)
-        if outcome and [g.key for g in outcome.goals] == [c.goal.key for c in script.children]:
-            return replace(script, tactic=outcome.text)
+        return self._with_step(script, FLEXIBLE.sub(r"\1?", script.tactic)) or script
+
+    def _pruned(self, script: Script) -> Script:
+        """`simp?` lists some lemmas that the step does not need, and Lean's linter says so."""
+        tried: set[str] = set()
+        while text := next((t for t in fewer_lemmas(script.tactic) if t not in tried), None):
+            tried.add(text)
+            script = self._with_step(script, text) or script
         return script
+
+    def _unchained(self, script: Script) -> Script:
+        """Lean's linter objects to `<;>` after a tactic that leaves one goal."""
+        if len(script.children) > 1 or "\n" in script.tactic:
+            return script
+        return self._with_step(script, script.tactic.replace(" <;> ", "\n", 1)) or script
 
     def _steps(self, script: Script) -> Script:
         if not script.children:
-            return self._closer(script)
+            return self._unchained(self._closer(script))
         script = replace(script, children=tuple(map(self._steps, script.children)))
         last, *others = script.children
         may_be_idle = FLEXIBLE.search(script.tactic) and not (others or last.children)
         if may_be_idle and self._closes(script, last.tactic, 2 * last.heartbeats + PLAIN_BEATS):
             return replace(last, goal=script.goal)
-        return self._rigid(script)
+        return self._unchained(self._pruned(self._rigid(script)))
 
     def polish(self, script: Script) -> Script:
         return self._without_helpers(self._steps(script))

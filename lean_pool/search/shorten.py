@@ -40,7 +40,7 @@ def _fewer_steps(proof: str) -> Iterator[str]:
             yield "\n".join([*lines[:at], margin + both, *lines[at + 2 :]])
 
 
-def _fewer_lemmas(proof: str) -> Iterator[str]:
+def fewer_lemmas(proof: str) -> Iterator[str]:
     for found in LISTS.finditer(proof):
         items, half = _items(found[3]), len(_items(found[3])) // 2
         halves = [[], items[:half], items[half:]] if half > 1 else []
@@ -58,7 +58,7 @@ def shorter(proof: str) -> Iterator[str]:
         proof.replace("<;> try ", "<;> ", 1),
         re.sub(r" <;> clear \w+", "", proof, count=1),
     )
-    for text in (*_merged_cases(proof), *_fewer_steps(proof), *_fewer_lemmas(proof), *plainer):
+    for text in (*_merged_cases(proof), *_fewer_steps(proof), *fewer_lemmas(proof), *plainer):
         if len(text) < len(proof):
             yield text
 
