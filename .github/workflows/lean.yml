@@ -43,7 +43,7 @@ jobs:
       - name: Show the back end and its checks
         run: scripts/proofhive doctor
       - name: Test both back ends
-        run: scripts/test tests/lean_pool/backend tests/lean_pool/checker
+        run: scripts/test tests/lean_pool/backend tests/lean_pool/checker/test_checker.py
       - name: Prove the demo
         run: |
           scripts/proofhive prove examples/Demo.lean --write --timeout 120
