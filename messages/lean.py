@@ -1,6 +1,7 @@
 """What Lean is given, and what it says about files, goals and candidates."""
 
 import hashlib
+import re
 from typing import Literal, get_args
 
 from messages.base import Message
@@ -71,6 +72,29 @@ class Source(Message):
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:24]
 
 
+class BrokenProof(Message):
+    """A proof that has an error, as the user's file has it."""
+
+    line: int
+    column: int
+    text: str
+    is_term: bool
+    error: str
+    error_line: int
+    deprecated: tuple[tuple[str, str], ...] = ()
+    """Each name in it that Lean warns of, and its replacement."""
+
+    @property
+    def stub(self) -> str:
+        """A `sorry` that ends where the proof does."""
+        above, newline, last = self.text.rpartition("\n")
+        breaks = "".join(re.findall(r"\r?\n", above + newline))
+        return f"sorry{breaks}{' ' * len(last)}" if newline else "sorry".ljust(len(last))
+
+
+Obstacle = Literal["data_hole", "true_placeholder_goal", "unreachable", "not_repairable"]
+
+
 class Hole(Message):
     """A `sorry` or `admit`. Lines count from 1, and columns from 0 in code points."""
 
@@ -88,8 +112,10 @@ class Hole(Message):
     first_line: int = 1
     last_line: int = 1
     goals: tuple[str, ...] = ()
-    obstacle: Literal["data_hole", "true_placeholder_goal", "unreachable"] | None = None
+    obstacle: Obstacle | None = None
     detail: str = ""
+    broken: BrokenProof | None = None
+    """In a repair, the proof that it stands for."""
 
 
 class Place(Message):
@@ -103,6 +129,7 @@ class Place(Message):
 class Problem(Message):
     line: int
     text: str
+    column: int = 0
 
 
 class Lemma(Message):

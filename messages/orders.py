@@ -30,6 +30,7 @@ class Lookup(Message):
     kind: Literal["lookup"] = "lookup"
     target: Target
     query: str
+    is_pattern: bool = False
     count: int
     settings: Settings
 

@@ -1,12 +1,24 @@
 """Requests to the Lean pool, and its answers. This is the only way that agents reach Lean."""
 
+import re
 from typing import Any, Generic, Protocol, TypeVar
 
 from messages.base import Message
-from messages.lean import Counterexample, Hole, Lemma, Place, Problem, Ruling, Shape, Verdict
+from messages.lean import (
+    BrokenProof,
+    Counterexample,
+    Hole,
+    Lemma,
+    Place,
+    Problem,
+    Ruling,
+    Shape,
+    Verdict,
+)
 from messages.settings import MEMORY_MB, Policy, Settings
 
 AnswerT = TypeVar("AnswerT")
+SORRY_WARNING = re.compile(r"^declaration uses .sorry.")
 
 # The pool serves a lower stage first, so every hole has a cheap pass before any has a deep one.
 QUICK, SHALLOW, DEEP, POLISH = range(4)
@@ -41,6 +53,10 @@ class Survey(Message):
     seconds: float
     """How long the file took to elaborate."""
 
+    def real_errors(self) -> list[Problem]:
+        """With `warningAsError`, each hole is an error too."""
+        return [error for error in self.errors if not SORRY_WARNING.match(error.text)]
+
 
 class Open(Request, Ask[Survey]):
     """List the holes of the place's source."""
@@ -59,10 +75,11 @@ class Describe(Request, Ask[Outline]):
 
 
 class Find(Request, Ask[tuple[Lemma, ...]]):
-    """Lemmas by words, constants or a misspelt name."""
+    """Lemmas by words, constants or a misspelt name; or by a pattern."""
 
     query: str
     count: int
+    is_pattern: bool = False
 
 
 class Surroundings(Message):
@@ -95,11 +112,29 @@ class Shorten(Request, Ask[str]):
     proof: str
 
 
+class Sketch(Message):
+    """A partial proof that Lean accepts, and the goals at its `sorry`s."""
+
+    text: str
+    goals: tuple[str, ...]
+    is_refuted: bool = False
+    """A test shows that one of them is false."""
+
+
+class Hints(Message):
+    """Pieces of a broken proof, from its failing step on."""
+
+    endings: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
+    lemmas: tuple[str, ...] = ()
+
+
 class Exploration(Message):
     proof: str | None
     rests_on: tuple[str, ...] = ()
     states: int = 0
     steps: int = 0
+    sketch: Sketch | None = None
 
 
 class Explore(Request, Ask[Exploration]):
@@ -108,6 +143,28 @@ class Explore(Request, Ask[Exploration]):
     heartbeats: int
     strict: bool = False
     """Take no step that cites a declaration resting on a `sorry`."""
+    wants_sketch: bool = False
+    """If it finds no proof. Making the sketch is not charged to its time."""
+    hints: Hints = Hints()
+    may_recurse: bool = False
+    """A step may cite the theorem that is being proved."""
+
+
+class Mended(Message):
+    text: str
+    is_whole: bool
+    """It closes the hole. Otherwise it only fails later than the broken proof did, if at all."""
+    steps: int = 0
+    sketch: Sketch | None = None
+
+
+class Mend(Request, Ask[Mended]):
+    """Edit a broken proof and, with `heartbeats`, search from the steps that no edit mends."""
+
+    broken: BrokenProof
+    proof: str = ""
+    """What an earlier request made of it."""
+    heartbeats: int = 0
 
 
 class Falsify(Request, Ask[Counterexample | None]):

@@ -62,6 +62,11 @@ class Result(Message):
     backend: BackendName = "native"
     checks: tuple[GateCheck, ...] = ()
     """Those that the gate made on the proof, or on the refutation."""
+    lemmas: tuple[str, ...] = ()
+    """For a run that failed, those that looked most useful."""
+    error: str | None = None
+    """In a repair, what Lean said against the proof as it was."""
+    error_line: int | None = None
 
     @property
     def closed(self) -> bool:

@@ -22,7 +22,15 @@ OPTIONAL_TACTICS = {
     **{name: f"{name} x" for name in ("by_contra", "exact_mod_cast", "fun_induction", "fun_cases")},
 }
 
+UNKNOWN = re.compile(r"(?i)unknown (?:identifier|constant) [`']([^`\s]+)[`']")
+MISSING_FIELD = re.compile(r"does not contain [`']([^`\s]+)[`']")
 NAME = re.compile(r"(?:«[^»]*»|[^\W\d])(?:«[^»]*»|[\w'!?₀-₉ₐ-ₜ]|\.(?=[^\W\d]|«))*")
+
+
+def unknown_name(message: str) -> str | None:
+    """The name that one of Lean's errors says does not exist."""
+    found = UNKNOWN.search(message) or MISSING_FIELD.search(message)
+    return found[1] if found else None
 
 
 def uses_any(proof: str, tactics: Collection[str]) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from messages.base import Message
-from messages.lean import Hole, Source
+from messages.lean import BrokenProof, Hole, Problem, Source
 
 TARGETS_NAME, TASK_NAME, PLAN_NAME = "targets.jsonl", "task.json", "plan.json"
 ONLY_RUN = "0"
+NAMED_ERRORS = 5
 
 
 class Row(Message):
@@ -30,6 +31,11 @@ class Target(Message):
     row: Row | None = None
     after: tuple[str, ...] = ()
     """The modules of earlier targets that it imports, built from just those targets' text."""
+    original: str | None = None
+    """In a repair, the file's text. `source` then has a stub for each proof in `broken`."""
+    broken: tuple[BrokenProof, ...] = ()
+    keeps_partial: bool = False
+    """A hole that is not closed gets its sketch."""
 
     @property
     def label(self) -> str:
@@ -48,3 +54,12 @@ def chosen_holes(target: Target, holes: Sequence[Hole]) -> tuple[dict[int, Hole]
     chosen = {n: h for n, h in enumerate(holes) if not target.lines or h.line in target.lines}
     empty = sorted(set(target.lines) - {hole.line for hole in holes})
     return chosen, [no_hole_at(target.file, line, holes) for line in empty]
+
+
+def has_errors(file: str, errors: Sequence[Problem]) -> str:
+    """Names the first few, each by its first line."""
+    first_lines = ((error.line, error.text.partition("\n")[0]) for error in errors[:NAMED_ERRORS])
+    lines = [f"{file}:{line}: error: {text}" for line, text in first_lines]
+    more = f" and {len(errors) - len(lines)} more" if len(errors) > len(lines) else ""
+    these = "this error" if len(errors) == 1 else "these errors"
+    return "\n".join([*lines, f"{file} has {these}{more}; `proofhive repair` mends broken proofs."])

@@ -10,14 +10,13 @@ from actors.runtime.turn import TurnResult
 from messages.lean import Verdict
 from messages.prover import events as e
 from messages.settings import Role
+from messages.tactics import unknown_name
 
 ALIKE = 3
 """More failures of one kind than this go to the Coordinator."""
 ADVICE_LENGTH = 1000
 
 MISMATCH = re.compile(r"(?i)\A[^\n]*type mismatch")
-UNKNOWN = re.compile(r"(?i)unknown (?:identifier|constant) [`']([^`\s]+)[`']")
-MISSING_FIELD = re.compile(r"does not contain [`']([^`\s]+)[`']")
 
 
 def classify(verdict: Verdict) -> e.Failure:
@@ -28,21 +27,16 @@ def classify(verdict: Verdict) -> e.Failure:
         case "error" if MISMATCH.match(verdict.message):
             return "type_mismatch"
         case "error":
-            return "unknown_identifier" if unknown_name(verdict) else "tactic_failed"
+            return "unknown_identifier" if unknown_name(verdict.message) else "tactic_failed"
         case _:
             return "other"
-
-
-def unknown_name(verdict: Verdict) -> str | None:
-    found = UNKNOWN.search(verdict.message) or MISSING_FIELD.search(verdict.message)
-    return found[1] if found else None
 
 
 async def diagnose(context: ProverContext) -> TurnResult:
     state = context.state
     failures = tuple(classify(verdict) for verdict in state.undiagnosed)
     asked = {found.instead_of for found in state.nearest}
-    names = dict.fromkeys(filter(None, map(unknown_name, state.undiagnosed)))
+    names = dict.fromkeys(filter(None, (unknown_name(v.message) for v in state.undiagnosed)))
     unknown = tuple(name for name in names if name not in asked)
     counts = Counter(state.failures + failures)
     commonest = max(failures, key=counts.__getitem__, default=None)

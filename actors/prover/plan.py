@@ -13,7 +13,14 @@ SYMBOLIC: dict[Method, Strategy] = {
     "deep": "refinement",
     "library": "refinement",
 }
-LONG = ("deep", "library")
+# For a broken proof these come first, since they keep more of it.
+REPAIRS: dict[Method, Strategy] = {
+    "edits": "exploration",
+    "counterexample": "validation",
+    "mending": "refinement",
+}
+REPAIR_SHARES: dict[Method, float] = {"edits": 0.35, "mending": 0.65}
+LONG = ("deep", "library", "mending")
 
 # In thousands of heartbeats: about 80% of what one core does in a second of search.
 HEARTBEATS_PER_SECOND = 5500
@@ -26,6 +33,8 @@ def next_step(state: State) -> tuple[Method, Strategy] | None:
     if state.proof:
         return None if "strict" in state.methods else ("strict", "validation")
     steps: dict[Method, Strategy] = {"given": "exploration"} if settings.tries else {}
+    if state.task.hole.broken:
+        steps |= REPAIRS if settings.search else {"edits": REPAIRS["edits"]}
     if settings.search:
         steps |= SYMBOLIC
     if state.task.searched:
@@ -55,6 +64,8 @@ def allowance(settings: Settings) -> float:
 
 def seconds(state: State, method: Method) -> float:
     """The clock's backstop for a method. On a slow machine too, the model must get its time."""
+    if method in REPAIR_SHARES:
+        return REPAIR_SHARES[method] * min(state.seconds_left, allowance(state.settings))
     if method in SYMBOLIC:
         return min(state.seconds_left, 1.5 * allowance(state.settings) - state.worked_s)
     return state.seconds_left
@@ -64,8 +75,8 @@ def heartbeats(state: State, method: Method) -> int:
     """A search's budget. It follows from the settings, not from how busy the machine is."""
     whole = allowance(state.settings)
     shallow = min(SHALLOW_S, whole / 4)
-    share = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 4}[method]
-    return int(HEARTBEATS_PER_SECOND * share)
+    shares = {"shallow": shallow, "deep": whole - shallow, "strict": whole / 4, "edits": 0}
+    return int(HEARTBEATS_PER_SECOND * shares.get(method, whole / 2))
 
 
 def untried_sketch(state: State) -> str | None:

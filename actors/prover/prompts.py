@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from actors.llm.templates import BYTES_PER_TOKEN, Templates
-from messages.lean import Lemma, Verdict
+from messages.lean import BrokenProof, Lemma, Verdict
 from messages.pool import Surroundings
 from messages.prover.events import LemmasFound, StepOutcome, search_label
 from messages.prover.state import State
@@ -38,6 +38,7 @@ class PromptVariables:
     open_goals: tuple[str, ...]
     proved: tuple[StepOutcome, ...]
     banned: tuple[str, ...]
+    broken: BrokenProof | None
 
 
 TEMPLATES = Templates(
@@ -72,7 +73,7 @@ def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Promp
     whole = bool(re.search(r":=\s*(by)?\s*$", place.before)) and rest.strip() in ("sorry", "admit")
     whole = whole and not re.search(r":=\s*by\s+\S", place.before)
     notes = [f"{a.text[:120]} -- {a.explanation[:120]}" for a in state.noted]
-    best = state.best_sketch
+    best = None if state.sketch and state.sketch.is_refuted else state.sketch
     return PromptVariables(
         role=role,
         tools=tools,
@@ -89,10 +90,11 @@ def brief(state: State, role: str, place: Surroundings, *, tools: bool) -> Promp
         failures=tuple(written[-FAILURES:]),
         tried=(*map(_gist, written[:-FAILURES]), *notes)[-MEMORY:],
         advice=state.advice,
-        sketch=(best.sketch or "") if best else "",
-        open_goals=best.open_goals if best else (),
+        sketch=best.text if best else "",
+        open_goals=best.goals if best else (),
         proved=tuple(step for step in state.past_steps if step.proof),
         banned=state.settings.policy.ban,
+        broken=state.task.hole.broken,
     )
 
 

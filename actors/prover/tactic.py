@@ -12,6 +12,8 @@ from messages.tactics import uses_any
 
 SEARCHES: dict[e.Method, str] = {
     "counterexample": "look for small values that make the goal false",
+    "edits": "change a name or a step of the broken proof",
+    "mending": "search from the failing step, and then for its branch",
     "shallow": "a short best-first search over goal states",
     "deep": "a long best-first search over goal states",
     "strict": "search again, without the theorems that rest on a `sorry`",

@@ -8,16 +8,20 @@ from actors.runtime.turn import TurnResult
 from messages import pool
 from messages.lean import Verdict
 from messages.prover import events as e
+from messages.tactics import unfinished_definitions
 
 STAGES: dict[e.Method, int] = {
     "induction": pool.SHALLOW,
     "shallow": pool.SHALLOW,
+    "edits": pool.SHALLOW,
+    "mending": pool.DEEP,
     "library": pool.DEEP,
     "deep": pool.DEEP,
     "strict": pool.POLISH,
 }
 # In thousands of heartbeats per candidate. Others get the file's own limit.
 LIMITS: dict[e.Method, int] = {"closers": 2000, "induction": 1500, "library": 20_000}
+KEPT_AS_WRITTEN = ("given", "edits", "mending")
 WRITTEN_BY_MODEL = ("model", "sketch")
 SHORTENING_S = 3.0
 MESSAGE_LENGTH = 3000
@@ -32,7 +36,7 @@ async def _admit(context: ProverContext, method: e.Method, found: Verdict) -> Ve
     """Only the gate's word counts. A sketch's step goes through it with the assembled proof."""
     stage = min(STAGES.get(method, pool.QUICK), pool.SHALLOW)
     proof = found.candidate
-    if method != "given" and ("[" in proof or "\n" in proof):
+    if method not in KEPT_AS_WRITTEN and ("[" in proof or "\n" in proof):
         limits = context.here(stage) | {"seconds": SHORTENING_S}
         proof = await context.ask(pool.Shorten(**limits, proof=proof))
     if context.state.task.step:
@@ -69,9 +73,15 @@ async def _check(context: ProverContext, method: e.Method, texts: tuple[str, ...
 
 
 async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
-    budget = plan.heartbeats(context.state, method)
-    limits = _limits(context, method)
-    found = await context.ask(pool.Explore(**limits, heartbeats=budget, strict=method == "strict"))
+    state = context.state
+    is_last = method == "deep" or bool(unfinished_definitions(state.shape))
+    request = pool.Explore(
+        **_limits(context, method),
+        heartbeats=plan.heartbeats(state, method),
+        strict=method == "strict",
+        wants_sketch=is_last and not (state.task.step or state.task.hole.broken),
+    )
+    found = await context.ask(request)
     if found.proof:
         verdict = await _admit(
             context, method, Verdict(candidate=found.proof, rests_on=found.rests_on)
@@ -79,7 +89,27 @@ async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
     else:
         message = f"no proof in {found.steps} steps over {found.states} goals"
         verdict = Verdict(candidate=e.search_label(method), tag="unsolved_goals", message=message)
-    return e.Checked(verdicts=(verdict,), searched_steps=found.steps)
+    return e.Checked(verdicts=(verdict,), searched_steps=found.steps, partial=found.sketch)
+
+
+async def _mend(context: ProverContext, method: e.Method) -> e.Checked:
+    state = context.state
+    assert state.task.hole.broken
+    request = pool.Mend(
+        **_limits(context, method),
+        broken=state.task.hole.broken,
+        proof=state.mended,
+        heartbeats=plan.heartbeats(state, method),
+    )
+    found = await context.ask(request)
+    if found.is_whole:
+        verdict = await _admit(context, method, Verdict(candidate=found.text))
+        return e.Checked(verdicts=(verdict,), searched_steps=found.steps)
+    message = f"the proof is still broken after {found.steps} tries"
+    verdict = Verdict(candidate=e.search_label(method), tag="unsolved_goals", message=message)
+    return e.Checked(
+        verdicts=(verdict,), searched_steps=found.steps, partial=found.sketch, mended=found.text
+    )
 
 
 async def _refute(context: ProverContext) -> None:
@@ -103,6 +133,8 @@ async def verify(context: ProverContext) -> TurnResult:
             await _refute(context)
         case "shallow" | "deep" | "strict" as method:
             checked = await _explore(context, method)
+        case "edits" | "mending" as method:
+            checked = await _mend(context, method)
         case method:
             texts = tuple(attempt.text for attempt in attempts)
             checked = e.Checked(verdicts=tuple(await _check(context, method, texts)))

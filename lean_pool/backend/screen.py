@@ -10,7 +10,7 @@ from typing import Literal
 
 from lean_pool.text.patcher import patch
 from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag, Verdict
-from messages.pool import Request, Survey
+from messages.pool import Explore, LeanError, Request, Survey
 from messages.tactics import OPTIONAL_TACTICS
 
 MAX_REMEMBERED_HOLES = 32
@@ -55,6 +55,8 @@ class Outcome:
     entangled: bool = False
     rests_on: tuple[str, ...] = ()
     heartbeats: int = 0
+    line: int = 1
+    """With `column`, where in the tactic its error is."""
 
     @property
     def closed(self) -> bool:
@@ -121,6 +123,13 @@ class Screen(ABC):
             self._started = time.monotonic() - worked_s
 
     @contextlib.contextmanager
+    def overtime(self, seconds: float) -> Iterator[None]:
+        """Leaves this long for work that is not charged, even if the time is up."""
+        with self.uncharged():
+            self._started = time.monotonic() - self.request.seconds + seconds
+            yield
+
+    @contextlib.contextmanager
     def uncounted(self) -> Iterator[None]:
         """For work that a search's budget of heartbeats does not pay for."""
         heartbeats = self.heartbeats
@@ -145,6 +154,11 @@ class Screen(ABC):
         """The time for one of several candidates: a stuck one must not use all of the hole's."""
         share = max(self.request.seconds / 3, 2.0) if candidates > 1 else self.request.seconds
         return max(min(self.seconds_left, share), 0.05)
+
+    @property
+    def may_recurse(self) -> bool:
+        """Whether a candidate may cite the theorem that is being proved."""
+        return not isinstance(self.request, Explore) or self.request.may_recurse
 
     def roots(self) -> list[Goal]:
         return [Goal(number, text=text) for number, text in enumerate(self.hole.goals)]
@@ -209,8 +223,8 @@ class Screen(ABC):
         """A failed proof with a `sorry` for each step that fails, if Lean accepts one."""
 
     @abstractmethod
-    def sketch_holes(self, sketch: str) -> Sequence[Hole]:
-        """The file's holes with a sketch written in this one, at least up to its command's end."""
+    def sketch_survey(self, sketch: str) -> Survey:
+        """Of the file with a sketch written in this one, at least up to its command's end."""
 
     def suggestions(
         self, goal: Goal, method: Suggesting, done: Sequence[str]
@@ -220,6 +234,10 @@ class Screen(ABC):
         `done` names the functions that already have an invariant.
         """
         return []
+
+    def matching(self, query: str, count: int) -> list[Lemma]:
+        """Lemmas that fit a pattern. worker/Hive/Pattern.lean has the syntax."""
+        raise LeanError("only the native back end searches by pattern; search by words instead")
 
     def existing(self, names: Sequence[str]) -> list[str]:
         """Those that are known to be declared at this hole."""

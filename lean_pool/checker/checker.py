@@ -11,6 +11,8 @@ from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.protocol import Backend
 from lean_pool.backend.screen import Outcome, Screen
 from lean_pool.backends import backend_class
+from lean_pool.checker.sketches import accepted, salvaged, sketch_steps, what_works
+from lean_pool.repair.mender import Mender
 from lean_pool.search.lookahead import Help, Helper, Lookahead, Report, SharedTrial
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
@@ -22,6 +24,7 @@ from messages.pool import LeanError
 
 LINES_ABOVE = 60
 REDOS = 3
+SKETCHING_S = 2.0
 
 
 def _describe(screen: Screen, request: pool.Describe) -> pool.Outline:
@@ -50,42 +53,12 @@ def _read(screen: Screen) -> pool.Surroundings:
     )
 
 
-def _steps(screen: Screen, sketch: str) -> tuple[pool.Step, ...]:
-    place = screen.request.place
-    start = patch(screen.file.source.text, [(screen.hole, sketch)], reflow=False).edits[0]
-    holes = screen.sketch_holes(sketch)
-    lines = sketch.split("\n")
-    steps = []
-    for number, hole in enumerate(holes):
-        line, column = hole.line - start.line + 1, hole.column - start.column
-        if 1 <= line <= len(lines) and 0 <= column < len(lines[line - 1]):
-            inner = {"hole": number, "sketches": (*place.sketches, (place.hole, sketch))}
-            within = hole.model_copy(update={"line": line, "column": column})
-            steps.append(pool.Step(place=place.model_copy(update=inner), hole=within))
-    return tuple(steps)
-
-
-def _salvaged(screen: Screen, verdict: Verdict, heartbeats: int | None) -> Verdict:
-    """The verdict with what still works of its candidate, and the goals at the failing steps."""
-    if verdict.tag in (None, "forbidden", "crash") or screen.seconds_left <= 0:
-        return verdict
-    try:
-        sketch = screen.salvage(verdict.candidate, heartbeats)
-        steps = _steps(screen, sketch) if sketch else ()
-    except LeanError:
-        return verdict
-    goals = tuple(goal for step in steps for goal in step.hole.goals)
-    if not sketch or goals == screen.hole.goals:
-        return verdict.model_copy(update={"goals": verdict.goals or screen.hole.goals})
-    return verdict.model_copy(update={"sketch": sketch, "goals": goals or verdict.goals})
-
-
 def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
     verdicts = screen.verdicts(
         request.candidates, request.heartbeats, first=request.first, detailed=request.detailed
     )
     if request.salvage and all(verdict.tag for verdict in verdicts):
-        return tuple(_salvaged(screen, verdict, request.heartbeats) for verdict in verdicts)
+        return tuple(salvaged(screen, verdict, request.heartbeats) for verdict in verdicts)
     return tuple(verdicts)
 
 
@@ -162,9 +135,27 @@ class Checker:
         search = Search(screen, request)
         self._searching = request, search.lookahead
         try:
-            return search.run()
+            found = search.run()
         finally:
             self._searching = None
+        if request.wants_sketch and not found.proof:
+            with contextlib.suppress(LeanError), screen.overtime(SKETCHING_S):
+                text = search.partial_proof()
+                return found.model_copy(update={"sketch": text and accepted(screen, text)})
+        return found
+
+    def _mend(self, screen: Screen, request: pool.Mend) -> pool.Mended:
+        source = screen.file.source
+
+        def screen_for(inner: pool.Request) -> Screen:
+            return self._backend(source).screen(source, inner, lambda: screen.seconds_left <= 0)
+
+        found = Mender(screen, request, screen_for).run()
+        if not found.is_whole and found.text != request.proof:
+            with contextlib.suppress(LeanError), screen.overtime(3 * SKETCHING_S):
+                sketch = what_works(screen, found.text, screen_for)
+                return found.model_copy(update={"sketch": sketch})
+        return found
 
     def handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool] = lambda: False
@@ -211,13 +202,16 @@ class Checker:
             case pool.Describe():
                 return _describe(screen, request)
             case pool.Find():
-                return tuple(screen.find(request.query, request.count))
+                find = screen.matching if request.is_pattern else screen.find
+                return tuple(find(request.query, request.count))
             case pool.Read():
                 return _read(screen)
             case pool.Check():
                 return _check(screen, request)
             case pool.Explore():
                 return self._explore(screen, request)
+            case pool.Mend():
+                return self._mend(screen, request)
             case pool.Shorten():
                 try:
                     return shorten(screen, request.proof)
@@ -226,7 +220,7 @@ class Checker:
             case pool.Falsify():
                 return _falsify(screen)
             case pool.Split():
-                return _steps(screen, request.sketch)
+                return sketch_steps(screen, request.sketch)
             case pool.Assemble():
                 return patch(request.sketch, request.proofs, reflow=False).text
         raise TypeError(f"a checker cannot answer {type(request).__name__}")

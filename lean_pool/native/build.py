@@ -15,7 +15,7 @@ SOURCES = Path(__file__).parent.with_name("worker")
 # Each takes up to a gigabyte.
 MAX_COMPILERS = 4
 # These spend their time in Lean's own library, so optimising them would only delay the first run.
-UNOPTIMISED = ("Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Main")
+UNOPTIMISED = ("Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Hive/Pattern", "Main")
 
 
 def _imports() -> dict[str, list[str]]:

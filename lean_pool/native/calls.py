@@ -115,6 +115,12 @@ class Find(AtGoal[list[lean.Lemma]]):
 
 
 @dataclass
+class Matching(AtGoal[list[lean.Lemma]]):
+    query: str
+    count: int
+
+
+@dataclass
 class Precedents(AtGoal[list[lean.Precedent]]):
     count: int
 

@@ -1,12 +1,15 @@
 """Sends files through the gate: worker/Hive/Gate.lean, in a process apart from the screen."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from lean_pool.backend.gate import Gate, Proofs
 from lean_pool.backend.process import Kills, WorkerLostError
+from lean_pool.backend.residents import Stamps
 from lean_pool.native import calls
 from lean_pool.native.process import WorkerProcess, source_fields
+from lean_pool.project.import_cache import imported_files
 from lean_pool.text.header import header_of, imports_key
 from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
 from messages.lean import GATE_CHECKS, Counterexample, Dependency, Hole, Ruling, Source
@@ -28,6 +31,9 @@ def _policy(policy: Policy) -> dict[str, Any]:
 class NativeGate(Gate):
     """Loading imports can take seconds, so a job's files with the same imports share a process.
 
+    It serves a later job too if that starts with the same file, and then runs only the commands
+    from the first change on.
+
     It is ended by its first rejection: it has run no proof but those that it accepted.
     """
 
@@ -36,18 +42,26 @@ class NativeGate(Gate):
         self._kills = kills
         self._process: WorkerProcess | None = None
         self._serves: tuple[str, ...] = ()
+        self._last_job = self._last_path = ""
+        self._imports = Stamps(())
         self._expected_job: str | None = None
         self._passes = 0
 
+    def _can_serve(self, source: Source) -> bool:
+        if not self._process or not self._process.alive or self._serves != imports_key(source):
+            return False
+        is_same_file = source.path == self._last_path
+        return self.job == self._last_job or (is_same_file and not self._imports.changed())
+
     def _serving(self, source: Source, *, fresh: bool) -> WorkerProcess:
-        serves = (self.job, *imports_key(source))
-        if not self._process or not self._process.alive or self._serves != serves:
-            self.close()
-        if fresh and self._passes:
+        if not self._can_serve(source) or (fresh and self._passes):
             self.close()
         if not self._process:
+            listed = imported_files(source.workspace).items()
+            self._imports = Stamps(Path(at, name) for at, names in listed for name in names)
             self._process = WorkerProcess(source.workspace, self._kills, "gate", self._wrapper)
-            self._serves = serves
+            self._serves = imports_key(source)
+        self._last_job, self._last_path = self.job, source.path
         return self._process
 
     def expect(self, source: Source) -> None:
@@ -55,7 +69,7 @@ class NativeGate(Gate):
         if self._expected_job != self.job:
             self._expected_job = self.job
             header = source.model_copy(update={"text": header_of(source.text)})
-            self._serving(source, fresh=True).send(calls.Load(source_fields(header)))
+            self._serving(source, fresh=False).send(calls.Load(source_fields(header)))
 
     def close(self) -> None:
         if self._process:

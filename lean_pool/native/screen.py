@@ -20,8 +20,8 @@ from lean_pool.backend.screen import (
 from lean_pool.native import calls
 from lean_pool.native.calls import AnswerT
 from lean_pool.native.workers import Worker
-from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag
-from messages.pool import Explore, LeanError, Request
+from messages.lean import Counterexample, Lemma, Precedent, Shape, Source, Tag
+from messages.pool import LeanError, Request, Survey
 
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
 GRACE_S = 3.0
@@ -60,7 +60,7 @@ class NativeScreen(Screen):
             "milliseconds": int(1000 * seconds),
             "allowNative": self.request.policy.allow_native,
             "banned": self.request.policy.ban,
-            "recursion": not isinstance(self.request, Explore),
+            "recursion": self.may_recurse,
         }
 
     def _state(self, goal: Goal) -> calls.State:
@@ -91,7 +91,8 @@ class NativeScreen(Screen):
         spent = item["heartbeats"]
         self.heartbeats += spent
         if "tag" in item:
-            return Outcome(tactic, item["tag"], item["message"], item["column"], heartbeats=spent)
+            at = {"line": item["line"], "column": item["column"]}
+            return Outcome(tactic, item["tag"], item["message"], heartbeats=spent, **at)
         goals = []
         for number, fields in enumerate(item["goals"]):
             state = fields.pop("state", None)
@@ -168,6 +169,9 @@ class NativeScreen(Screen):
     def find(self, query: str, count: int) -> list[Lemma]:
         return self._ask_library(calls.Find(self._state(Goal(0)), query, count))
 
+    def matching(self, query: str, count: int) -> list[Lemma]:
+        return self._ask_library(calls.Matching(self._state(Goal(0)), query, count))
+
     def precedents(self, count: int) -> list[Precedent]:
         return self._ask_library(calls.Precedents(self._state(Goal(0)), count))
 
@@ -196,8 +200,8 @@ class NativeScreen(Screen):
         limits = self._limits(heartbeats, max(self.seconds_left, 0) / 3)
         return self._ask(calls.Salvage(self._state(Goal(0)), proof, limits))
 
-    def sketch_holes(self, sketch: str) -> Sequence[Hole]:
-        return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey.holes
+    def sketch_survey(self, sketch: str) -> Survey:
+        return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey
 
     def release(self) -> None:
         if self._states and self.worker.alive:

@@ -1,5 +1,6 @@
 """A resident worker, and the files that it holds."""
 
+import os
 import time
 from collections import OrderedDict
 from pathlib import Path
@@ -38,11 +39,26 @@ class Worker(WorkerProcess):
             self.call(calls.Index(file.key, str(self._cache)), OPEN_SECONDS)
         self.is_indexed = True
 
+    def _earlier_version(self, source: Source) -> str | None:
+        """The open file that starts with the most of the same text."""
+        name = source.path, source.module, source.instance
+
+        def shared(key: str) -> int:
+            return len(os.path.commonprefix([self.files[key].source.text, source.text]))  # noqa: RUF071
+
+        versions = (
+            key
+            for key, file in self.files.items()
+            if (file.source.path, file.source.module, file.source.instance) == name
+        )
+        return max(versions, key=shared, default=None)
+
     def open(
         self, key: str, source: Source, base: str | None = None, last: int | None = None
     ) -> OpenFile:
         if key not in self.files:
             started = time.monotonic()
+            base = base or self._earlier_version(source)
             found = self.call(calls.Open(key, source_fields(source), base, last), OPEN_SECONDS)
             survey = Survey(**found, seconds=time.monotonic() - started)
             self.files[key] = OpenFile(key, source, survey)

@@ -243,7 +243,7 @@ class Dispatcher:
         request = ticket.request
         try:
             served = await self._serve(checker, request, ticket.source)
-            if isinstance(request, pool.Check | pool.Explore | pool.GateRequest):
+            if isinstance(request, pool.Check | pool.Explore | pool.Mend | pool.GateRequest):
                 self._checks[request.job][checker.node] += 1
         except ActorLostError:
             self._checkers = [each for each in self._checkers if each is not checker]

@@ -6,7 +6,6 @@ runs. Where the toolchain cannot do that, Lean is asked to print what it can.
 """
 
 import os
-import re
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -30,11 +29,11 @@ from lean_pool.text.commands import THEOREMS, Command, Declaration, column_of, c
 from lean_pool.text.header import header_end, is_module
 from lean_pool.text.lexer import last_part
 from messages.lean import Source, Toolchain
+from messages.pool import SORRY_WARNING
 
 SCRIPTS = Path(__file__).with_name("scripts")
 SUMMARY, REPLAY, LEANCHECKER = "ProofhiveSummary", "ProofhiveReplay", "leanchecker"
 WHOLE_TERMS = {"pp.deepTerms": "true", "pp.maxSteps": "10000000"}
-SORRY_WARNING = re.compile(r"^declaration uses .sorry.")
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ from lean_pool.portable.site import Site
 from lean_pool.text import guard
 from lean_pool.text.commands import DEFINING_SYNTAX
 from lean_pool.text.lexer import is_closed, last_part, tokens, words
-from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source
-from messages.pool import Explore, LeanError, Request
+from messages.lean import Counterexample, Lemma, Precedent, Shape, Source
+from messages.pool import LeanError, Request, Survey
 
 GRACE_S = 3.0
 # Lean does not say how many heartbeats a tactic took, so they are reckoned from the clock.
@@ -83,7 +83,7 @@ class PortableScreen(Screen):
         for name in (name for name in policy.ban if name in named):
             return Reading("forbidden", f"`{name}` is banned")
         own = self.hole.declaration
-        if isinstance(self.request, Explore) and {own, last_part(own)}.intersection(named):
+        if not self.may_recurse and {own, last_part(own)}.intersection(named):
             return Reading("forbidden", "it cites the theorem that is being proved")
         return None
 
@@ -158,7 +158,10 @@ class PortableScreen(Screen):
             ran_out = OUT_OF_HEARTBEATS.search(reading.message)
             spent = (entry.heartbeats or 0) if ran_out else BEATS_PER_TRIAL
             column = reading.offset - tactic.rfind("\n", 0, reading.offset) - 1
-            return Outcome(tactic, reading.tag, reading.message, column, heartbeats=spent)
+            line = tactic.count("\n", 0, reading.offset) + 1
+            return Outcome(
+                tactic, reading.tag, reading.message, column, heartbeats=spent, line=line
+            )
         if better := batch.with_suggestion(tactic, reading):
             again = replace(entry, tactic=better)
             for _, found in self._all_readings([again], self.share_s(1)) if rewrites else ():
@@ -290,8 +293,6 @@ class PortableScreen(Screen):
             sketch = salvage.with_hole(sketch, reading.offset, unfinished=unfinished)
         return None
 
-    def sketch_holes(self, sketch: str) -> Sequence[Hole]:
+    def sketch_survey(self, sketch: str) -> Survey:
         with self.uncharged():
-            return self._session.open_sketch(
-                self._held, self._site.number, sketch
-            ).file.survey.holes
+            return self._session.open_sketch(self._held, self._site.number, sketch).file.survey

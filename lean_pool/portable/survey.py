@@ -219,7 +219,8 @@ def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Survey
         )
         for site in sites
     )
-    problems = tuple(Problem(line=lines.position(e.offset)[0], text=e.text) for e in errors)
+    places = ((*lines.position(error.offset), error.text) for error in errors)
+    problems = tuple(Problem(line=line, column=column, text=said) for line, column, said in places)
     result = Survey(holes=holes, errors=problems, seconds=time.monotonic() - started)
     offsets = [site.token.start for site in sites]
     return Surveyed(text, found, result, offsets, frozenset(first_errors))

@@ -11,7 +11,7 @@ import tempfile
 import threading
 import time
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -278,6 +278,31 @@ class Lake:
         }
         imports = {name: parts[0] for name, parts in artifacts.items()}
         return Setup(self._workspace.model_copy(update=changes), module, imports)
+
+    def own_roots(self, file: str) -> list[str]:
+        """The folders of the project's sources, without those of the packages that it fetched."""
+        roots = self._search_paths(file).get("LEAN_SRC_PATH", "").split(os.pathsep)
+        fetched = self._usable(str(self._folder / ".lake"))
+        core = self._workspace.toolchain.root
+        return [root for root in roots if root and not root.startswith((fetched, core))]
+
+    def setup_with(
+        self,
+        file: str,
+        path: Path,
+        text: str,
+        compiled: Mapping[str, list[Path]],
+        others: Sequence[str],
+    ) -> Setup:
+        """For a file that imports modules `compiled` elsewhere, and `others` that Lake builds."""
+        built = self.setup(file, "\n".join(f"import {name}" for name in others), pin=False)
+        with self._locked(fcntl.LOCK_SH):
+            own = self._ask(file, path, (), NO_IMPORTS, "--no-build")
+        if isinstance(own, str) or own.artifacts is None:
+            why = "so it can be checked only once that is repaired and written"
+            raise LakeError(file, f"it imports {next(iter(compiled))}, which has errors, {why}.")
+        artifacts = {name: [olean] for name, olean in built.imports.items()} | dict(compiled)
+        return self._described(file, replace(own, artifacts=artifacts), path, text, pin=True)
 
     def setup(self, file: str, subject: Path | str, *, pin: bool) -> Setup:
         """A text in place of a path is a file that is no module of the project."""

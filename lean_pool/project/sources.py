@@ -102,8 +102,7 @@ class Projects:
         size = sum(Path(at, name).stat().st_size for at, names in listed for name in names)
         return plain.model_copy(update={"imports_mb": size / 2**20})
 
-    def setup(self, file: str, folder: Path, subject: Path | str) -> Setup:
-        """For a file, or for a header in its place. This first builds imports that are stale."""
+    def _project(self, folder: Path) -> Workspace | Lake:
         lakefile = nearest(folder, *LAKEFILES)
         root = lakefile.parent if lakefile else folder
         with self._lock:
@@ -115,6 +114,15 @@ class Projects:
         known = self._known[root]
         if isinstance(known, ProofhiveError):
             raise known
+        return known
+
+    def lake(self, folder: Path) -> Lake | None:
+        known = self._project(folder)
+        return known if isinstance(known, Lake) else None
+
+    def setup(self, file: str, folder: Path, subject: Path | str) -> Setup:
+        """For a file, or for a header in its place. This first builds imports that are stale."""
+        known = self._project(folder)
         if isinstance(known, Lake):
             return known.setup(file, subject, pin=self._pin)
         return Setup(known)

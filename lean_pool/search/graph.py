@@ -23,6 +23,7 @@ class Node:
     shape: Shape | None = None
     script: Script | None = None
     parents: list["Edge"] = field(default_factory=list)
+    edges: list["Edge"] = field(default_factory=list)
     tried: set[tuple[str, int]] = field(default_factory=set)
     spent: int = 0
     simplified: bool = False

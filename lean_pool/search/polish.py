@@ -4,7 +4,7 @@ A step is tried at its own goal, which is far cheaper than running the whole pro
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from lean_pool.backend.screen import Screen, Trial
@@ -20,8 +20,10 @@ FLEXIBLE = re.compile(r"(?m)^(simp|simp_all)(?=( \[.*\])?( at .*)?\Z)")
 
 
 class Polisher:
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
+    """The steps in `kept` are the user's own, and stay as they are."""
+
+    def __init__(self, screen: Screen, kept: Collection[str] = ()) -> None:
+        self._screen, self._kept = screen, kept
         self._limit = screen.heartbeats + HEARTBEATS
 
     def _has_budget(self) -> bool:
@@ -89,6 +91,8 @@ class Polisher:
         return self._with_step(script, script.tactic.replace(" <;> ", "\n", 1)) or script
 
     def _steps(self, script: Script) -> Script:
+        if script.tactic in self._kept:
+            return replace(script, children=tuple(map(self._steps, script.children)))
         if not script.children:
             return self._unchained(self._closer(script))
         script = replace(script, children=tuple(map(self._steps, script.children)))

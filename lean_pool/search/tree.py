@@ -12,9 +12,11 @@ from dataclasses import replace
 from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Trial
 from lean_pool.search import costs, moves
 from lean_pool.search.graph import EXPOSED_COST, Edge, Node
+from lean_pool.search.hints import hinted_moves
 from lean_pool.search.library_moves import library_moves
 from lean_pool.search.lookahead import Lookahead
 from lean_pool.search.moves import Move, Path
+from lean_pool.search.partial import best_partial
 from lean_pool.search.polish import Polisher
 from lean_pool.search.precedents import adapted
 from lean_pool.search.predicate_moves import predicate_moves
@@ -63,14 +65,22 @@ class Search:
         found = [script for script in scripts if script]
         # Where trials go in batches, each single one costs a whole run of Lean.
         if len(found) == len(scripts) and self._screen.batch_size == 1:
+            kept = (*self._request.hints.endings, *self._request.hints.steps)
             with contextlib.suppress(LeanError):
-                found = list(map(Polisher(self._screen).polish, found))
+                found = list(map(Polisher(self._screen, kept).polish, found))
         return Exploration(
             proof=for_each_goal([str(s) for s in found]) if len(found) == len(scripts) else None,
             rests_on=tuple(name for script in found for name in script.cited_holes()),
             states=len(self._nodes),
             steps=self._steps,
         )
+
+    def partial_proof(self) -> str | None:
+        """After a search that failed, at a hole with one goal."""
+        if len(self._screen.hole.goals) != 1:
+            return None
+        script = best_partial(self._screen, next(iter(self._nodes.values())), self._shape)
+        return str(script) if script else None
 
     def _solve(self, goal: Goal) -> Script | None:
         goal.key = self._screen.key(goal)
@@ -137,6 +147,7 @@ class Search:
         shape, path = self._shape(node), node.path
         if not path.kinds:
             yield from moves.typed(shape)
+        yield from hinted_moves(self._request.hints, shape, path)
         yield from moves.closers(shape, path)
         yield from program_moves(shape, path, self._existing)
         yield from preparations(shape, path)
@@ -280,6 +291,7 @@ class Search:
             growth = math.log((max(goal.size for goal in goals) + 3) / (node.goal.size + 3))
             toll += min(max(0.5 * growth, -0.25 * toll), 0.8) if toll > 0 else 0
         edge = Edge(node, outcome, children, node.cost + toll, move.kind)
+        node.edges.append(edge)
         for child in children:
             child.parents.append(edge)
         self._advance(edge)

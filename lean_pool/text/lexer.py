@@ -14,6 +14,7 @@ TOKEN = re.compile(
     r"""|(?P<unclosed>"[\s\S]*)|(?P<symbol>:=|=>|<;>|@\[|`\(|::|\+\+|//|->|==|!=|&&|\|\||\S)"""
 )
 COMMENT_EDGE = re.compile("/-|-/")
+COMMENT = re.compile("--.*|/-")
 OPENING = frozenset({"(", "[", "{", "⟨", "⦃", "@[", "`("})
 CLOSING = frozenset({")", "]", "}", "⟩", "⦄"})
 HOLE_WORDS = ("sorry", "admit", "stop")
@@ -54,6 +55,18 @@ def tokens(text: str) -> Iterator[Token]:
                 yield Token("doc", text[start:at], start)
         elif found.lastgroup:
             yield Token(found.lastgroup, found[0], start)
+
+
+def comments(text: str) -> list[str]:
+    """Those that are between its tokens."""
+    found, at = [], 0
+    for token in (*tokens(text), Token("", "", len(text))):
+        while opening := COMMENT.search(text, at, token.start):
+            is_block = opening[0] == "/-"
+            at = (comment_end(text, opening.start()) or len(text)) if is_block else opening.end()
+            found.append(text[opening.start() : at])
+        at = token.stop
+    return found
 
 
 def depth_change(token: Token) -> int:

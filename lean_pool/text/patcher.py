@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from lean_pool.text.layout import as_written, with_comments
 from messages.lean import Hole
 from messages.tactics import indent
 
@@ -115,24 +116,29 @@ def patch(text: str, proofs: Iterable[tuple[Hole, str]], *, reflow: bool = True)
             raise ValueError(f"there is no `{hole.word}` at {hole.line}:{hole.column}")
         kept = text[done:start]
         before = (before + kept).rpartition("\n")[2]
-        line_end = starts[hole.line] if hole.line < len(starts) else len(text)
+        line_end = text.find("\n", stop) + 1 or len(text)
         below = NEXT_CODE.search(text, line_end)
         below_column = len(below[1]) if below else 0
-        opening, closing = _frame(hole, before, text[stop:line_end], below_column, proof)
+        proof = with_comments(hole.broken, proof) if hole.broken else proof
+        put = as_written(hole.broken, proof, before) if hole.broken else None
+        after = text[stop:line_end]
+        opening, closing = ("", "") if put else _frame(hole, before, after, below_column, proof)
         if opening.startswith("\n"):
             kept = kept.rstrip(" ")
             start = done + len(kept)
         column = len((before + opening).rpartition("\n")[2])
-        body = wrap(proof, WIDTH - column) if reflow else proof
-        put = opening + indent(body, " " * column)[column:] + closing
+        body = wrap(proof, WIDTH - column) if reflow and not hole.broken else proof
+        put = put or opening + indent(body, " " * column)[column:] + closing
         skipped = len(as_lean_reads(kept).encode())
         old_start, new_start = old_bytes + skipped, new_bytes + skipped
-        old_bytes, new_bytes = old_start + stop - start, new_start + len(put.encode())
+        old_bytes = old_start + len(as_lean_reads(text[start:stop]).encode())
+        new_bytes = new_start + len(put.encode())
         line = hole.line + added_lines + opening.count("\n")
         edits.append(Edit((old_start, old_bytes), (new_start, new_bytes), line, column))
         crlf = text.endswith("\r\n", 0, starts[min(hole.line, len(starts) - 1)])
         pieces += [kept, put.replace("\n", "\r\n") if crlf else put]
-        done, before, added_lines = stop, before + put, added_lines + put.count("\n")
+        done, before = stop, before + put
+        added_lines += put.count("\n") - hole.word.count("\n")
     return Patched("".join(pieces) + text[done:], tuple(edits))
 
 

@@ -8,7 +8,7 @@ from messages.base import Message
 from messages.chat import Usage
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived
 from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Verdict
-from messages.pool import Step
+from messages.pool import Sketch, Step
 
 Strategy = Literal["exploration", "refinement", "validation", "recovery"]
 Failure = Literal[
@@ -17,7 +17,7 @@ Failure = Literal[
 ]  # fmt: skip
 Method = Literal[
     "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "strict",
-    "model", "sketch", "assembly",
+    "model", "sketch", "assembly", "edits", "mending",
 ]  # fmt: skip
 
 
@@ -87,6 +87,10 @@ class Checked(Message):
     kind: Literal["checked"] = "checked"
     verdicts: tuple[Verdict, ...]
     searched_steps: int = 0
+    partial: Sketch | None = None
+    """The most that a search could prove, or that works of a broken proof."""
+    mended: str = ""
+    """A broken proof, as far as it has been mended."""
 
 
 class Gated(Message):

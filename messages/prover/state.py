@@ -5,6 +5,7 @@ from typing import Any, Literal
 from messages.events import Revived
 from messages.lean import Counterexample, Lemma, Shape, Verdict
 from messages.log import Turn
+from messages.pool import Sketch
 from messages.prover import events as e
 from messages.state import RunState
 
@@ -46,6 +47,8 @@ class State(RunState):
     past_steps: tuple[e.StepOutcome, ...] = ()
     best_sketch: e.SketchKept | None = None
 
+    partial: Sketch | None = None
+    mended: str = ""
     proof: e.Gated | None = None
     counterexample: Counterexample | None = None
 
@@ -65,6 +68,13 @@ class State(RunState):
     @property
     def strategy(self) -> e.Strategy:
         return self.strategies[-1] if self.strategies else "exploration"
+
+    @property
+    def sketch(self) -> Sketch | None:
+        """The best partial proof so far. A model's has had the search's to start from."""
+        if self.best_sketch and self.best_sketch.sketch:
+            return Sketch(text=self.best_sketch.sketch, goals=self.best_sketch.open_goals)
+        return self.partial
 
     @property
     def borrows(self) -> bool:
@@ -97,6 +107,8 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
         "undiagnosed": state.undiagnosed + failed,
         "failed": state.failed + tuple(verdict.candidate for verdict in failed),
         "searched_steps": state.searched_steps + event.searched_steps,
+        "partial": event.partial or state.partial,
+        "mended": event.mended or state.mended,
     }
 
 

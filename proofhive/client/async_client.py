@@ -79,7 +79,11 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncJob:
-        call = functools.partial(self._client.submit, targets, write=write, out=out, **options)
+        return await self._submit(
+            functools.partial(self._client.submit, targets, write=write, out=out, **options)
+        )
+
+    async def _submit(self, call: Callable[[], Job]) -> AsyncJob:
         submitting = asyncio.create_task(_in_thread(call))
         try:
             return AsyncJob(await asyncio.shield(submitting))
@@ -105,6 +109,21 @@ class AsyncClient:
         async with self._running(
             await self.submit(targets, write=write, out=out, **options)
         ) as job:
+            return await job.result()
+
+    async def repair(
+        self,
+        targets: TextOrPath | Iterable[TextOrPath],
+        *,
+        write: bool = False,
+        out: Folder = None,
+        leave_sorry: bool = False,
+        **options: Unpack[Options],
+    ) -> Results:
+        call = functools.partial(
+            self._client.start_repair, targets, write, out, leave_sorry, options
+        )
+        async with self._running(await self._submit(call)) as job:
             return await job.result()
 
     async def prove_many(

@@ -127,7 +127,11 @@ class Client:
     ) -> Job:
         """Start a job. This returns once the targets are read and their imports built."""
         problems: list[str] = []
-        proving = self._prove_job(targets, write, out, options, problems.append)
+        return self._submit(
+            self._prove_job(targets, write, out, options, problems.append), problems
+        )
+
+    def _submit(self, proving: ProveJob, problems: list[str]) -> Job:
         job = Job(proving, self.start(proving), problems)
         self._submitted.add(job)
         return job
@@ -146,6 +150,34 @@ class Client:
             return job.result()
         finally:
             job.cancel()
+
+    def repair(
+        self,
+        targets: Targets,
+        *,
+        write: bool = False,
+        out: Folder = None,
+        leave_sorry: bool = False,
+        **options: Unpack[Options],
+    ) -> Results:
+        """Mend the proofs that have errors, in Lean text, files or folders."""
+        job = self.start_repair(targets, write, out, leave_sorry, options)
+        try:
+            return job.result()
+        finally:
+            job.cancel()
+
+    def start_repair(
+        self, targets: Targets, write: bool, out: Folder, leave_sorry: bool, options: Options
+    ) -> Job:
+        """For `AsyncClient`, and not public."""
+        request = ProveRequest.read(*paths_and_texts(targets), self._options | options, repair=True)
+        self._check_open()
+        problems: list[str] = []
+        repairing = ProveJob.create(
+            request, problems.append, out=_folder(out), write=write, partial=leave_sorry
+        )
+        return self._submit(repairing, problems)
 
     def prove_many(
         self,

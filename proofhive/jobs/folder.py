@@ -47,6 +47,8 @@ class JobRecord(Message):
     settings: Settings
     checkers: int | None = None
     write: bool = False
+    is_repair: bool = False
+    keeps_partial: bool = False
     in_ray_job: bool = False
     targets: int | None = None
     """None until they have all been saved."""
@@ -56,7 +58,9 @@ class JobRecord(Message):
 
     @property
     def command(self) -> str:
-        return "sweep" if self.is_sweep else spec_of(self.team).command
+        if self.is_sweep or self.is_repair:
+            return "sweep" if self.is_sweep else "repair"
+        return spec_of(self.team).command
 
 
 class JobLocation(Message):

@@ -14,9 +14,18 @@ from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.render.results import Tally
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import Config, configure
-from proofhive.targets.lean import SourceFile, TargetFinder, source_files
-from proofhive.targets.selection import Complain, Selection
+from proofhive.targets.lean import SourceFile, TargetFinder, all_files, source_files
+from proofhive.targets.selection import Complain, Selection, is_data_set
 from supervisors.prover.settled_files import settlements
+
+
+def _files(paths: Sequence[str], complain: Complain, *, repair: bool) -> list[SourceFile]:
+    if not repair:
+        return source_files(paths, complain)
+    files = all_files(paths, complain)
+    for file in (file for file in files if is_data_set(file.path)):
+        complain(f"{file.path} is a data set, and only Lean files can be repaired.")
+    return [file for file in files if not is_data_set(file.path)]
 
 
 @dataclass(frozen=True)
@@ -29,48 +38,70 @@ class ProveRequest:
     texts: Sequence[tuple[int, str]]
     """Each with its place among the targets."""
     complaints: Sequence[str]
+    is_repair: bool
 
     @classmethod
     def read(
-        cls, paths: Sequence[str], texts: Sequence[tuple[int, str]], options: Mapping[str, Any]
+        cls,
+        paths: Sequence[str],
+        texts: Sequence[tuple[int, str]],
+        options: Mapping[str, Any],
+        *,
+        repair: bool = False,
     ) -> Self:
         config = configure(read_layers(options), "prover")
         selection = Selection.of(paths, config.options, config.options.attempts)
         complaints: list[str] = []
-        files = source_files(paths, complaints.append)
+        files = _files(paths, complaints.append, repair=repair)
         if complaints and not files and not texts:
             raise ProofhiveError("\n".join(complaints))
-        return cls(config, selection, files, texts, complaints)
+        return cls(config, selection, files, texts, complaints, repair)
 
 
 class ProveJob(ClientJob):
     def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
         super().__init__(folder, record, complain)
-        self.tally = Tally()
+        self.tally = Tally(noun="broken proof" if record.is_repair else "hole")
         self.has_unwritten = False
         self._asked: ProveRequest | None = None
         self._earlier: patches.Versions = frozenset()
 
     @classmethod
     def create(
-        cls, request: ProveRequest, complain: Complain, *, out: str | None, write: bool
+        cls,
+        request: ProveRequest,
+        complain: Complain,
+        *,
+        out: str | None,
+        write: bool,
+        partial: bool = False,
     ) -> Self:
-        job = cls._create(request.config, request.selection, complain, out, write=write)
+        kind = {"write": write, "is_repair": request.is_repair, "keeps_partial": partial}
+        job = cls._create(request.config, request.selection, complain, out, **kind)
         job._asked = request
         return job
 
+    def _save(self, files: Sequence[SourceFile], texts: Sequence[tuple[int, str]] = ()) -> int:
+        record, complain = self.record, self._complain_of_input
+        if record.is_repair:
+            from proofhive.targets.broken import BrokenFileFinder
+
+            found = BrokenFileFinder(record.selection, record.settings, complain).targets
+        else:
+            found = TargetFinder(record.selection, record.settings.backend, complain).targets
+        wishes = {"keeps_partial": record.keeps_partial}
+        return self.folder.save_targets(t.model_copy(update=wishes) for t in found(files, texts))
+
     def _save_targets(self) -> int:
         record, complain = self.record, self._complain_of_input
-        finder = TargetFinder(record.selection, record.settings.backend, complain)
         if self._asked:
             for message in self._asked.complaints:
                 complain(message)
-            return self.folder.save_targets(finder.targets(self._asked.files, self._asked.texts))
+            return self._save(self._asked.files, self._asked.texts)
         if not record.selection.paths or not Path(record.folder).is_dir():
             return super()._save_targets()
         with contextlib.chdir(record.folder):  # It was stopped before it had found them all.
-            files = source_files(record.selection.paths, complain)
-            return self.folder.save_targets(finder.targets(files))
+            return self._save(_files(record.selection.paths, complain, repair=record.is_repair))
 
     def _begin(self) -> None:
         self._asked = None

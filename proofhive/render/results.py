@@ -11,6 +11,8 @@ from messages.results import Result
 from messages.tactics import indent
 from proofhive.sweeps.statistics import pass_rates
 
+SHOWN_LINES = 8
+
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
@@ -31,15 +33,27 @@ def spending(usage: Usage) -> str:
     return f"{usage.tokens:,} tokens, {cost}"
 
 
+def _clipped(text: str) -> str:
+    lines = text.split("\n")
+    more = [f"… {count(len(lines) - SHOWN_LINES, 'more line')}, which --json has"]
+    return "\n".join(lines if len(lines) <= SHOWN_LINES + 1 else lines[:SHOWN_LINES] + more)
+
+
 def details(result: Result) -> Iterator[str]:
-    yield result.proof or result.reason
+    if result.error:
+        yield f"line {result.error_line}: " + result.error.partition("\n")[0]
+    if not (result.error and result.proof):  # The diff shows what a repair changed.
+        yield result.proof or result.reason
     if result.depends_on:
         yield f"-- rests on a `sorry` in {', '.join(result.depends_on)}"
     if result.axioms:
         yield f"-- uses the axioms {', '.join(result.axioms)}"
     if result.sketch:
-        yield from ("The best sketch:", indent(result.sketch, "  "), "It leaves open:")
-        yield from (indent(goal, "· ") for goal in result.open_goals)
+        yield from ("The best sketch:", indent(_clipped(result.sketch), "  "), "It leaves open:")
+        targets = [goal[goal.rfind("⊢") :] for goal in result.open_goals]
+        yield indent(_clipped("\n".join(targets)), "  ")
+    if result.lemmas:
+        yield f"Lemmas that may help: {', '.join(result.lemmas)}"
 
 
 def describe(result: Result) -> str:
@@ -48,6 +62,7 @@ def describe(result: Result) -> str:
 
 @dataclass
 class Tally:
+    noun: str = "hole"
     statuses: Counter[str] = field(default_factory=Counter)
     usage: Usage = field(default_factory=Usage)
     rows: dict[tuple[str, int], tuple[int, int]] = field(default_factory=dict)
@@ -77,9 +92,9 @@ class Tally:
 
     def summary(self, seconds: float) -> str:
         if not self.statuses:
-            return "No holes found."
+            return f"No {self.noun}s found."
         parts = ", ".join(f"{number} {status}" for status, number in self.statuses.most_common())
-        sentences = [f"{count(self.statuses.total(), 'hole')} in {seconds:.1f} s: {parts}."]
+        sentences = [f"{count(self.statuses.total(), self.noun)} in {seconds:.1f} s: {parts}."]
         if self.rows:
             rates = ", ".join(f"pass@{k} {rate:.1%}" for k, rate in self.pass_rates().items())
             solved = sum(bool(successes) for _, successes in self.rows.values())

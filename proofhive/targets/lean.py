@@ -30,6 +30,10 @@ class SourceFile:
     text: str
     lines: tuple[int, ...]
 
+    @property
+    def may_have_holes(self) -> bool:
+        return "sorry" in self.text or "admit" in self.text or is_data_set(self.path)
+
 
 def _files(argument: str) -> list[tuple[Path, int | None]]:
     path, line = split_line(argument)
@@ -49,8 +53,8 @@ def _files(argument: str) -> list[tuple[Path, int | None]]:
     return [(file, None) for file in files]
 
 
-def source_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
-    """Each file once, leaving out those that cannot hold a hole. Data sets are not read yet."""
+def all_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
+    """Each file once. Data sets are not read yet."""
     named: dict[Path, tuple[Path, list[int | None]]] = {}
     for argument in arguments:
         try:
@@ -68,11 +72,17 @@ def source_files(arguments: Iterable[str], complain: Complain) -> list[SourceFil
             complain(str(error))
             continue
         chosen = () if None in lines else tuple(sorted({n for n in lines if n is not None}))
-        if "sorry" in text or "admit" in text or is_data_set(path):
-            wanted.append(SourceFile(path, text, chosen))
-        elif chosen:
-            complain(no_hole_at(str(path), chosen[0]))
+        wanted.append(SourceFile(path, text, chosen))
     return wanted
+
+
+def source_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
+    """Leaves out those that cannot hold a hole."""
+    files = all_files(arguments, complain)
+    for file in files:
+        if file.lines and not file.may_have_holes:
+            complain(no_hole_at(str(file.path), file.lines[0]))
+    return [file for file in files if file.may_have_holes]
 
 
 def _is_unchanged(source: Source) -> bool:

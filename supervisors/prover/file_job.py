@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lean_pool.project.sources import cannot_check
+from lean_pool.repair.holes import holes_to_repair, repaired
 from lean_pool.text.patcher import patch
 from messages import pool
 from messages.lean import UNNAMED, Hole, Place, Ruling
@@ -13,7 +14,7 @@ from messages.notices import Complaint, FileSettled, Finished, RunEnded
 from messages.prover.events import Opened
 from messages.prover.state import State
 from messages.results import Result, missing_checks
-from messages.targets import Target, chosen_holes
+from messages.targets import Target, chosen_holes, has_errors
 from supervisors.host.job import HostJob
 from supervisors.host.lean_pool import LeanPool
 from supervisors.prover import statuses
@@ -49,6 +50,7 @@ class FileJob:
         self._digest = ""
         self._live = 0
         self._results: dict[Hole, Result] = {}
+        self._partial: dict[Hole, str] = {}
         self._reported: dict[Hole, Result] = {}
         self._gathering: asyncio.TimerHandle | None = None
         self._awaits_imports = False
@@ -86,9 +88,14 @@ class FileJob:
 
     async def _prove(self, survey: pool.Survey) -> None:
         target = self._target
-        holes, complaints = chosen_holes(target, survey.holes)
+        if target.original is not None:
+            holes, complaints = holes_to_repair(target, survey)
+        else:
+            holes, complaints = chosen_holes(target, survey.holes)
+            if (errors := survey.real_errors()) and (not target.row or target.row.whole):
+                self._job.remark(has_errors(target.label, errors))
         unfit = statuses.unfit(target.row, survey)
-        if target.row and not survey.holes and not complaints:
+        if target.row and not holes and not complaints:
             why = unfit["reason"].removeprefix("lean: ") if unfit else "it has no `sorry`"
             complaints.append(cannot_check(target.label, pool.LeanError(why)))
         self._job.runs_found += len(holes)
@@ -120,6 +127,8 @@ class FileJob:
         self._live -= 1
         if self._live:
             self._lean.count_runs(self._order.job, self._digest, self._live)
+        if self._target.keeps_partial and (partial := statuses.partial_proof(state)):
+            self._partial[hole] = partial
         self._ended(hole, statuses.of_run(state))
 
     def _ended(self, hole: Hole, result: Result) -> None:
@@ -175,17 +184,26 @@ class FileJob:
         modules = {gap.module for gap in needed} - unsure
         return {module: self._batch.known.get(module, ()) for module in modules}
 
+    def _texts(self) -> tuple[str, str] | tuple[None, None]:
+        """The file before and after, if it changes."""
+        original, text = self._target.original, self._target.source.text
+        proofs = self._partial | {hole: r.proof for hole, r in self._results.items() if r.proof}
+        if original is None:
+            return (text, patch(text, proofs.items()).text) if proofs else (None, None)
+        mended = repaired(original, proofs.items())
+        return (original, mended) if mended != original else (None, None)
+
     async def _log(self, complaints: list[str]) -> None:
         batch, source = self._batch, self._target.source
-        proofs = [(hole, result.proof) for hole, result in self._results.items() if result.proof]
+        original, patched = self._texts()
         settled = FileSettled(
             target=self._number,
             file=self._target.file,
             path=source.path,
             module=source.module,
             results=tuple(self._results.values()),
-            original=source.text if proofs else None,
-            patched=patch(source.text, proofs).text if proofs else None,
+            original=original,
+            patched=patched,
             row=self._target.row,
             complaints=tuple(complaints),
             provisional=self._awaits_imports,

@@ -50,8 +50,12 @@ async def _at_hole(
 async def look_up(lean: LeanPool, order: Lookup) -> Lemmas:
     async with _at_hole(lean, order.target, order.settings, only=False) as (here, _):
         if order.query:
-            find = pool.Find(**here, query=order.query, count=order.count)
-            return Lemmas(lemmas=(await lean.ask(find))[0])
+            asked = order.model_dump(include={"query", "count", "is_pattern"})
+            try:
+                return Lemmas(lemmas=(await lean.ask(pool.Find(**here, **asked)))[0])
+            except pool.LeanError as error:
+                why = " ".join(str(error).split()).rstrip(".")
+                raise ProofhiveError(f"`{order.query}` cannot be searched for: {why}.") from error
         outline, _ = await lean.ask(pool.Describe(**here, count=order.count))
         return Lemmas(lemmas=outline.lemmas)
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from messages.lean import Dependency, Hole, Ruling
-from messages.pool import Survey
+from messages.pool import Sketch, Survey
 from messages.prover.state import State
 from messages.results import Result, Status
 from messages.targets import Row
 from supervisors.prover.rules import explain
 
-OBSTACLES = ("true_placeholder_goal", "data_hole")
+OBSTACLES = ("true_placeholder_goal", "data_hole", "not_repairable")
+USEFUL_LEMMAS = 5
 
 Known = Mapping[str, Sequence[Result]]
 """Results by module."""
@@ -20,6 +21,9 @@ def untried(job: str, file: str, hole: Hole) -> Result:
     """The result for a hole with an obstacle."""
     refused = hole.obstacle in OBSTACLES
     detail = hole.detail or "Lean never reaches this hole"
+    reason = hole.obstacle if hole.obstacle and refused else f"lean: {detail}"
+    if hole.obstacle == "not_repairable":
+        reason += ": the error is in a statement or a definition, and not in a proof"
     return Result(
         job=job,
         file=file,
@@ -27,8 +31,17 @@ def untried(job: str, file: str, hole: Hole) -> Result:
         column=hole.column,
         declaration=hole.declaration,
         status="refused" if refused else "error",
-        reason=hole.obstacle if hole.obstacle and refused else f"lean: {detail}",
+        reason=reason,
+        **_error(hole),
     )
+
+
+def _error(hole: Hole) -> dict[str, Any]:
+    """The one that a repair met."""
+    if hole.broken:
+        return {"error": hole.broken.error, "error_line": hole.broken.error_line}
+    is_error = hole.obstacle == "not_repairable"
+    return {"error": hole.detail, "error_line": hole.line} if is_error else {}
 
 
 def unfit(row: Row | None, survey: Survey) -> dict[str, str] | None:
@@ -49,13 +62,32 @@ def is_final(result: Result) -> bool:
     return result.status != "sorry_decreased"
 
 
-def _best_sketch(state: State) -> dict[str, Any]:
-    if best := state.best_sketch:
-        return {"sketch": best.sketch, "open_goals": best.open_goals}
+def _best_sketch(state: State) -> Sketch | None:
+    if state.best_sketch or state.task.hole.broken:
+        return state.sketch
     false = {step.step.hole.goals[0] for step in state.past_steps if step.counterexample}
     salvaged = [v for v in state.verdicts if v.sketch and false.isdisjoint(v.goals)]
     fewest = min(reversed(salvaged), key=lambda verdict: len(verdict.goals), default=None)
-    return {"sketch": fewest.sketch, "open_goals": fewest.goals} if fewest else {}
+    return Sketch(text=fewest.sketch or "", goals=fewest.goals) if fewest else state.partial
+
+
+def _help(state: State) -> dict[str, Any]:
+    """What a run that failed has found."""
+    sketch = _best_sketch(state)
+    sketch = None if sketch and sketch.is_refuted else sketch
+    return {
+        "sketch": sketch and sketch.text,
+        "open_goals": sketch.goals if sketch else state.task.hole.goals,
+        "lemmas": tuple(lemma.name for lemma in state.lemmas[:USEFUL_LEMMAS]),
+    }
+
+
+def partial_proof(state: State) -> str | None:
+    """What may stand at a hole that was not closed. A broken proof is cut at its failing steps."""
+    if state.task.hole.broken:
+        return state.partial.text if state.partial else None if state.is_cut_short else "sorry"
+    sketch = None if state.counterexample else _best_sketch(state)
+    return sketch.text if sketch else None
 
 
 def _outcome(state: State) -> dict[str, Any]:
@@ -65,7 +97,7 @@ def _outcome(state: State) -> dict[str, Any]:
         found = state.counterexample
         return {"status": "disproved", "reason": str(found), "checks": found.checks}
     status: Status = "error" if state.is_cut_short else "no_progress"
-    return {"status": status, "reason": explain(state), **_best_sketch(state)}
+    return {"status": status, "reason": explain(state), **_help(state)}
 
 
 def of_run(state: State) -> Result:
@@ -90,6 +122,7 @@ def of_run(state: State) -> Result:
         output_tokens=state.usage.output_tokens,
         cost_usd=state.usage.cost,
         **_outcome(state),
+        **_error(task.hole),
     )
     return ruled(result, state.proof.ruling, {}) if state.proof and state.proof.ruling else result
 

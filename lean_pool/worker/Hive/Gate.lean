@@ -217,31 +217,38 @@ private def statementOnly (stx : Syntax) : Syntax :=
   else stx
 
 /--
-The patched file is always elaborated in full. With `brief`, the original is not: past the first
-hole it is needed only for its statements. That can reject a good proof, by hiding an error or an
+The commands that either version shares with the start of the last accepted file are not run again.
+The rest of the patched file is elaborated in full. With `brief`, the original is not: past the
+first hole it is needed only for its statements. That can reject a good proof, by hiding an error or an
 axiom that was there before, so the caller asks again without `brief` unless a fault is `certain`.
 -/
 def checkPatches (frontend : Frontend) (source : Source) (text : String) (patches : Array Patch)
     (policy : Policy) (brief : Bool) : GateM Unit := do
   let isLate (stx : Syntax) := brief && (spanOf? stx).any (·.start > patches[0]!.old.start)
+  let earlier := (← frontend.accepted.get).filter fun file =>
+    file.source.path == source.path && file.source.module == source.module
+  let known (text : String) := earlier.elim #[] (·.stepsStillValid text)
   let old ← frontend.elaborate source {
-    inspect := fun _ => pure false, standIn := fun stx => if isLate stx then statementOnly stx else stx }
+    reuse := known source.text, inspect := fun _ => pure false
+    standIn := fun stx => if isLate stx then statementOnly stx else stx }
   if old.steps.any fun step => isLate step.stx && !step.errors.isEmpty then
     return ← fault "the original has errors, so it must be elaborated in full"
   let indices := Array.range patches.size
   let inPatch (node : Syntax) := (spanOf? node).any fun span => patches.any (·.new.has span.start)
-  let new ← frontend.elaborate { source with text } {
-    reuse := old.stepsBefore patches[0]!.old.start
-    inspect := fun stx => do
-      if let some reason := objectionIn? policy.allowNative stx (!inPatch ·) then
-        throw (.userError reason)
-      return false }
+  let inspect (stx : Syntax) : IO Bool := do
+    if let some reason := objectionIn? policy.allowNative stx (!inPatch ·) then
+      throw (.userError reason)
+    return false
+  let (above, again) := (old.stepsBefore patches[0]!.old.start, known text)
+  for step in again.extract above.size again.size do discard (inspect step.stx)
+  let reuse := if again.size > above.size then again else above
+  let new ← frontend.elaborate { source with text } { reuse, inspect }
   let pair ← Pair.make old new policy
   if old.steps.size != new.steps.size then return ← fault "the file's commands have changed"
   let mut units := #[]
   for before in old.steps, after in new.steps do
     let own := indices.filter fun i => before.span.covers patches[i]!.old
-    unless sameTokens patches before after do
+    unless after.span.stop ≤ (above.back?.elim 0 (·.span.stop)) || sameTokens patches before after do
       return ← fault "the text around the proof no longer parses as it did" own
     for i in own do
       -- A proof may use notation that is opened within its command, and then the tree decides.
@@ -257,6 +264,7 @@ def checkPatches (frontend : Frontend) (source : Source) (text : String) (patche
   unless (← get).faults.isEmpty do return
   pair.checkStatements fun name => (units.filter (·.2.names.contains name)).flatMap (·.1)
   pair.checkKernel (units.map (·.2))
+  frontend.accepted.set new
 
 /-- Whether `name` is a definition whose `sorry`s all stand for values. -/
 private def holdsOnlyValues (env : Environment) (name : Name) : IO Bool := inspectEnv env do

@@ -89,10 +89,12 @@ def Moment.withOptions (moment : Moment) (change : Options → Options) : Moment
 structure Frontend where
   imports : IO.Ref (Array (String × Environment))
   moments : IO.Ref (Std.HashMap Nat Moment)
+  /-- In a gate, the last file that it accepted. -/
+  accepted : IO.Ref (Option File)
 
 def Frontend.new : IO Frontend := do
   initSearchPath (← findSysroot)
-  return ⟨← IO.mkRef #[], ← IO.mkRef {}⟩
+  return ⟨← IO.mkRef #[], ← IO.mkRef {}, ← IO.mkRef none⟩
 
 /--
 Notes the state at each `sorry`, then lets Lean elaborate it as usual. An info tree will not do:
@@ -210,6 +212,20 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
 def File.stepsBefore (file : File) (offset : Nat) : Array Step :=
   (file.steps.takeWhile (·.span.stop ≤ offset)).pop
 
+private def firstDifference (a b : ByteArray) : Nat := Id.run do
+  let mut i := 0
+  while i < a.size && i < b.size && a[i]! == b[i]! do i := i + 1
+  return i
+
+/-- The commands that another version of the file starts with too. -/
+def File.stepsSharedWith (file : File) (text : String) : Array Step :=
+  file.stepsBefore (firstDifference file.bytes text.toUTF8)
+
+/-- Those of them that need not run again in a later job: the file that one reads may have changed. -/
+def File.stepsStillValid (file : File) (text : String) : Array Step :=
+  let readsFile (node : Syntax) := ["include_str", "#eval", "run_cmd"].contains node.getAtomVal
+  (file.stepsSharedWith text).takeWhile fun step => (step.stx.find? readsFile).isNone
+
 /-- The tokens in a step's text, for where the parser gave up and skipped them. -/
 def File.tokens (file : File) (step : Step) : Array Syntax := Id.run do
   let mut found := #[]
@@ -237,6 +253,19 @@ def parseTactics (context : Parser.ParserModuleContext) (text : String) : Except
     if state.pos.byteIdx < text.utf8ByteSize then
       .error ⟨state.pos.byteIdx, "unexpected text after the tactic block"⟩
     else .ok state.stxStack.back
+
+/-- Parses terms between commas. Each comes with whether `⊢` or `|-` stands before it. -/
+def parseQuery (context : Parser.ParserModuleContext) (text : String) :
+    Except Problem (Array (Bool × Syntax)) :=
+  let input := Parser.mkInputContext text "<query>" (normalizeLineEndings := false)
+  let part := Parser.group (Parser.optional (Parser.unicodeSymbol "⊢" "|-") >> Parser.termParser)
+  let state := (Parser.andthenFn Parser.whitespace (Parser.sepBy1 part ",").fn).run input context
+    (Parser.getTokenTable context.env) (Parser.mkParserState text)
+  match state.allErrors[0]? with
+  | some (position, _, error) => .error ⟨position.byteIdx, toString error⟩
+  | none =>
+    if state.pos.byteIdx < text.utf8ByteSize then .error ⟨state.pos.byteIdx, "expected a comma"⟩
+    else .ok (state.stxStack.back.getSepArgs.map fun part => (!part[0].isNone, part[1]))
 
 /-- The constants of this file, as opposed to the imported ones. -/
 def localConstants (env : Environment) : PersistentHashMap Name ConstantInfo := env.constants.map₂

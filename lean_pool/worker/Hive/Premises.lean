@@ -93,7 +93,7 @@ def similarity (index : Index) (goal : Std.HashMap Name Float) (total : Float) (
     | none => foreign := foreign + index.weight symbol
   return shared / (shared + 0.6 * foreign + 0.5 * (total - shared) + 1)
 
-private def withDetails (library : Library) (name : Name) (premise : Premise) (detailed : Bool) :
+def withDetails (library : Library) (name : Name) (premise : Premise) (detailed : Bool) :
     MetaM Premise := do
   let premise := { premise with
     name := ← shortName name, isSimp := (← getSimpTheorems).isLemma (.decl name)

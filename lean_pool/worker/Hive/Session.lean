@@ -1,3 +1,4 @@
+import Hive.Pattern
 import Hive.Salvage
 import Hive.Suggest.Chain
 import Hive.Suggest.Invariant
@@ -73,25 +74,25 @@ private def holeJson (file : File) (hole : Hole) : IO Json := do
     last_line : $((file.position command.stop).line), goals : $(← hole.goals.mapM (·.text)),
     obstacle : $(hole.obstacle.map (·.1)), detail : $((hole.obstacle.map (·.2)).getD "") }
 
-private def firstDifference (a b : ByteArray) : Nat := Id.run do
-  let mut i := 0
-  while i < a.size && i < b.size && a[i]! == b[i]! do i := i + 1
-  return i
-
-/-- With `base`, an open file, its commands before the first difference are not run again. -/
+/--
+With `base`, an open version of the file, the commands before the first difference are not run
+again. With `last` too, it is a sketch written into that version, and ends at that offset's command.
+-/
 def Session.open (session : Session) (request : Json) : IO Json := do
   let source : Source ← field request "source"
   let base ← (← field (α := Option String) request "base").mapM session.held
+  let last : Option Nat ← field request "last"
   let file ← session.frontend.elaborate source {
     reuse := base.elim #[] fun { file, .. } =>
-      file.stepsBefore (firstDifference file.bytes source.text.toUTF8)
-    last := ← field request "last", inspect := fun stx => pure (hasSites stx) }
+      if last.isSome then file.stepsSharedWith source.text else file.stepsStillValid source.text
+    last, inspect := fun stx => pure (hasSites stx) }
   let holes ← file.holes
   let held := { file, holes, neighbours := .mk fun _ => file.neighbours
                 paths := ← IO.mkRef {}, bases := ← IO.mkRef {} }
   session.files.modify (·.insert (← field request "key") held)
   let errors := file.steps.flatMap (·.errors) |>.map fun error =>
-    json% { line : $((file.position error.offset).line), text : $(error.text) }
+    let position := file.position error.offset
+    json% { line : $(position.line), column : $(position.column), text : $(error.text) }
   return json% { holes : $(← holes.mapM (holeJson file)), errors : $errors }
 
 /-- The compiled files of everything imported from outside the toolchain. -/
@@ -176,6 +177,8 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
       let found ← goal.inspect (method goal.mvar)
       return json% { found : $found, heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
     | "find" => toJson <$> goal.inspect (library.find (← field request "query") (← field request "count"))
+    | "matching" =>
+      toJson <$> goal.inspect (library.matching (← field request "query") (← field request "count"))
     | "precedents" =>
       toJson <$> goal.inspect (library.precedents file goal.mvar declaration (← field request "count"))
     | "premises" =>

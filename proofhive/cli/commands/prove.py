@@ -1,12 +1,15 @@
 """`proofhive prove`."""
 
+import contextlib
 import time
 from argparse import ArgumentParser, Namespace
 
 from actors.system.announce import announce
+from lean_pool.project.sources import Projects
 from messages.base import ProofhiveError
 from messages.notices import FileSettled, Finished, Notice, RunEnded
 from messages.settings import Group
+from messages.targets import has_errors
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import PROVER_GROUPS, add_job_flags, add_setting_flags, given_options
 from proofhive.cli.follow import JobPrinter, JobView
@@ -15,6 +18,9 @@ from proofhive.jobs import patches
 from proofhive.jobs.folder import PROOFS
 from proofhive.jobs.prove import ProveJob, ProveRequest
 from proofhive.render.results import describe, headline
+from proofhive.targets.lean import all_files
+
+MAX_CHECKED_FILES = 20
 
 
 class ProveView(JobView[ProveJob]):
@@ -60,12 +66,29 @@ def _paths(flags: Namespace) -> list[str]:
     return paths
 
 
+def _name_errors(request: ProveRequest) -> None:
+    """For files with no hole, which no job would open. One that Lean cannot open is skipped."""
+    from proofhive.targets.broken import errors_of
+
+    files = all_files(request.selection.paths, announce)
+    if len(files) > MAX_CHECKED_FILES:
+        return announce("The files were not checked for errors; `proofhive repair` does that.")
+    settings = request.config.settings
+    projects = Projects(settings.backend)
+    for file in files:
+        with contextlib.suppress(ProofhiveError):
+            if errors := errors_of(file, projects, settings):
+                announce(has_errors(str(file.path), errors))
+    return None
+
+
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH[:LINE]", help="a file, a folder or a .jsonl data set")
     add("--file", help="the same as a PATH")
     add("--line", type=int, help="with --file, the same as :LINE")
     add("--mode", choices=["autonomous"], help="the only mode")
+    add("--write-partial", action="store_true", help="--write, with sketches where proofs failed")
     add_job_flags(parser, write=True)
     add_setting_flags(parser, *PROVER_GROUPS, Group.ATTEMPTS)
 
@@ -74,9 +97,11 @@ def run(flags: Namespace) -> int:
     printer = JobPrinter(flags)
     request = ProveRequest.read(_paths(flags), (), given_options(flags))
     if not request.files:
+        _name_errors(request)
         announce("No holes found.")
         return 0
-    job = ProveJob.create(request, printer.complain, out=flags.out, write=flags.write)
+    write, partial = flags.write or flags.write_partial, flags.write_partial
+    job = ProveJob.create(request, printer.complain, out=flags.out, write=write, partial=partial)
     return printer.follow(job, ProveView)
 
 

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from actors.system.announce import announce
+from lean_pool.text.lexer import tokens
 from messages.base import ProofhiveError
 from messages.notices import Lemmas
 from messages.orders import Lookup
@@ -12,15 +13,15 @@ from messages.tactics import indent
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
 from proofhive.cli.terminal import show
-from proofhive.client.arguments import single_target
 from proofhive.client.client import Client
 from proofhive.settings.resolve import without_models
+from proofhive.targets.scope import search_scope
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("query", nargs="*", metavar="QUERY", help="without one, it goes by the hole's goal")
-    add("--at", required=True, metavar="FILE[:LINE]", help="the hole")
+    add("query", nargs="*", metavar="QUERY", help="words or a pattern; by default the hole's goal")
+    add("--at", default=".", metavar="PATH[:LINE]", help="a hole or a file; by default the project")
     add("--count", type=int, default=15, metavar="N", help="the most to list (default: 15)")
     add_json_flag(parser)
     add_setting_flags(parser, Group.LEAN)
@@ -29,12 +30,21 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(flags: Namespace) -> int:
     if not 1 <= flags.count <= 1000:
         raise ProofhiveError("--count should be from 1 to 1000.")
-    settings, options = without_models(given_options(flags))
+    query = " ".join(flags.query).strip()
+    if not query and Path(flags.at).is_dir():
+        raise ProofhiveError(
+            "Give words or a pattern to search for, or a hole with --at FILE:LINE."
+        )
+    settings = without_models(given_options(flags))[0]
+    is_pattern = any(
+        token.kind not in ("word", "number") or token.text == "_" for token in tokens(query)
+    )
     with Client() as client:
         host = client.host("prover", 1)
-        target = single_target(Path(flags.at), options, pin=False)
-        query = " ".join(flags.query)
-        order = Lookup(target=target, query=query, count=flags.count, settings=settings)
+        target = search_scope(flags.at, settings.backend, needs_goal=not query, whole=is_pattern)
+        order = Lookup(
+            target=target, query=query, is_pattern=is_pattern, count=flags.count, settings=settings
+        )
         lemmas = host.ask(order, Lemmas).lemmas
     for lemma in lemmas:
         if flags.json:
@@ -47,8 +57,11 @@ def run(flags: Namespace) -> int:
     return 0 if lemmas else 1
 
 
-SUMMARY = "Find lemmas that are visible at a hole."
+SUMMARY = "Find lemmas by a goal, by words or by a pattern."
 EXAMPLES = """\
 proofhive search --at Main.lean:12
-proofhive search reverse append --at Main.lean"""
+proofhive search reverse append --at Main.lean
+proofhive search '_ ++ [] = _'
+proofhive search 'List.map, List.reverse'\
+"""
 COMMAND = Command(Topic.LEAN, SUMMARY, EXAMPLES, add_flags, run)

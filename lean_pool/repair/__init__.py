@@ -1,0 +1,1 @@
+"""Finds the broken proofs of a file, and mends them."""

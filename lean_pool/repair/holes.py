@@ -1,0 +1,82 @@
+"""Makes the holes of a repair from what Lean found in the file with its stubs. Pure."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from lean_pool.portable.runner import Lines
+from lean_pool.portable.survey import command_with
+from lean_pool.text.commands import commands
+from lean_pool.text.patcher import as_lean_reads, patch
+from messages.lean import BrokenProof, Hole
+from messages.pool import Survey
+from messages.targets import Target
+
+
+def _stubs(broken: Sequence[BrokenProof]) -> Iterator[tuple[tuple[int, int], BrokenProof]]:
+    """Each one's position. The stub of a very short proof moves the rest of its line."""
+    line = moved = 0
+    for proof in broken:
+        moved = moved if proof.line == line else 0
+        yield (proof.line, proof.column + moved), proof
+        line, moved = proof.line, moved + max(0, len(proof.stub) - len(proof.text))
+
+
+def _beyond_repair(text: str, survey: Survey) -> Iterator[Hole]:
+    """One for each command that still has an error, which is therefore in no proof."""
+    found, lines, seen = commands(text), Lines(text), set()
+    starts = [command.start for command in found]
+    for error in survey.real_errors():
+        offset = lines.offset(error.line, error.column)
+        if found and (index := command_with(starts, offset, error.text)) not in seen:
+            seen.add(index)
+            command = found[index]
+            declaration = command.declaration_at(max(offset, command.body))
+            yield Hole(
+                line=error.line,
+                column=error.column,
+                declaration=(declaration and declaration.name) or command.keyword,
+                first_line=lines.position(command.start)[0],
+                last_line=lines.position(command.stop)[0],
+                obstacle="not_repairable",
+                detail=error.text,
+            )
+
+
+def holes_to_repair(target: Target, survey: Survey) -> tuple[dict[int, Hole], list[str]]:
+    """Those asked for, by number, and a sentence for each line that has none."""
+    stubs = dict(_stubs(target.broken))
+    lost = list(_beyond_repair(as_lean_reads(target.source.text), survey))
+    holes = dict(enumerate(lost, len(survey.holes)))
+    for number, hole in enumerate(survey.holes):
+        broken = stubs.pop((hole.line, hole.column), None)
+        if broken and not any(each.first_line <= hole.line <= each.last_line for each in lost):
+            changes: dict[str, object] = {"broken": broken, "word": broken.stub}
+            if hole.obstacle in ("data_hole", "unreachable"):
+                changes |= {"obstacle": "not_repairable"}
+            elif hole.obstacle:
+                changes |= {"obstacle": None}
+            holes[number] = hole.model_copy(update=changes)
+    for number, broken in enumerate(stubs.values(), len(survey.holes) + len(lost)):
+        at = {"line": broken.line, "first_line": broken.line, "last_line": broken.line}
+        holes[number] = Hole(**at, column=broken.column, broken=broken, obstacle="not_repairable")
+
+    def lines_in(hole: Hole) -> set[int]:
+        return {line for line in target.lines if hole.first_line <= line <= hole.last_line}
+
+    ordered = sorted(holes.items(), key=lambda pair: (pair[1].line, pair[1].column))
+    chosen = {number: hole for number, hole in ordered if not target.lines or lines_in(hole)}
+    empty = sorted(set(target.lines).difference(*map(lines_in, chosen.values())))
+    return chosen, [no_error_at(target.file, line) for line in empty]
+
+
+def no_error_at(file: str, line: int) -> str:
+    return f"{file}:{line} is in no declaration that has an error."
+
+
+def repaired(original: str, proofs: Iterable[tuple[Hole, str]]) -> str:
+    """The file as it was, with these proofs in place of the broken ones."""
+    placed = [
+        (hole.model_copy(update={"word": hole.broken.text, "column": hole.broken.column}), proof)
+        for hole, proof in proofs
+        if hole.broken
+    ]
+    return patch(original, placed).text

@@ -1,0 +1,44 @@
+"""What a search for lemmas can see: all that is above a hole, a file, or a whole project."""
+
+import re
+from pathlib import Path
+
+from lean_pool.project import modules
+from lean_pool.project.sources import Projects, lean_files, read_text
+from lean_pool.text.lexer import count_holes
+from messages.settings import BackendChoice
+from messages.targets import Target
+from proofhive.targets.selection import split_line
+
+LAST_HOLE = "\nexample : True := sorry\n"
+LABEL = "The project"
+# Two programs cannot be imported together.
+PROGRAM = re.compile(r"(?m)^(\w+ )*def main\b")
+
+
+def _project(projects: Projects, folder: Path) -> Target:
+    """Outside a Lake project, that is Lean's own library."""
+    header = ""
+    if lake := projects.lake(folder):
+        roots = lake.own_roots(LABEL)
+        files = (file for root in roots for file in lean_files(Path(root)))
+        found = (modules.name_of(f, roots) for f in files if not PROGRAM.search(read_text(f)))
+        names = set(filter(None, found))
+        header = "".join(f"import {name}\n" for name in sorted(names))
+        built = projects.setup(LABEL, folder, header).imports
+        header = "".join(f"import {name}\n" for name in sorted(names & built.keys()))
+    source = projects.setup(LABEL, folder, header).source(LABEL, header + LAST_HOLE)
+    return Target(file=LABEL, source=source)
+
+
+def search_scope(at: str, backend: BackendChoice, *, needs_goal: bool, whole: bool) -> Target:
+    """A file with no line stands for its first hole, or for its end if `whole` or it has none."""
+    (path, line), projects = split_line(at), Projects(backend)
+    if path.is_dir():
+        return _project(projects, path.resolve())
+    text = read_text(path)
+    if line is None and not needs_goal and (whole or not count_holes(text)):
+        text += LAST_HOLE
+        line = text.count("\n")
+    lines = () if line is None else (line,)
+    return Target(file=str(path), source=projects.source(path, text), lines=lines)
