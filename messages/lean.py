@@ -85,6 +85,10 @@ class BrokenProof(Message):
     """Each name in it that Lean warns of, and its replacement."""
 
     @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
+
+    @property
     def stub(self) -> str:
         """A `sorry` that ends where the proof does."""
         above, newline, last = self.text.rpartition("\n")

@@ -1,6 +1,7 @@
 """Small pure pieces of Lean tactic text, shared by the Tactic agent and the search."""
 
 import re
+import textwrap
 from collections.abc import Collection, Iterable
 
 from messages.lean import Local, Shape
@@ -31,6 +32,12 @@ def unknown_name(message: str) -> str | None:
     """The name that one of Lean's errors says does not exist."""
     found = UNKNOWN.search(message) or MISSING_FIELD.search(message)
     return found[1] if found else None
+
+
+def gist(message: str) -> str:
+    """The start of one of Lean's errors, on one line and without a goal."""
+    head = re.split(r"\n\n|(?<=goals)\n|(?<=:)\n", message)[0]
+    return textwrap.shorten(head, 100, placeholder=" …")
 
 
 def uses_any(proof: str, tactics: Collection[str]) -> bool:

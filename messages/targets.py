@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from messages.base import Message
 from messages.lean import BrokenProof, Hole, Problem, Source
+from messages.tactics import gist
 
 TARGETS_NAME, TASK_NAME, PLAN_NAME = "targets.jsonl", "task.json", "plan.json"
 ONLY_RUN = "0"
@@ -57,9 +58,8 @@ def chosen_holes(target: Target, holes: Sequence[Hole]) -> tuple[dict[int, Hole]
 
 
 def has_errors(file: str, errors: Sequence[Problem]) -> str:
-    """Names the first few, each by its first line."""
-    first_lines = ((error.line, error.text.partition("\n")[0]) for error in errors[:NAMED_ERRORS])
-    lines = [f"{file}:{line}: error: {text}" for line, text in first_lines]
+    """Names the first few."""
+    lines = [f"{file}:{error.line}: error: {gist(error.text)}" for error in errors[:NAMED_ERRORS]]
     more = f" and {len(errors) - len(lines)} more" if len(errors) > len(lines) else ""
     these = "this error" if len(errors) == 1 else "these errors"
     return "\n".join([*lines, f"{file} has {these}{more}; `proofhive repair` mends broken proofs."])

@@ -92,6 +92,11 @@ class Repl:
             for answer in answers
         ]
 
+    def accepts(self, command: str) -> bool:
+        """After the source's text."""
+        answer = self._ask({"cmd": command, "env": 0})
+        return not any(said["severity"] == "error" for said in answer.get("messages", ()))
+
     def close(self) -> None:
         self._process.kill()
         self._process.communicate()
@@ -122,6 +127,7 @@ class Pooled:
         from actors.runtime.actor import RayRuntime
 
         lean = LeanPool(Monitor(RayRuntime()), 2, on_cluster=False)
+        lean.begin("", Path.cwd(), 2)
         self._held = contextlib.AsyncExitStack()
         enter = self._held.enter_async_context
         self._digests = [await enter(lean.holding("", source)) for source in self._sources]
@@ -131,7 +137,7 @@ class Pooled:
         self, requests: Sequence[pool.Ask[AnswerT]], checkers: int
     ) -> list[tuple[AnswerT, float]]:
         async def ask_all() -> list[tuple[AnswerT, float]]:
-            self._pool.resize(checkers)
+            self._pool.begin("", Path.cwd(), checkers)
             return await asyncio.gather(*map(self._pool.ask, requests))
 
         return self._loop.run(ask_all())

@@ -17,10 +17,12 @@ import psutil
 
 from lean_pool.project.import_cache import compiled_files
 from lean_pool.project.sources import Projects
+from lean_pool.text.commands import commands
 from proofhive.jobs.host import HostConnection
 
 DEMO = Path(__file__).parent.parent / "examples" / "Demo.lean"
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
+LONG_MODULES = ("Init/Data/List/Lemmas.lean", "Init/Data/Array/Lemmas.lean")
 EMPTY_ACTORS = """
 import os, pathlib
 from actors.system import processes as children
@@ -85,6 +87,24 @@ def start_up(folder: Path, lean: str) -> None:
     print(f"warm {warm:.2f} s / plain lean {plain:.2f} s: {warm / plain:.2f}")
 
 
+def editing(folder: Path, lean: str) -> None:
+    """The file is the first 1,500 lines of a module of Lean's library, and then a hole."""
+    library = Path(lean).parent.parent / "src" / "lean"
+    timed(PROOFHIVE, "up")
+    for name in LONG_MODULES:
+        text, copy = (library / name).read_text(), folder / Path(name).name
+        ends = (c.stop for c in commands(text) if c.keyword == "theorem")
+        above = text[: next(end for end in ends if text.count("\n", 0, end) >= 1500)]
+        pairs = []
+        for number in range(8):
+            hole = f"theorem last_one (a : Nat) : a + edited = {number} + a := by\n  sorry\n"
+            copy.write_text(f"{above}\n\nabbrev edited := {number}\n{hole}")
+            flags = ("--provider", "none", "--write")
+            pairs.append((timed(PROOFHIVE, "prove", copy, *flags), timed(lean, copy)))
+        warm, plain = (statistics.median(times) for times in zip(*pairs[1:], strict=True))
+        print(f"{name}: warm {warm:.2f} s / plain lean {plain:.2f} s: {warm / plain:.2f}")
+
+
 def scaling(folder: Path) -> None:
     def prove(holes: int, each: int) -> float:
         project = Path(tempfile.mkdtemp(dir=folder))
@@ -108,10 +128,18 @@ def scaling(folder: Path) -> None:
         )
 
 
+def _processes() -> list[psutil.Process]:
+    """The warm team's, and the commands that this script is running."""
+    host = HostConnection.warm()
+    assert host
+    team = psutil.Process(host.pid)
+    return [team, *team.children(recursive=True), *psutil.Process().children(recursive=True)]
+
+
 def _memory_mb() -> float:
-    """Of this script's descendants, counting shared pages once."""
+    """Shared pages count once."""
     total = 0
-    for process in psutil.Process().children(recursive=True):
+    for process in set(_processes()):
         with contextlib.suppress(psutil.Error):
             total += process.memory_full_info().pss
     return total / 2**20
@@ -120,7 +148,7 @@ def _memory_mb() -> float:
 def _cpu_seconds() -> dict[str, float]:
     """By the name of each process that is still there."""
     seconds: dict[str, float] = defaultdict(float)
-    for process in psutil.Process().children(recursive=True):
+    for process in set(_processes()):
         with contextlib.suppress(psutil.Error, IndexError):
             words, used = process.cmdline(), process.cpu_times()
             name = (
@@ -147,7 +175,7 @@ def rows(folder: Path, few: int) -> None:
         with ThreadPoolExecutor(1) as thread:
             before, peak = _cpu_seconds(), 0.0
             running = thread.submit(timed, PROOFHIVE, "prove", data, "--provider", "none")
-            while not wait([running], timeout=5).done:
+            while not wait([running], timeout=2).done:
                 peak = max(peak, _memory_mb())
             used = {name: seconds - before[name] for name, seconds in _cpu_seconds().items()}
             timed(PROOFHIVE, "down")
@@ -156,6 +184,8 @@ def rows(folder: Path, few: int) -> None:
             f"{count} rows: {running.result():.0f} s, {peak:.0f} MB; CPU ms per row: {each}",
             flush=True,
         )
+        python = sum(used.values()) - used["Lean"]
+        print(f"Python and Ray / Lean: {python / used['Lean']:.2f}")
         return running.result(), peak
 
     small, large = prove(few), prove(10 * few)
@@ -187,7 +217,8 @@ def memory(folder: Path, lean: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["solving", "start-up", "scaling", "rows", "memory"])
+    kinds = ["solving", "start-up", "editing", "scaling", "rows", "memory"]
+    parser.add_argument("what", choices=kinds)
     parser.add_argument("--rows", type=int, default=1000, help="in the smaller batch")
     parser.add_argument("targets", type=Path, nargs="?", help="for solving: a folder of Lean files")
     parser.add_argument("--baseline", type=Path, help="a script that takes TARGETS --lean PATH")
@@ -203,6 +234,8 @@ def main() -> None:
                 solving(folder, flags.targets, flags.baseline, lean)
             elif flags.what == "start-up":
                 start_up(folder, lean)
+            elif flags.what == "editing":
+                editing(folder, lean)
             elif flags.what == "memory":
                 memory(folder, lean)
             elif flags.what == "rows":

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from messages.base import Message, ProofhiveError
-from messages.log import FORMAT, Header, Note
+from messages.log import FORMAT, Header, Note, Turn
 from messages.notices import Noted
 
 LOG_NAME = "events.jsonl"
@@ -62,8 +62,13 @@ def read_entries(
             raise damaged(path, number) from error
 
 
-def read_turns(path: Path, read: Callable[[bytes], EntryT]) -> Iterator[EntryT]:
-    return (turn for _, turn in read_entries(path, "turn", read))
+def read_turns(path: Path, read: Callable[[bytes], Turn[Any, Any]]) -> Iterator[Turn[Any, Any]]:
+    opened: set[str] = set()
+    for _, turn in read_entries(path, "turn", read):
+        if turn.number and turn.run not in opened:
+            raise ProofhiveError(f"{path} is damaged: run {turn.run} lacks its first line.")
+        opened.add(turn.run)
+        yield turn
 
 
 def read_notes(path: Path, kind: type[EntryT]) -> Iterator[EntryT]:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol
@@ -12,6 +13,8 @@ from messages.log import Commit, Delivery, Envelope, Header, Note
 from supervisors.eventlog import EventLog
 from supervisors.ledger import CANCELLED, AnyTurn, Ledger
 from supervisors.team import StateT, Team
+
+MAX_LOSSES = 3
 
 
 class Agents(Protocol):
@@ -32,6 +35,8 @@ class OpenLog(Generic[StateT]):
     waiters: dict[str, asyncio.Future[StateT]] = field(default_factory=dict)
     suspended: bool = False
     failure: ProofhiveError | None = None
+    lost: Counter[str] = field(default_factory=Counter)
+    """By envelope, how often its agent was restarted before it answered."""
 
 
 class Supervisor(Generic[StateT]):
@@ -96,11 +101,21 @@ class Supervisor(Generic[StateT]):
         note: Note[Any] = Note(at=time.time(), event=event, key=f"{key}@{header.at}")
         self._open_log(log, header).log.note(note)
 
-    async def redeliver(self) -> None:
-        """Send again whatever was logged but never answered."""
-        for log, open_log in self._open_logs.items():
+    async def redeliver(self, restarted: Collection[str]) -> None:
+        """Send again whatever was logged but never answered, once these roles have restarted.
+
+        A turn that several restarts have cut short may be their cause, so it ends its run.
+        """
+        for log, open_log in list(self._open_logs.items()):
             for delivery in self._deliveries(log, list(open_log.ledger.runs)):
-                self._agents.send(delivery)
+                envelope, following = delivery.envelope, [delivery]
+                open_log.lost[envelope.id] += envelope.recipient in restarted
+                if open_log.lost[envelope.id] >= MAX_LOSSES:
+                    why = f"the {envelope.recipient} agent's process ended {MAX_LOSSES} times in "
+                    why += "one turn, perhaps for lack of memory"
+                    following = await self.crash(log, envelope.run, envelope.id, why) or []
+                for each in following:
+                    self._agents.send(each)
 
     async def suspend(self, log: str) -> None:
         """Stop a job's runs where they are. The log can take them up again."""

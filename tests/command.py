@@ -59,7 +59,7 @@ class Command:
                 out, errors = process.communicate(timeout=300)
             finally:
                 process.kill()
-        assert "Traceback" not in errors, errors
+        assert "Traceback" not in errors and "failed with" not in errors, errors
         return subprocess.CompletedProcess(arguments, process.returncode, out, errors)
 
     def write(self, name, text):

@@ -24,7 +24,7 @@ class Proxy:
 class LocalRuntime:
     def __init__(self):
         self.actors, self.builds, self.lives = {}, {}, {}
-        self.mute, self.lost = set(), set()
+        self.mute, self.lost, self.cores = set(), set(), 2
 
     def proxy(self, address):
         return Proxy(self, address.name)
@@ -49,5 +49,8 @@ class LocalRuntime:
         self.lives[name] += "again"
         self.mute.discard(name)
 
-    def nodes(self):
-        return [Node("home", 2, 16_000)]
+    def stop(self, name):
+        del self.actors[name]
+
+    def node(self):
+        return Node("home", self.cores, 16_000)

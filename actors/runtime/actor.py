@@ -1,8 +1,8 @@
 """The runtime on Ray: one actor class, which hosts any plain object."""
 
-import asyncio
 import functools
 import secrets
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -11,27 +11,27 @@ from ray.exceptions import ActorUnschedulableError, RayActorError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from actors.runtime.calls import Address, Node, Placement, Runtime, T, last_line
-from messages.base import ActorLostError, ProofhiveError
-from messages.pool import LeanError
-
-# These cross from actor to caller as they are, without Ray's traceback in their text.
-PLAIN_ERRORS = (ProofhiveError, LeanError)
+from actors.runtime.channel import Batch, Channel, Inbox, Reply
+from messages.base import ActorLostError
 
 
 class Actor:
     def __init__(self, build: Callable[[Runtime], object]) -> None:
-        self._hosted = build(RayRuntime())
+        hosted = build(RayRuntime())
+        self._inboxes: dict[str, Inbox] = defaultdict(lambda: Inbox(hosted))
         restarted = ray.get_runtime_context().was_current_actor_reconstructed
         self._life = secrets.token_hex(8) if restarted else ""
 
     async def heartbeat(self) -> str:
         return self._life
 
-    async def call(self, method: str, *arguments: Any, **named: Any) -> Any:
-        try:
-            return await getattr(self._hosted, method)(*arguments, **named)
-        except PLAIN_ERRORS as error:
-            return error
+    async def take(self, fields: tuple[Any, ...]) -> Reply:
+        batch = Batch(*fields)
+        return (
+            await self._inboxes[batch.caller].take(batch)
+            if batch.life == self._life
+            else self._life
+        )
 
 
 @functools.cache
@@ -47,46 +47,41 @@ def _handle(name: str) -> Any:
         raise ActorLostError(f"{name} is gone") from error
 
 
-async def _call(name: str, method: str, *arguments: Any, **named: Any) -> Any:
-    reference = _handle(name).call.remote(method, *arguments, **named)
+async def _send(name: str, batch: Batch) -> Reply:
     try:
-        answer = await reference
+        reply: Reply = await _handle(name).take.remote(tuple(batch))
     except (RayActorError, ActorUnschedulableError) as error:
         raise ActorLostError(f"{name} is gone: {last_line(error)}") from error
-    except asyncio.CancelledError:
-        ray.cancel(reference)
-        raise
-    if isinstance(answer, PLAIN_ERRORS):
-        raise answer
-    return answer
+    return reply
 
 
 class _Proxy:
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._channel = Channel(functools.partial(_send, name))
 
     def __getattr__(self, method: str) -> Any:
-        return functools.partial(_call, self._name, method)
+        return functools.partial(self._channel.call, method)
 
 
 class RayRuntime(Runtime):
     def __init__(self) -> None:
         self._spawned: dict[str, Any] = {}
         """Ray ends an actor once nobody holds its handle."""
+        self._proxy = functools.cache(_Proxy)
 
     def proxy(self, address: Address[T]) -> T:
-        return cast(T, _Proxy(address.name))
+        return cast(T, self._proxy(address.name))
 
     def spawn(self, name: str, build: Callable[[Runtime], object], where: Placement) -> None:
-        node = where.node or ray.get_runtime_context().get_node_id()
+        placement: dict[str, Any]
+        if where.reserves_mb is None:
+            here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), False)
+            placement = {"num_cpus": 0, "scheduling_strategy": here}
+            placement |= {"max_restarts": -1, "max_task_retries": -1}
+        else:
+            placement = {"num_cpus": 1, "memory": int(where.reserves_mb * 2**20) or None}
         options = _titled(where.title).options(
-            name=name,
-            num_cpus=where.cores,
-            max_restarts=-1,
-            max_task_retries=-1,
-            max_concurrency=100_000,
-            enable_task_events=False,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+            name=name, max_concurrency=100_000, enable_task_events=False, **placement
         )
         self._spawned[name] = options.remote(build)
 
@@ -97,16 +92,15 @@ class RayRuntime(Runtime):
     def restart(self, name: str) -> None:
         ray.kill(self._spawned[name], no_restart=False)
 
-    def nodes(self) -> list[Node]:
-        home = ray.get_runtime_context().get_node_id()
-        alive = [
-            Node(
-                id=node["NodeID"],
-                cores=int(node["Resources"].get("CPU", 0)),
-                memory_mb=node["Resources"]["memory"] / 2**20,
-                hostname=node["NodeManagerHostname"],
-            )
-            for node in ray.nodes()  # type: ignore[no-untyped-call]
-            if node["Alive"]
-        ]
-        return sorted(alive, key=lambda node: (node.id != home, node.id))
+    def stop(self, name: str) -> None:
+        ray.kill(self._spawned.pop(name))
+
+    def node(self) -> Node:
+        own = ray.get_runtime_context().get_node_id()
+        node = next(n for n in ray.nodes() if n["NodeID"] == own)  # type: ignore[no-untyped-call]
+        return Node(
+            id=own,
+            cores=int(node["Resources"].get("CPU", 0)),
+            memory_mb=node["Resources"].get("memory", 0) / 2**20,
+            hostname=node["NodeManagerHostname"],
+        )

@@ -28,29 +28,33 @@ class Node:
 class Placement:
     title: str
     """What `ps` and Ray's dashboard call the actor."""
-    node: str | None = None
-    """By default, the caller's."""
-    cores: int = 0
-    """Reserved for it."""
+    reserves_mb: float | None = None
+    """With this, it waits for a free core and that much memory on any node, and is not restarted.
+
+    Otherwise it runs on the caller's node, and reserves nothing."""
 
 
 class Runtime(Protocol):
     def proxy(self, address: Address[T]) -> T:
-        """A stand-in whose async methods run in the actor. Calls may arrive in any order.
+        """A stand-in whose async methods run in the actor.
 
-        Cancelling the caller cancels the method. ActorLostError: the actor is gone for good.
+        One process's calls to one actor start in order, and those that a restart cut short are made
+        again. Cancelling the caller cancels the method. ActorLostError: the actor is gone for good.
         """
 
     def spawn(self, name: str, build: Callable[["Runtime"], object], where: Placement) -> None:
-        """Start an actor that hosts what `build` makes. If it dies, it is built again."""
+        """Start an actor that hosts what `build` makes. A restart builds that again."""
 
     async def heartbeat(self, name: str) -> str:
         """Empty at first, and a new value after each restart."""
 
     def restart(self, name: str) -> None: ...
 
-    def nodes(self) -> list[Node]:
-        """Those that are alive, the caller's first."""
+    def stop(self, name: str) -> None:
+        """For good. Its name must not be used again."""
+
+    def node(self) -> Node:
+        """The caller's."""
 
 
 class Background:
@@ -75,5 +79,5 @@ class Background:
 
 
 def last_line(error: BaseException) -> str:
-    """Ray puts a traceback before the text of an error that crosses from another process."""
+    """An error that crosses from another process has a traceback before its text."""
     return str(error).strip().rpartition("\n")[2]

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import secrets
 from pathlib import Path
 
@@ -55,6 +56,17 @@ def start_private(folder: Path) -> None:
     )
 
 
+def _mismatch(message: str) -> str | None:
+    """Ray lists the cluster's versions and then this process's, a line for each."""
+    versions = re.findall(r"Ray: (\S+)\s+Python: (\S+)", message)
+    if len(versions) != 2:
+        return None
+    theirs, ours = (f"Ray {ray} on Python {python}" for ray, python in versions)
+    return (
+        f"it runs {theirs}, and proofhive has {ours}; install proofhive beside the cluster's Ray."
+    )
+
+
 def attach(address: str) -> None:
     """Join the user's cluster as it is set up. Its nodes get our code, so that all run the same."""
     if "://" in address:
@@ -77,6 +89,6 @@ def attach(address: str) -> None:
             if has_modules
             else {"py_modules": [str(ROOT / name) for name in PACKAGES]},
         )
-    except (ConnectionError, ValueError) as error:
-        said = str(error).strip().partition("\n")[0]
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        said = _mismatch(str(error)) or str(error).strip().partition("\n")[0]
         raise ProofhiveError(f"The Ray cluster at {address} cannot be joined: {said}") from error

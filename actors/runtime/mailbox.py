@@ -1,11 +1,12 @@
 """How envelopes travel between the agents of a team and its supervisor."""
 
 import asyncio
-import traceback
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from actors.runtime.calls import Address, Background, Runtime, last_line
+from actors.system.faults import keep_fault
 from messages.log import SUPERVISOR, Commit, Delivery
 
 COMMIT_TRIES, COMMIT_WAIT_S = 240, 0.25
@@ -105,9 +106,9 @@ class Mailbox:
             commit = await self._act(delivery)
             following = await _until_known(lambda: supervisor.commit(key.log, commit))
         except Exception as error:  # Whatever went wrong, the run must not wait for ever.
-            traceback.print_exc()
             role = delivery.envelope.recipient
-            message = f"the {role} agent raised {type(error).__name__}: {error}"
+            message = f"the {role} agent raised {type(error).__name__}: {last_line(error)}"
+            message += keep_fault(Path(key.log).parent, error)
             following = await _until_known(lambda: supervisor.crash(*key, message))
         if following is not None:
             # An envelope that is delivered again may cross its answer on the way.

@@ -42,15 +42,17 @@ class Monitor:
             self._watched[address.name] = Watched(self._heartbeat(address.name))
         return self.runtime.proxy(address)
 
+    def stop(self, name: str) -> None:
+        if actor := self._watched.pop(name, None):
+            actor.heartbeat.cancel()
+        self.runtime.stop(name)
+
     def _heartbeat(self, name: str) -> asyncio.Task[str]:
         return asyncio.create_task(self.runtime.heartbeat(name))
 
     def send(self, call: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
         """Make a call without waiting for it. If it fails, the next `poll` raises its error."""
         return self._background.start(call)
-
-    def has_answered(self, name: str) -> bool:
-        return name in self._watched and self._watched[name].life is not None
 
     async def ready(self, names: Iterable[str]) -> None:
         await asyncio.gather(*map(self.runtime.heartbeat, names))

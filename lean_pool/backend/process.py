@@ -1,6 +1,7 @@
 """One Lean process, under limits of time and memory that are watched from outside."""
 
 import contextlib
+import math
 import os
 import select
 import signal
@@ -32,6 +33,8 @@ class Kills:
     """Counts the processes that were ended from outside, which says nothing about a candidate."""
 
     count: int = 0
+    due_at: float = math.inf
+    """Once a request is cancelled, when to end a process that is still working on it."""
 
 
 def _private_bytes(process: psutil.Process) -> int:
@@ -141,6 +144,8 @@ class Process:
     def read(self, deadline: float, seconds: float) -> bytes:
         """Its next output, or nothing once it has ended. `seconds` is only for the error."""
         while time.monotonic() < deadline:
+            if time.monotonic() > self._kills.due_at:
+                raise self._lose("the request was cancelled", timed_out=True)
             if select.select([self._output], [], [], POLL_S)[0]:
                 return os.read(self._output.fileno(), 1 << 20)
             # A program that it started may still hold the pipe.

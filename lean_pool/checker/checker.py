@@ -104,6 +104,10 @@ class Checker:
         for gate in self._gates.values():
             gate.close()
 
+    def abandon(self, grace_s: float) -> None:
+        """End Lean if it is still working after this long. Another thread calls this meanwhile."""
+        self._kills.due_at = time.monotonic() + grace_s
+
     def expect_gate(self, source: Source, request: pool.Request) -> None:
         """The gate loads the file's imports while the screen does."""
         self._gate(source, request).expect(source)

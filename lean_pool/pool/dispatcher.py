@@ -2,18 +2,20 @@
 
 import asyncio
 import contextlib
-from collections import Counter, defaultdict
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from actors.runtime.calls import last_line
+from actors.system.faults import keep_fault
 from lean_pool.backend.screen import Outcome
 from lean_pool.checker.actor import CheckerActor, Served
 from lean_pool.pool.gate_batches import GateBatches
 from lean_pool.pool.helping import help_search
 from lean_pool.pool.placement import Slot
-from lean_pool.pool.queue import Queue
+from lean_pool.pool.queue import Shares
+from lean_pool.pool.tickets import MAX_LINED_UP, STUCK_S, CheckerState, JobState, Ticket
 from lean_pool.search.lookahead import Help
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
@@ -21,102 +23,99 @@ from messages.lean import Source
 
 # More would mostly run trials that the search never gets to.
 MAX_HELPERS = 3
-
-
-@dataclass
-class CheckerState:
-    """What is known of one checker."""
-
-    name: str
-    node: str
-    held: frozenset[str] = frozenset()
-    tickets: list["Ticket"] = field(default_factory=list)
-    helping: asyncio.Task[None] | None = None
-    """While it helps with another's search, which it stops once a request is waiting."""
-
-    def files(self) -> set[str]:
-        """Those whose requests are worth leaving for it: none, while it is deep in a search."""
-        if any(ticket.request.stage >= pool.DEEP for ticket in self.tickets):
-            return set()
-        return {*self.held, *(ticket.request.place.source for ticket in self.tickets)}
-
-
-@dataclass(eq=False)
-class Ticket:
-    request: pool.Request
-    source: Source
-    answer: asyncio.Future[tuple[Any, float]]
-    work: asyncio.Task[None] | None = None
-    helpers: set[str] = field(default_factory=set)
-    """The checkers that help with it, or that failed to."""
-
-    @property
-    def quick(self) -> bool:
-        slow = (pool.Open, pool.GateRequest)
-        return self.request.stage == pool.QUICK and not isinstance(self.request, slow)
+MAX_LOSSES = 3
+# After a restart, the host registers its files again within this time.
+ARRIVAL_S = 120
+# A job is told what it is waiting for after this long.
+PATIENCE_S, OPENING_S = 3.0, 15.0
 
 
 class Dispatcher:
-    """Calls may arrive in any order, so those that replace an earlier value are numbered."""
-
     def __init__(self, checker_named: Callable[[str], CheckerActor]) -> None:
         self._checker_named = checker_named
         self._checkers: list[CheckerState] = []
-        self._placement = 0
-        self._queue: Queue[Ticket] = Queue()
-        self._files: dict[tuple[str, str], tuple[Source, GateBatches]] = {}
-        self._arrivals: dict[tuple[str, str], asyncio.Event] = defaultdict(asyncio.Event)
+        self._shares: Shares[Ticket] = Shares()
+        self._jobs: dict[str, JobState] = {}
+        self._arrivals = asyncio.Condition()
         self._barred: dict[str, tuple[str, str]] = {}
-        self._checks: dict[str, Counter[str]] = defaultdict(Counter)
+        self._timer: asyncio.Handle | None = None
 
-    async def place(self, slots: list[Slot], number: int) -> None:
-        if number < self._placement:
-            return
-        self._placement = number
-        known = {checker.name: checker for checker in self._checkers}
+    async def place(self, slots: list[Slot]) -> None:
+        known = {(checker.name, checker.is_spare): checker for checker in self._checkers}
         self._checkers = [
-            known.get(each.name) or CheckerState(each.name, each.node) for each in slots
+            known.get((slot.name, is_spare)) or CheckerState(slot.name, slot.node, is_spare)
+            for slot in slots
+            for is_spare in (False, True)
         ]
         self._dispatch()
+
+    async def load(self) -> int:
+        """The requests that are waiting or being answered."""
+        waiting = sum(map(len, self._shares.queues.values()))
+        return waiting + sum(len(checker.tickets) for checker in self._checkers)
 
     async def lacking(self, job: str) -> dict[str, str]:
         """By node, why it is of no use to the job."""
         return {node: why for node, (owner, why) in self._barred.items() if owner == job}
 
+    async def delays(self, job: str) -> list[str]:
+        """What the job has long been waiting for."""
+        own = [c for c in self._checkers if c.tickets and c.tickets[0].request.job == job]
+        slow = (checker.tickets[0] for checker in own if checker.busy_s > OPENING_S)
+        opening = (each.source.path for each in slow if isinstance(each.request, pool.Open))
+        delays = [f"Waiting for Lean to finish reading {path}." for path in opening]
+        has_waited = job in self._jobs and time.monotonic() - self._jobs[job].served_at > PATIENCE_S
+        if has_waited and not own and self._shares.queues.get(job):
+            why = "other jobs are using them all" if self._checkers else "no node has a free core"
+            delays.append(f"Waiting for a checker: {why}.")
+        return delays
+
     async def checks(self, job: str) -> dict[str, int]:
-        """By node, how many of the job's requests it answered with verdicts."""
-        return dict(self._checks.get(job, {}))
+        return dict(self._jobs[job].checks) if job in self._jobs else {}
 
     async def end(self, job: str) -> None:
         self._barred = {node: bar for node, bar in self._barred.items() if bar[0] != job}
-        self._checks.pop(job, None)
+        self._jobs.pop(job, None)
+        self._shares.end(job)
 
-    def _usable(self) -> list[CheckerState]:
-        return [checker for checker in self._checkers if checker.node not in self._barred]
+    def _usable(self, *, spare: bool = False) -> list[CheckerState]:
+        return [c for c in self._checkers if c.is_spare == spare and c.node not in self._barred]
 
-    async def register(self, job: str, digest: str, source: Source) -> None:
-        if (job, digest) not in self._files:
-            self._files[job, digest] = source, GateBatches(lambda pass_: self._put(pass_, source))
-        if arrival := self._arrivals.pop((job, digest), None):
-            arrival.set()
+    async def register(self, job: str, digest: str, source: Source, folder: Path) -> None:
+        state = self._jobs.setdefault(job, JobState(folder))
+        if digest not in state.files:
+            state.files[digest] = source, GateBatches(lambda pass_: self._put(state, pass_, source))
+        async with self._arrivals:
+            self._arrivals.notify_all()
 
-    async def count_runs(self, job: str, digest: str, live: int, number: int) -> None:
-        if file := self._files.get((job, digest)):
-            file[1].count_runs(live, number)
+    def _file(self, job: str, digest: str) -> tuple[Source, GateBatches] | None:
+        return self._jobs[job].files.get(digest) if job in self._jobs else None
+
+    async def count_runs(self, job: str, digest: str, live: int) -> None:
+        if file := self._file(job, digest):
+            file[1].live_runs = live
 
     async def forget(self, job: str, digest: str) -> None:
-        self._files.pop((job, digest), None)
-        self._queue.forget(digest)
+        if self._file(job, digest):
+            self._jobs[job].files.pop(digest)[1].close()
+        if job in self._shares.queues:
+            self._shares.queues[job].forget(digest)
 
     async def ask(self, request: pool.Ask[pool.AnswerT]) -> tuple[pool.AnswerT, float]:
         assert isinstance(request, pool.Request)
         return await self._answer(request)
 
+    async def _registered(self, job: str, digest: str) -> tuple[Source, GateBatches]:
+        try:
+            while not (file := self._file(job, digest)):
+                async with asyncio.timeout(ARRIVAL_S), self._arrivals:
+                    await self._arrivals.wait_for(lambda: self._file(job, digest))
+        except TimeoutError:
+            raise pool.LeanError("the pool no longer knows this file") from None
+        return file
+
     async def _answer(self, request: pool.Request) -> tuple[Any, float]:
-        key = request.job, request.place.source
-        if key not in self._files:  # After a restart, the host registers its files again.
-            await self._arrivals[key].wait()
-        source, batches = self._files[key]
+        source, batches = await self._registered(request.job, request.place.source)
         if isinstance(request, pool.Admit):
             return await batches.admit(request)
         if isinstance(request, pool.Settle):
@@ -124,15 +123,15 @@ class Dispatcher:
         cheap = int(request.stage <= pool.SHALLOW)
         batches.count_cheap(cheap)
         try:
-            answer, seconds = await self._put(request, source)
+            answer, seconds = await self._put(self._jobs[request.job], request, source)
         finally:
             batches.count_cheap(-cheap)
         if isinstance(answer, pool.Survey):
             batches.expect(answer.seconds)
         return answer, seconds
 
-    async def _put(self, request: pool.Request, source: Source) -> tuple[Any, float]:
-        ticket = Ticket(request, source, asyncio.get_running_loop().create_future())
+    async def _put(self, job: JobState, request: pool.Request, source: Source) -> tuple[Any, float]:
+        ticket = Ticket(job, request, source, asyncio.get_running_loop().create_future())
         self._enqueue(ticket)
         self._dispatch()
         try:
@@ -143,29 +142,70 @@ class Dispatcher:
             raise
 
     def _enqueue(self, ticket: Ticket) -> None:
-        if isinstance(ticket.request, pool.GateRequest):
-            self._queue.put_first(ticket)
+        request = ticket.request
+        if request.job not in self._jobs:
+            return
+        if not self._shares.queues.get(request.job):
+            ticket.job.served_at = time.monotonic()
+        queue = self._shares.queue_for(request.job)
+        if isinstance(request, pool.GateRequest):
+            queue.put_first(ticket)
         else:
-            self._queue.put(ticket.request.place.source, ticket.request.stage, ticket)
+            queue.put(request.place.source, request.stage, ticket, request.place.hole)
 
     def _dispatch(self) -> None:
-        """Free checkers first. One on a quick request may line up another, to hide the trip."""
+        """Free checkers first. Then those on short requests line up more."""
         checkers = self._usable()
-        for depth in (0, 1):
+        for most in (1, MAX_LINED_UP):
             for checker in checkers:
-                while (
-                    self._queue
-                    and not checker.helping
-                    and len(checker.tickets) == depth
-                    and (ticket := self._next(checker))
-                ):
-                    if not ticket.answer.done():
-                        checker.tickets.append(ticket)
-                        ticket.work = asyncio.create_task(self._work(checker, ticket))
-                        ticket.work.add_done_callback(self._freeing(checker, ticket))
+                while len(checker.tickets) < most and (ticket := self._next(checker)):
+                    self._start(checker, ticket)
         for checker in checkers:
-            if not (self._queue or checker.tickets or checker.helping):
+            if not (checker.tickets or checker.helping or self._shares):
                 self._offer_help(checker)
+        if len(self._jobs) > 1 and self._shares:
+            self._use_spares()
+
+    def _next(self, checker: CheckerState) -> Ticket | None:
+        if (room_s := checker.room_s()) <= 0 or not self._shares:
+            return None
+        elsewhere = {file for c in self._usable() if c is not checker for file in c.files()}
+        for job in self._shares.waiting():
+            queue = self._shares.queues[job]
+            ticket = queue.take(checker.files(), elsewhere, lambda t: t.expected_s <= room_s)
+            # Lining up a later job's request would keep this one's waiting for ever.
+            if ticket or checker.tickets:
+                return ticket
+        return None
+
+    def _use_spares(self) -> None:
+        """Where every checker is stuck on other jobs' requests, a job's cheap ones go ahead."""
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(STUCK_S / 2, self._dispatch)
+        if any(checker.busy_s < STUCK_S for checker in self._usable()):
+            return
+        served = {c.tickets[0].request.job for c in self._checkers if c.tickets}
+        for job in (job for job in self._shares.waiting() if job not in served):
+            free = [spare for spare in self._usable(spare=True) if not spare.tickets]
+            files, queue = self._jobs[job].files, self._shares.queues[job]
+            spare = max(free, key=lambda spare: len(spare.held & files.keys()), default=None)
+            if spare and (ticket := queue.take(spare.held, (), lambda each: each.is_cheap)):
+                self._start(spare, ticket)
+
+    def _start(self, checker: CheckerState, ticket: Ticket) -> None:
+        def free(_: object) -> None:
+            if checker.tickets[0] is ticket:
+                self._shares.charge(ticket.request.job, checker.busy_s)
+                checker.since = ticket.job.served_at = time.monotonic()
+            checker.tickets.remove(ticket)
+            self._dispatch()
+
+        if not ticket.answer.done():
+            checker.since = checker.since if checker.tickets else time.monotonic()
+            checker.tickets.append(ticket)
+            ticket.work = asyncio.create_task(self._work(checker, ticket))
+            ticket.work.add_done_callback(free)
 
     def _offer_help(self, helper: CheckerState) -> None:
         searches = [
@@ -177,13 +217,14 @@ class Dispatcher:
         if searches:
             searcher, ticket = min(searches, key=lambda search: len(search[1].helpers))
             ticket.helpers.add(helper.name)
+            helper.since = time.monotonic()
             helper.helping = asyncio.create_task(self._help(helper, searcher, ticket))
 
     def _wants_help(self, ticket: Ticket, helper: CheckerState) -> bool:
         """Not where opening the file would take much of the search's time, nor on the portable
         back end, where a helper would start Lean again for each trial."""
         request = ticket.request
-        file = self._files.get((request.job, request.place.source))
+        file = ticket.job.files.get(request.place.source)
         return (
             isinstance(request, pool.Explore)
             and request.stage == pool.DEEP
@@ -205,7 +246,7 @@ class Dispatcher:
 
         def goes_on() -> bool:
             is_due = ticket in searcher.tickets and helper in self._checkers
-            return is_due and not (self._queue or ticket.answer.done())
+            return is_due and not (self._shares or ticket.answer.done())
 
         assert isinstance(ticket.request, pool.Explore)
         # The search needs no help, and a checker's fault shows at its next request.
@@ -215,50 +256,45 @@ class Dispatcher:
         helper.helping = None
         self._dispatch()
 
-    def _next(self, checker: CheckerState) -> Ticket | None:
-        if checker.tickets:
-            return self._queue.take_quick(checker.held) if checker.tickets[0].quick else None
-        elsewhere = {
-            file for other in self._usable() if other is not checker for file in other.files()
-        }
-        return self._queue.take(checker.held, elsewhere)
-
-    def _freeing(self, checker: CheckerState, ticket: Ticket) -> Callable[[object], None]:
-        def free(_: object) -> None:
-            checker.tickets.remove(ticket)
-            self._dispatch()
-
-        return free
-
     async def _serve(self, checker: CheckerState, request: pool.Request, source: Source) -> Served:
         actor, served = self._checker_named(checker.name), None
+        serve = actor.serve_spare if checker.is_spare else actor.serve
         if request.place.source in checker.held:
-            served = await actor.serve(request, None)
-        served = served or await actor.serve(request, source)
+            served = await serve(request, None)
+        served = served or await serve(request, source)
         assert served
         checker.held = served.held
         return served
 
-    async def _work(self, checker: CheckerState, ticket: Ticket) -> None:
+    async def _outcome(self, checker: CheckerState, ticket: Ticket) -> Served | None:
+        """None if another checker should try."""
         request = ticket.request
         try:
             served = await self._serve(checker, request, ticket.source)
-            if isinstance(request, pool.Check | pool.Explore | pool.Mend | pool.GateRequest):
-                self._checks[request.job][checker.node] += 1
         except ActorLostError:
-            self._checkers = [each for each in self._checkers if each is not checker]
-            self._enqueue(ticket)
-            return
+            ticket.losses += checker in self._checkers
+            self._checkers = [each for each in self._checkers if each.name != checker.name]
+            why = f"{MAX_LOSSES} checkers ended while they worked on it, perhaps for lack of memory"
+            failure = why if ticket.losses >= MAX_LOSSES else None
         except ProofhiveError as lack:
             self._barred[checker.node] = request.job, str(lack)
-            self._enqueue(ticket)
-            return
+            failure = None if self._usable() else f"no node can check it: {lack}"
         except Exception as error:  # A checker's fault is this request's alone.
-            failure = pool.LeanError(f"a checker failed: {last_line(error)}")
-            served = Served(failure, 0.0, checker.held)
+            failure = f"a checker failed: {last_line(error)}{keep_fault(ticket.job.folder, error)}"
+        else:
+            ticket.job.learn(request, served.busy_s)
+            if isinstance(request, pool.Check | pool.Explore | pool.Mend | pool.GateRequest):
+                ticket.job.checks[checker.node] += 1
+            return served
+        return Served(pool.LeanError(failure), 0.0, checker.held) if failure else None
+
+    async def _work(self, checker: CheckerState, ticket: Ticket) -> None:
+        served = await self._outcome(checker, ticket)
         if ticket.answer.done():
             return
-        if isinstance(served.answer, pool.LeanError):
+        if not served:
+            self._enqueue(ticket)
+        elif isinstance(served.answer, pool.LeanError):
             ticket.answer.set_exception(served.answer)
         else:
             ticket.answer.set_result((served.answer, served.seconds))

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
 
 from messages import pool
@@ -9,7 +10,7 @@ from messages.lean import Hole, Ruling
 
 TICK_S = 0.05
 QUIET_S = 0.3
-PATIENCE_S = 10.0
+PATIENCE_S = 5.0
 
 Rulings = dict[Hole, Ruling]
 Judge = Callable[[pool.Settle], Awaitable[tuple[Rulings, float]]]
@@ -19,14 +20,15 @@ class GateBatches:
     """Each pass carries the proofs accepted before, so those accepted always stand together."""
 
     def __init__(self, judge: Judge) -> None:
-        self._live_runs: int | None = None
-        self._count_number = 0
+        self.live_runs: int | None = None
+        """Once each has brought a proof, there is nothing more to wait for."""
         self._judge = judge
         self._waiting: list[tuple[pool.Admit, asyncio.Future[tuple[Ruling, float]]]] = []
         self._accepted: dict[Hole, str] = {}
-        self._latest: tuple[dict[Hole, str], Rulings] = {}, {}
+        self._latest: deque[tuple[dict[Hole, str], Rulings]] = deque(maxlen=2)
+        """A job that is stopped may not have heard of the very last pass."""
         self.pass_s = 0.0
-        self._cheap = 0
+        self._passes = self._cheap = 0
         self._cheap_at = 0.0
         self._task: asyncio.Task[None] | None = None
 
@@ -34,10 +36,9 @@ class GateBatches:
         """Until one has been timed: a pass takes a little longer than opening the file."""
         self.pass_s = self.pass_s or 1.5 * open_s
 
-    def count_runs(self, live: int, number: int) -> None:
-        """Once each live run has brought a proof, there is nothing more to wait for."""
-        if number > self._count_number:
-            self._live_runs, self._count_number = live, number
+    def close(self) -> None:
+        if self._task:
+            self._task.cancel()
 
     def count_cheap(self, change: int) -> None:
         """Cheap requests on the file are likely to bring more proofs soon."""
@@ -52,16 +53,19 @@ class GateBatches:
         return await answer
 
     async def settle(self, request: pool.Settle) -> tuple[Rulings, float]:
-        proofs, rulings = self._latest
-        return (rulings, 0.0) if proofs == request.proofs else await self._judge(request)
+        known = (rulings for proofs, rulings in self._latest if proofs == request.proofs)
+        return (found, 0.0) if (found := next(known, None)) else await self._judge(request)
 
     def _is_due(self, waited: float) -> bool:
-        """Waiting in proportion to a pass's time bounds the gate's share of all the work."""
-        if self._live_runs is not None and len(self._waiting) >= self._live_runs:
+        """Waiting in proportion to a pass's time bounds the gate's share of all the work.
+
+        The first passes come sooner, since a stop loses the proofs that are waiting.
+        """
+        if self.live_runs is not None and len(self._waiting) >= self.live_runs:
             return True
         if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
             return not self._accepted or waited > 3 * self.pass_s
-        return waited > max(PATIENCE_S, 10 * self.pass_s)
+        return waited > max(PATIENCE_S, min(1 + self._passes, 4) * self.pass_s)
 
     async def _serve(self) -> None:
         while self._waiting:
@@ -91,7 +95,8 @@ class GateBatches:
         rulings, self.pass_s = await self._judge(
             pool.Settle(**fields, proofs=proofs, trusted=trusted)
         )
+        self._passes += 1
         passed = {hole: proof for hole, proof in proofs.items() if not rulings[hole].fault}
         self._accepted |= passed
-        self._latest = passed, {hole: rulings[hole] for hole in passed}
+        self._latest.append((passed, {hole: rulings[hole] for hole in passed}))
         return rulings

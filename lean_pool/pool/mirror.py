@@ -4,8 +4,9 @@ import asyncio
 import functools
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from pathlib import Path
+from typing import Any, TypeVar
 
 from actors.system.folders import cache_folder
 from lean_pool.backends import plain_workspace
@@ -16,6 +17,8 @@ from messages.lean import BackendName, Source, Toolchain, Workspace, split_plugi
 
 CHUNK = 16 * 2**20
 FILES_PER_CALL = 256
+
+T = TypeVar("T")
 
 
 class FileServer:
@@ -68,9 +71,15 @@ class Mirror:
 
     def __init__(self, file_server: FileServer) -> None:
         self._file_server = file_server
+        self.loop: asyncio.AbstractEventLoop | None = None
+        """The actor's, in which its calls are made."""
         self._plain = functools.cache(self._make_plain)
         self._copy_imports = functools.lru_cache(1024)(self._make_imports)
         self._copy_library = functools.lru_cache(1024)(self._make_library)
+
+    def _wait(self, call: Coroutine[Any, Any, T]) -> T:
+        assert self.loop
+        return asyncio.run_coroutine_threadsafe(call, self.loop).result()
 
     @staticmethod
     def _make_plain(wanted: Toolchain, backend: BackendName) -> Workspace:
@@ -89,7 +98,7 @@ class Mirror:
             wanted, offset = [name for name in copies if name not in here], 0
             while wanted:
                 paths = [str(folder / name) for name in wanted[:FILES_PER_CALL]]
-                contents = asyncio.run(self._file_server.read(paths, offset))
+                contents = self._wait(self._file_server.read(paths, offset))
                 for name, content in zip(wanted, contents, strict=False):
                     with copies[name].open("ab") as file:
                         file.write(content)
@@ -102,13 +111,13 @@ class Mirror:
 
     def _make_imports(self, job: str, workspace: str) -> str:
         """Each job looks again, since the imports may have been rebuilt since the last."""
-        manifests = asyncio.run(self._file_server.imports(Workspace.model_validate_json(workspace)))
+        manifests = self._wait(self._file_server.imports(Workspace.model_validate_json(workspace)))
         return os.pathsep.join(str(self._copy(Path(at), m)) for at, m in manifests.items())
 
     def _make_library(self, job: str, plugin: str) -> str:
         place, function = split_plugin(plugin)
         path = Path(place)
-        content_hash = asyncio.run(self._file_server.content_hash(place))
+        content_hash = self._wait(self._file_server.content_hash(place))
         folder = self._copy(path.parent, {path.name: content_hash})
         return str(folder / path.name) + (f"={function}" if function else "")
 

@@ -1,7 +1,5 @@
-"""How many checkers each node gets. Pure."""
+"""How many checkers a pool gets. Pure."""
 
-import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from actors.runtime.calls import Node
@@ -13,6 +11,8 @@ ACTOR_MB, PROCESS_MB = 100, 300
 KEPT_MB = 600
 # Compiled imports are mapped once for a node. Each process adds this share of their size.
 PRIVATE_SHARE = 0.15
+# One pool cannot keep more busy. It asks a cluster for this many at first, and then doubles.
+MAX_CHECKERS, FIRST_ASKED = 256, 4
 
 
 @dataclass(frozen=True)
@@ -23,23 +23,16 @@ class Slot:
     node: str
 
 
-def room(node: Node, imports_mb: float) -> int:
+def checker_mb(imports_mb: float) -> float:
     process_mb = PROCESS_MB + PRIVATE_SHARE * imports_mb
-    each = ACTOR_MB + process_mb + max(process_mb, KEPT_MB)
-    return min(node.cores, int(node.memory_mb // each))
+    return ACTOR_MB + process_mb + max(process_mb, KEPT_MB)
 
 
-def plan(nodes: Sequence[Node], wanted: int | None, imports_mb: float) -> list[Slot]:
-    """The first node is the job's own, and always has a checker. The others take turns with it.
+def on_one_machine(node: Node, wanted: int | None, imports_mb: float) -> int:
+    """A number that the user wants overrides memory and cores."""
+    return wanted or max(1, min(node.cores, int(node.memory_mb // checker_mb(imports_mb))))
 
-    A number that the user wants overrides memory and, on a single node, cores too.
-    """
-    rooms = [node.cores if wanted else room(node, imports_mb) for node in nodes]
-    rooms[0] = wanted if wanted and len(nodes) == 1 else max(rooms[0], 1)
-    slots = (
-        Slot(f"checker.{node.id[:8]}.{number}", node.id)
-        for number in range(max(rooms))
-        for node, count in zip(nodes, rooms, strict=True)
-        if number < count
-    )
-    return list(itertools.islice(slots, wanted))
+
+def on_a_cluster(wanted: int | None, requests: int, running: int) -> int:
+    """As many as there are requests to answer at one time."""
+    return min(wanted or MAX_CHECKERS, requests, running + max(running, FIRST_ASKED))

@@ -175,7 +175,8 @@ def changed_cases(failure: Failure) -> Iterator[str]:
 
 
 def looser_steps(failure: Failure) -> Iterator[str]:
-    if step := failure.step:
+    """Not with an unknown name: `simpa using` may close a goal without looking at its term."""
+    if (step := failure.step) and not unknown_name(failure.message):
         text = failure.proof[step.start : step.stop]
         for pattern, other in LOOSER:
             if (looser := re.sub(pattern, other, text)) != text:
@@ -193,8 +194,10 @@ def suspect_name(failure: Failure) -> str | None:
 
 def likeness(a: str, b: str) -> float:
     """Of two names, from 0 to 1. The namespace counts for little."""
-    own = difflib.SequenceMatcher(None, last_part(a), last_part(b)).ratio()
-    return 0.9 * own + 0.1 * difflib.SequenceMatcher(None, a, b).ratio()
+    own = last_part(a), last_part(b)
+    letters = difflib.SequenceMatcher(None, *own).ratio()
+    parts = difflib.SequenceMatcher(None, own[0].split("_"), own[1].split("_")).ratio()
+    return 0.7 * letters + 0.2 * parts + 0.1 * difflib.SequenceMatcher(None, a, b).ratio()
 
 
 def renamed(proof: str, old: str, new: str) -> Iterator[str]:

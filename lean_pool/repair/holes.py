@@ -49,14 +49,15 @@ def holes_to_repair(target: Target, survey: Survey) -> tuple[dict[int, Hole], li
     for number, hole in enumerate(survey.holes):
         broken = stubs.pop((hole.line, hole.column), None)
         if broken and not any(each.first_line <= hole.line <= each.last_line for each in lost):
-            changes: dict[str, object] = {"broken": broken, "word": broken.stub}
+            last = max(hole.last_line, broken.last_line)
+            changes: dict[str, object] = {"broken": broken, "word": broken.stub, "last_line": last}
             if hole.obstacle in ("data_hole", "unreachable"):
                 changes |= {"obstacle": "not_repairable"}
             elif hole.obstacle:
                 changes |= {"obstacle": None}
             holes[number] = hole.model_copy(update=changes)
     for number, broken in enumerate(stubs.values(), len(survey.holes) + len(lost)):
-        at = {"line": broken.line, "first_line": broken.line, "last_line": broken.line}
+        at = {"line": broken.line, "first_line": broken.line, "last_line": broken.last_line}
         holes[number] = Hole(**at, column=broken.column, broken=broken, obstacle="not_repairable")
 
     def lines_in(hole: Hole) -> set[int]:

@@ -9,6 +9,7 @@ from lean_pool.checker.sketches import sketch_steps
 from lean_pool.repair import edits
 from lean_pool.repair.edits import Failure
 from lean_pool.search.hints import hints_from
+from lean_pool.search.partial import CLOSER_BEATS, plain_closers
 from lean_pool.search.tree import Search
 from lean_pool.text.blocks import Block
 from lean_pool.text.layout import as_tactics
@@ -20,7 +21,7 @@ from messages.tactics import indent, unknown_name
 MAX_FAILURES = 40
 FOUND_NAMES, NEAR_NAMES, PREMISES = 60, 10, 12
 # A name less alike than this is tried only after dropping the old one has failed.
-ALIKE = 0.7
+ALIKE = 0.65
 # In thousands. An edit may take this many more than some multiple of what the proof took.
 SPARE_HEARTBEATS, HEARTBEAT_FACTOR = 20_000, 3
 # The shares of the search's budget for the failing step, each branch around it, and the step again.
@@ -147,7 +148,8 @@ class Mender:
             return None
         assert isinstance(inner.request, pool.Explore)
         try:
-            found = Search(inner, inner.request).run()
+            closer = _closer(inner) if index == len(block) else None
+            found = pool.Exploration(proof=closer) if closer else Search(inner, inner.request).run()
         finally:
             inner.release()
         self._steps += found.steps
@@ -183,6 +185,15 @@ class Mender:
                 if self._screen.seconds_left > 0 and (found := self._search(failure.proof, *place)):
                     return found
         return None
+
+
+def _closer(screen: Screen) -> str | None:
+    """One plain tactic for a goal that was left over. The search may find a longer proof first."""
+    if len(goals := screen.roots()) != 1:
+        return None
+    closers = plain_closers(screen.shape(goals[0]))
+    outcomes = screen.run(goals[0], closers, CLOSER_BEATS, first=True)
+    return next((each.text for each in outcomes if each.closed and not each.rests_on), None)
 
 
 def _is_past(new: Failure, old: Failure) -> bool:

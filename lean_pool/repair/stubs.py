@@ -60,7 +60,9 @@ def broken_proofs(original: str, messages: Sequence[Diagnostic]) -> list[BrokenP
     found, lines, on_disk = commands(text), Lines(text), Lines(original)
     starts = [command.start for command in found]
     broken: dict[int, BrokenProof] = {}
-    for error in sorted((m for m in messages if m.is_error and found), key=lambda m: m.offset):
+    errors = [message for message in messages if message.is_error and found]
+    # Lean puts unsolved goals at a block's start, though an error within it is their cause.
+    for error in sorted(errors, key=lambda e: (e.text.startswith("unsolved goals"), e.offset)):
         command = found[command_with(starts, error.offset, error.text)]
         declaration = command.declaration_at(max(error.offset, command.body))
         if not declaration or not (proof := _proof_at(text, declaration, error.offset)):

@@ -60,6 +60,12 @@ def _script(node: Node, plan: dict[Node, Edge]) -> Script:
     return Script(node.goal, plan[node].outcome.text, below)
 
 
+def plain_closers(shape: Shape) -> list[str]:
+    own = own_definitions(shape)
+    arithmetic = ["omega"] if may_be_arithmetic(shape) else []
+    return ["rfl", *arithmetic, using("simp_all", own), grind(shape, own)]
+
+
 def _finish_easy_goals(screen: Screen, root: Node, shape_of: Callable[[Node], Shape]) -> None:
     """The search stops at a step's first hard goal, so it has not tried those after that."""
     edges = list(_steps(root))
@@ -68,10 +74,7 @@ def _finish_easy_goals(screen: Screen, root: Node, shape_of: Callable[[Node], Sh
     for edge in sorted(waiting, key=lambda edge: edge.cost)[:MAX_FINISHED_STEPS]:
         for node in edge.children:
             if node.cost == math.inf and not node.script and screen.seconds_left > 0:
-                shape = shape_of(node)
-                own = own_definitions(shape)
-                closers = ["rfl", using("simp_all", own), grind(shape, own)]
-                closers[1:1] = ["omega"] if may_be_arithmetic(shape) else []
+                closers = plain_closers(shape_of(node))
                 for outcome in screen.run(node.goal, closers, CLOSER_BEATS, first=True):
                     if outcome.closed and not outcome.rests_on:
                         node.script = Script(node.goal, outcome.text)

@@ -3,7 +3,6 @@
 import argparse
 import gc
 import io
-import os
 import pkgutil
 import sys
 import textwrap
@@ -11,10 +10,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from actors.system.announce import announce
+from actors.system.faults import keep_fault
+from actors.system.folders import state_folder
 from messages.base import VERSION, ProofhiveError
 from proofhive.cli import commands
 from proofhive.cli.command import Topic, command_named
-from proofhive.cli.terminal import print_to_stderr, send_announcements_to
+from proofhive.cli.terminal import discard_stdout, print_to_stderr, send_announcements_to
 
 EXAMPLES = """\
 proofhive prove Main.lean            # show proofs for the file's holes
@@ -71,10 +72,14 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
         return 141
     except OSError as error:
         announce(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+        return 2
+    except Exception as error:
+        kept = keep_fault(state_folder(), error)
+        announce(f"proofhive failed with {type(error).__name__}: {error}{kept}")
         return 2
     return status
 

@@ -81,6 +81,7 @@ def add_job_flags(parser: ArgumentParser, *, out: bool = True, write: bool = Fal
     if out:
         add("--out", metavar="DIR", help="keep the job's log and results here")
     add_json_flag(parser)
+    add("--verbose", action="store_true", help="tell each agent's turn, and any traceback")
     add("--log-format", choices=["text", "json"], default="text", help="for what goes to stderr")
     add_address_flag(parser)
 

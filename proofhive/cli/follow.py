@@ -11,8 +11,9 @@ from typing import Generic, TypeVar
 from actors.system.announce import announce
 from messages.base import ProofhiveError
 from messages.notices import Complaint, JobEnded, Notice, Remark, Tick
+from proofhive.cli.details import Details
 from proofhive.cli.progress import progress_for
-from proofhive.cli.terminal import print_to_stderr
+from proofhive.cli.terminal import discard_stdout, print_to_stderr
 from proofhive.client.client import Client
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import JobLocation
@@ -41,7 +42,8 @@ class JobPrinter:
     def __init__(self, flags: Namespace) -> None:
         self.json, self._address = flags.json, flags.address
         self.started = time.monotonic()
-        self.interrupted = self.complained = False
+        self.interrupted = self.complained = self._has_no_reader = False
+        self._is_verbose = flags.verbose
         self.progress = progress_for(flags.log_format)
 
     def complain(self, message: str) -> None:
@@ -60,12 +62,23 @@ class JobPrinter:
                 for node, checks in notice.checks.items():
                     announce(f"Node {node} answered {count(checks, 'check')}.")
 
+    def _show(self, view: "JobView[JobT]", notice: Notice) -> None:
+        """When no one reads the results, as after `head`, a job that writes files goes on."""
+        try:
+            view.take(notice)
+        except BrokenPipeError:
+            discard_stdout()
+            self._has_no_reader = True
+            if not view.job.record.write:
+                view.job.stop()
+
     def follow(self, job: JobT, view_type: "type[JobView[JobT]]") -> int:
         def interrupt() -> None:
             self.interrupted = True
             job.stop()
 
         view, folder = view_type(self, job), job.folder
+        details = Details(folder, job.record.team) if self._is_verbose else None
         self.progress.job, self.progress.noun = folder.id, view.noun
         if job.record.in_ray_job:
             announce(f"Job {folder.id} is kept in {folder.path}")
@@ -77,14 +90,16 @@ class JobPrinter:
                 with _on_first_interrupt(interrupt):
                     for notice in notices:
                         self._take(notice)
-                        view.take(notice)
+                        self._show(view, notice)
+                        for line in details.new_lines() if details else ():
+                            announce(line)
             except ProofhiveError as error:
                 self.complain(str(error))
         succeeded = view.conclude()
         if not job.record.finished:
             announce(f"The job is unfinished; `proofhive resume {folder.id}` goes on.")
-        if self.interrupted:
-            return 130
+        if self.interrupted or self._has_no_reader:
+            return 130 if self.interrupted else 141
         if self.complained:
             return 2
         return 0 if succeeded and job.record.finished else 1

@@ -1,6 +1,7 @@
 """Prints text that may come from a file or a model, so that it stays text."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -17,6 +18,11 @@ def plain(text: str) -> str:
 def show(text: str) -> None:
     """For results, on stdout. Everything else goes through `announce`."""
     print(plain(text), flush=True)
+
+
+def discard_stdout() -> None:
+    """Once its reader has gone."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_to_stderr(text: str) -> None:

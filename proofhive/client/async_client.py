@@ -11,7 +11,6 @@ from typing import Any, Self, TypeVar, Unpack
 
 import anyio.to_thread
 
-from messages.base import ProofhiveError
 from proofhive.client.arguments import Folder, TextOrPath
 from proofhive.client.client import Client
 from proofhive.client.job import Job
@@ -134,14 +133,12 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncIterator[Result]:
-        async with self._running(
-            await self.submit(targets, write=write, out=out, **options)
-        ) as job:
-            async for event in job.events():
-                if event.result:
-                    yield event.result
-            if problems := (await job.result()).problems:
-                raise ProofhiveError(" ".join(problems))
+        job, results = await _in_thread(lambda: self._client.stream(targets, write, out, options))
+        try:
+            while result := await _in_thread(lambda: next(results, None)):
+                yield result
+        finally:
+            job.stop()
 
     async def check(
         self, target: TextOrPath, candidates: Iterable[str], **options: Unpack[Options]

@@ -192,16 +192,26 @@ class Client:
         A text's `row` is its place among the targets, from 1. If some input was bad,
         ProofhiveError is raised after the last result. Leaving the loop stops the job.
         """
+        yield from self.stream(targets, write, out, options)[1]
+
+    def stream(
+        self, targets: Targets, write: bool, out: Folder, options: Options
+    ) -> tuple[ProveJob, Generator[Result, None, None]]:
+        """For `AsyncClient`, and not public. The job starts when its first result is asked for."""
         problems: list[str] = []
         job = self._prove_job(targets, write, out, options, problems.append)
-        with contextlib.closing(self.start(job)) as notices:
-            for notice in notices:
-                if isinstance(notice, Finished):
-                    yield from map(public_result, notice.results)
-                elif isinstance(notice, Complaint):
-                    problems.append(notice.message)
-        if problems:
-            raise ProofhiveError(" ".join(problems))
+
+        def results() -> Generator[Result, None, None]:
+            with contextlib.closing(self.start(job)) as notices:
+                for notice in notices:
+                    if isinstance(notice, Finished):
+                        yield from map(public_result, notice.results)
+                    elif isinstance(notice, Complaint):
+                        problems.append(notice.message)
+            if problems:
+                raise ProofhiveError(" ".join(problems))
+
+        return job, results()
 
     def check(
         self, target: TextOrPath, candidates: Iterable[str], **options: Unpack[Options]

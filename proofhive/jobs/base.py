@@ -113,6 +113,8 @@ class ClientJob:
         for message in self.record.complaints:
             self.complain(message)
         if self.folder.has_lean_targets:
+            if not self.record.is_sweep:
+                self.folder.expect_targets(self.record.targets)
             finder = TargetFinder(self.record.selection, self.record.settings.backend)
             trusted = self.folder.is_own
             self.folder.save_targets(
@@ -146,7 +148,7 @@ class ClientJob:
         self.stop()
         return complaints
 
-    def _order(self) -> Start:
+    def order(self) -> Start:
         record = self.record
         first = next(self.folder.targets(), None) if self.folder.has_lean_targets else None
         return Start(
@@ -164,7 +166,7 @@ class ClientJob:
         has_ended = not self.record.targets
         if self.record.targets and not self.is_stopped:
             self._begin()
-            self._request = host.request(self._order())
+            self._request = host.request(self.order())
             if self.is_stopped:
                 self.stop()
             for notice in self._request:

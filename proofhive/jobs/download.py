@@ -19,13 +19,13 @@ from ray.job_submission import JobSubmissionClient
 
 from proofhive.jobs.folder import JobLocation
 
-# The head node may not have proofhive outside a job's working folder.
+# The node may not have proofhive outside a job's working folder.
 PACK = """
 import base64, io, pathlib, sys, zipfile
 data = io.BytesIO()
 with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
     folder = pathlib.Path(sys.argv[1])
-    folder.is_dir() or sys.exit(f"{folder} is no longer on the head node.")
+    folder.is_dir() or sys.exit(f"{folder} is no longer on its node.")
     for path in folder.rglob("*"):
         archive.write(path, path.relative_to(folder))
 print("folder:" + base64.b64encode(data.getvalue()).decode() + ":end")
@@ -33,9 +33,10 @@ print("folder:" + base64.b64encode(data.getvalue()).decode() + ":end")
 PATIENCE_S = 1800
 
 
-def _folder(client: JobSubmissionClient, job: str) -> str:
+def _folder(client: JobSubmissionClient, job: str) -> tuple[str, str | None]:
+    """And the node that it is on."""
     if job.startswith("/"):
-        return job
+        return job, None
     listed = sorted(client.list_jobs(), key=lambda each: -(each.start_time or 0))
     names = [
         each.submission_id
@@ -47,7 +48,7 @@ def _folder(client: JobSubmissionClient, job: str) -> str:
             with contextlib.suppress(ValueError):
                 location = JobLocation.model_validate_json(line)
                 if job in (name, location.job):
-                    return location.folder
+                    return location.folder, client.get_job_info(name).driver_node_id
     sys.exit("no job there has that id.")
 
 
@@ -57,8 +58,12 @@ def main() -> None:
         parser.add_argument(name)
     flags = parser.parse_args()
     client = JobSubmissionClient(flags.address)
-    command = shlex.join(["python3", "-c", PACK, _folder(client, flags.job)])
-    packing = client.submit_job(entrypoint=command, metadata={"proofhive": "fetch"})
+    folder, node = _folder(client, flags.job)
+    packing = client.submit_job(
+        entrypoint=shlex.join(["python3", "-c", PACK, folder]),
+        metadata={"proofhive": "fetch"},
+        entrypoint_label_selector={"ray.io/node-id": node} if node else None,
+    )
     deadline = time.monotonic() + PATIENCE_S
     while not client.get_job_status(packing).is_terminal():
         if time.monotonic() > deadline:

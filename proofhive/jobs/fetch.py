@@ -13,9 +13,11 @@ from messages.base import ProofhiveError
 from proofhive.jobs.folder import FETCHED, JobFolder, jobs_folder
 from proofhive.jobs.host import python_path
 
+ADDRESS_NAMES = ("RAY_API_SERVER_ADDRESS", "RAY_ADDRESS")
+
 
 def dashboard_address(given: str | None) -> str | None:
-    named = (os.environ.get(name, "") for name in ("RAY_API_SERVER_ADDRESS", "RAY_ADDRESS"))
+    named = (os.environ.get(name, "") for name in ADDRESS_NAMES)
     return given or next((address for address in named if address.startswith("http")), None)
 
 
@@ -26,7 +28,10 @@ def fetch(job: str, dashboard: str, out: str | None = None) -> JobFolder:
     with tempfile.TemporaryDirectory(dir=jobs_folder().parent) as scratch:
         run = subprocess.run(
             [sys.executable, "-P", "-m", "proofhive.jobs.download", "--", dashboard, job, scratch],
-            env=os.environ | {"PYTHONPATH": python_path()},
+            # Ray's client prefers these to the address that it is given.
+            env=os.environ
+            | dict.fromkeys(ADDRESS_NAMES, dashboard)
+            | {"PYTHONPATH": python_path()},
             capture_output=True,
             text=True,
         )

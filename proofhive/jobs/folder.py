@@ -50,6 +50,10 @@ class JobRecord(Message):
     is_repair: bool = False
     keeps_partial: bool = False
     in_ray_job: bool = False
+    expires: bool = False
+    """Whether it may be removed, once it has finished, to make room for newer jobs."""
+    patch_folder: str | None = None
+    """Where the patch applies, if some file is not below `folder`."""
     targets: int | None = None
     """None until they have all been saved."""
     complaints: tuple[str, ...] = ()
@@ -188,6 +192,11 @@ class JobFolder:
                 yield Target.model_validate_json(line)
             except ValidationError as error:
                 raise ProofhiveError(f"{path} is damaged at line {number}.") from error
+
+    def expect_targets(self, count: int) -> None:
+        path = self.path / TARGETS_NAME
+        if (found := sum(1 for _ in read_lines(path))) != count:
+            raise ProofhiveError(f"{path} is damaged: it has {found} of its {count} targets.")
 
     def clear_results(self) -> None:
         """The log has them all, and a job that goes on reports them again."""

@@ -17,10 +17,11 @@ from typing import Self, TypeVar
 from pydantic import TypeAdapter
 
 from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
+from actors.system.faults import keep_fault
 from actors.system.folders import state_folder
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Notice
-from messages.orders import Order
+from messages.orders import Order, Start
 
 # Keys travel with each order. In the environment they would reach every process of Ray's.
 SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|^(?!RAY_).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)")
@@ -55,6 +56,8 @@ class HostRequest:
 
     def __init__(self, folder: Path, order: Order) -> None:
         self._folder = folder
+        self._faults = Path(order.folder) if isinstance(order, Start) else state_folder()
+        self._has_news = self._is_abandoned = False
         self._socket = socket.socket(socket.AF_UNIX)
         try:
             self._socket.connect(str(folder / SOCKET))
@@ -64,16 +67,21 @@ class HostRequest:
 
     def _lost(self) -> ProofhiveError:
         self._socket.close()
-        last = ""
+        said = ""
         with contextlib.suppress(OSError):
-            last = (self._folder / OUTPUT).read_text(errors="replace").strip().rpartition("\n")[2]
-        why = f": {last.rstrip('.')}" if last else ""
+            said = (self._folder / OUTPUT).read_text(errors="replace").strip()
+        why = ": " + said.rpartition("\n")[2].rstrip(".") if said else ""
+        why += keep_fault(self._faults, said) if "Traceback" in said else ""
         return ProofhiveError(f"The team stopped before it was done{why}.")
 
     def interrupt(self) -> None:
-        """Ask for the job to stop. The notices go on until what is proved has been reported."""
+        """Ask for the job to stop. The notices go on until what is proved has been reported.
+
+        A host that has said nothing yet is still starting, and is not waited for.
+        """
+        self._is_abandoned = not self._has_news
         with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_WR)
+            self._socket.shutdown(socket.SHUT_RDWR if self._is_abandoned else socket.SHUT_WR)
 
     def __iter__(self) -> Iterator[Notice]:
         notices: TypeAdapter[Notice] = TypeAdapter(Notice)
@@ -87,8 +95,18 @@ class HostRequest:
                     notice = notices.validate_json(line)
                     if isinstance(notice, Done):
                         return
+                    self._has_news = True
                     yield notice
-        raise self._lost()
+        if not self._is_abandoned:
+            raise self._lost()
+
+    def answer(self, kind: type[AnswerT]) -> AnswerT:
+        """For an order that has one notice for its answer."""
+        notice = next(iter(list(self)), Complaint(message="The request was cancelled."))
+        if isinstance(notice, Complaint):
+            raise ProofhiveError(notice.message)
+        assert isinstance(notice, kind)
+        return notice
 
 
 class HostConnection:
@@ -177,12 +195,7 @@ class HostConnection:
         return HostRequest(self.folder, order)
 
     def ask(self, order: Order, answer: type[AnswerT]) -> AnswerT:
-        """For an order that has one notice for its answer."""
-        (notice,) = self.request(order)
-        if isinstance(notice, Complaint):
-            raise ProofhiveError(notice.message)
-        assert isinstance(notice, answer)
-        return notice
+        return self.request(order).answer(answer)
 
     def close(self) -> None:
         if self._process:

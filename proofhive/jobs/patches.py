@@ -19,12 +19,11 @@ def _lines(text: str) -> list[str]:
 
 
 def diff(settled: FileSettled, folder: str) -> str:
-    """For `git apply` or `patch -p1`, in the folder where the command was run."""
+    """For `git apply` or `patch -p1`, in `folder`. Neither follows a link, so the name has none."""
     if settled.original is None or settled.patched is None:
         return ""
-    name = os.path.relpath(Path(folder, settled.file), folder) + (
-        "\t" if " " in settled.file else ""
-    )
+    name = os.path.relpath(settled.path, folder)
+    name += "\t" if " " in name else ""
     lines = difflib.unified_diff(
         _lines(settled.original), _lines(settled.patched), f"a/{name}", f"b/{name}"
     )

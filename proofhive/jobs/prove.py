@@ -1,6 +1,7 @@
 """A job of Lean files and rows: saves its targets, and keeps and writes its proofs."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from messages.notices import FileSettled, Notice
 from proofhive.jobs import patches
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import JobFolder, JobRecord
+from proofhive.jobs.storage import trim_jobs
 from proofhive.render.results import Tally
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import Config, configure
@@ -77,9 +79,14 @@ class ProveJob(ClientJob):
         partial: bool = False,
     ) -> Self:
         kind = {"write": write, "is_repair": request.is_repair, "keeps_partial": partial}
-        job = cls._create(request.config, request.selection, complain, out, **kind)
+        job = cls._create(request.config, request.selection, complain, out, expires=not out, **kind)
+        trim_jobs()
         job._asked = request
         return job
+
+    @property
+    def patch_folder(self) -> str:
+        return self.record.patch_folder or self.record.folder
 
     def _save(self, files: Sequence[SourceFile], texts: Sequence[tuple[int, str]] = ()) -> int:
         record, complain = self.record, self._complain_of_input
@@ -90,6 +97,9 @@ class ProveJob(ClientJob):
         else:
             found = TargetFinder(record.selection, record.settings.backend, complain).targets
         wishes = {"keeps_partial": record.keeps_partial}
+        paths = (str(file.path.resolve()) for file in files if not is_data_set(file.path))
+        if (common := os.path.commonpath([record.folder, *paths])) != record.folder:
+            self._update_record(patch_folder=common)
         return self.folder.save_targets(t.model_copy(update=wishes) for t in found(files, texts))
 
     def _save_targets(self) -> int:
@@ -123,7 +133,7 @@ class ProveJob(ClientJob):
                 self.has_unwritten = True
                 yield str(error)
         try:
-            self.folder.save(notice, self.record.folder)
+            self.folder.save(notice, self.patch_folder)
         except ProofhiveError as error:
             yield from self._stop_for(error)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from messages.chat import Usage
 from messages.notices import FileSettled
 from messages.results import Result
-from messages.tactics import indent
+from messages.tactics import gist, indent
 from proofhive.sweeps.statistics import pass_rates
 
 SHOWN_LINES = 8
@@ -41,7 +41,7 @@ def _clipped(text: str) -> str:
 
 def details(result: Result) -> Iterator[str]:
     if result.error:
-        yield f"line {result.error_line}: " + result.error.partition("\n")[0]
+        yield f"line {result.error_line}: " + gist(result.error)
     if not (result.error and result.proof):  # The diff shows what a repair changed.
         yield result.proof or result.reason
     if result.depends_on:

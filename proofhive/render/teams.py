@@ -7,6 +7,7 @@ from typing import Any
 
 from messages import events
 from messages.chat import Refusal
+from messages.tactics import indent
 
 OUTPUT_LENGTH = 2000
 
@@ -36,6 +37,10 @@ class Rendering:
             case events.Revived():
                 return ["the job was resumed"]
         return [text for text in self.own_event(event) if text]
+
+    def turn(self, turn: Any) -> str:
+        lines = [indent(text, "    ") for event in turn.events for text in self.event(event)]
+        return "\n".join([f"{turn.number}. {turn.agent} → {next_step(turn)}", *lines])
 
     def state(self, state: Any) -> str:
         if self.summary:

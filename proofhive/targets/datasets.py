@@ -92,8 +92,10 @@ def _lines(file: io.TextIOWrapper) -> Iterator[str | None]:
     """None for a line that is too long."""
     while line := file.readline(2 * MAX_FILE_BYTES):
         fits = line.endswith("\n") or len(line) < 2 * MAX_FILE_BYTES
-        while not fits and line and not line.endswith("\n"):
-            line = file.readline(2 * MAX_FILE_BYTES)
+        rest = "\n" if fits else file.readline(4 * MAX_FILE_BYTES)
+        if len(rest) == 4 * MAX_FILE_BYTES:
+            limit = f"{MAX_FILE_BYTES >> 20} MB"
+            raise ProofhiveError(f"{file.name} has a line far over the limit of {limit} for a row.")
         yield line.strip().strip("\ufeff\x1a") if fits else None
 
 
@@ -130,7 +132,7 @@ def _entries(path: Path) -> Iterator[tuple[int, Callable[[], Any]]]:
         with _open(path) as file:
             array = _array(path, file)
             file.seek(0)
-            count = len(array) if array is not None else sum(1 for line in file if line.strip())
+            count = len(array) if array is not None else sum(line != "" for line in _lines(file))
             if count > MAX_ROWS:
                 raise ProofhiveError(f"{path} is over the limit of {MAX_ROWS:,} rows; split it.")
             if not count:

@@ -101,5 +101,7 @@ class HostActors:
                 job.remark(remark)
             job.restore(changes.restarted)
         for team in self._teams.values():
-            if any(name in changes.restarted for name in team.names):
-                self.monitor.send(team.supervisor.redeliver())
+            if roles := [
+                name.partition(".")[2] for name in team.names if name in changes.restarted
+            ]:
+                self.monitor.send(team.supervisor.redeliver(roles))

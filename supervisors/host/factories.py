@@ -47,10 +47,11 @@ def dispatcher(runtime: Runtime) -> "Dispatcher":
     return Dispatcher(lambda name: runtime.proxy(Address(name)))
 
 
-def checker(is_remote: bool, runtime: Runtime) -> "CheckerActor":
+def checker(home: str, runtime: Runtime) -> "CheckerActor":
     from lean_pool.checker.actor import CheckerActor
 
-    return CheckerActor(runtime.proxy(FILE_SERVER) if is_remote else None)
+    node = runtime.node()
+    return CheckerActor(node, runtime.proxy(FILE_SERVER) if node.id != home else None)
 
 
 def file_server(_: Runtime) -> "FileServer":

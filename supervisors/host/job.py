@@ -60,7 +60,7 @@ class HostJob:
             return
         self.actors.jobs[self.order.job] = self
         try:
-            self.pool.resize(self.order.checkers)
+            self.pool.begin(self.order.job, self.folder, self.order.checkers)
             if self.order.keys:
                 self._account = GatewayAccount(self.actors.monitor, self.order, self.log)
             if self.stopped.is_set():  # It was stopped while the team started.

@@ -1,102 +1,111 @@
-"""The Lean pool's actors, as the host keeps them: where they run, and the files that they know."""
+"""The Lean pool, as the host keeps it: its size, and the files that it knows."""
 
-import asyncio
 import contextlib
-import functools
-import itertools
+from collections import deque
 from collections.abc import AsyncIterator, Collection
+from dataclasses import dataclass
+from pathlib import Path
 
-from actors.runtime.calls import Address, Node, Placement
+from actors.runtime.calls import Placement
 from actors.runtime.monitor import Monitor
-from lean_pool.pool.placement import Slot, plan
+from lean_pool.pool import placement
 from messages.lean import Source
 from messages.pool import AnswerT, Ask
 from supervisors.host import factories
-from supervisors.host.factories import DISPATCHER, FILE_SERVER
+from supervisors.host.checkers import Checkers
+from supervisors.host.factories import DISPATCHER
 from supervisors.host.pool import Pool
+
+# On a cluster, the size follows the highest load of this many polls.
+LOAD_POLLS = 10
+# With no answer in between, this many lost checkers mean that none can start.
+MAX_LOSSES = 20
+
+
+@dataclass
+class Needs:
+    """One job's."""
+
+    folder: Path
+    size: int | None
+    imports_mb: float = 0.0
+    """The largest imports of its files."""
 
 
 class LeanPool(Pool):
-    """Keeps a checker on every core that the nodes have the memory for."""
+    """It is as large as the running job that asks for most."""
 
     def __init__(self, monitor: Monitor, size: int | None, *, on_cluster: bool) -> None:
-        self._monitor, self._on_cluster = monitor, on_cluster
-        self._default_size = self._wanted = size
+        self._monitor, self._on_cluster, self._default_size = monitor, on_cluster, size
         self._dispatcher = monitor.start(DISPATCHER, factories.dispatcher, Placement("Pool"))
-        self._call_numbers = itertools.count(1)
+        self._checkers = Checkers(monitor, self._send_slots, on_cluster=on_cluster)
+        self._jobs: dict[str, Needs] = {}
         self._sources: dict[tuple[str, str], Source] = {}
-        self._imports_mb: dict[str, float] = {}
-        """By job, the largest imports of its files."""
-        self._node_names: dict[str, str] = {}
-        self._lost: set[str] = set()
-        self._slots: list[Slot] = []
-        self._use(monitor.runtime.nodes())
+        self._loads = deque([0], maxlen=LOAD_POLLS)
+        self._losses = 0
+        self._resize()
 
     @property
     def size(self) -> int:
-        return len(self._slots)
+        return max(1, len(self._checkers.slots))
 
     def names(self) -> list[str]:
-        return [DISPATCHER.name, *(slot.name for slot in self._slots)]
+        return [DISPATCHER.name, *(slot.name for slot in self._checkers.slots)]
 
-    def _use(self, nodes: list[Node]) -> None:
-        self._nodes = nodes
-        self._node_names |= {node.id: f"{node.hostname} {node.id[:8]}" for node in nodes}
-        self._place_checkers()
-
-    def _place_checkers(self) -> None:
-        """On a cluster each reserves a core, but for the first, so that a job can always go on."""
-        planned = plan(self._nodes, self._wanted, max(self._imports_mb.values(), default=0))
-        slots = []
-        for number, slot in enumerate(each for each in planned if each.name not in self._lost):
-            reserves_core = self._on_cluster and number > 0
-            is_remote = slot.node != self._nodes[0].id
-            if is_remote:
-                self._monitor.start(FILE_SERVER, factories.file_server, Placement("File server"))
-            where = Placement("Checker", slot.node, cores=int(reserves_core))
-            build = functools.partial(factories.checker, is_remote)
-            self._monitor.start(Address(slot.name), build, where)
-            if not reserves_core or self._monitor.has_answered(slot.name):
-                slots.append(slot)
-        if slots != self._slots:
-            self._slots = slots
-            self._send_slots()
+    def _resize(self) -> None:
+        checkers, jobs = self._checkers, self._jobs.values()
+        wishes = {job.size or self._default_size for job in jobs} or {self._default_size}
+        imports_mb = max((job.imports_mb for job in jobs), default=0)
+        if self._on_cluster:
+            load, running = max(self._loads) if jobs else 0, len(checkers.slots)
+            count = max(placement.on_a_cluster(wish, load, running) for wish in wishes)
+        else:
+            count = max(placement.on_one_machine(checkers.home, w, imports_mb) for w in wishes)
+        checkers.keep(count, 0 if all(wishes) else placement.checker_mb(imports_mb))
 
     def _send_slots(self) -> None:
-        self._monitor.send(self._dispatcher.place(self._slots, next(self._call_numbers)))
+        self._losses = 0 if len(self._checkers.slots) > 1 else self._losses
+        self._monitor.send(self._dispatcher.place(self._checkers.slots))
 
-    def resize(self, size: int | None) -> None:
-        self._wanted = size or self._default_size
-        self._place_checkers()
+    def begin(self, job: str, folder: Path, size: int | None) -> None:
+        self._jobs[job] = Needs(folder, size)
+        self._resize()
 
     async def release(self, job: str) -> None:
-        self._imports_mb.pop(job, None)
-        await self._dispatcher.end(job)
+        self._jobs.pop(job, None)
+        self._resize()
+        await self._monitor.send(self._dispatcher.end(job))  # After the `forget`s sent before it.
 
     async def refresh(self) -> None:
         if self._on_cluster:
-            self._use(await asyncio.to_thread(self._monitor.runtime.nodes))
+            self._loads.append(await self._dispatcher.load())
+            self._resize()
+        self._checkers.stop_unused()
 
     def can_lose(self, name: str) -> bool:
-        if not name.startswith("checker.") or name == self._slots[0].name:
-            return False
-        self._lost.add(name)
-        self._place_checkers()
-        return True
+        self._losses += 1
+        return self._losses < MAX_LOSSES and self._checkers.lose(name)
 
     def restore(self, restarted: Collection[str]) -> None:
         if DISPATCHER.name in restarted:
             self._send_slots()
             for (job, digest), source in self._sources.items():
-                self._monitor.send(self._dispatcher.register(job, digest, source))
+                folder = self._jobs[job].folder
+                self._monitor.send(self._dispatcher.register(job, digest, source, folder))
+
+    def _node_name(self, node: str) -> str:
+        return f"{self._checkers.nodes[node].hostname} {node[:8]}"
 
     async def remarks(self, job: str) -> list[str]:
         lacks = await self._dispatcher.lacking(job) if self._on_cluster else {}
-        return [f"Node {self._node_names[node]} is left out: {why}" for node, why in lacks.items()]
+        left_out = [
+            f"Node {self._node_name(node)} is left out: {why}" for node, why in lacks.items()
+        ]
+        return left_out + await self._dispatcher.delays(job)
 
     async def checks(self, job: str) -> dict[str, int]:
         counts = await self._dispatcher.checks(job)
-        return {self._node_names[node]: count for node, count in counts.items()}
+        return {self._node_name(node): count for node, count in counts.items()}
 
     async def ask(self, request: Ask[AnswerT]) -> tuple[AnswerT, float]:
         return await self._dispatcher.ask(request)
@@ -104,17 +113,17 @@ class LeanPool(Pool):
     @contextlib.asynccontextmanager
     async def holding(self, job: str, source: Source) -> AsyncIterator[str]:
         """Have the pool know a source, by the digest that this yields."""
-        if source.workspace.imports_mb > self._imports_mb.get(job, -1):
-            self._imports_mb[job] = source.workspace.imports_mb
-            self._place_checkers()
-        digest = source.digest()
+        needs, digest = self._jobs[job], source.digest()
+        if source.workspace.imports_mb > needs.imports_mb:
+            needs.imports_mb = source.workspace.imports_mb
+            self._resize()
         self._sources[job, digest] = source
+        self._monitor.send(self._dispatcher.register(job, digest, source, needs.folder))
         try:
-            await self._dispatcher.register(job, digest, source)
             yield digest
         finally:
             del self._sources[job, digest]
-            await self._dispatcher.forget(job, digest)
+            self._monitor.send(self._dispatcher.forget(job, digest))
 
     def count_runs(self, job: str, digest: str, live: int) -> None:
-        self._monitor.send(self._dispatcher.count_runs(job, digest, live, next(self._call_numbers)))
+        self._monitor.send(self._dispatcher.count_runs(job, digest, live))

@@ -4,6 +4,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from pathlib import Path
 
 from actors.runtime.monitor import Monitor
 
@@ -24,7 +25,7 @@ class Pool(ABC):
     def names(self) -> list[str]:
         """Of its actors."""
 
-    def resize(self, size: int | None) -> None:
+    def begin(self, job: str, folder: Path, size: int | None) -> None:
         """A job has begun that asks for this size."""
 
     async def release(self, job: str) -> None:

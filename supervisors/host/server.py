@@ -21,6 +21,10 @@ from typing import Any, NoReturn
 from pydantic import TypeAdapter
 
 from actors.runtime import cluster
+from actors.runtime.calls import last_line
+from actors.system.cache import trim_cache
+from actors.system.faults import keep_fault
+from actors.system.folders import state_folder
 from actors.system.processes import end_session
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Ready
@@ -30,10 +34,11 @@ from supervisors.host.job import HostJob
 from supervisors.host.lean_pool import LeanPool
 from supervisors.host.outbox import Outbox
 from supervisors.host.sweep import run_sweep
-from supervisors.prover.queries import check_candidates, look_up
+from supervisors.prover.queries import answer
 from supervisors.teams import hosting_of
 
 MAX_ORDER_BYTES = 2**28
+TRIM_AFTER_S = 10
 
 
 class Host:
@@ -58,15 +63,17 @@ class Host:
     async def _client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         notify = Outbox(writer)
         self._clients += 1
+        order = None
         try:
             if line := await reader.readline():
-                await self._obey(self._orders.validate_json(line), reader, notify)
+                order = self._orders.validate_json(line)
+                await self._obey(order, reader, notify)
         except ProofhiveError as error:
             notify(Complaint(message=str(error)))
         except Exception as error:  # One job's fault must not end the others.
-            traceback.print_exc()
-            message = f"proofhive failed with {type(error).__name__}: {error}"
-            notify(Complaint(message=message))
+            folder = Path(order.folder) if isinstance(order, Start) else state_folder()
+            message = f"proofhive failed with {type(error).__name__}: {last_line(error)}"
+            notify(Complaint(message=message + keep_fault(folder, error)))
         finally:
             notify(Done())
             writer.close()
@@ -82,14 +89,12 @@ class Host:
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
-            case CheckCandidates():
-                checking = asyncio.create_task(check_candidates(self._actors.pool(LeanPool), order))
-                if await _hangs_up(reader, checking):
-                    checking.cancel()
+            case CheckCandidates() | Lookup():
+                asking = asyncio.create_task(answer(self._actors.pool(LeanPool), order))
+                if await _hangs_up(reader, asking):
+                    asking.cancel()
                 else:
-                    notify(await checking)
-            case Lookup():
-                notify(await look_up(self._actors.pool(LeanPool), order))
+                    notify(await asking)
             case Ping():
                 await self._actors.ready()
                 notify(Ready())
@@ -113,6 +118,7 @@ async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
 
     actors = HostActors(RayRuntime(), options.checkers, on_cluster=bool(options.address))
     actors.team(options.team)
+    asyncio.get_running_loop().call_later(TRIM_AFTER_S, threading.Thread(target=trim_cache).start)
     await Host(actors, options.idle).serve(listener)
 
 

@@ -21,6 +21,8 @@ from supervisors.prover import statuses
 
 # Results that become final within this time of each other are reported in the file's order.
 GATHERING_S = 1.0
+# Runs start in bursts. Thousands at once would keep the agents from other jobs for seconds.
+BURST, BURST_S = 50, 0.4
 
 
 @dataclass
@@ -107,10 +109,17 @@ class FileJob:
                 result = statuses.untried(self._order.job, target.file, hole)
                 self._ended(hole, result.model_copy(update=unfit))
         async with asyncio.TaskGroup() as runs:
-            for number, hole in tried.items():
+            for started, (number, hole) in enumerate(tried.items(), 1):
                 runs.create_task(self._run(number, hole))
+                if not started % BURST and not self._job.stopped.is_set():
+                    await asyncio.sleep(BURST_S)
         self._results = {hole: self._results[hole] for hole in holes.values()}
         await self._settle()
+        for hole, result in list(self._reported.items()):
+            if result.proof and not self._results[hole].proof:
+                where = f"{target.label}:{hole.line} was reported as solved, but is not"
+                complaints.append(f"{where}: {self._results[hole].reason}")
+                self._reported[hole] = self._results[hole]
         await self._log(complaints)
 
     async def _run(self, number: int, hole: Hole) -> None:

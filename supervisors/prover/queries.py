@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator
 from typing import Any
 
+from actors.system.folders import state_folder
 from lean_pool.project.sources import cannot_check
 from messages import pool
 from messages.base import ProofhiveError
@@ -23,10 +24,11 @@ REQUESTS_PER_CHECKER = 4
 
 @contextlib.asynccontextmanager
 async def _at_hole(
-    lean: LeanPool, target: Target, settings: Settings, *, only: bool
+    lean: LeanPool, target: Target, settings: Settings, *, only: bool, size: int | None = None
 ) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
     """A target's first hole with a goal, and the fields of a request about it."""
     job = secrets.token_hex(8)
+    lean.begin(job, state_folder(), size)
     try:
         async with lean.holding(job, target.source) as digest:
             here = pool.common(job, Place(source=digest, hole=0), settings)
@@ -47,7 +49,7 @@ async def _at_hole(
         await lean.release(job)
 
 
-async def look_up(lean: LeanPool, order: Lookup) -> Lemmas:
+async def _look_up(lean: LeanPool, order: Lookup) -> Lemmas:
     async with _at_hole(lean, order.target, order.settings, only=False) as (here, _):
         if order.query:
             asked = order.model_dump(include={"query", "count", "is_pattern"})
@@ -60,10 +62,10 @@ async def look_up(lean: LeanPool, order: Lookup) -> Lemmas:
         return Lemmas(lemmas=outline.lemmas)
 
 
-async def check_candidates(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
-    lean.resize(order.checkers)
-    room = asyncio.Semaphore(REQUESTS_PER_CHECKER * lean.size)
-    async with _at_hole(lean, order.target, order.settings, only=True) as (here, hole):
+async def _check_candidates(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
+    opening = _at_hole(lean, order.target, order.settings, only=True, size=order.checkers)
+    async with opening as (here, hole):
+        room = asyncio.Semaphore(REQUESTS_PER_CHECKER * lean.size)
 
         async def ruled(text: str, verdict: Verdict) -> CandidateResult:
             said = verdict.model_dump(include={"message", "goals"})
@@ -106,3 +108,9 @@ async def check_candidates(lean: LeanPool, order: CheckCandidates) -> Candidates
         )
     backend = {"backend": order.target.source.workspace.backend}
     return CandidatesChecked(results=tuple(j.model_copy(update=backend) for p in parts for j in p))
+
+
+async def answer(lean: LeanPool, order: Lookup | CheckCandidates) -> Lemmas | CandidatesChecked:
+    if isinstance(order, Lookup):
+        return await _look_up(lean, order)
+    return await _check_candidates(lean, order)

@@ -170,6 +170,10 @@ def Library.find (library : Library) (query : String) (count : Nat) : MetaM (Arr
       score := score + found.size.toFloat / wanted.size.toFloat
     if score > 0 then scored := scored.push (score, entry.name)
   let spelt := bigrams query
+  if scored.isEmpty && parts.size == 1 then -- Its only word may be misspelt.
+    scored := (library.index.entries ++ own).filterMap fun entry =>
+      let score := overlap spelt (bigrams (toString entry.name.componentsRev.head!))
+      if score > 0.6 then some (score, entry.name) else none
   scored := (best scored 3000).map fun (score, name) =>
     (score + overlap spelt (bigrams (toString name)), name)
   let exact := if parts.size == 1 then constants else #[]

@@ -8,6 +8,7 @@ from actors.system.announce import announce
 from lean_pool.project.sources import Projects
 from messages.base import ProofhiveError
 from messages.notices import FileSettled, Finished, Notice, RunEnded
+from messages.results import Result
 from messages.settings import Group
 from messages.targets import has_errors
 from proofhive.cli.command import Command, Topic
@@ -26,18 +27,23 @@ MAX_CHECKED_FILES = 20
 class ProveView(JobView[ProveJob]):
     job_type, noun = ProveJob, "hole"
 
+    def _is_cut_off(self, result: Result) -> bool:
+        """After Ctrl-C there may be thousands of these, and the summary counts them."""
+        return self.job.is_stopped and result.is_unfinished
+
     def take(self, notice: Notice) -> None:
         printer = self.printer
         match notice:
-            case RunEnded(result=result):
+            case RunEnded(result=result) if not self._is_cut_off(result):
                 text = f"[{notice.holes_ended}/{notice.holes_found}] {headline(result)}"
                 fields = result.model_dump(mode="json", exclude={"job", "sketch", "open_goals"})
                 printer.progress.step("run_ended", text, fields)
             case Finished():
                 for each in notice.results:
-                    show(each.model_dump_json() if printer.json else describe(each))
+                    if printer.json or not self._is_cut_off(each):
+                        show(each.model_dump_json() if printer.json else describe(each))
             case FileSettled() if notice.patched and not notice.row and not printer.json:
-                show("\n" + patches.diff(notice, self.job.record.folder))
+                show("\n" + patches.diff(notice, self.job.patch_folder))
 
     def conclude(self) -> bool:
         printer, tally, folder = self.printer, self.job.tally, self.job.folder
@@ -47,7 +53,9 @@ class ProveView(JobView[ProveJob]):
         if self.job.record.in_ray_job:
             parts.append(f"At home, `proofhive apply {folder.id} --from ADDRESS` fetches it.")
         elif self.job.has_unwritten:
-            parts.append(f"The patch is {folder.patch}; `proofhive apply {folder.id}` puts it in.")
+            root = f", for {self.job.patch_folder}" if self.job.record.patch_folder else ""
+            apply = f"`proofhive apply {folder.id}` puts it in"
+            parts.append(f"The patch is {folder.patch}{root}; {apply}.")
         if (folder.path / PROOFS).exists():
             parts.append(f"The rows' proofs are in {folder.path / PROOFS}.")
         if tally.statuses:

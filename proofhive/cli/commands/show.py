@@ -4,20 +4,14 @@ import re
 from argparse import ArgumentParser, Namespace
 
 from messages.base import ProofhiveError
-from messages.tactics import indent
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_job_argument, add_json_flag
 from proofhive.cli.terminal import show
 from proofhive.jobs.folder import JobFolder
-from proofhive.render.teams import Rendering, next_step, rendering_of
+from proofhive.render.teams import rendering_of
 from supervisors.eventlog import read_header, read_turns
-from supervisors.ledger import AnyTurn, Ledger
+from supervisors.ledger import Ledger
 from supervisors.teams import spec_of
-
-
-def _turn(rendering: Rendering, turn: AnyTurn) -> str:
-    lines = [indent(text, "    ") for event in turn.events for text in rendering.event(event)]
-    return "\n".join([f"{turn.number}. {turn.agent} → {next_step(turn)}", *lines])
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -38,7 +32,7 @@ def run(flags: Namespace) -> int:
         if flags.run in (None, turn.run) and (flags.turn is None or turn.number <= flags.turn):
             ledger.record(turn)
             if flags.run and not flags.json:
-                show(_turn(rendering, turn))
+                show(rendering.turn(turn))
     if flags.run and not ledger.runs:
         raise ProofhiveError(f"{flags.job} has no run {flags.run}; without --run they are listed.")
     for name in sorted(ledger.runs, key=lambda name: [*map(int, re.findall(r"\d+", name))]):

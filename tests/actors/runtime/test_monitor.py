@@ -40,7 +40,6 @@ async def test_a_mute_actor_is_restarted_but_one_that_is_slow_to_start_is_not():
     runtime.mute.add("stuck")
     assert await polled(monitor, MUTE_POLLS) == []
     assert await polled(monitor, 5) == [Changes(mute=["stuck"]), Changes(restarted=["stuck"])]
-    assert not monitor.has_answered("slow")
 
 
 async def test_the_failure_of_a_call_that_nobody_waits_for_is_raised_by_the_next_poll():

@@ -12,7 +12,7 @@ async def test_it_asks_for_a_source_once_and_a_cancelled_request_that_waits_is_n
     check = pool.Check(**here, candidates=("rfl",))
     other = source("theorem u : True := sorry\n")
     opening = pool.Open(job="j", place=Place(source=other.digest(), hole=0))
-    with contextlib.closing(actor._checker):
+    with contextlib.closing(actor.lane.checker):
         assert await actor.serve(check, None) is None
         first = asyncio.create_task(actor.serve(check, text))
         waiting = asyncio.create_task(actor.serve(opening, other))

@@ -2,8 +2,9 @@
 
 import pytest
 
-from actors.prover.critic import classify, unknown_name
+from actors.prover.critic import classify
 from messages import pool
+from messages.tactics import unknown_name
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_the_critic_classifies_leans_own_messages(ask):
     }
     verdicts = ask(GOAL, pool.Check, candidates=tuple(expected), heartbeats=200)
     assert {verdict.candidate: classify(verdict) for verdict in verdicts} == expected
-    assert unknown_name(verdicts[0]) == "Nat.made_up"
+    assert unknown_name(verdicts[0].message) == "Nat.made_up"
 
 
 def test_a_theorem_does_not_prove_itself(ask):

@@ -1,5 +1,5 @@
 import asyncio
-import itertools
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +12,6 @@ from messages.lean import Place
 from tests.local_runtime import settle
 
 HOME, OTHER, LATE = (Slot(node, node) for node in ("home", "other", "late"))
-PLACEMENTS = {1: [HOME], 2: [HOME, OTHER], 3: [HOME, LATE]}
 
 
 class Checker:
@@ -34,27 +33,22 @@ class Checker:
             raise self.fault
         return Served(self.name, 0.0, frozenset({request.place.source}))
 
+    async def serve_spare(self, request, source):
+        return Served("spare", 0.0, frozenset({request.place.source}))
 
-async def started(*slots, files="ab"):
+
+async def started(*slots, files="ab", folder=Path()):
     checkers = {slot.name: Checker(slot.name) for slot in (HOME, OTHER, LATE)}
     dispatcher = Dispatcher(checkers.get)
-    await dispatcher.place(list(slots), 0)
+    await dispatcher.place(list(slots))
     for file in files:
-        await dispatcher.register("job", file, f"the text of {file}")
+        await dispatcher.register("job", file, f"the text of {file}", folder)
     return dispatcher, checkers
 
 
-async def ask(dispatcher, file="a", stage=pool.DEEP):
-    request = pool.Check(job="job", place=Place(source=file, hole=0), stage=stage, candidates=())
+async def ask(dispatcher, file="a", stage=pool.DEEP, job="job"):
+    request = pool.Check(job=job, place=Place(source=file, hole=0), stage=stage, candidates=())
     return (await dispatcher.ask(request))[0]
-
-
-@pytest.mark.parametrize("arrivals", list(itertools.permutations(PLACEMENTS)))
-async def test_the_newest_placement_holds_in_whatever_order_they_arrive(arrivals):
-    dispatcher, _ = await started()
-    for number in arrivals:
-        await dispatcher.place(PLACEMENTS[number], number)
-    assert await asyncio.gather(ask(dispatcher), ask(dispatcher, "b")) == ["home", "late"]
 
 
 async def test_a_request_waits_for_its_file_and_then_goes_to_the_checker_that_holds_it():
@@ -62,7 +56,7 @@ async def test_a_request_waits_for_its_file_and_then_goes_to_the_checker_that_ho
     early = asyncio.create_task(ask(dispatcher, "b"))
     await settle()
     assert not early.done()
-    await dispatcher.register("job", "b", "text")
+    await dispatcher.register("job", "b", "text", Path())
     b, a = await asyncio.gather(early, ask(dispatcher))
     assert a != b
     for file, holder in zip("abba", (a, b, b, a), strict=True):
@@ -95,10 +89,39 @@ async def test_the_work_of_a_lost_or_unfit_checker_goes_to_another(fault, lackin
     assert (len(checkers["other"].served), await dispatcher.lacking("job")) == (1, lacking)
 
 
-async def test_any_other_fault_of_a_checker_fails_only_its_request():
-    dispatcher, checkers = await started(HOME)
+async def test_any_other_fault_of_a_checker_fails_only_its_request(tmp_path):
+    dispatcher, checkers = await started(HOME, folder=tmp_path)
     checkers["home"].fault = KeyError("x")
-    with pytest.raises(pool.LeanError, match="a checker failed: 'x'"):
+    with pytest.raises(pool.LeanError, match=f"a checker failed: 'x' .*{tmp_path}/faults.log"):
         await ask(dispatcher)
+    assert "raise self.fault" in (tmp_path / "faults.log").read_text()
     checkers["home"].fault = None
     assert await ask(dispatcher) == "home"
+
+
+async def test_a_request_that_ends_every_checker_is_given_up():
+    dispatcher, checkers = await started(HOME, OTHER, LATE)
+    for checker in checkers.values():
+        checker.fault = ActorLostError("gone")
+    with pytest.raises(pool.LeanError, match="3 checkers ended"):
+        await ask(dispatcher)
+
+
+async def test_another_jobs_cheap_request_passes_a_long_one_and_its_deep_one_is_told_why_it_waits(
+    monkeypatch,
+):
+    monkeypatch.setattr("lean_pool.pool.dispatcher.PATIENCE_S", 0)
+    dispatcher, checkers = await started(HOME)
+    await dispatcher.register("second", "c", "text", Path())
+    checkers["home"].free.clear()
+    backlog = [asyncio.create_task(ask(dispatcher, "a", pool.QUICK)) for _ in range(3)]
+    await settle()
+    assert await ask(dispatcher, "c", pool.QUICK, "second") == "spare"
+    deep = asyncio.create_task(ask(dispatcher, "c", pool.DEEP, "second"))
+    await settle()
+    assert await dispatcher.delays("second") == [
+        "Waiting for a checker: other jobs are using them all."
+    ]
+    checkers["home"].free.set()
+    await asyncio.gather(deep, *backlog)
+    assert checkers["home"].served == [pool.QUICK, pool.DEEP, pool.QUICK, pool.QUICK]

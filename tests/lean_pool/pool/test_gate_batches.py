@@ -36,13 +36,12 @@ async def admit(batches, name, proof):
 async def test_proofs_wait_for_the_live_runs_and_each_pass_carries_those_accepted_before():
     batches = GateBatches(gate := Gate())
     batches.count_cheap(1)
-    batches.count_runs(2, number=2)
-    batches.count_runs(9, number=1)  # It was overtaken.
+    batches.live_runs = 2
     first = asyncio.create_task(admit(batches, "a", "rfl"))
     await asyncio.sleep(3 * TICK_S)
     assert gate.passes == []
     assert [await admit(batches, "b", "bad"), await first] == [False, True]
-    batches.count_runs(1, number=3)
+    batches.live_runs = 1
     assert await admit(batches, "b", "simp")
     assert gate.passes == [({"a": "rfl", "b": "bad"}, set()), ({"a": "rfl", "b": "simp"}, {"a"})]
     for proof, passes in (("simp", 2), ("omega", 3)):

@@ -1,6 +1,7 @@
 """A pool of real checkers, in which one is idle while the other searches."""
 
 import asyncio
+from pathlib import Path
 
 import pytest
 
@@ -44,13 +45,13 @@ def checkers():
     made = {"searcher": Counting(), "helper": Counting()}
     yield made
     for actor in made.values():
-        actor._checker.close()
+        actor.lane.checker.close()
 
 
 async def search(checkers, names, file):
     dispatcher, place = Dispatcher(checkers.get), Place(source=file.digest(), hole=0)
-    await dispatcher.place([Slot(name, "node") for name in names], 0)
-    await dispatcher.register("job", place.source, file)
+    await dispatcher.place([Slot(name, "node") for name in names])
+    await dispatcher.register("job", place.source, file, Path())
     request = pool.Explore(job="job", place=place, stage=pool.DEEP, heartbeats=60_000, seconds=300)
     for name in names:
         await checkers[name].serve(pool.Describe(job="job", place=place, count=0), file)

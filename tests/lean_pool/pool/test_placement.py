@@ -1,27 +1,20 @@
-from collections import Counter
-
 import pytest
 
 from actors.runtime.calls import Node
 from lean_pool.pool.mirror import Mirror
-from lean_pool.pool.placement import plan
+from lean_pool.pool.placement import on_a_cluster, on_one_machine
 from messages.base import ProofhiveError
 
 
-def placed(nodes, wanted=None, imports_mb=0):
-    return dict(Counter(slot.node for slot in plan(nodes, wanted, imports_mb)))
-
-
 def test_large_imports_leave_room_for_fewer_checkers_but_always_for_one():
-    nodes = [Node("home", 16, 16_000), Node("other", 4, 64_000)]
-    assert placed(nodes) == {"home": 16, "other": 4}
-    assert placed(nodes, imports_mb=6000)["home"] < 8
-    assert placed([Node("home", 2, 100), Node("other", 2, 100)]) == {"home": 1}
+    node = Node("home", 16, 16_000)
+    assert on_one_machine(node, None, 0) == 16 and on_one_machine(node, None, 6000) < 8
+    assert [on_one_machine(Node("home", 2, 100), wanted, 0) for wanted in (None, 5)] == [1, 5]
 
 
-def test_a_number_that_the_user_wants_is_spread_over_the_nodes():
-    assert placed([Node("home", 2, 100)], 5) == {"home": 5}
-    assert placed([Node("home", 8, 100), Node("other", 8, 100)], 4) == {"home": 2, "other": 2}
+def test_a_cluster_is_asked_for_what_the_requests_need_and_for_more_only_by_steps():
+    assert [on_a_cluster(None, 1000, running) for running in (0, 1, 8, 200)] == [4, 5, 16, 256]
+    assert (on_a_cluster(None, 3, 50), on_a_cluster(2, 1000, 50)) == (3, 2)
 
 
 def test_a_node_names_the_toolchain_that_it_lacks(source):

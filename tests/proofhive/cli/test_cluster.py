@@ -19,7 +19,7 @@ def story(tmp_path_factory, lean):
 
 
 def test_both_nodes_check_proofs_though_the_second_cannot_see_the_project(story):
-    assert len(set(re.findall(r"Node .* answered \d+ checks", story["log"]))) == 2, story["log"]
+    assert len(set(re.findall(r"Node .* answered \d+ check", story["log"]))) == 2, story["log"]
     statuses = Counter(result["status"] for result in objects(story["fetched"]))
     assert statuses == {"solved": FILES + 1, "disproved": 1}
 

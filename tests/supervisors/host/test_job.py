@@ -115,3 +115,30 @@ async def test_parts_run_in_order_a_bounded_number_at_a_time_until_the_stop(host
 
     await job.run_each([part] * 50, lambda: 3)
     assert (len(begun), max(begun), running) == (6, 2, set())
+
+
+async def test_a_turn_that_keeps_ending_its_agent_ends_its_run(host):
+    async def lose(delivery):
+        pass
+
+    job = host.job(4)
+    running = asyncio.create_task(job.run(host.work))
+    for _ in range(3):
+        assert not running.done()
+        host.runtime.actors["counting.even"].receive = lose
+        await host.poll()
+        host.runtime.restart("counting.even")
+    await host.poll()
+    await running
+    assert "process ended 3 times in one turn" in (host.folder / "events.jsonl").read_text()
+
+
+async def test_an_agents_traceback_is_kept_in_the_jobs_folder_and_the_error_names_it(host):
+    async def fail(delivery):
+        raise KeyError("x")
+
+    job = host.job(4)
+    host.runtime.actors["counting.even"]._act = fail
+    await job.run(host.work)
+    assert f"is in {host.folder}/faults.log" in (host.folder / "events.jsonl").read_text()
+    assert "in fail" in (host.folder / "faults.log").read_text()
