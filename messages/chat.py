@@ -2,7 +2,7 @@
 
 from typing import Literal, Protocol
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from messages.base import Message
 from messages.settings import Calls, Model
@@ -40,6 +40,30 @@ class Usage(Message):
         )
 
 
+class OptionDropped(Message):
+    """A model refused an option that the user set, and is asked without it for the rest of the job.
+
+    This is also an event in the log.
+    """
+
+    kind: Literal["option_dropped"] = "option_dropped"
+    model: str
+    option: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.model} does not take {self.option} ({self.reason})"
+
+
+class Network(Message):
+    """The client's proxies and certificate authorities: the gateway may have started elsewhere."""
+
+    proxies: dict[str, str] = Field(default_factory=dict, repr=False)
+    """By scheme, and `no` for the hosts that are exempt."""
+    ca_file: str | None = None
+    ca_folder: str | None = None
+
+
 class Said(Message):
     """The user's side of a conversation, or a tool's answer to the call `call`."""
 
@@ -56,6 +80,8 @@ class Reply(Message):
     native: tuple[JsonValue, ...] = ()
     """The reply in the provider's own form: reasoning blocks must go back unchanged."""
     usage: Usage = Usage()
+    dropped: tuple[OptionDropped, ...] = Field(default=(), exclude=True)
+    """Those that this request was the first to lose. Each is logged as an event of its own."""
 
 
 class Chat(Message):
@@ -66,6 +92,7 @@ class Chat(Message):
     system: str
     conversation: tuple[Said | Reply, ...]
     tools: tuple[Tool, ...] = ()
+    needs_tools: bool = False
     seconds: float
 
 
@@ -79,6 +106,7 @@ class Refusal(Message):
     cause: Literal["fatal", "outage", "too_long", "max_tokens", "max_cost", "timeout"]
     message: str
     usage: Usage = Usage()
+    dropped: tuple[OptionDropped, ...] = Field(default=(), exclude=True)
 
 
 class Models(Protocol):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
+from messages.chat import Network
 from messages.settings import Provider, Settings
 from messages.targets import Target
 
@@ -22,6 +23,7 @@ class Start(Message):
     checkers: int | None = None
     keys: dict[Provider, str] = Field(default_factory=dict, repr=False)
     """For each provider that the job uses, if only an empty one. They stay in memory."""
+    network: Network = Network()
 
 
 class Lookup(Message):

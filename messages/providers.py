@@ -1,15 +1,50 @@
-"""Each provider's address, and the names of its variables."""
+"""All that differs between providers, as data, and the names of their variables."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 from messages.settings import Provider
 
-ADDRESSES: dict[Provider, str] = {
-    "openai": "https://api.openai.com/v1",
-    "anthropic": "https://api.anthropic.com",
-    "openrouter": "https://openrouter.ai/api/v1",
-    "mistral": "https://api.mistral.ai/v1",
-    "zai": "https://api.z.ai/api/coding/paas/v4",
-    "local": "",
+
+@dataclass(frozen=True)
+class Dialect:
+    address: str
+    protocol: Literal["responses", "messages", "completions"] = "completions"
+    reply_limits: tuple[str, ...] = ("max_tokens", "max_completion_tokens")
+    """In chat completions, the names to try for the longest reply."""
+    asks_for_usage: bool = True
+    """Whether it takes `stream_options`."""
+    has_thinking_switch: bool = False
+    """`thinking.type` turns reasoning on and off, and only its later models take an effort."""
+    charges_cache_writes: bool = False
+    spent_codes: tuple[str, ...] = ()
+    """Its error codes for a quota that no short wait renews. The text may be in any language."""
+    note: str = ""
+    """For a user who leaves the address as it is."""
+
+
+DIALECTS: dict[Provider, Dialect] = {
+    "openai": Dialect(
+        "https://api.openai.com/v1",
+        "responses",
+        reply_limits=("max_completion_tokens", "max_tokens"),
+        charges_cache_writes=True,
+    ),
+    "anthropic": Dialect("https://api.anthropic.com", "messages", charges_cache_writes=True),
+    "openrouter": Dialect("https://openrouter.ai/api/v1"),
+    "mistral": Dialect(
+        "https://api.mistral.ai/v1", reply_limits=("max_tokens",), asks_for_usage=False
+    ),
+    "zai": Dialect(
+        "https://api.z.ai/api/coding/paas/v4",
+        has_thinking_switch=True,
+        spent_codes=("1113", "1308", "1310", "1313"),
+        note="This is the address of Z.ai's Coding Plan, whose terms limit it to the tools that "
+        "they list. For the general API, set ZAI_BASE_URL=https://api.z.ai/api/paas/v4.",
+    ),
+    "local": Dialect(""),
 }
+ADDRESSES = {provider: dialect.address for provider, dialect in DIALECTS.items()}
 ENDINGS = {"key": "API_KEY", "base_url": "BASE_URL", "model": "CHAT_MODEL_ID"}
 
 

@@ -17,7 +17,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 BackendChoice = Literal["auto", "native", "portable"]
 Routing = Literal["designation", "phase", "round-robin", "critic-first"]
 Provider = Literal["openai", "anthropic", "openrouter", "mistral", "zai", "local"]
-Reasoning = Literal["none", "low", "medium", "high"]
+Reasoning = Literal["none", "low", "medium", "high", "xhigh", "max"]
 
 MEMORY_MB = 6144
 TIMEOUT_WITH_MODEL_S = 900

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from messages.base import Message
-from messages.chat import Usage
+from messages.chat import OptionDropped, Usage
 from messages.events import FAULTS, Halted, ModelAsked, Opening, Revived
 from messages.log import Turn
 from messages.settings import Settings
@@ -40,7 +40,7 @@ class RunState(Message):
     def changes(self, event: Any) -> dict[str, Any]:
         """Each team adds its own events."""
         match event:
-            case Opening():
+            case Opening() | OptionDropped():
                 return {}
             case ModelAsked():
                 usage = self.usage + event.outcome.usage

@@ -17,7 +17,6 @@ from messages.tactics import indent
 from proofhive import Client
 
 HEADER = """\
-set_option maxHeartbeats 20000
 def total : List Nat → Nat
   | [] => 0
   | x :: xs => x + total xs
@@ -29,7 +28,7 @@ STATEMENTS = (
     "(a b : List Nat) : total (a ++ b) = total a + total b",
     "(a : Nat) : double a = 2 * a",
     "(a b : List Nat) : (a ++ b).length = b.length + a.length",
-    "(a : List Nat) : total (a.map (2 * ·)) = 2 * total a",
+    "(a : List Nat) (x : Nat) : total (a ++ [x]) = x + total a",
     "(a b : Nat) : double (a + b) = double b + double a",
 )
 # As a model's samples would be: alike, and most of them wrong.

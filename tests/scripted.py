@@ -6,6 +6,9 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from tests.refusals import objection
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
 
@@ -31,6 +34,15 @@ class Fail:
     message: str = "it failed"
     headers: dict = field(default_factory=dict)
     in_stream: bool = False
+
+
+@dataclass
+class Raw:
+    """A status with its body, or with 200 the events of a stream, just as given."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
 
 
 class Silence:
@@ -166,8 +178,12 @@ class Handler(BaseHTTPRequestHandler):
                     self.stream([error])
                 else:
                     self.send(step.status, "application/json", json.dumps(error), step.headers)
+            case Raw(status=200):
+                self.stream(step.body)
+            case Raw():
+                self.send(step.status, "application/json", json.dumps(step.body), step.headers)
             case Say():
-                self.stream(list(PROTOCOLS[self.path](step)))
+                self.stream(list(PROTOCOLS[urlsplit(self.path).path](step)))
 
 
 class Scripted(ThreadingHTTPServer):
@@ -186,6 +202,8 @@ class Scripted(ThreadingHTTPServer):
         with self._lock:
             step = self.script[min(len(self.requests), len(self.script) - 1)]
             self.requests.append(request)
+            if why := objection(request.path, request.body):
+                return Raw(400, {"error": {"type": "invalid_request_error", "message": why}})
             step = step(request) if callable(step) else step
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)

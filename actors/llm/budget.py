@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from actors.llm.prices import cost
 from messages.chat import Chat, Refusal, Usage
+from messages.providers import DIALECTS
 
 SHORTEST_REPLY = 128
 
@@ -26,7 +27,7 @@ def prompt_tokens(chat: Chat) -> int:
 
 
 def _at_most(chat: Chat, tokens_in: int, tokens_out: int) -> Usage:
-    written = tokens_in if chat.model.provider == "anthropic" else 0
+    written = tokens_in if DIALECTS[chat.model.provider].charges_cache_writes else 0
     priced = chat.calls.max_cost is not None
     price = cost(chat.model, chat.calls, tokens_in, tokens_out, 0, written) if priced else 0.0
     return Usage(input_tokens=tokens_in, output_tokens=tokens_out, cost=price)

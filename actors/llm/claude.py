@@ -2,12 +2,13 @@
 
 import functools
 import json
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 from anthropic.types.message_create_params import MessageCreateParamsStreaming
 
 from actors.llm.attempt import CutShortError, Exchange, arguments_of
+from actors.llm.network import Route
 from messages.chat import Finish, Reply, Said, ToolCall
 
 FINISHES: dict[str, Finish] = {
@@ -15,6 +16,9 @@ FINISHES: dict[str, Finish] = {
     "model_context_window_exceeded": "truncated",
     "refusal": "refused",
 }
+# Older models take no effort, but a budget of at least this many tokens, and less than the reply's.
+LEAST_THINKING = 1024
+THINKING_SHARES = {"low": 0.15, "medium": 0.4, "high": 0.7, "xhigh": 0.8, "max": 0.9}
 DELTAS = {
     "text_delta": "text",
     "thinking_delta": "thinking",
@@ -24,17 +28,17 @@ DELTAS = {
 
 
 @functools.lru_cache(maxsize=32)
-def client(base_url: str, key: str) -> anthropic.AsyncAnthropic:
+def client(route: Route, key: str) -> anthropic.AsyncAnthropic:
     return anthropic.AsyncAnthropic(
-        base_url=base_url.removesuffix("/v1"),
+        base_url=route.base_url.removesuffix("/v1"),
         api_key=key,
         max_retries=0,
-        http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+        http_client=anthropic.DefaultAsyncHttpxClient(**route.http_options()),
     )
 
 
-async def models(base_url: str, key: str) -> list[str]:
-    return [model.id async for model in client(base_url, key).models.list(timeout=30)]
+async def models(route: Route, key: str) -> list[str]:
+    return [model.id async for model in client(route, key).models.list(timeout=30)]
 
 
 def _blocks(entry: Said | Reply) -> list[Any]:
@@ -56,6 +60,28 @@ def _messages(conversation: tuple[Said | Reply, ...]) -> list[Any]:
     return messages
 
 
+def _thinking(exchange: Exchange) -> dict[str, Any]:
+    """Each model takes only some of these forms."""
+    effort = exchange.chat.calls.reasoning
+    option = f"--reasoning {effort}"
+    if not effort:
+        return {}
+    if effort == "none":
+        if exchange.may_send("thinking", "disabled"):
+            return {"thinking": {"type": "disabled"}}
+        is_sent = exchange.may_send("thinking", "between_tools", option)
+        return {"thinking": {"type": "between_tools"}} if is_sent else {}
+    if exchange.may_send(
+        "thinking", "adaptive", option if exchange.reply_tokens <= LEAST_THINKING else ""
+    ):
+        level = {"output_config": {"effort": effort}} if exchange.effort("effort") else {}
+        return {"thinking": {"type": "adaptive"}, **level}
+    if exchange.reply_tokens > LEAST_THINKING and exchange.may_send("thinking", "enabled", option):
+        budget = max(LEAST_THINKING, int(THINKING_SHARES[effort] * exchange.reply_tokens))
+        return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+    return {}
+
+
 def _request(exchange: Exchange) -> MessageCreateParamsStreaming:
     chat = exchange.chat
     request: MessageCreateParamsStreaming = {
@@ -75,12 +101,7 @@ def _request(exchange: Exchange) -> MessageCreateParamsStreaming:
             {"name": t.name, "description": t.description, "input_schema": dict(t.parameters)}
             for t in chat.tools
         ]
-    if chat.calls.reasoning and exchange.may_send("thinking"):
-        off = chat.calls.reasoning == "none"
-        request["thinking"] = {"type": "disabled"} if off else {"type": "adaptive"}
-    if chat.calls.reasoning and chat.calls.reasoning != "none" and exchange.may_send("effort"):
-        request["output_config"] = {"effort": chat.calls.reasoning}
-    return request
+    return cast(MessageCreateParamsStreaming, {**request, **_thinking(exchange)})
 
 
 def _reply(blocks: list[dict[str, Any]], stop: str) -> Reply:
@@ -94,7 +115,7 @@ def _reply(blocks: list[dict[str, Any]], stop: str) -> Reply:
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
         calls=tuple(calls) if finish == "complete" else (),
         finish=finish,
-        native=tuple(block for block in blocks if block["type"] != "text" or block["text"]),
+        native=tuple(block for block in blocks if block["type"] != "text" or block["text"].strip()),
     )
 
 
@@ -102,7 +123,7 @@ async def complete(exchange: Exchange) -> Reply:
     """The SDK's own assembly raises on a tool's bad JSON, which the model should hear about."""
     chat, stop = exchange.chat, None
     blocks: dict[int, dict[str, Any]] = {}
-    messages = client(chat.model.base_url, exchange.key).messages
+    messages = client(exchange.route, exchange.key).messages
     async with await messages.create(**_request(exchange), timeout=chat.calls.silence_s) as stream:
         async for event in stream:
             exchange.pieces += 1

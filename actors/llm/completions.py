@@ -1,78 +1,62 @@
 """Chat completions: OpenRouter, Mistral, Z.ai and local servers."""
 
 import functools
-import json
 from typing import Any
 
 import openai
+from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
-from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
-from actors.llm.attempt import CutShortError, Exchange, arguments_of
-from messages.chat import Finish, Reply, Said, ToolCall
-
-FINISHES: dict[str, Finish] = {
-    "length": "truncated",
-    "model_length": "truncated",
-    "content_filter": "refused",
-    "sensitive": "refused",
-}
+from actors.llm.assembly import Assembly
+from actors.llm.attempt import CutShortError, Exchange
+from actors.llm.network import Route
+from messages.chat import Reply, Said
+from messages.providers import DIALECTS
 
 
 @functools.lru_cache(maxsize=32)
-def client(base_url: str, key: str) -> openai.AsyncOpenAI:
+def client(route: Route, key: str) -> openai.AsyncOpenAI:
     """Without a key of its own, the SDK would send the one in the environment."""
     return openai.AsyncOpenAI(
-        base_url=base_url,
+        base_url=route.base_url,
         api_key=key or "none",
         max_retries=0,
-        http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        http_client=openai.DefaultAsyncHttpxClient(**route.http_options()),
     )
 
 
-async def models(base_url: str, key: str) -> list[str]:
-    return [model.id async for model in client(base_url, key).models.list(timeout=30)]
+async def models(route: Route, key: str) -> list[str]:
+    return [model.id async for model in client(route, key).models.list(timeout=30)]
 
 
 def _message(entry: Said | Reply) -> Any:
     if isinstance(entry, Said):
         role = {"role": "tool", "tool_call_id": entry.call} if entry.call else {"role": "user"}
         return role | {"content": entry.text}
-    message: dict[str, Any] = {"role": "assistant", "content": entry.text}
-    if entry.calls:
-        message["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": json.dumps(arguments_of(call))},
-            }
-            for call in entry.calls
-        ]
-        for reasoning in entry.native:
-            message |= reasoning if isinstance(reasoning, dict) else {}
-    return message
+    return entry.native[0] if entry.native else {"role": "assistant", "content": entry.text}
 
 
-def _request(exchange: Exchange) -> CompletionCreateParamsStreaming:
-    chat = exchange.chat
+def _request(exchange: Exchange) -> dict[str, Any]:
+    chat, dialect = exchange.chat, DIALECTS[exchange.chat.model.provider]
     system: list[Any] = [{"role": "system", "content": chat.system}] if chat.system else []
-    request: CompletionCreateParamsStreaming = {
+    *others, last = dialect.reply_limits
+    request: dict[str, Any] = {
         "model": chat.model.id,
         "messages": system + [_message(entry) for entry in chat.conversation],
-        "stream": True,
+        next(filter(exchange.may_send, others), last): exchange.reply_tokens,
     }
-    # Most of these servers know only the older name; reasoning models ask for the newer.
-    if chat.model.provider != "openai" and exchange.may_send("max_tokens"):
-        request["max_tokens"] = exchange.reply_tokens
-    else:
-        request["max_completion_tokens"] = exchange.reply_tokens
-    if chat.model.provider != "mistral" and exchange.may_send("stream_options"):
+    if dialect.asks_for_usage and exchange.may_send("stream_options"):
         request["stream_options"] = {"include_usage": True}
-    if chat.calls.temperature is not None and exchange.may_send("temperature"):
-        request["temperature"] = chat.calls.temperature
-    if chat.calls.reasoning and exchange.may_send("reasoning"):
-        request["reasoning_effort"] = chat.calls.reasoning
-    if chat.tools and exchange.may_send("tool"):
+    if (temperature := exchange.temperature()) is not None:
+        request["temperature"] = temperature
+    is_off = chat.calls.reasoning == "none"
+    if dialect.has_thinking_switch and chat.calls.reasoning:
+        option = "--reasoning none" if is_off else ""
+        if exchange.may_send("thinking", switch := "disabled" if is_off else "enabled", option):
+            request["extra_body"] = {"thinking": {"type": switch}}
+    if not (dialect.has_thinking_switch and is_off) and (effort := exchange.effort("reasoning")):
+        request["reasoning_effort"] = effort
+    if exchange.tools():
         request["tools"] = [
             {
                 "type": "function",
@@ -87,66 +71,32 @@ def _request(exchange: Exchange) -> CompletionCreateParamsStreaming:
     return request
 
 
-class _Assembly:
-    """A reply, put together from its chunks."""
-
-    def __init__(self) -> None:
-        self.text = ""
-        self.finish: str | None = None
-        self.calls: list[dict[str, Any]] = []
-        self.reasoning: dict[str, Any] = {}
-
-    def add(self, chunk: ChatCompletionChunk) -> None:
-        for choice in (chunk.choices or [])[:1]:
-            self.finish = choice.finish_reason or self.finish
-            delta: dict[str, Any] = choice.delta.to_dict(warnings=False) if choice.delta else {}
-            content = delta.get("content") or ""
-            if isinstance(content, list):  # Mistral's reasoning models send typed parts.
-                content = "".join(part["text"] for part in content if part.get("type") == "text")
-            self.text += content
-            if delta.get("refusal"):
-                self.reasoning["refusal"] = delta["refusal"]
-            for name in ("reasoning_content", "reasoning_details"):
-                if more := delta.get(name):
-                    self.reasoning[name] = self.reasoning.get(name, type(more)()) + more
-            for piece in delta.get("tool_calls") or ():
-                self._add_call(piece)
-
-    def _add_call(self, piece: dict[str, Any]) -> None:
-        index, name = piece.get("index"), piece.get("id")
-        same = (
-            c for c in self.calls[::-1] if c["index"] == index and (not name or c["id"] == name)
-        )
-        call = next(same, None)
-        if call is None:
-            name = name or f"call{len(self.calls):05}"
-            self.calls.append(call := {"index": index, "id": name, "name": "", "arguments": ""})
-        function = piece.get("function") or {}
-        arguments = function.get("arguments") or ""
-        call["name"] = function.get("name") or call["name"]
-        call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+def _count(exchange: Exchange, usage: CompletionUsage) -> None:
+    exchange.input_tokens, exchange.output_tokens = usage.prompt_tokens, usage.completion_tokens
+    if details := usage.prompt_tokens_details:
+        exchange.cache_read_tokens = details.cached_tokens or 0
+        exchange.cache_write_tokens = getattr(details, "cache_write_tokens", 0) or 0
+    if isinstance(charged := getattr(usage, "cost", None), int | float):
+        upstream = (getattr(usage, "cost_details", None) or {}).get("upstream_inference_cost")
+        exchange.cost = charged + ((upstream or 0) if getattr(usage, "is_byok", False) else 0)
 
 
 async def complete(exchange: Exchange) -> Reply:
-    chat, reply = exchange.chat, _Assembly()
-    completions = client(chat.model.base_url, exchange.key).chat.completions
-    async with await completions.create(
-        **_request(exchange), timeout=chat.calls.silence_s
-    ) as stream:
-        async for chunk in stream:
-            exchange.pieces += 1
-            reply.add(chunk)
-            if usage := chunk.usage:
-                exchange.input_tokens = usage.prompt_tokens
-                exchange.output_tokens = usage.completion_tokens
-                details = usage.prompt_tokens_details
-                exchange.cache_read_tokens = (details.cached_tokens or 0) if details else 0
-    if reply.finish in (None, "error", "network_error"):
-        raise CutShortError
-    refused = reply.reasoning.pop("refusal", None)
-    return Reply(
-        text=reply.text,
-        calls=tuple(ToolCall(**call) for call in reply.calls),
-        finish="refused" if refused else FINISHES.get(reply.finish or "", "complete"),
-        native=(reply.reasoning,) if reply.reasoning else (),
+    chat, assembly = exchange.chat, Assembly()
+    completions = client(exchange.route, exchange.key).chat.completions
+    stream: openai.AsyncStream[ChatCompletionChunk] = await completions.create(
+        **_request(exchange), stream=True, timeout=chat.calls.silence_s
     )
+    async with stream:
+        try:
+            async for chunk in stream:
+                exchange.pieces += 1
+                assembly.add(chunk)
+                if chunk.usage:
+                    _count(exchange, chunk.usage)
+        except openai.APIError:
+            if assembly.finish != "length":  # OpenRouter may follow that with an error about it.
+                raise
+    if assembly.finish in (None, "error", "network_error"):
+        raise CutShortError
+    return assembly.reply()

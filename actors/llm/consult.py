@@ -44,6 +44,7 @@ def _chat(context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox, shrunk:
         system=system,
         conversation=(Said(text=prompt),),
         tools=tuple(tool.tool() for tool in toolbox.tools) if calls.tools else (),
+        needs_tools=toolbox.is_needed,
         seconds=context.seconds_left,
     )
 
@@ -51,6 +52,8 @@ def _chat(context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox, shrunk:
 async def _sample(context: TurnContext[Any], prompts: Prompts, toolbox: Toolbox) -> Sample:
     def heard(prompt: str, outcome: Reply | Refusal) -> None:
         model = context.state.settings.models[context.role].id
+        for dropped in outcome.dropped:
+            context.record(dropped)
         context.record(ModelAsked(role=context.role, model=model, prompt=prompt, outcome=outcome))
 
     conversation = Conversation(context.services.models, toolbox, heard)

@@ -45,6 +45,8 @@ class Toolbox:
     """Giving the answer is not counted."""
     most: int = MAX_CALLS
     answer_length: int = ANSWER_LENGTH
+    is_needed: bool = False
+    """A model that takes no tools is of no use."""
     used: int = 0
 
     async def answer(self, call: ToolCall) -> str | Final:
@@ -91,7 +93,7 @@ class Conversation:
             elif reply.finish == "truncated" and reply.text.count("```") < 2 and cuts < MAX_CUTS:
                 cuts, said = cuts + 1, [Said(text=CUT)]
                 reply = Reply(text=reply.text[-ANSWER_LENGTH:] or "(cut off)", finish="truncated")
-            elif not reply.text.strip():
+            elif not reply.text.strip() and reply.finish != "complete":
                 message = f"{chat.model.id} used up its reply without answering (--reply-tokens)"
                 return Refusal(cause="outage", message=message)
             else:

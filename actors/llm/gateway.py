@@ -6,24 +6,30 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from actors.llm.attempt import Api, Exchange
+from actors.llm.account import Account
+from actors.llm.attempt import Api, Exchange, OptionLostError
 from actors.llm.budget import Budget, prompt_tokens
 from actors.llm.faults import Fault, diagnose
+from actors.llm.network import route_to
 from actors.llm.prices import cost
 from actors.llm.rate_limit import RateLimit
-from messages.chat import Chat, Refusal, Reply, Usage
-from messages.providers import ADDRESSES
-from messages.settings import Calls, Model, Provider
+from messages.chat import Chat, Network, OptionDropped, Refusal, Reply, Said, Usage
+from messages.providers import DIALECTS
+from messages.settings import Calls, Provider
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 300.0
+# After a restart, the host registers its jobs again within this time.
+ARRIVAL_S = 120
 MESSAGE_LENGTH = 400
+# The reply limit is lowered no further to make room. The prompt is shortened instead.
+SHORT_REPLY = 2048
 
 
-def protocol(provider: str, *, responses: bool = False) -> Api:
+def protocol(provider: Provider, *, responses: bool = False) -> Api:
     """Each SDK takes a second to import, so only those in use are."""
-    if provider == "anthropic":
+    if DIALECTS[provider].protocol == "messages":
         from actors.llm import claude
 
         return claude
@@ -40,42 +46,6 @@ def without_keys(text: str, keys: Iterable[str]) -> str:
     return text
 
 
-@dataclass
-class Account:
-    keys: dict[Provider, str] = field(repr=False)
-    budget: Budget
-    cap: Calls | None
-    """A sweep's limits. Those in a request are then for its run alone."""
-    runs: dict[str, Budget]
-    stopped: Refusal | None = None
-
-    async def reserve(
-        self, chat: Chat, held: contextlib.ExitStack, used: list[Usage]
-    ) -> int | Refusal:
-        """The length of reply that there is room for. Leaving `held` charges what is in `used`."""
-
-        async def take(budget: Budget, request: Chat) -> int | Refusal:
-            reservation = await budget.reserve(request)
-            if isinstance(reservation, Refusal):
-                return reservation
-            held.callback(lambda: budget.settle(reservation, sum(used, Usage())))
-            return reservation.usage.output_tokens
-
-        if not self.cap:
-            return await take(self.budget, chat)
-        own = self.runs.setdefault(chat.run.partition("/")[0], Budget(Usage(), "cell"))
-        if isinstance(tokens := await take(own, chat), Refusal):
-            return tokens
-        limits = self.cap.model_dump(include={"max_tokens", "max_cost"}) | {"reply_tokens": tokens}
-        whole = chat.model_copy(update={"calls": chat.calls.model_copy(update=limits)})
-        granted = await take(self.budget, whole)
-        if granted == tokens or (isinstance(granted, Refusal) and granted.cause == "fatal"):
-            return granted
-        # A shorter reply would count against whichever arm came last.
-        message = "The sweep's budget is spent (--max-cost, --max-tokens); resume it with more."
-        return Refusal(cause="fatal", message=message)
-
-
 def _usage(exchange: Exchange, reply: Reply | None) -> Usage:
     """The provider's own count, or an estimate where it gave none."""
     chat = exchange.chat
@@ -86,7 +56,18 @@ def _usage(exchange: Exchange, reply: Reply | None) -> Usage:
     tokens_out = written if exchange.output_tokens is None else exchange.output_tokens
     cached = exchange.cache_read_tokens, exchange.cache_write_tokens
     price = cost(chat.model, chat.calls, tokens_in, tokens_out, *cached)
+    if exchange.cost is not None and chat.model.id not in chat.calls.prices:
+        price = exchange.cost
     return Usage(input_tokens=tokens_in, output_tokens=tokens_out, cost=price)
+
+
+def _seems_cut(exchange: Exchange) -> bool:
+    """Ollama drops the oldest messages when its context is full, and says nothing."""
+    chat, read = exchange.chat, exchange.input_tokens or 0
+    before = [entry.usage.input_tokens for entry in chat.conversation if isinstance(entry, Reply)]
+    has_not_grown = read <= max(before, default=0)
+    is_local = chat.model.provider == "local"
+    return is_local and read >= 1000 and (has_not_grown or prompt_tokens(chat) > 3 * read)
 
 
 @dataclass
@@ -97,14 +78,54 @@ class PendingChat:
     account: Account
     worked_s: float = 0.0
     usage: Usage = field(default_factory=Usage)
+    dropped: list[OptionDropped] = field(default_factory=list)
+    empty_replies: int = 0
+
+    def learn(self, exchange: Exchange, fault: Fault) -> Fault | None:
+        """None if the job now knows a request that may work."""
+        learnt, calls = self.account.learnt[self.chat.model], exchange.chat.calls
+        if fault.remedy == "omit":
+            reason = without_keys(fault.message, self.account.keys.values())[:MESSAGE_LENGTH]
+            learnt.refused[exchange.sent[fault.parameter]] = reason
+        elif fault.remedy == "shorten_reply" and exchange.reply_tokens > SHORT_REPLY:
+            learnt.reply_tokens = max(exchange.reply_tokens // 2, SHORT_REPLY)
+        elif fault.remedy == "fewer_at_once" and calls.concurrency > 1:
+            learnt.concurrency = calls.concurrency // 2
+        elif fault.remedy in ("shorten_reply", "fewer_at_once"):
+            return replace(fault, remedy="shorten")
+        else:
+            return fault
+        return None
+
+    def notice(self, exchange: Exchange) -> None:
+        remarks = self.account.remarks
+        for lost in exchange.dropped:
+            if (remark := f"{lost}, so that is left out.") not in remarks:
+                remarks[remark] = None
+                self.dropped.append(lost)
+        if _seems_cut(exchange):
+            cure = "raise its context (OLLAMA_CONTEXT_LENGTH, for Ollama), or lower --prompt-tokens"
+            remarks[f"{self.chat.model.id} seems to read only part of each prompt; {cure}."] = None
+
+    def judged(self, reply: Reply) -> Reply | Fault:
+        """To end a turn in silence is normal once tools have answered."""
+        model, last = self.chat.model.id, self.chat.conversation[-1]
+        if reply.finish == "refused":
+            return Fault("give_up", f"{model} refused to answer")
+        is_empty = reply.finish == "complete" and not reply.text.strip() and not reply.calls
+        if is_empty and not (isinstance(last, Said) and last.call):
+            self.empty_replies += 1
+            return Fault(
+                "give_up" if self.empty_replies > 1 else "retry", f"{model} gave an empty reply"
+            )
+        return reply
 
 
 class Gateway:
     def __init__(self) -> None:
         self._accounts: dict[str, Account] = {}
-        self._arrivals: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._arrivals = asyncio.Condition()
         self._rate_limits: dict[tuple[str, str], RateLimit] = defaultdict(RateLimit)
-        self._refused: dict[Model, frozenset[str]] = defaultdict(frozenset)
 
     async def register(
         self,
@@ -113,93 +134,116 @@ class Gateway:
         spent: Usage,
         cap: Calls | None = None,
         runs: Mapping[str, Usage] | None = None,
+        network: Network | None = None,
     ) -> None:
         """The gateway runs on the job's own node, so keys never cross a network."""
         budgets = {run: Budget(used, "cell") for run, used in (runs or {}).items() if cap}
-        self._accounts.setdefault(job, Account(dict(keys), Budget(spent), cap, budgets))
-        if arrival := self._arrivals.pop(job, None):
-            arrival.set()
+        account = Account(dict(keys), Budget(spent), cap, budgets, network or Network())
+        self._accounts.setdefault(job, account)
+        async with self._arrivals:
+            self._arrivals.notify_all()
         for provider in keys:
             protocol(provider)
 
     async def spent(self, job: str) -> Usage:
         return self._accounts[job].budget.spent if job in self._accounts else Usage()
 
+    async def remarks(self, job: str) -> list[str]:
+        return list(self._accounts[job].remarks) if job in self._accounts else []
+
     async def forget(self, job: str) -> None:
         self._accounts.pop(job, None)
 
     async def chat(self, request: Chat) -> tuple[Reply | Refusal, float]:
-        if request.job not in self._accounts:  # After a restart, the host registers it again.
-            await self._arrivals[request.job].wait()
+        try:
+            async with asyncio.timeout(ARRIVAL_S), self._arrivals:
+                await self._arrivals.wait_for(lambda: request.job in self._accounts)
+        except TimeoutError:
+            return Refusal(cause="outage", message="the gateway no longer knows this job"), 0.0
         pending = PendingChat(request, self._accounts[request.job])
         outcome = await self._persist(pending)
         text = outcome.model_copy(update={"usage": pending.usage}).model_dump_json()
         outcome = outcome.model_validate_json(without_keys(text, pending.account.keys.values()))
         if isinstance(outcome, Refusal):
             outcome = outcome.model_copy(update={"message": outcome.message[:MESSAGE_LENGTH]})
-        return outcome, pending.worked_s
+        return outcome.model_copy(update={"dropped": tuple(pending.dropped)}), pending.worked_s
 
     async def _persist(self, pending: PendingChat) -> Reply | Refusal:
-        chat, failures = pending.chat, 0
-        rate_limit = self._rate_limits[chat.model.provider, chat.model.base_url]
+        model, failures = pending.chat.model, 0
+        rate_limit = self._rate_limits[model.provider, model.base_url]
         while True:
+            chat = pending.account.learnt[model].limited(pending.chat)
             async with rate_limit.slot(chat.calls):
-                outcome = await self._within_budget(pending)
+                outcome = await self._within_budget(pending, chat)
                 if isinstance(outcome, Fault) and outcome.wait_s:
-                    rate_limit.pause(min(outcome.wait_s, LONGEST_WAIT_S))
+                    is_hopeless = outcome.wait_s > LONGEST_WAIT_S
+                    rate_limit.pause(0 if is_hopeless else outcome.wait_s)
+            if outcome is None:
+                continue
             if not isinstance(outcome, Fault):
                 return outcome
-            match outcome.remedy:
-                case "omit":
-                    self._refused[chat.model] |= {outcome.option}
-                    continue
-                case "shorten":
-                    return Refusal(cause="too_long", message=outcome.message)
-                case "stop":
-                    pending.account.stopped = Refusal(cause="fatal", message=outcome.message)
-                    return pending.account.stopped
+            if outcome.remedy == "shorten":
+                return Refusal(cause="too_long", message=outcome.message)
+            if (outcome.wait_s or 0) > LONGEST_WAIT_S:
+                minutes = (outcome.wait_s or 0) / 60
+                outcome = Fault(
+                    "stop", f"{outcome.message}, and asks for a wait of {minutes:.0f} min."
+                )
+            if outcome.remedy == "stop":
+                pending.account.stopped = Refusal(cause="fatal", message=outcome.message)
+                return pending.account.stopped
             failures += 1
-            hopeless = outcome.remedy == "give_up" or (outcome.wait_s or 0) > LONGEST_WAIT_S
-            if hopeless or failures > chat.calls.retries or pending.worked_s >= chat.seconds:
+            is_over = failures > chat.calls.retries or pending.worked_s >= chat.seconds
+            if outcome.remedy == "give_up" or is_over:
                 return Refusal(cause="outage", message=outcome.message)
             if outcome.wait_s is None:
                 backoff = min(FIRST_WAIT_S * 2**failures, 60)
                 await asyncio.sleep(backoff * random.uniform(0.5, 1))
 
-    async def _within_budget(self, pending: PendingChat) -> Reply | Refusal | Fault:
-        chat, account, used = pending.chat, pending.account, list[Usage]()
+    async def _within_budget(
+        self, pending: PendingChat, chat: Chat
+    ) -> Reply | Refusal | Fault | None:
+        """None asks for another attempt at once."""
+        account, used = pending.account, list[Usage]()
         with contextlib.ExitStack() as held:
             tokens = account.stopped or await account.reserve(chat, held, used)
             if isinstance(tokens, Refusal):
                 return tokens
             key = account.keys.get(chat.model.provider, "")
-            exchange = Exchange(chat, key, tokens, self._refused[chat.model])
+            route = route_to(chat.model.base_url, account.network)
+            # In a sweep, a lost option could make two arms the same.
+            refused, is_sweep = account.learnt[chat.model].refused, account.cap is not None
+            exchange = Exchange(chat, key, route, tokens, refused, is_strict=is_sweep)
             began, outcome = time.monotonic(), None
             try:
-                seconds = chat.seconds - pending.worked_s
-                outcome = account.stopped or await _attempt(exchange, seconds)
-                return outcome
+                outcome = account.stopped or await _attempt(
+                    exchange, chat.seconds - pending.worked_s
+                )
             finally:
-                used.append(_usage(exchange, outcome if isinstance(outcome, Reply) else None))
-                pending.usage += used[0]
+                if not (isinstance(outcome, Fault) and outcome.is_free):
+                    used.append(_usage(exchange, outcome if isinstance(outcome, Reply) else None))
+                pending.usage += sum(used, Usage())
                 pending.worked_s += time.monotonic() - began
+        pending.notice(exchange)
+        if isinstance(outcome, Reply):
+            return pending.judged(outcome)
+        return pending.learn(exchange, outcome) if isinstance(outcome, Fault) else outcome
 
 
 async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Fault:
     model = exchange.chat.model
+    dialect = DIALECTS[model.provider]
     # A proxy that stands in for OpenAI may have chat completions alone.
-    responses = model.provider == "openai" and (
-        model.base_url == ADDRESSES["openai"] or exchange.may_send("responses")
+    responses = dialect.protocol == "responses" and (
+        model.base_url == dialect.address or exchange.may_send("responses")
     )
     try:
         async with asyncio.timeout(seconds):
-            reply = await protocol(model.provider, responses=responses).complete(exchange)
+            return await protocol(model.provider, responses=responses).complete(exchange)
+    except OptionLostError as lost:
+        need = "this team needs that" if not exchange.is_strict else "a sweep drops no option"
+        return Fault("stop", f"{lost}, and {need}.")
     except Exception as error:  # A server can send anything, and the SDKs do not check it.
         if isinstance(error, TimeoutError) and exchange.pieces:
             return Refusal(cause="timeout", message="the model was still writing")
         return diagnose(error, model, exchange.sent)
-    if reply.finish == "refused":
-        return Fault("retry", f"{model.id} refused to answer")
-    if reply.finish == "complete" and not reply.text.strip() and not reply.calls:
-        return Fault("retry", f"{model.id} gave an empty reply")
-    return reply

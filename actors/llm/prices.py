@@ -1,7 +1,10 @@
 """What a reply costs: by the user's own prices, or those that genai-prices ships with."""
 
+import contextlib
+
 import genai_prices
 
+from messages.providers import ADDRESSES
 from messages.settings import Calls, Model
 
 
@@ -19,9 +22,10 @@ def cost(
         cache_read_tokens=read,
         cache_write_tokens=written,
     )
-    try:
-        return float(
-            genai_prices.calc_price(usage, model.id, provider_id=model.provider).total_price
-        )
-    except (LookupError, ValueError):
-        return None
+    # A variant that only routes has its model's price, and a proxy that of the model behind it.
+    name = model.id.removesuffix(":nitro").removesuffix(":floor")
+    is_elsewhere = model.provider == "openai" and model.base_url != ADDRESSES["openai"]
+    for provider in (model.provider, None) if is_elsewhere else (model.provider,):
+        with contextlib.suppress(LookupError, ValueError):
+            return float(genai_prices.calc_price(usage, name, provider_id=provider).total_price)
+    return None

@@ -34,11 +34,11 @@ def _request(exchange: Exchange) -> ResponseCreateParamsStreaming:
     # Nothing is stored at OpenAI, so the reasoning has to travel with the conversation.
     if exchange.may_send("encrypted"):
         request["include"] = ["reasoning.encrypted_content"]
-    if chat.calls.temperature is not None and exchange.may_send("temperature"):
-        request["temperature"] = chat.calls.temperature
-    if chat.calls.reasoning and exchange.may_send("reasoning"):
-        request["reasoning"] = {"effort": chat.calls.reasoning}
-    if chat.tools and exchange.may_send("tool"):
+    if (temperature := exchange.temperature()) is not None:
+        request["temperature"] = temperature
+    if effort := exchange.effort("reasoning"):
+        request["reasoning"] = {"effort": effort}
+    if exchange.tools():
         request["tools"] = [
             {
                 "type": "function",
@@ -75,20 +75,21 @@ def _reply(response: Response) -> Reply:
 
 async def complete(exchange: Exchange) -> Reply:
     chat = exchange.chat
-    responses = client(chat.model.base_url, exchange.key).responses
+    responses = client(exchange.route, exchange.key).responses
     async with await responses.create(**_request(exchange), timeout=chat.calls.silence_s) as stream:
         async for event in stream:
             exchange.pieces += 1
             if event.type == "error":
-                raise CutShortError(f"{event.code}: {event.message}")
+                raise CutShortError({"code": event.code, "message": event.message})
             if event.type == "response.failed":
                 error = event.response.error
-                raise CutShortError(f"{error.code}: {error.message}" if error else "")
+                raise CutShortError(error.to_dict() if error else None)
             if event.type == "response.completed" or event.type == "response.incomplete":
                 if usage := event.response.usage:
                     exchange.input_tokens = usage.input_tokens
                     exchange.output_tokens = usage.output_tokens
                     details = usage.input_tokens_details
                     exchange.cache_read_tokens = details.cached_tokens if details else 0
+                    exchange.cache_write_tokens = getattr(details, "cache_write_tokens", 0) or 0
                 return _reply(event.response)
     raise CutShortError

@@ -24,7 +24,9 @@ async def take_turn(context: KernelContext[State]) -> TurnResult:
         context.state.settings.prompts,
     )
     use = functools.partial(tools.use, context, stage)
-    toolbox = Toolbox(tools.TOOLS[stage], use, tools.ANSWERS, MOST_CALLS, tools.ANSWER_LENGTH)
+    toolbox = Toolbox(
+        tools.TOOLS[stage], use, tools.ANSWERS, MOST_CALLS, tools.ANSWER_LENGTH, is_needed=True
+    )
     said = await consult(context, texts, toolbox)
     # Words alone can hand work on, since it is checked next. They never approve it.
     is_undecided = context.state.stage == stage and not context.state.halt

@@ -10,6 +10,7 @@ import contextlib
 import itertools
 import pickle
 import secrets
+import time
 import traceback
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
@@ -154,7 +155,7 @@ class Inbox:
         while self._next in self._early:
             self._start(self._early.pop(self._next))
             self._next += 1
-        self._reply_soon()
+        self._reply_within(MAX_GATHER_S)
         return await asyncio.shield(reply)
 
     def _start(self, batch: Batch) -> None:
@@ -167,6 +168,7 @@ class Inbox:
             self._running[number] = asyncio.create_task(self._run(number, call))
 
     async def _run(self, number: int, call: bytes) -> None:
+        began = time.monotonic()
         try:
             method, arguments, named = pickle.loads(call)
             answer = pickle.dumps((await getattr(self._hosted, method)(*arguments, **named), None))
@@ -176,15 +178,16 @@ class Inbox:
             answer = pickle.dumps((None, RemoteError(traceback.format_exc())))
         if self._running.pop(number, None):
             self._answers[number] = answer
-            self._reply_soon()
+            # A call that was quick is not made slow: someone may be waiting for just that one.
+            self._reply_within(min(MAX_GATHER_S, time.monotonic() - began))
 
-    def _reply_soon(self) -> None:
-        busy = len(self._running)
-        if busy < FEW_CALLS or not self._timer:
+    def _reply_within(self, most_s: float) -> None:
+        loop, busy = asyncio.get_running_loop(), len(self._running)
+        due = loop.time() + (min(busy * GATHER_S, most_s) if busy >= FEW_CALLS else 0)
+        if not self._timer or due < self._timer.when():
             if self._timer:
                 self._timer.cancel()
-            delay = min(busy * GATHER_S, MAX_GATHER_S) if busy >= FEW_CALLS else 0
-            self._timer = asyncio.get_running_loop().call_later(delay, self._reply)
+            self._timer = loop.call_at(due, self._reply)
 
     def _reply(self) -> None:
         """A batch is kept waiting only while a running call may need it for its answer."""

@@ -77,6 +77,9 @@ class Dispatcher:
         self._barred = {node: bar for node, bar in self._barred.items() if bar[0] != job}
         self._jobs.pop(job, None)
         self._shares.end(job)
+        for ticket in (ticket for checker in self._checkers for ticket in checker.tickets):
+            if ticket.request.job == job and ticket.work:
+                ticket.work.cancel()
 
     def _usable(self, *, spare: bool = False) -> list[CheckerState]:
         return [c for c in self._checkers if c.is_spare == spare and c.node not in self._barred]
@@ -154,9 +157,9 @@ class Dispatcher:
             queue.put(request.place.source, request.stage, ticket, request.place.hole)
 
     def _dispatch(self) -> None:
-        """Free checkers first. Then those on short requests line up more."""
+        """Free checkers first. Then those on short requests line up more: few, among jobs."""
         checkers = self._usable()
-        for most in (1, MAX_LINED_UP):
+        for most in (1, 2 if len(self._jobs) > 1 else MAX_LINED_UP):
             for checker in checkers:
                 while len(checker.tickets) < most and (ticket := self._next(checker)):
                     self._start(checker, ticket)

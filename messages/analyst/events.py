@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue
 
 from messages.analyst.tables import Description, ReadOptions
 from messages.base import Message
+from messages.chat import OptionDropped
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Summary
 from messages.kernel import CellRun, Confinement, Input
 
@@ -81,7 +82,8 @@ class Stated(Message):
 
 Event = Annotated[
     Opened | Described | Planned | Coded | Executed | Hinted | Judged | Confirmed | Routed | Stated
-    | ModelAsked | Halted | Revived,
+    | ModelAsked | OptionDropped
+    | Halted | Revived,
     Field(discriminator="kind"),
 ]  # fmt: skip
 Payload = Annotated[Begin | Summary, Field(discriminator="kind")]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
+from messages.chat import OptionDropped
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Summary
 from messages.kernel import CellRun, Confinement, Input
 
@@ -71,7 +72,17 @@ class Refused(Action):
 
 
 Event = Annotated[
-    Opened | Edited | Inserted | Deleted | Ran | Passed | Refused | ModelAsked | Halted | Revived,
+    Opened
+    | Edited
+    | Inserted
+    | Deleted
+    | Ran
+    | Passed
+    | Refused
+    | ModelAsked
+    | OptionDropped
+    | Halted
+    | Revived,
     Field(discriminator="kind"),
 ]
 Payload = Annotated[Begin | Summary, Field(discriminator="kind")]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
-from messages.chat import Usage
+from messages.chat import OptionDropped, Usage
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived
 from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Verdict
 from messages.pool import Sketch, Step
@@ -156,7 +156,7 @@ class LeanWorked(Message):
 Event = Annotated[
     Opened | StrategySet | GoalDescribed | LemmasFound | Proposed | AttemptNoted | Checked | Gated
     | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted
-    | Revived,
+    | OptionDropped | Revived,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

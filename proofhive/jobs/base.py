@@ -9,8 +9,10 @@ from typing import Any, Self
 
 from actors.system.announce import announce
 from messages.base import ProofhiveError
+from messages.chat import Network
 from messages.notices import Complaint, JobEnded, Notice
 from messages.orders import Start
+from messages.providers import DIALECTS
 from messages.settings import Model, Provider
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
@@ -20,6 +22,12 @@ from proofhive.settings.resolve import Config
 from proofhive.targets.lean import TargetFinder
 from proofhive.targets.selection import Complain, Selection
 from supervisors.teams import spec_of
+
+
+def _network() -> Network:
+    from actors.llm.network import users_network  # Not at the top: it is slow to import.
+
+    return users_network()
 
 
 class ClientJob:
@@ -106,6 +114,9 @@ class ClientJob:
 
     def prepare(self) -> None:
         """Make ready what the host will read from the job's folder. This can take long."""
+        usual = (m.provider for m in self._models() if m.base_url == DIALECTS[m.provider].address)
+        for note in filter(None, (DIALECTS[provider].note for provider in set(usual))):
+            announce(note)
         if self.record.targets is None:
             count = self._save_targets()
             self._update_record(targets=count, complaints=tuple(self._complaints))
@@ -160,6 +171,7 @@ class ClientJob:
             settings=record.settings,
             checkers=record.checkers,
             keys=dict(self._keys),
+            network=_network() if self._keys else Network(),
         )
 
     def notices(self, host: HostConnection) -> Iterator[Notice]:

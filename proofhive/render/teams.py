@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from messages import events
-from messages.chat import Refusal
+from messages.chat import OptionDropped, Refusal
 from messages.tactics import indent
 
 OUTPUT_LENGTH = 2000
@@ -32,6 +32,8 @@ class Rendering:
                 return [f"{event.model}: {refusal.message}"]
             case events.ModelAsked():
                 return [f"{event.model} replied ({event.outcome.usage.tokens} tokens)"]
+            case OptionDropped():
+                return [f"{event}, so that is left out"]
             case events.Halted():
                 return [f"{event.cause}: {event.message}"]
             case events.Revived():

@@ -35,11 +35,15 @@ class GatewayAccount:
         order = self._order
         runs = _logged_usage(self._log, order.team)
         cap = order.settings.calls if order.is_sweep else None
-        call = self._gateway.register(order.job, order.keys, sum(runs.values(), Usage()), cap, runs)
+        spent = sum(runs.values(), Usage())
+        call = self._gateway.register(order.job, order.keys, spent, cap, runs, order.network)
         self._registering = self._monitor.send(call)
 
     async def spent(self) -> Usage:
         return await self._gateway.spent(self._order.job)
+
+    async def remarks(self) -> list[str]:
+        return await self._gateway.remarks(self._order.job)
 
     async def close(self) -> None:
         """If `forget` overtook `register`, the keys would stay in the gateway."""

@@ -66,6 +66,7 @@ class HostJob:
             if self.stopped.is_set():  # It was stopped while the team started.
                 await self.stop()
             await self._with_ticks(work)
+            await self._pass_on_remarks()
             checks = await self.pool.checks(self.order.job)
             ended = JobEnded(stopped=self.stopped.is_set(), checks=checks)
             await self.note("end", ended)
@@ -110,11 +111,15 @@ class HostJob:
         except ExceptionGroup as errors:
             raise _first(errors) from None
 
+    async def _pass_on_remarks(self) -> None:
+        remarks = await self.pool.remarks(self.order.job)
+        for remark in (*remarks, *(await self._account.remarks() if self._account else ())):
+            self.remark_once(remark)
+
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(TICK_S)
-            for remark in await self.pool.remarks(self.order.job):
-                self.remark_once(remark)
+            await self._pass_on_remarks()
             tick = Tick(
                 usage=await self._account.spent() if self._account else Usage(),
                 targets_opened=self.targets_opened,

@@ -1,4 +1,4 @@
-"""`proofhive doctor`. It downloads nothing, and contacts no provider."""
+"""`proofhive doctor`. It downloads nothing, and contacts a provider only if one is named."""
 
 import os
 import platform
@@ -14,8 +14,9 @@ from lean_pool.backend.gate import sandbox
 from lean_pool.backend.self_test import TACTIC_USES
 from lean_pool.project.toolchain import SOUND_FROM, NoLeanError, find_toolchain, has_kernel_bugs
 from messages.base import ProofhiveError
+from messages.providers import DIALECTS
 from messages.results import missing_checks
-from messages.settings import BackendChoice
+from messages.settings import BackendChoice, Group
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_setting_flags, given_options
 from proofhive.cli.terminal import show
@@ -24,7 +25,7 @@ from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import configure, without_models
 
 Finding = tuple[str, str, str]
-"""`ok` or `warn`, what it is about, and what was found."""
+"""`ok`, `warn` or `FAIL`, what it is about, and what was found."""
 
 
 def _python() -> str:
@@ -81,8 +82,19 @@ def _sandbox() -> str:
     return "bubblewrap" if sandbox() else "none; on Linux, install bubblewrap to confine `verify`"
 
 
-def _models() -> str:
-    models = configure(read_layers({}), "prover").settings.models
+def _trials(flags: Namespace) -> Iterator[Finding]:
+    from proofhive.settings.probe import forget_sdk_variables, trial
+
+    config = configure(read_layers(given_options(flags)), "prover")
+    forget_sdk_variables()
+    for model in dict.fromkeys(config.settings.models.values()):
+        if (dialect := DIALECTS[model.provider]).note and model.base_url == dialect.address:
+            yield "warn", "Address", dialect.note
+        yield from trial(config, model)
+
+
+def _models(flags: Namespace) -> str:
+    models = configure(read_layers(given_options(flags)), "prover").settings.models
     named = dict.fromkeys(f"{m.id} from {m.provider} at {m.base_url}" for m in models.values())
     return ", ".join(named) or "none, so only the symbolic search runs; --provider adds one"
 
@@ -97,7 +109,7 @@ def _team() -> str:
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add_setting_flags(parser, "backend")
+    add_setting_flags(parser, "backend", Group.PROVIDER, "model", "reasoning", "temperature")
 
 
 def run(flags: Namespace) -> int:
@@ -110,14 +122,16 @@ def run(flags: Namespace) -> int:
         ("Lean", lambda: _lean(without_models(given_options(flags))[0].backend)),
         single("Folders", _folders),
         single("Sandbox", _sandbox),
-        single("Model", _models),
+        single("Model", lambda: _models(flags)),
         single("Team", _team),
+        ("Reply", lambda: _trials(flags) if flags.provider or flags.model else ()),
     )
     status = 0
     for name, check in checks:
         try:
             for mark, subject, text in check():
                 show(f"{mark:5} {subject:8} {text}")
+                status = 2 if mark == "FAIL" else status
         except (ProofhiveError, OSError) as error:
             show(f"FAIL  {name:8} {error}")
             status = 2
@@ -125,5 +139,7 @@ def run(flags: Namespace) -> int:
 
 
 SUMMARY = "Show what was found, and how to mend what was not."
-EXAMPLES = "proofhive doctor"
+EXAMPLES = """\
+proofhive doctor
+proofhive doctor --provider anthropic --model ID   # make a trial tool call too"""
 COMMAND = Command(Topic.SETUP, SUMMARY, EXAMPLES, add_flags, run)

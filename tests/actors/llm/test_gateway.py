@@ -90,8 +90,6 @@ PASSING = {
     "overload in the stream": Fail(200, "Overloaded", in_stream=True),
     "cut stream": Say("by si", cut=True),
     "silence": Silence(),
-    "empty reply": Say(" \n"),
-    "refusal": Say(finish="refused"),
 }
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.command import objects
-from tests.scripted import INPUT_TOKENS, Fail, Say
+from tests.scripted import INPUT_TOKENS, Fail, Say, call, local
 
 KEY = "sk-a-key-for-the-tests"
 SQUARES = "theorem squares (n : Nat) : ∃ a b : Nat, a * a = b * b + (2 * n + 77) := by\n  sorry\n"
@@ -253,3 +253,23 @@ def test_the_token_budget_is_the_whole_jobs(prove, server):
 def test_models_are_listed(cold, server, provider):
     run = cold("models", "--provider", provider, "--base-url", server.url, ANTHROPIC_API_KEY=KEY)
     assert run.stdout == "large\nsmall\n"
+
+
+def test_a_dropped_option_is_logged_and_shown(hive, server):
+    hive.write("A.lean", "theorem t : 1 = 1 := sorry")
+    refusal = Fail(400, "Unsupported parameter: 'temperature'")
+    server.script = [lambda request: refusal if "temperature" in request.body else "rfl"]
+    flags = ("--no-search", "--samples", "1", "--temperature", "0.5", "--json")
+    run = hive("prove", "A.lean", *local(server), *flags)
+    assert "small does not take --temperature 0.5" in run.stderr
+    (event,) = hive.events(objects(run.stdout)[0]["job"], "option_dropped")
+    assert event["option"] == "--temperature 0.5"
+
+
+def test_doctor_makes_a_two_turn_tool_call(hive, server):
+    server.script = [call("look_up", name="test"), "It is 7351."]
+    run = hive("doctor", *local(server))
+    assert run.returncode == 0 and "ok    Tools    it calls a tool, and uses" in run.stdout
+    server.script, server.requests = [call("look_up", name="test"), Fail(400, "bad turn")], []
+    run = hive("doctor", *local(server))
+    assert run.returncode == 2 and "the second turn fails" in run.stdout
