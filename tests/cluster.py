@@ -27,20 +27,26 @@ def mount_empty(folder, size="1g"):
     assert not failed, os.strerror(ctypes.get_errno())
 
 
+def prepare_for_ray():
+    """Returns a folder for it."""
+    assert os.getpid() == 1, "this must run under ISOLATED"
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    os.environ["PROOFHIVE_CACHE"] = str(cache_folder())
+    folder = tempfile.mkdtemp(prefix="two-", dir="/tmp")
+    mount_empty(folder, "4g")
+    keep_on_loopback(Path(folder))
+    os.environ["RAY_USAGE_STATS_REPORT_URL"] = "http://127.0.0.1:9"
+    os.environ["RAY_TMPDIR"] = folder
+    return folder
+
+
 class TwoNodes:
     """The second node sees neither the `hidden` folders, nor what the first pins or unpacks."""
 
     def __init__(self, hidden, *, dashboard):
-        assert os.getpid() == 1, "this must run under ISOLATED"
-        with socket.socket() as any_socket:
-            fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-        os.environ["PROOFHIVE_CACHE"] = str(cache_folder())
+        self.folder = prepare_for_ray()
         self._hidden = [*hidden, cache_folder() / "imports"]
-        self.folder = tempfile.mkdtemp(prefix="two-", dir="/tmp")
-        mount_empty(self.folder, "4g")
-        keep_on_loopback(Path(self.folder))
-        os.environ["RAY_USAGE_STATS_REPORT_URL"] = "http://127.0.0.1:9"
-        os.environ["RAY_TMPDIR"] = self.folder
         from ray.cluster_utils import Cluster
 
         self._cluster = Cluster()

@@ -1,12 +1,13 @@
 """Kills each kind of process during jobs, and holds every job to an undisturbed one's outcome.
 
-    python -m tests.faults --jobs 60 --seed 1
+    python -m tests.faults --jobs 200 --seed 1
 
 It runs on a two-node cluster of its own. Only processes that it started are signalled.
 """
 
 import argparse
 import contextlib
+import itertools
 import json
 import os
 import random
@@ -20,39 +21,16 @@ from pathlib import Path
 
 import psutil
 
+from actors.system.bubblewrap import bubblewrap
 from lean_pool.project.sources import Projects
-from tests.cluster import ISOLATED, TwoNodes
+from tests import fault_jobs
+from tests.cluster import ISOLATED, TwoNodes, mount_empty
 from tests.command import Command, alive, objects
+from tests.fault_jobs import AGENTS, VICTIMS
 from tests.scripted import Scripted
 
-AGENTS = ("Coordinator", "Search", "Tactic", "Verifier", "Critic")
-ACTORS = (*AGENTS, "Supervisor", "Pool", "Checker", "Gateway")
-VICTIMS = (*ACTORS, "screen", "gate", "client", "host", "node", "mute")
-MOMENTS = ("random", "undelivered", "gate")
-
-# The `#eval` says which process is reading the file, and holds it there for a moment.
-FILE = """
-    theorem same (n : Nat) : n = n := sorry
-    #eval show IO Unit from do
-      IO.FS.writeFile MARK (toString (← IO.Process.getPID))
-      IO.sleep 200
-    def double : Nat → Nat
-      | 0 => 0
-      | n + 1 => double n + 2
-    theorem double_eq (n : Nat) : double n = 2 * n := sorry
-    theorem wrong (a b : Nat) : a - b + b = a := sorry
-    theorem todo : True := sorry
-    """
-EXPECTED = {
-    False: {"same": "solved", "double_eq": "solved", "wrong": "disproved", "todo": "refused"},
-    True: {"same": "solved", "double_eq": "solved", "wrong": "no_progress", "todo": "refused"},
-}
-
-
-def reply(request):
-    """`rfl` at first and, once Lean has refused that for the hole, an induction."""
-    again = "Tactic `rfl` failed" in request.text
-    return f"```lean\n{'induction n <;> simp [double] <;> omega' if again else 'rfl'}\n```"
+# Beside at random: when a logged turn has yet to be sent on, and while the gate runs.
+WORST_MOMENTS = ("undelivered", "gate")
 
 
 def send(processes, number):
@@ -62,28 +40,28 @@ def send(processes, number):
 
 
 class Trial:
-    """One job, with the search or with a model."""
+    """One job. With `small`, its folder is on a disk of its own that can be filled."""
 
-    def __init__(self, command, server, with_model, nodes=None):
-        self.command, self.server, self.with_model, self.nodes = command, server, with_model, nodes
+    def __init__(self, command, server, kind, nodes=None, *, small=False):
+        self.command, self.server, self.nodes = command, server, nodes
         self.out = Path(tempfile.mkdtemp(dir=command.folder))
-        self.mark, self.log = self.out / "mark", self.out / "job/events.jsonl"
+        self.mark, self.folder = self.out / "mark", self.out / "disk/job"
+        self.log = self.folder / "events.jsonl"
+        if small:
+            mount_empty(self.folder.parent, "2m")
         self.host = psutil.Process(json.loads((command.home / "host.json").read_text())["pid"])
-        text = FILE.replace("MARK", json.dumps(str(self.mark)))
-        command.write(self.out / "A.lean", text)
-        server.script, server.requests = [reply], []
-        model = ("--provider", "local", "--base-url", server.url, "--model", "m", "--no-search")
-        model += ("--samples", "1", "--iterations", "2", "--sketch-depth", "0", "--no-tools")
-        flags = ("--json", "--write", "--out", self.out / "job", *(model if with_model else ()))
+        self.job, server.requests = kind(command, self.out, server), []
         self.began = time.monotonic()
-        self.client = command.start("prove", self.out / "A.lean", *flags)
+        self.client = command.start(*self.job.arguments, "--json", "--out", self.folder)
 
     def find(self, *titles):
         found = []
         for process in alive((psutil.Process() if self.nodes else self.host).children(True)):
             with contextlib.suppress(psutil.Error, IndexError):
                 words = process.cmdline()
-                if words[-1] in titles or words[0].removeprefix("ray::").split(".")[0] in titles:
+                names = {words[-1], Path(words[0]).name.removeprefix("ray::").split(".")[0]}
+                names |= {"kernel"} if any("ipykernel" in word for word in words) else set()
+                if names.intersection(titles):
                     found.append(process)
         return found
 
@@ -131,6 +109,10 @@ class Trial:
         if victim == "node":
             self.nodes.replace_second()
             return running
+        if victim == "disk":
+            with contextlib.suppress(OSError):
+                (self.folder.parent / "ballast").write_bytes(bytes(2**21))
+            return running
         own = {"client": [self.client], "host": [self.host], "mute": self.find("Verifier")}
         found = own[victim] if victim in own else self.find(victim)
         send(found, signal.SIGSTOP if victim == "mute" else signal.SIGKILL)
@@ -142,7 +124,8 @@ class Trial:
         if moment == "random":
             self.wait(self.log.exists)
             time.sleep(delay)
-            return self.strike(victim)
+            is_fleeting = victim in ("lean", "kernel")
+            return (not is_fleeting or self.wait(lambda: self.find(victim))) and self.strike(victim)
         with self.undelivered() as speaker:
             struck = bool(speaker) and self.strike(victim)
             send(self.find(speaker) if victim != "mute" else (), signal.SIGKILL)
@@ -157,20 +140,19 @@ class Trial:
         status = self.client.returncode
         if victim == "host":
             up(self.command, self.nodes)
-        if victim in ("client", "host"):
-            again = self.command("resume", self.out / "job", "--json")
+        if victim == "disk":
+            (self.folder.parent / "ballast").unlink(missing_ok=True)
+        if victim in fault_jobs.OUTSIDE:
+            again = self.command("resume", self.folder, "--json")
             out, said, status = again.stdout, said + again.stderr, again.returncode
-        expected = sorted(EXPECTED[self.with_model].items())
-        for text in (out, (self.out / "job/results.jsonl").read_text()):
-            assert sorted((r["declaration"], r["status"]) for r in objects(text)) == expected, said
-        assert status == 1, said
-        assert (self.out / "A.lean").read_text().count("sorry") == 2
+        assert status == self.job.status and "Traceback" not in said, said
+        self.job.check(out, self.folder)
         turns = [entry for entry in self.entries() if entry["kind"] == "turn"]
         assert max(Counter((turn["run"], turn["number"]) for turn in turns).values()) == 1
         assert max(Counter(turn["run"] for turn in turns if turn["ended"]).values()) == 1
         offset = time.time() - time.monotonic()
         logged = [(t["at"], e["prompt"]) for t in turns for e in t["events"] if "prompt" in e]
-        for request in self.server.requests:
+        for request in self.server.requests if self.job.status else ():
             asked = request.body["messages"][-1]["content"]
             assert not [at for at, prompt in logged if prompt == asked and at < request.at + offset]
         return len(logged)
@@ -185,39 +167,47 @@ def up(command, nodes):
 def campaign(command, server, plans, rng, nodes=None):
     """Yields each plan with whether its blow landed. Every job is checked either way."""
     replies, seconds = {}, {}
-    for with_model in (False, True):
-        trial = Trial(command, server, with_model, nodes)
-        replies[with_model] = trial.finish()
-        seconds[with_model] = trial.entries()[-1]["at"] - trial.entries()[0]["at"]
-    for victim, moment in plans:
-        with_model = victim == "Gateway" or rng.random() < 0.5
-        trial = Trial(command, server, with_model, nodes)
-        landed = trial.disturb(victim, moment, rng.uniform(0, min(seconds.values()) / 2))
-        assert trial.finish(victim) == replies[with_model]
-        yield victim, moment, landed, time.monotonic() - trial.began
+    for kind in dict.fromkeys(kind for kind, _, _ in plans):
+        trial = Trial(command, server, kind, nodes)
+        replies[kind] = trial.finish()
+        seconds[kind] = min(trial.entries()[-1]["at"] - trial.entries()[0]["at"], 3)
+    for kind, victim, moment in plans:
+        trial = Trial(command, server, kind, nodes, small=victim == "disk")
+        landed = trial.disturb(victim, moment, rng.uniform(0, seconds[kind] / 2))
+        assert trial.finish(victim) == replies[kind], (kind, victim, moment)
+        yield kind, victim, moment, landed, time.monotonic() - trial.began
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=60)
+    parser.add_argument("--jobs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", nargs="+", choices=VICTIMS, default=VICTIMS)
+    parser.add_argument("--only", nargs="+", help="these victims, or these kinds of job")
     flags = parser.parse_args()
     lean = f"{Projects().source(Path('A.lean'), '').workspace.toolchain.root}/bin/lean"
     if os.getpid() != 1:
+        bubblewrap(for_kernel=True)  # It cannot be installed once the network is gone.
         sys.exit(subprocess.call([*ISOLATED, "-m", "tests.faults", *sys.argv[1:]]))
+    every = [(kind, victim, "random") for kind, victims in VICTIMS.items() for victim in victims]
+    every += [
+        (kind, victim, moment)
+        for kind in (fault_jobs.search, fault_jobs.model, fault_jobs.repair)
+        for victim in VICTIMS[kind]
+        for moment in WORST_MOMENTS
+    ]
+    every = [
+        plan for plan in every if not flags.only or {plan[0].__name__, plan[1]} & {*flags.only}
+    ]
     rng = random.Random(flags.seed)
-    every = [(victim, moment) for victim in flags.only for moment in MOMENTS]
     rng.shuffle(every)
-    plans = (every + [(rng.choice(flags.only), "random") for _ in range(flags.jobs)])[: flags.jobs]
+    plans = list(itertools.islice(itertools.cycle(every), flags.jobs))
     nodes = TwoNodes([], dashboard=False)
     command, landed = Command(Path(nodes.folder, "home"), Path(nodes.folder), lean), 0
     up(command, nodes)
     with Scripted() as server:
-        for victim, moment, hit, seconds in campaign(command, server, plans, rng, nodes):
-            print(
-                f"{victim:12} {moment:12} {'hit' if hit else 'missed'} {seconds:.0f} s", flush=True
-            )
+        for kind, victim, moment, hit, seconds in campaign(command, server, plans, rng, nodes):
+            outcome = f"{'hit' if hit else 'missed'} {seconds:.0f} s"
+            print(f"{kind.__name__:9} {victim:18} {moment:12} {outcome}", flush=True)
             landed += hit
     print(f"{len(plans)} jobs ended as undisturbed ones do; {landed} were hit.", flush=True)
     os._exit(0)

@@ -81,7 +81,7 @@ class PendingChat:
     dropped: list[OptionDropped] = field(default_factory=list)
     empty_replies: int = 0
 
-    def learn(self, exchange: Exchange, fault: Fault) -> Fault | None:
+    def learn(self, exchange: Exchange, fault: Fault, at_once: int) -> Fault | None:
         """None if the job now knows a request that may work."""
         learnt, calls = self.account.learnt[self.chat.model], exchange.chat.calls
         if fault.remedy == "omit":
@@ -89,8 +89,8 @@ class PendingChat:
             learnt.refused[exchange.sent[fault.parameter]] = reason
         elif fault.remedy == "shorten_reply" and exchange.reply_tokens > SHORT_REPLY:
             learnt.reply_tokens = max(exchange.reply_tokens // 2, SHORT_REPLY)
-        elif fault.remedy == "fewer_at_once" and calls.concurrency > 1:
-            learnt.concurrency = calls.concurrency // 2
+        elif fault.remedy == "fewer_at_once" and min(at_once, calls.concurrency) > 1:
+            learnt.concurrency = min(at_once, calls.concurrency) // 2
         elif fault.remedy in ("shorten_reply", "fewer_at_once"):
             return replace(fault, remedy="shorten")
         else:
@@ -174,7 +174,7 @@ class Gateway:
         while True:
             chat = pending.account.learnt[model].limited(pending.chat)
             async with rate_limit.slot(chat.calls):
-                outcome = await self._within_budget(pending, chat)
+                outcome = await self._within_budget(pending, chat, rate_limit)
                 if isinstance(outcome, Fault) and outcome.wait_s:
                     is_hopeless = outcome.wait_s > LONGEST_WAIT_S
                     rate_limit.pause(0 if is_hopeless else outcome.wait_s)
@@ -201,7 +201,7 @@ class Gateway:
                 await asyncio.sleep(backoff * random.uniform(0.5, 1))
 
     async def _within_budget(
-        self, pending: PendingChat, chat: Chat
+        self, pending: PendingChat, chat: Chat, rate_limit: RateLimit
     ) -> Reply | Refusal | Fault | None:
         """None asks for another attempt at once."""
         account, used = pending.account, list[Usage]()
@@ -214,7 +214,7 @@ class Gateway:
             # In a sweep, a lost option could make two arms the same.
             refused, is_sweep = account.learnt[chat.model].refused, account.cap is not None
             exchange = Exchange(chat, key, route, tokens, refused, is_strict=is_sweep)
-            began, outcome = time.monotonic(), None
+            began, outcome, at_first = time.monotonic(), None, rate_limit.running
             try:
                 outcome = account.stopped or await _attempt(
                     exchange, chat.seconds - pending.worked_s
@@ -227,7 +227,8 @@ class Gateway:
         pending.notice(exchange)
         if isinstance(outcome, Reply):
             return pending.judged(outcome)
-        return pending.learn(exchange, outcome) if isinstance(outcome, Fault) else outcome
+        at_once = max(at_first, rate_limit.running)
+        return pending.learn(exchange, outcome, at_once) if isinstance(outcome, Fault) else outcome
 
 
 async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Fault:

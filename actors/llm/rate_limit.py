@@ -10,7 +10,7 @@ from messages.settings import Calls
 
 class RateLimit:
     def __init__(self) -> None:
-        self._running = 0
+        self.running = 0
         self._freed = asyncio.Event()
         self._front = asyncio.Lock()
         self._next_at = 0.0
@@ -22,16 +22,16 @@ class RateLimit:
     @contextlib.asynccontextmanager
     async def slot(self, calls: Calls) -> AsyncIterator[None]:
         async with self._front:
-            while self._running >= calls.concurrency:
+            while self.running >= calls.concurrency:
                 self._freed.clear()
                 await self._freed.wait()
             while (wait := self._next_at - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
             if calls.requests_per_minute:
                 self.pause(60 / calls.requests_per_minute)
-            self._running += 1
+            self.running += 1
         try:
             yield
         finally:
-            self._running -= 1
+            self.running -= 1
             self._freed.set()

@@ -11,6 +11,8 @@ ACTOR_MB, PROCESS_MB = 100, 300
 KEPT_MB = 600
 # Compiled imports are mapped once for a node. Each process adds this share of their size.
 PRIVATE_SHARE = 0.15
+# Hardly any machine has less for each core.
+USUAL_CORE_MB = 1800
 # One pool cannot keep more busy. It asks a cluster for this many at first, and then doubles.
 MAX_CHECKERS, FIRST_ASKED = 256, 4
 
@@ -26,6 +28,11 @@ class Slot:
 def checker_mb(imports_mb: float) -> float:
     process_mb = PROCESS_MB + PRIVATE_SHARE * imports_mb
     return ACTOR_MB + process_mb + max(process_mb, KEPT_MB)
+
+
+def reserved_mb(imports_mb: float) -> float:
+    """On a cluster. An autoscaler adds no node for memory unless its node types state theirs."""
+    return checker_mb(imports_mb) if checker_mb(imports_mb) > USUAL_CORE_MB else 0
 
 
 def on_one_machine(node: Node, wanted: int | None, imports_mb: float) -> int:

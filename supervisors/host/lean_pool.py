@@ -61,7 +61,7 @@ class LeanPool(Pool):
             count = max(placement.on_a_cluster(wish, load, running) for wish in wishes)
         else:
             count = max(placement.on_one_machine(checkers.home, w, imports_mb) for w in wishes)
-        checkers.keep(count, 0 if all(wishes) else placement.checker_mb(imports_mb))
+        checkers.keep(count, 0 if all(wishes) else placement.reserved_mb(imports_mb))
 
     def _send_slots(self) -> None:
         self._losses = 0 if len(self._checkers.slots) > 1 else self._losses

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import termios
 
+from tests import fault_jobs
 from tests.command import PROGRAM, objects, wait_for
 from tests.faults import campaign
 from tests.scripted import Fail, Silence
@@ -23,14 +24,14 @@ def model(server, provider="local"):
 
 def test_the_short_form_of_the_fault_script(hive, server):
     plans = [
-        ("Supervisor", "undelivered"),
-        ("gate", "gate"),
-        ("Checker", "gate"),
-        ("Pool", "random"),
-        ("client", "gate"),
-        ("mute", "undelivered"),
+        (fault_jobs.model, "Supervisor", "undelivered"),
+        (fault_jobs.search, "gate", "gate"),
+        (fault_jobs.repair, "Checker", "gate"),
+        (fault_jobs.model, "Pool", "random"),
+        (fault_jobs.search, "client", "gate"),
+        (fault_jobs.model, "mute", "undelivered"),
     ]
-    assert all(hit for _, _, hit, _ in campaign(hive, server, plans, random.Random(1)))
+    assert all(hit for *_, hit, _ in campaign(hive, server, plans, random.Random(1)))
 
 
 def test_resume_finishes_what_ctrl_c_left_and_reports_the_whole_job(hive, server):
