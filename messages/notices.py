@@ -6,7 +6,7 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.lean import Lemma
+from messages.lean import Hole, Lemma, Problem
 from messages.results import CandidateResult, Result
 from messages.sweeps import Plan, SweepCell
 from messages.targets import Row
@@ -100,6 +100,12 @@ class CandidatesChecked(Message):
     results: tuple[CandidateResult, ...]
 
 
+class Holes(Message):
+    kind: Literal["holes"] = "holes"
+    holes: tuple[Hole, ...]
+    errors: tuple[Problem, ...]
+
+
 class Ready(Message):
     kind: Literal["ready"] = "ready"
 
@@ -110,6 +116,6 @@ class Done(Message):
 
 Notice = Annotated[
     RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas
-    | CandidatesChecked | SweepCell | Ready | Done,
+    | CandidatesChecked | Holes | SweepCell | Ready | Done,
     Field(discriminator="kind"),
 ]  # fmt: skip

@@ -47,8 +47,17 @@ class CheckCandidates(Message):
     checkers: int | None = None
 
 
+class ListHoles(Message):
+    """A target's holes, and its errors."""
+
+    kind: Literal["holes"] = "holes"
+    target: Target
+    settings: Settings
+
+
 class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Order = Annotated[Start | Lookup | CheckCandidates | Ping, Field(discriminator="kind")]
+Question = Lookup | CheckCandidates | ListHoles
+Order = Annotated[Start | Question | Ping, Field(discriminator="kind")]

@@ -67,6 +67,11 @@ class Result(Message):
     error: str | None = None
     """In a repair, what Lean said against the proof as it was."""
     error_line: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None
+    """Just after the `sorry`, or the broken proof."""
+    replacement: str | None = None
+    """The proof, as the exact text for that span."""
 
     @property
     def closed(self) -> bool:

@@ -27,6 +27,7 @@ class Group(StrEnum):
     """A heading in `--help` and in the docs. A command takes the flags of whole groups."""
 
     EFFORT = "time and effort"
+    SCOPE = "how much of a project"
     SEARCH = "proof search"
     POLICY = "what a proof may use"
     LEAN = "Lean"

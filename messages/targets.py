@@ -22,13 +22,29 @@ class Row(Message):
     """It is treated as a file is, rather than as one problem that must elaborate as it stands."""
 
 
-class Target(Message):
+class Choice(Message):
+    """Which of a file's holes are meant. With nothing here, all are."""
+
+    lines: tuple[int, ...] = ()
+    columns: tuple[tuple[int, int], ...] = ()
+    """Each with one of those lines. There, only the hole that is nearest to it is meant."""
+    spans: tuple[tuple[int, int], ...] = ()
+    """First and last lines. Unlike one of `lines`, a span need not have a hole."""
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.lines or self.spans)
+
+    def has(self, hole: Hole) -> bool:
+        in_span = any(first <= hole.line <= last for first, last in self.spans)
+        return not self.is_partial or hole.line in self.lines or in_span
+
+
+class Target(Choice):
     """A file as it was when the job began. `file` is its name as the user gave it."""
 
     file: str
     source: Source
-    lines: tuple[int, ...] = ()
-    """With none, every hole in the file."""
     row: Row | None = None
     after: tuple[str, ...] = ()
     """The modules of earlier targets that it imports, built from just those targets' text."""
@@ -50,9 +66,18 @@ def no_hole_at(file: str, line: int, holes: Sequence[Hole] = ()) -> str:
     return f"{file}:{line} has no `sorry`; {others}."
 
 
+def _distance(hole: Hole, column: int) -> int:
+    return max(hole.column - column, column - (hole.column + len(hole.word) - 1), 0)
+
+
 def chosen_holes(target: Target, holes: Sequence[Hole]) -> tuple[dict[int, Hole], list[str]]:
     """The holes asked for, by number, and a sentence for each line that has none."""
-    chosen = {n: h for n, h in enumerate(holes) if not target.lines or h.line in target.lines}
+    chosen = {number: hole for number, hole in enumerate(holes) if target.has(hole)}
+    for line in {line for line, _ in target.columns}:
+        here = {number: hole for number, hole in chosen.items() if hole.line == line}
+        columns = (column for at, column in target.columns if at == line and here)
+        meant = {min(here, key=lambda n: _distance(here[n], column)) for column in columns}
+        chosen = {n: hole for n, hole in chosen.items() if n in meant or n not in here}
     empty = sorted(set(target.lines) - {hole.line for hole in holes})
     return chosen, [no_hole_at(target.file, line, holes) for line in empty]
 

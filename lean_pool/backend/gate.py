@@ -31,8 +31,13 @@ class Gate(ABC):
         self.seconds = 1800.0
 
     @abstractmethod
-    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
-        """Raises LeanError if the original's imports do not load."""
+    def verify(
+        self, original: Source, candidate: str, policy: Policy, *, keeps_holes: bool = False
+    ) -> Ruling:
+        """Raises LeanError if the original's imports do not load.
+
+        With `keeps_holes`, the original's holes may remain, and its imports may change.
+        """
 
     @abstractmethod
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling: ...

@@ -171,6 +171,7 @@ class Verify(Call[Json]):
     source: Json
     text: str
     policy: Json
+    keepsHoles: bool
 
 
 @dataclass

@@ -100,8 +100,12 @@ class NativeGate(Gate):
             return Ruling(fault="\n".join(faults) or "the gate gave no answer")
         return _ruling(answer["findings"][0])
 
-    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
-        call = calls.Verify(source_fields(original), as_lean_reads(candidate), _policy(policy))
+    def verify(
+        self, original: Source, candidate: str, policy: Policy, *, keeps_holes: bool = False
+    ) -> Ruling:
+        call = calls.Verify(
+            source_fields(original), as_lean_reads(candidate), _policy(policy), keeps_holes
+        )
         return self._single(original, call)
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:

@@ -184,16 +184,20 @@ class PortableGate(Gate):
             raise _RefusedError(rulings[faulty[0]].fault)
         return rulings
 
-    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+    def verify(
+        self, original: Source, candidate: str, policy: Policy, *, keeps_holes: bool = False
+    ) -> Ruling:
         try:
-            known = self._original(original)
-            return self._verify(original, known, up_to_exit(as_lean_reads(candidate)), policy)
+            known, text = self._original(original), up_to_exit(as_lean_reads(candidate))
+            return self._verify(original, known, text, policy, keeps_holes)
         except (WorkerLostError, _RefusedError) as error:
             return Ruling(fault=str(error))
 
-    def _verify(self, source: Source, original: Original, text: str, policy: Policy) -> Ruling:
+    def _verify(
+        self, source: Source, original: Original, text: str, policy: Policy, keeps_holes: bool
+    ) -> Ruling:
         old, new = original.surveyed, commands(text)
-        for module in set(imports_of(old.text)) - set(imports_of(text)):
+        for module in () if keeps_holes else set(imports_of(old.text)) - set(imports_of(text)):
             raise _RefusedError(f"it no longer imports {module}")
         if is_module(text) != is_module(old.text):
             raise _RefusedError("it adds or drops `module`")
@@ -213,7 +217,7 @@ class PortableGate(Gate):
         comparison = self._compared(source, original, Version(text, broken), policy, whole=True)
         if comparison.new.is_printed and (reason := same_text.difference(old.commands, new)):
             raise _RefusedError(reason)
-        return comparison.ruling_on_file()
+        return comparison.ruling_on_file(keeps_holes)
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
         try:

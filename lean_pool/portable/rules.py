@@ -185,7 +185,14 @@ class VersionPair:
             return _has_gap(twins, gap) and only_values and same and not surveyed.broken
         return (bool(gap.module) or self._is_for_value(gap)) and (not twins or _has_gap(twins, gap))
 
-    def _file_faults(self) -> Iterator[str]:
+    def _adds_gap(self, name: str, fact: Fact, twins: Sequence[Fact]) -> bool:
+        """In the original, each hole is an axiom of its own."""
+        holes = {axiom for twin in twins for axiom in twin.axioms} & self.original.axioms.keys()
+        had = len(holes) + sum(twin.admits + len(twin.gaps) for twin in twins)
+        is_own = any(gap.holder == name for gap in fact.gaps)
+        return fact.admits > had or (not had and (is_own or bool(twins and fact.gaps)))
+
+    def _file_faults(self, keeps_holes: bool) -> Iterator[str]:
         yield from () if self.old.errors else self.new.errors.values()
         yield from self.changed_statements(whole=True)
         for version in (self.old, self.new) if self.new.is_printed else ():
@@ -197,11 +204,13 @@ class VersionPair:
             else:
                 twins = [self.old.facts[name]] if name in self.old.facts else []
             yield from self._faults([fact], twins)
-            if not all(self._keeps_gap(gap, twins) for gap in fact.gaps):
+            if keeps_holes and self._adds_gap(name, fact, twins):
+                yield f"{Gap(name).shown} has a new `sorry` or error, or now rests on one"
+            elif not keeps_holes and not all(self._keeps_gap(gap, twins) for gap in fact.gaps):
                 yield f"{Gap(name).shown} rests on a `sorry` or an error"
 
-    def ruling_on_file(self) -> Ruling:
-        if faults := dict.fromkeys(self._file_faults()):
+    def ruling_on_file(self, keeps_holes: bool) -> Ruling:
+        if faults := dict.fromkeys(self._file_faults(keeps_holes)):
             return Ruling(fault="\n".join(faults))
         axioms = self._extra_axioms(list(self.new.facts.values()))
         return Ruling(axioms=tuple(axioms), checks=self.checks)

@@ -26,7 +26,7 @@ from lean_pool.project.built import BuiltModules
 from lean_pool.project.elan import Elan
 from lean_pool.project.lake_output import FileSetup
 from lean_pool.project.toolchain import lean_environment
-from lean_pool.text.header import imports_of
+from lean_pool.text.header import header_of, imports_of
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Source, Workspace
 
@@ -300,9 +300,21 @@ class Lake:
             own = self._ask(file, path, (), NO_IMPORTS, "--no-build")
         if isinstance(own, str) or own.artifacts is None:
             why = "so it can be checked only once that is repaired and written"
-            raise LakeError(file, f"it imports {next(iter(compiled))}, which has errors, {why}.")
+            raise LakeError(
+                file, f"it imports {next(iter(compiled), file)}, which has errors, {why}."
+            )
         artifacts = {name: [olean] for name, olean in built.imports.items()} | dict(compiled)
         return self._described(file, replace(own, artifacts=artifacts), path, text, pin=True)
+
+    def setup_as(self, file: str, path: Path, text: str, *, pin: bool) -> Setup:
+        """Lake reads a file's imports from the disk, and unsaved text may have others."""
+        saved = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else None
+        if saved is not None and header_of(saved) == header_of(text):
+            return self.setup(file, path, pin=pin)
+        with contextlib.suppress(LakeError):
+            if saved is not None:
+                return self.setup_with(file, path, text, {}, imports_of(text))
+        return self.setup(file, header_of(text), pin=pin)
 
     def setup(self, file: str, subject: Path | str, *, pin: bool) -> Setup:
         """A text in place of a path is a file that is no module of the project."""

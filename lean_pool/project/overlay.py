@@ -43,7 +43,7 @@ class Overlay:
     def setup(self, file: str, path: Path, text: str) -> Setup:
         imported = self.own_imports(file, text)
         if not (changed := modules.dependents(imported, self.texts.keys() & imported)):
-            return self._lake.setup(file, path, pin=True)
+            return self._lake.setup_as(file, path, text, pin=True)
         compiled = {name: self._compile(file, name, imported[name].source) for name in changed}
         direct = (*imports_of(text), *(n for name in changed for n in imported[name].imports))
         others = [name for name in dict.fromkeys(direct) if name not in compiled]

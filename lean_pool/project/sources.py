@@ -127,6 +127,12 @@ class Projects:
             return known.setup(file, subject, pin=self._pin)
         return Setup(known)
 
+    def setup_of(self, path: Path, text: str) -> Setup:
+        """For a file with this text, which need not be what is saved."""
+        known = self._project(path.resolve().parent)
+        if isinstance(known, Lake):
+            return known.setup_as(str(path), path.resolve(), text, pin=self._pin)
+        return Setup(known)
+
     def source(self, path: Path, text: str) -> Source:
-        whole = path.resolve()
-        return self.setup(str(path), whole.parent, whole).source(str(whole), text)
+        return self.setup_of(path, text).source(str(path.resolve()), text)

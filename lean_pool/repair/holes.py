@@ -36,6 +36,7 @@ def _beyond_repair(text: str, survey: Survey) -> Iterator[Hole]:
                 declaration=(declaration and declaration.name) or command.keyword,
                 first_line=lines.position(command.start)[0],
                 last_line=lines.position(command.stop)[0],
+                word="",
                 obstacle="not_repairable",
                 detail=error.text,
             )
@@ -64,7 +65,7 @@ def holes_to_repair(target: Target, survey: Survey) -> tuple[dict[int, Hole], li
         return {line for line in target.lines if hole.first_line <= line <= hole.last_line}
 
     ordered = sorted(holes.items(), key=lambda pair: (pair[1].line, pair[1].column))
-    chosen = {number: hole for number, hole in ordered if not target.lines or lines_in(hole)}
+    chosen = {number: hole for number, hole in ordered if target.has(hole) or lines_in(hole)}
     empty = sorted(set(target.lines).difference(*map(lines_in, chosen.values())))
     return chosen, [no_error_at(target.file, line) for line in empty]
 
@@ -73,11 +74,13 @@ def no_error_at(file: str, line: int) -> str:
     return f"{file}:{line} is in no declaration that has an error."
 
 
+def unstubbed(hole: Hole) -> Hole:
+    """As it stands in the user's file."""
+    if not hole.broken:
+        return hole
+    return hole.model_copy(update={"word": hole.broken.text, "column": hole.broken.column})
+
+
 def repaired(original: str, proofs: Iterable[tuple[Hole, str]]) -> str:
     """The file as it was, with these proofs in place of the broken ones."""
-    placed = [
-        (hole.model_copy(update={"word": hole.broken.text, "column": hole.broken.column}), proof)
-        for hole, proof in proofs
-        if hole.broken
-    ]
-    return patch(original, placed).text
+    return patch(original, [(unstubbed(hole), proof) for hole, proof in proofs if hole.broken]).text

@@ -1,7 +1,8 @@
 """Writes proofs in place of holes. Pure: text in, text out."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lean_pool.text.layout import as_written, with_comments
@@ -140,6 +141,23 @@ def patch(text: str, proofs: Iterable[tuple[Hole, str]], *, reflow: bool = True)
         done, before = stop, before + put
         added_lines += put.count("\n") - hole.word.count("\n")
     return Patched("".join(pieces) + text[done:], tuple(edits))
+
+
+def replacement(lines: Sequence[str], hole: Hole, proof: str) -> str:
+    """The text that takes just the hole's place. `lines` are the file's, with their endings."""
+    last = hole.line + hole.word.count("\n")
+    below = next((n for n in range(last, len(lines)) if NEXT_CODE.match(lines[n])), len(lines))
+    above = max(hole.line - 2, 0)  # A last line has no ending to tell CRLF by.
+    near = "".join(lines[above : below + 1])
+    start = sum(map(len, lines[above : hole.line - 1])) + hole.column
+    patched = patch(near, [(hole.model_copy(update={"line": hole.line - above}), proof)]).text
+    kept = len(os.path.commonprefix([near[:start], patched]))  # noqa: RUF071 - it is no path
+    return patched[kept : len(patched) - len(near) + start + len(hole.word)]
+
+
+def lines_of(text: str) -> list[str]:
+    """With their endings. Only LF ends a line, as in Lean."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def byte_offset(text: str, hole: Hole) -> int:

@@ -2,16 +2,18 @@
 
 import codecs
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from lean_pool.project.sources import read_text
+from lean_pool.project.sources import MAX_FILE_BYTES, read_text
 from messages.analyst.tables import ReadOptions
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES
 from messages.settings import Group
 from proofhive.settings.options import CallOptions, Declaration, checked, declarations
+from proofhive.targets.spots import spot_of
 from supervisors.teams import spec_of
 
 MODEL_GROUPS = (Group.EFFORT, Group.PARALLEL, Group.PROVIDER, Group.MODEL, Group.BUDGET)
@@ -84,6 +86,32 @@ def add_job_flags(parser: ArgumentParser, *, out: bool = True, write: bool = Fal
     add("--verbose", action="store_true", help="tell each agent's turn, and any traceback")
     add("--log-format", choices=["text", "json"], default="text", help="for what goes to stderr")
     add_address_flag(parser)
+
+
+def add_format_flag(parser: ArgumentParser) -> None:
+    about = "`github` gives annotations and a step summary, for GitHub Actions"
+    parser.add_argument("--format", choices=["text", "json", "github"], default="text", help=about)
+
+
+def add_proof_job_flags(parser: ArgumentParser) -> None:
+    """For `prove` and `repair`."""
+    about = "with `-` for PATH: read the text from stdin, in this file's place"
+    parser.add_argument("--as", dest="stands_for", metavar="PATH[:LINE]", help=about)
+    add_job_flags(parser, write=True)
+    add_format_flag(parser)
+    parser.add_argument("--exit-zero", action="store_true", help="exit 0 even if holes are left")
+
+
+def paths_and_unsaved(flags: Namespace, paths: list[str]) -> tuple[list[str], dict[Path, str]]:
+    if ("-" in paths) != bool(flags.stands_for):
+        raise ProofhiveError("`-` and --as go together: proofhive prove - --as PATH < TEXT.")
+    if not flags.stands_for:
+        return paths, {}
+    if flags.write:
+        raise ProofhiveError("Text from stdin is never written; --json gives each `replacement`.")
+    text = sys.stdin.buffer.read(MAX_FILE_BYTES + 1).decode(errors="surrogateescape")
+    path = spot_of(flags.stands_for, finds_module=True).path.resolve()
+    return [flags.stands_for if each == "-" else each for each in paths], {path: text}
 
 
 def add_unsafe_flag(parser: ArgumentParser) -> None:

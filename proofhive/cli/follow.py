@@ -23,6 +23,10 @@ from proofhive.render.results import count
 JobT = TypeVar("JobT", bound=ClientJob)
 
 
+class _OutOfTime(BaseException):
+    """Like Ctrl-C, it passes the handlers of errors that concern just one file."""
+
+
 @contextlib.contextmanager
 def _on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
     """The second Ctrl-C leaves at once."""
@@ -38,13 +42,32 @@ def _on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
+@contextlib.contextmanager
+def _until(deadline: float | None) -> Iterator[None]:
+    """For the work before a job's first run, such as building its imports."""
+
+    def give_up(*_: object) -> None:
+        raise _OutOfTime
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), 0.01) if deadline else 0)
+    try:
+        yield
+    except _OutOfTime:
+        raise ProofhiveError("The time limit was reached before any work on a proof.") from None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 class JobPrinter:
     def __init__(self, flags: Namespace) -> None:
-        self.json, self._address = flags.json, flags.address
+        self.format = "json" if flags.json else getattr(flags, "format", "text")
+        self.json, self._address = self.format == "json", flags.address
+        self._allows_failure = getattr(flags, "exit_zero", False)
         self.started = time.monotonic()
         self.interrupted = self.complained = self._has_no_reader = False
         self._is_verbose = flags.verbose
-        self.progress = progress_for(flags.log_format)
+        self.progress = progress_for("github" if self.format == "github" else flags.log_format)
 
     def complain(self, message: str) -> None:
         self.complained = True
@@ -84,7 +107,8 @@ class JobPrinter:
             announce(f"Job {folder.id} is kept in {folder.path}")
             print_to_stderr(JobLocation(job=folder.id, folder=str(folder.path)).model_dump_json())
         with self.progress.shown(), Client(self._address) as client:
-            notices = client.start(job)
+            with _until(job.deadline):
+                notices = client.start(job)
             self.progress.targets = job.record.targets or 0
             try:
                 with _on_first_interrupt(interrupt):
@@ -96,13 +120,15 @@ class JobPrinter:
             except ProofhiveError as error:
                 self.complain(str(error))
         succeeded = view.conclude()
+        if job.is_out_of_time:
+            announce("The time limit was reached (--time-limit).")
         if not job.record.finished:
             announce(f"The job is unfinished; `proofhive resume {folder.id}` goes on.")
         if self.interrupted or self._has_no_reader:
             return 130 if self.interrupted else 141
         if self.complained:
             return 2
-        return 0 if succeeded and job.record.finished else 1
+        return 0 if self._allows_failure or (succeeded and job.record.finished) else 1
 
 
 class JobView(ABC, Generic[JobT]):

@@ -7,6 +7,7 @@ from typing import Any
 
 from messages.notices import Tick
 from proofhive.cli.terminal import print_to_stderr, send_announcements_to
+from proofhive.render.github import defused
 from proofhive.render.results import count, spending
 
 SILENCE_S = 30.0
@@ -113,7 +114,14 @@ class JsonProgress(Progress):
         self.step("tick", "", tick.model_dump(exclude={"kind"}))
 
 
+class GithubProgress(Progress):
+    def _write(self, text: str) -> None:
+        super()._write(defused(text))
+
+
 def progress_for(log_format: str) -> Progress:
     if log_format == "json":
         return JsonProgress()
+    if log_format == "github":
+        return GithubProgress()
     return LiveProgress() if sys.stderr.isatty() else Progress()

@@ -10,11 +10,13 @@ from lean_pool.project.sources import Projects, check_text, read_text
 from messages.base import ProofhiveError
 from messages.targets import Target
 from proofhive.settings.options import CallOptions
+from proofhive.targets.files import one_file
 from proofhive.targets.lean import TEXT, TargetFinder
-from proofhive.targets.selection import Selection, split_line
+from proofhive.targets.selection import Selection
+from proofhive.targets.spots import spot_of
 
 TextOrPath: TypeAlias = str | os.PathLike[str]
-"""Lean text; or a file, `FILE:LINE`, a folder or a data set."""
+"""Lean text; or a file, a place in one such as `FILE:LINE`, a folder or a data set."""
 Folder: TypeAlias = str | os.PathLike[str] | None
 
 
@@ -26,7 +28,7 @@ def as_path(target: TextOrPath) -> str | None:
         raise ProofhiveError(f"{target!r} is neither Lean text nor a path.")
     if "\n" in target or "\0" in target or len(target) > 4096:
         return None
-    name = split_line(target)[0]
+    name = spot_of(target).path
     is_named = name.suffix in (".lean", ".jsonl") and ":=" not in target
     return target if is_named or os.path.lexists(name) or not re.search(r"\s", target) else None
 
@@ -51,15 +53,15 @@ def single_target(given: TextOrPath, options: CallOptions, *, pin: bool) -> Targ
     if argument is None:
         finder = TargetFinder(Selection.of((), options), options.backend, pin=pin)
         return Target(file=TEXT, source=finder.of_text(1, str(given)))
-    path, line = split_line(argument)
-    source = Projects(options.backend, pin=pin).source(path, read_text(path))
-    return Target(file=str(path), source=source, lines=() if line is None else (line,))
+    file = one_file(argument, needs_hole=pin)
+    source = Projects(options.backend, pin=pin).source(file.path, file.text)
+    return Target(file=str(file.path), source=source, **dict(file.choice))
 
 
 def whole_text(given: TextOrPath) -> str:
     argument = as_path(given)
     return (
-        read_text(split_line(argument)[0]) if argument else check_text("The candidate", str(given))
+        read_text(spot_of(argument).path) if argument else check_text("The candidate", str(given))
     )
 
 

@@ -21,7 +21,7 @@ from proofhive.sweeps.comparison import Comparison
 T = TypeVar("T")
 
 
-async def _in_thread(call: Callable[[], T]) -> T:
+async def in_thread(call: Callable[[], T]) -> T:
     """With no limit on threads: the usual few would all be taken by jobs that wait for hours."""
     limiter = anyio.CapacityLimiter(math.inf)
     return await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=limiter)
@@ -42,17 +42,31 @@ class AsyncJob:
 
     async def events(self) -> AsyncIterator[Event]:
         events = self._job.events()
-        while event := await _in_thread(lambda: next(events, None)):
+        while event := await in_thread(lambda: next(events, None)):
             yield event
 
     async def result(self) -> Results:
-        return await _in_thread(self._job.result)
+        return await in_thread(self._job.result)
 
     async def cancel(self) -> None:
         self._job.cancel()
 
+    @property
+    def timed_out(self) -> bool:
+        return self._job.timed_out
+
     def done(self) -> bool:
         return self._job.done()
+
+
+async def launched(launch: Callable[[], Job]) -> AsyncJob:
+    """If the task is cancelled meanwhile, so is the job, once it has started."""
+    submitting = asyncio.create_task(in_thread(launch))
+    try:
+        return AsyncJob(await asyncio.shield(submitting))
+    except asyncio.CancelledError:
+        submitting.add_done_callback(_cancel_once_submitted)
+        raise
 
 
 class AsyncClient:
@@ -68,7 +82,7 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        await _in_thread(self._client.close)
+        await in_thread(self._client.close)
 
     async def submit(
         self,
@@ -78,17 +92,9 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncJob:
-        return await self._submit(
+        return await launched(
             functools.partial(self._client.submit, targets, write=write, out=out, **options)
         )
-
-    async def _submit(self, call: Callable[[], Job]) -> AsyncJob:
-        submitting = asyncio.create_task(_in_thread(call))
-        try:
-            return AsyncJob(await asyncio.shield(submitting))
-        except asyncio.CancelledError:
-            submitting.add_done_callback(_cancel_once_submitted)
-            raise
 
     @contextlib.asynccontextmanager
     async def _running(self, job: AsyncJob) -> AsyncIterator[AsyncJob]:
@@ -119,10 +125,11 @@ class AsyncClient:
         leave_sorry: bool = False,
         **options: Unpack[Options],
     ) -> Results:
-        call = functools.partial(
-            self._client.start_repair, targets, write, out, leave_sorry, options
-        )
-        async with self._running(await self._submit(call)) as job:
+        def launch() -> Job:
+            request = self._client.request(targets, options, repair=True)
+            return self._client.launch(request, write=write, out=out, partial=leave_sorry)
+
+        async with self._running(await launched(launch)) as job:
             return await job.result()
 
     async def prove_many(
@@ -133,9 +140,9 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncIterator[Result]:
-        job, results = await _in_thread(lambda: self._client.stream(targets, write, out, options))
+        job, results = await in_thread(lambda: self._client.stream(targets, write, out, options))
         try:
-            while result := await _in_thread(lambda: next(results, None)):
+            while result := await in_thread(lambda: next(results, None)):
                 yield result
         finally:
             job.stop()
@@ -143,12 +150,12 @@ class AsyncClient:
     async def check(
         self, target: TextOrPath, candidates: Iterable[str], **options: Unpack[Options]
     ) -> list[Check]:
-        return await _in_thread(lambda: self._client.check(target, candidates, **options))
+        return await in_thread(lambda: self._client.check(target, candidates, **options))
 
     async def verify(
         self, original: TextOrPath, candidate: TextOrPath, **options: Unpack[Options]
     ) -> Verification:
-        return await _in_thread(lambda: self._client.verify(original, candidate, **options))
+        return await in_thread(lambda: self._client.verify(original, candidate, **options))
 
     async def sweep(
         self,
@@ -158,4 +165,4 @@ class AsyncClient:
         **options: Unpack[Options],
     ) -> Comparison:
         """If the task is cancelled, the sweep goes on until the client is closed."""
-        return await _in_thread(lambda: self._client.sweep(spec, out=out, **options))
+        return await in_thread(lambda: self._client.sweep(spec, out=out, **options))

@@ -11,17 +11,16 @@ from typing import Any, Self, Unpack
 
 from messages.base import ProofhiveError
 from messages.notices import CandidatesChecked, Complaint, Finished, Notice
-from messages.orders import CheckCandidates
 from proofhive.client.arguments import (
     Folder,
     TextOrPath,
     paths_and_texts,
     single_target,
-    tactic_block,
     whole_text,
 )
 from proofhive.client.job import Job, public_result
 from proofhive.client.options import Options
+from proofhive.client.queries import check_order, checks_of
 from proofhive.client.results import Check, Result, Results, Verification
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.host import HostConnection
@@ -29,7 +28,6 @@ from proofhive.jobs.prove import ProveJob, ProveRequest
 from proofhive.jobs.verify import verify
 from proofhive.settings.resolve import without_models
 from proofhive.sweeps.comparison import Comparison
-from proofhive.targets.selection import Complain
 
 Targets = TextOrPath | Iterable[TextOrPath]
 
@@ -110,13 +108,6 @@ class Client:
 
         return notices()
 
-    def _prove_job(
-        self, targets: Targets, write: bool, out: Folder, options: Options, complain: Complain
-    ) -> ProveJob:
-        request = ProveRequest.read(*paths_and_texts(targets), self._options | options)
-        self._check_open()
-        return ProveJob.create(request, complain, out=_folder(out), write=write)
-
     def submit(
         self,
         targets: Targets,
@@ -126,13 +117,27 @@ class Client:
         **options: Unpack[Options],
     ) -> Job:
         """Start a job. This returns once the targets are read and their imports built."""
-        problems: list[str] = []
-        return self._submit(
-            self._prove_job(targets, write, out, options, problems.append), problems
-        )
+        return self.launch(self.request(targets, options), write=write, out=out)
 
-    def _submit(self, proving: ProveJob, problems: list[str]) -> Job:
-        job = Job(proving, self.start(proving), problems)
+    def request(self, targets: Targets, options: Options, *, repair: bool = False) -> ProveRequest:
+        """For proofhive's own front ends, and not public."""
+        return ProveRequest.read(*paths_and_texts(targets), self._options | options, repair=repair)
+
+    def launch(
+        self,
+        request: ProveRequest,
+        *,
+        write: bool = False,
+        out: Folder = None,
+        partial: bool = False,
+    ) -> Job:
+        """For proofhive's own front ends, and not public."""
+        self._check_open()
+        problems: list[str] = []
+        made = ProveJob.create(
+            request, problems.append, out=_folder(out), write=write, partial=partial
+        )
+        job = Job(made, self.start(made), problems)
         self._submitted.add(job)
         return job
 
@@ -161,23 +166,12 @@ class Client:
         **options: Unpack[Options],
     ) -> Results:
         """Mend the proofs that have errors, in Lean text, files or folders."""
-        job = self.start_repair(targets, write, out, leave_sorry, options)
+        request = self.request(targets, options, repair=True)
+        job = self.launch(request, write=write, out=out, partial=leave_sorry)
         try:
             return job.result()
         finally:
             job.cancel()
-
-    def start_repair(
-        self, targets: Targets, write: bool, out: Folder, leave_sorry: bool, options: Options
-    ) -> Job:
-        """For `AsyncClient`, and not public."""
-        request = ProveRequest.read(*paths_and_texts(targets), self._options | options, repair=True)
-        self._check_open()
-        problems: list[str] = []
-        repairing = ProveJob.create(
-            request, problems.append, out=_folder(out), write=write, partial=leave_sorry
-        )
-        return self._submit(repairing, problems)
 
     def prove_many(
         self,
@@ -199,7 +193,9 @@ class Client:
     ) -> tuple[ProveJob, Generator[Result, None, None]]:
         """For `AsyncClient`, and not public. The job starts when its first result is asked for."""
         problems: list[str] = []
-        job = self._prove_job(targets, write, out, options, problems.append)
+        request = self.request(targets, options)
+        self._check_open()
+        job = ProveJob.create(request, problems.append, out=_folder(out), write=write)
 
         def results() -> Generator[Result, None, None]:
             with contextlib.closing(self.start(job)) as notices:
@@ -218,17 +214,10 @@ class Client:
     ) -> list[Check]:
         """Lean's word on each tactic block, in order, for a text or `FILE[:LINE]` with one hole."""
         texts = [candidates] if isinstance(candidates, str) else list(candidates)
-        blocks = tuple(dict.fromkeys(map(tactic_block, texts)))
         settings, merged = without_models(self._options | options)
         host = self.host("prover", merged.jobs)
-        order = CheckCandidates(
-            target=single_target(target, merged, pin=True),
-            candidates=blocks,
-            settings=settings,
-            checkers=merged.jobs,
-        )
-        found = dict(zip(blocks, host.ask(order, CandidatesChecked).results, strict=True))
-        return [Check(**dict(found[tactic_block(text)]) | {"candidate": text}) for text in texts]
+        answer = host.ask(check_order(target, texts, settings, merged), CandidatesChecked)
+        return checks_of(texts, answer)
 
     def verify(
         self, original: TextOrPath, candidate: TextOrPath, **options: Unpack[Options]

@@ -38,6 +38,11 @@ class Job:
     def folder(self) -> Path:
         return self._proving.folder.path
 
+    @property
+    def timed_out(self) -> bool:
+        """Whether its `time_limit` stopped it."""
+        return self._proving.is_out_of_time
+
     def _events_of(self, notice: Notice) -> Iterator[Event]:
         match notice:
             case Complaint():

@@ -46,4 +46,6 @@ class Options(TypedDict, total=False):
     header: str
     split: str
     attempts: int
+    changed_since: str
+    time_limit: float
     trust_base_url: bool

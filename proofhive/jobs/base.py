@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -38,7 +39,8 @@ class ClientJob:
 
     def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
         self.folder, self.record, self.complain = folder, record, complain
-        self.is_stopped = False
+        self.is_stopped = self.is_out_of_time = False
+        self.deadline: float | None = None
         self._keys: Mapping[Provider, str] = {}
         self._request: HostRequest | None = None
         self._complaints: list[str] = []
@@ -71,6 +73,7 @@ class ClientJob:
         folder.save_record(record)
         job = cls(folder, record, complain)
         job._keys = config.keys
+        job._limit_time(config.options.time_limit)
         return job
 
     @classmethod
@@ -98,7 +101,26 @@ class ClientJob:
         home = Path(record.folder) if is_own and Path(record.folder).is_dir() else Path.cwd()
         layers = read_layers({**record.options, **given} if is_own else given, home)
         job._keys = keys_for(job._models(), layers)
+        job._limit_time(given.get("time_limit"))
         return job
+
+    def _limit_time(self, seconds: float | None) -> None:
+        self.deadline = time.monotonic() + seconds if seconds else None
+
+    def _time_out(self) -> None:
+        self.is_out_of_time = True
+        self.stop()
+
+    @contextlib.contextmanager
+    def _until_deadline(self) -> Iterator[None]:
+        timer = threading.Timer((self.deadline or 0) - time.monotonic(), self._time_out)
+        timer.daemon = True
+        if self.deadline:
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def _models(self) -> Iterable[Model]:
         return self.record.settings.models.values()
@@ -181,10 +203,11 @@ class ClientJob:
             self._request = host.request(self.order())
             if self.is_stopped:
                 self.stop()
-            for notice in self._request:
-                yield from (Complaint(message=message) for message in self._take(notice))
-                has_ended |= isinstance(notice, JobEnded) and not notice.stopped
-                yield notice
+            with self._until_deadline():
+                for notice in self._request:
+                    yield from (Complaint(message=message) for message in self._take(notice))
+                    has_ended |= isinstance(notice, JobEnded) and not notice.stopped
+                    yield notice
         is_whole, statuses = self._end()
         with contextlib.suppress(ProofhiveError):  # A full disk has been reported already.
             self._update_record(finished=has_ended and is_whole, statuses=statuses)

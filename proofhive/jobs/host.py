@@ -20,8 +20,8 @@ from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
 from actors.system.faults import keep_fault
 from actors.system.folders import state_folder
 from messages.base import ProofhiveError
-from messages.notices import Complaint, Done, Notice
-from messages.orders import Order, Start
+from messages.notices import Complaint, Done, Notice, Ready
+from messages.orders import Order, Ping, Start
 
 # Keys travel with each order. In the environment they would reach every process of Ray's.
 SECRET = re.compile(r"^(OPENAI|ANTHROPIC)_|^(?!RAY_).*(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)")
@@ -170,6 +170,27 @@ class HostConnection:
         if warm and warm.is_current and address in (None, warm.address):
             return warm
         return cls.start(team, checkers, address)
+
+    @classmethod
+    def bring_up(
+        cls, checkers: int | None, address: str | None, idle_s: float, *, replace: bool
+    ) -> bool:
+        """Leave a team running, and return whether that took a new one.
+
+        With `replace`, one that runs other code or is on another cluster gives way.
+        """
+        from filelock import FileLock
+
+        record_path().parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(record_path().with_suffix(".lock")):
+            if warm := cls.warm():
+                if not replace or (warm.is_current and warm.address == address):
+                    return False
+                warm.stop_warm()
+            with cls.start("prover", checkers, address, idle_s) as host:
+                host.ask(Ping(), Ready)
+                host.leave_running()
+        return True
 
     def answers(self) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:

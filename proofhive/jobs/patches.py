@@ -3,19 +3,15 @@
 import difflib
 import hashlib
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from actors.system.files import replacing, writing
+from lean_pool.text.patcher import lines_of
 from messages.base import ProofhiveError
 from messages.notices import FileSettled
 
 Versions = frozenset[tuple[int, bytes]]
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def diff(settled: FileSettled, folder: str) -> str:
@@ -25,7 +21,7 @@ def diff(settled: FileSettled, folder: str) -> str:
     name = os.path.relpath(settled.path, folder)
     name += "\t" if " " in name else ""
     lines = difflib.unified_diff(
-        _lines(settled.original), _lines(settled.patched), f"a/{name}", f"b/{name}"
+        lines_of(settled.original), lines_of(settled.patched), f"a/{name}", f"b/{name}"
     )
     unended = "\n\\ No newline at end of file\n"
     return "".join(line if line.endswith("\n") else line + unended for line in lines)

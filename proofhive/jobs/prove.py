@@ -16,18 +16,34 @@ from proofhive.jobs.storage import trim_jobs
 from proofhive.render.results import Tally
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import Config, configure
-from proofhive.targets.lean import SourceFile, TargetFinder, all_files, source_files
+from proofhive.targets.files import SourceFile, Unsaved, all_files, source_files
+from proofhive.targets.lean import TargetFinder
 from proofhive.targets.selection import Complain, Selection, is_data_set
+from proofhive.targets.spots import spot_of
 from supervisors.prover.settled_files import settlements
 
 
-def _files(paths: Sequence[str], complain: Complain, *, repair: bool) -> list[SourceFile]:
-    if not repair:
-        return source_files(paths, complain)
-    files = all_files(paths, complain)
-    for file in (file for file in files if is_data_set(file.path)):
+def _files(
+    selection: Selection,
+    paths: Sequence[str],
+    complain: Complain,
+    unsaved: Unsaved,
+    *,
+    repair: bool,
+) -> list[SourceFile]:
+    files = (all_files if repair else source_files)(paths, complain, unsaved)
+    for file in [file for file in files if repair and is_data_set(file.path)]:
         complain(f"{file.path} is a data set, and only Lean files can be repaired.")
-    return [file for file in files if not is_data_set(file.path)]
+        files.remove(file)
+    if not (selection.changed_since and paths):
+        return files
+    from proofhive.targets import changes
+
+    near = spot_of(paths[0], finds_module=True).path
+    branch = changes.branch_since(selection.changed_since, near)
+    return (
+        changes.with_importers(files, branch) if repair else [*changes.changed_holes(files, branch)]
+    )
 
 
 @dataclass(frozen=True)
@@ -50,11 +66,15 @@ class ProveRequest:
         options: Mapping[str, Any],
         *,
         repair: bool = False,
+        unsaved: Unsaved | None = None,
+        folder: Path | None = None,
     ) -> Self:
-        config = configure(read_layers(options), "prover")
+        """Settings are looked for from `folder` upwards, or else from the current one."""
+        config = configure(read_layers(options, folder), "prover")
         selection = Selection.of(paths, config.options, config.options.attempts)
+        selection = selection.model_copy(update={"changed_since": config.options.changed_since})
         complaints: list[str] = []
-        files = _files(paths, complaints.append, repair=repair)
+        files = _files(selection, paths, complaints.append, unsaved or {}, repair=repair)
         if complaints and not files and not texts:
             raise ProofhiveError("\n".join(complaints))
         return cls(config, selection, files, texts, complaints, repair)
@@ -111,7 +131,10 @@ class ProveJob(ClientJob):
         if not record.selection.paths or not Path(record.folder).is_dir():
             return super()._save_targets()
         with contextlib.chdir(record.folder):  # It was stopped before it had found them all.
-            return self._save(_files(record.selection.paths, complain, repair=record.is_repair))
+            paths = record.selection.paths
+            return self._save(
+                _files(record.selection, paths, complain, {}, repair=record.is_repair)
+            )
 
     def _begin(self) -> None:
         self._asked = None

@@ -13,13 +13,21 @@ from messages.targets import Target
 from proofhive.client.results import Verification
 
 
-def verify(target: Target, candidate: str, settings: Settings) -> Verification:
+def verify(
+    target: Target,
+    candidate: str,
+    settings: Settings,
+    *,
+    keeps_holes: bool = False,
+    kills: Kills | None = None,
+) -> Verification:
+    """Another thread can cancel it through `kills`."""
     backend = target.source.workspace.backend
     wrapper = sandbox()
-    with contextlib.closing(backend_class(backend)(Kills()).gate(wrapper)) as gate:
+    with contextlib.closing(backend_class(backend)(kills or Kills()).gate(wrapper)) as gate:
         gate.memory_mb = settings.memory_mb
         try:
-            ruling = gate.verify(target.source, candidate, settings.policy)
+            ruling = gate.verify(target.source, candidate, settings.policy, keeps_holes=keeps_holes)
         except LeanError as error:
             raise ProofhiveError(cannot_check(target.file, error)) from error
     return Verification(

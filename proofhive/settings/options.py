@@ -69,6 +69,17 @@ class CallOptions(RowOptions, SharedOptions):
     attempts: int = setting(
         1, Group.ATTEMPTS, "K", "independent attempts per row, for pass@k", ge=1, le=1024
     )
+    changed_since: str | None = setting(
+        None, Group.SCOPE, "REF", "only what has changed since the branch left this git reference"
+    )
+    time_limit: float | None = setting(
+        None,
+        Group.SCOPE,
+        "SECONDS",
+        "stop the whole job then, and keep what is proved",
+        gt=0,
+        le=1e7,
+    )
     trust_base_url: bool = setting(
         False, Group.PROVIDER, "", "send your key to an address that a project or a job names"
     )

@@ -141,7 +141,9 @@ def configure(layers: Sequence[Layer], team: str, *, keys_needed: bool = True) -
     return Config(team, settings, options, layers[0].options, keys)
 
 
-def without_models(given: Mapping[str, Any]) -> tuple[Settings, CallOptions]:
+def without_models(
+    given: Mapping[str, Any], folder: Path | None = None
+) -> tuple[Settings, CallOptions]:
     """For work that asks no model, and so needs no key."""
-    options = _merged(read_layers(given), {})
+    options = _merged(read_layers(given, folder), {})
     return _settings(options), options

@@ -15,7 +15,8 @@ from proofhive.sweeps import targets
 from proofhive.sweeps.arms import ArmSettings, arm_settings
 from proofhive.sweeps.spec import Spec, parse_spec, read_spec
 from proofhive.targets.data_files import confine
-from proofhive.targets.lean import TargetFinder, source_files
+from proofhive.targets.files import source_files
+from proofhive.targets.lean import TargetFinder
 from proofhive.targets.selection import Complain, Selection
 
 MAX_CELLS = 1_000_000

@@ -20,7 +20,8 @@ from messages.lean import UNNAMED, Problem, Source
 from messages.pool import LeanError
 from messages.settings import Settings
 from messages.targets import Row, Target
-from proofhive.targets.lean import MAX_LAKES, TEXT, SourceFile, TargetFinder
+from proofhive.targets.files import SourceFile
+from proofhive.targets.lean import MAX_LAKES, TEXT, TargetFinder, is_saved
 from proofhive.targets.selection import Complain, Selection
 
 
@@ -62,12 +63,13 @@ class BrokenFileFinder:
         name, path = str(file.path), file.path.resolve()
         if not overlay:
             source = self._projects.source(file.path, file.text)
-            return self._with_stubs(Target(file=name, source=source, lines=file.lines))
+            return self._with_stubs(Target(file=name, source=source, **dict(file.choice)))
         source = overlay.setup(name, path, file.text).source(str(path), file.text)
-        if source.module != UNNAMED and overlay.builds(name, file.text, source.module):
+        is_module = source.module != UNNAMED and is_saved(source)
+        if is_module and overlay.builds(name, file.text, source.module):
             return None
         after = tuple(sorted(overlay.texts.keys() & overlay.own_imports(name, file.text)))
-        return self._with_stubs(Target(file=name, source=source, lines=file.lines, after=after))
+        return self._with_stubs(Target(file=name, source=source, after=after, **dict(file.choice)))
 
     def _in_import_order(
         self, files: Sequence[SourceFile], scratch: str
@@ -103,8 +105,8 @@ class BrokenFileFinder:
                         overlay.texts[target.source.module] = target.source.text
                     if target:
                         yield target
-                    elif file.lines:
-                        self._complain(no_error_at(str(file.path), file.lines[0]))
+                    elif file.choice.lines:
+                        self._complain(no_error_at(str(file.path), file.choice.lines[0]))
         finally:
             threads.shutdown(cancel_futures=True)
 

@@ -1,91 +1,29 @@
-"""Finds the files, lines and rows that a user's paths stand for."""
+"""Makes targets of files, rows and texts: each with the way that its project compiles it."""
 
 import contextlib
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.system.files import nearest
 from lean_pool.project.lake import LAKEFILES, LakeError, Setup
-from lean_pool.project.sources import Projects, check_text, is_usable, lean_files, read_text
+from lean_pool.project.sources import Projects, check_text, is_usable
 from lean_pool.text.header import header_of
 from messages.base import ProofhiveError
 from messages.lean import Source
 from messages.settings import BackendChoice
-from messages.targets import Row, Target, no_hole_at
+from messages.targets import Row, Target
 from proofhive.targets import datasets
-from proofhive.targets.selection import Complain, Selection, is_data_set, split_line
+from proofhive.targets.files import SourceFile
+from proofhive.targets.selection import Complain, Selection, is_data_set
 
 TEXT = "<text>"
 MAX_LAKES = 8
 
 
-@dataclass(frozen=True)
-class SourceFile:
-    path: Path
-    text: str
-    lines: tuple[int, ...]
-
-    @property
-    def may_have_holes(self) -> bool:
-        return "sorry" in self.text or "admit" in self.text or is_data_set(self.path)
-
-
-def _files(argument: str) -> list[tuple[Path, int | None]]:
-    path, line = split_line(argument)
-    if not path.exists():
-        raise ProofhiveError(f"{path} does not exist.")
-    if not path.is_dir():
-        if path.suffix != ".lean" and not is_data_set(path):
-            raise ProofhiveError(f"{path} is neither a .lean file nor a .jsonl data set.")
-        if not path.is_file():
-            raise ProofhiveError(f"{path} is not a regular file.")
-        return [(path, line)]
-    if line is not None:
-        raise ProofhiveError(f"{path} is a folder, so it has no line {line}.")
-    files = list(lean_files(path))
-    if not files:
-        raise ProofhiveError(f"{path} holds no .lean file.")
-    return [(file, None) for file in files]
-
-
-def all_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
-    """Each file once. Data sets are not read yet."""
-    named: dict[Path, tuple[Path, list[int | None]]] = {}
-    for argument in arguments:
-        try:
-            for path, line in _files(argument):
-                named.setdefault(path.resolve(), (path, []))[1].append(line)
-        except ProofhiveError as error:
-            complain(str(error))
-    wanted = []
-    for resolved, (path, lines) in named.items():
-        try:
-            if re.search("[\ud800-\udfff]", f"{path}{resolved}"):
-                raise ProofhiveError(f"{path} has a name that is not UTF-8; rename it.")
-            text = "" if is_data_set(path) else read_text(path)
-        except ProofhiveError as error:
-            complain(str(error))
-            continue
-        chosen = () if None in lines else tuple(sorted({n for n in lines if n is not None}))
-        wanted.append(SourceFile(path, text, chosen))
-    return wanted
-
-
-def source_files(arguments: Iterable[str], complain: Complain) -> list[SourceFile]:
-    """Leaves out those that cannot hold a hole."""
-    files = all_files(arguments, complain)
-    for file in files:
-        if file.lines and not file.may_have_holes:
-            complain(no_hole_at(str(file.path), file.lines[0]))
-    return [file for file in files if file.may_have_holes]
-
-
-def _is_unchanged(source: Source) -> bool:
+def is_saved(source: Source) -> bool:
     with contextlib.suppress(OSError):
         return Path(source.path).read_bytes() == source.text.encode()
     return False
@@ -117,9 +55,8 @@ class TargetFinder:
             self._complain(str(error))
 
     def _setup(self, file: SourceFile) -> Setup | ProofhiveError:
-        path = file.path.resolve()
         try:
-            return self._projects.setup(str(file.path), path.parent, path)
+            return self._projects.setup_of(file.path, file.text)
         except ProofhiveError as error:
             return error
 
@@ -141,14 +78,14 @@ class TargetFinder:
         built = {
             source.module: source.workspace.folder
             for _, source, _ in found
-            if modules[source.module] == 1 and _is_unchanged(source)
+            if modules[source.module] == 1 and is_saved(source)
         }
         for file, source, setup in sorted(found, key=lambda each: len(each[2].imports)):
             imports = setup.imports.items()
             after = tuple(
                 m for m, at in imports if m in built and at.resolve().is_relative_to(built[m])
             )
-            yield Target(file=str(file.path), source=source, lines=file.lines, after=after)
+            yield Target(file=str(file.path), source=source, after=after, **dict(file.choice))
 
     def _loose(self, label: str, folder: Path, text: str) -> Source:
         """For text that is no module. Lake is asked once for each header."""
@@ -177,14 +114,14 @@ class TargetFinder:
             yield Target(file=file, source=copy, row=row.model_copy(update={"attempt": attempt}))
 
     def _of_rows(self, file: SourceFile) -> Iterator[Target]:
-        selection, unseen = self._selection, set(file.lines)
+        selection, unseen = self._selection, set(file.choice.lines)
         folder = self._home(file.path.resolve().parent, Path.cwd())
         for row, text in datasets.problems(
             file.path, selection.header, selection.split, self._complain
         ):
             unseen.discard(row.number)
             try:
-                if not file.lines or row.number in file.lines:
+                if not file.choice.lines or row.number in file.choice.lines:
                     source = self._loose(f"{file.path}:{row.number}", folder, text)
                     yield from self._attempts(str(file.path), row, source)
             except ProofhiveError as error:

@@ -7,8 +7,8 @@ from lean_pool.project import modules
 from lean_pool.project.sources import Projects, lean_files, read_text
 from lean_pool.text.lexer import count_holes
 from messages.settings import BackendChoice
-from messages.targets import Target
-from proofhive.targets.selection import split_line
+from messages.targets import Choice, Target
+from proofhive.targets.files import one_file
 
 LAST_HOLE = "\nexample : True := sorry\n"
 LABEL = "The project"
@@ -33,12 +33,12 @@ def _project(projects: Projects, folder: Path) -> Target:
 
 def search_scope(at: str, backend: BackendChoice, *, needs_goal: bool, whole: bool) -> Target:
     """A file with no line stands for its first hole, or for its end if `whole` or it has none."""
-    (path, line), projects = split_line(at), Projects(backend)
-    if path.is_dir():
-        return _project(projects, path.resolve())
-    text = read_text(path)
-    if line is None and not needs_goal and (whole or not count_holes(text)):
+    projects = Projects(backend)
+    if Path(at).is_dir():
+        return _project(projects, Path(at).resolve())
+    file = one_file(at, needs_hole=True)
+    text, choice = file.text, file.choice
+    if not choice.is_partial and not needs_goal and (whole or not count_holes(text)):
         text += LAST_HOLE
-        line = text.count("\n")
-    lines = () if line is None else (line,)
-    return Target(file=str(path), source=projects.source(path, text), lines=lines)
+        choice = Choice(lines=(text.count("\n"),))
+    return Target(file=str(file.path), source=projects.source(file.path, text), **dict(choice))

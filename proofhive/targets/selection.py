@@ -1,7 +1,6 @@
 """What a job is about, as the user said it."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
@@ -11,16 +10,9 @@ from lean_pool.project.lake import LAKEFILES
 from messages.base import ProofhiveError
 from proofhive.settings.options import RowOptions
 from proofhive.targets import datasets
+from proofhive.targets.spots import spot_of
 
 Complain = Callable[[str], None]
-
-
-def split_line(argument: str) -> tuple[Path, int | None]:
-    """`File.lean:42`, or `File.lean:42:7` as editors give it."""
-    found = re.fullmatch(r"(.+?):(\d+)(?::\d+)?:?", argument, re.DOTALL)
-    if found and not os.path.lexists(argument):
-        return Path(found[1]), int(found[2])
-    return Path(argument), None
 
 
 def is_data_set(path: Path) -> bool:
@@ -32,10 +24,11 @@ class Selection(RowOptions):
 
     paths: tuple[str, ...] = ()
     attempts: int = 1
+    changed_since: str | None = None
 
     @classmethod
     def of(cls, paths: Sequence[str], rows: RowOptions, attempts: int = 1) -> Self:
-        files = [path for path in paths if not is_data_set(split_line(path)[0])]
+        files = [path for path in paths if not is_data_set(spot_of(path).path)]
         if attempts > 1 and files:
             raise ProofhiveError(f"--attempts is for data sets, and {files[0]} is not one.")
         if rows.project and not Path(rows.project).is_dir():

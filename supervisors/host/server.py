@@ -28,7 +28,7 @@ from actors.system.folders import state_folder
 from actors.system.processes import end_session
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Ready
-from messages.orders import CheckCandidates, Lookup, Order, Ping, Start
+from messages.orders import CheckCandidates, ListHoles, Lookup, Order, Ping, Start
 from supervisors.host.actors import HostActors
 from supervisors.host.job import HostJob
 from supervisors.host.lean_pool import LeanPool
@@ -89,7 +89,7 @@ class Host:
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
-            case CheckCandidates() | Lookup():
+            case CheckCandidates() | Lookup() | ListHoles():
                 asking = asyncio.create_task(answer(self._actors.pool(LeanPool), order))
                 if await _hangs_up(reader, asking):
                     asking.cancel()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lean_pool.project.sources import cannot_check
-from lean_pool.repair.holes import holes_to_repair, repaired
-from lean_pool.text.patcher import patch
+from lean_pool.repair.holes import holes_to_repair, repaired, unstubbed
+from lean_pool.text.patcher import lines_of, patch, replacement
 from messages import pool
 from messages.lean import UNNAMED, Hole, Place, Ruling
 from messages.notices import Complaint, FileSettled, Finished, RunEnded
@@ -50,6 +50,7 @@ class FileJob:
         self._job, self._order = batch.job, batch.job.order
         self._lean = batch.job.actors.pool(LeanPool)
         self._digest = ""
+        self._lines = lines_of(target.original or target.source.text)
         self._live = 0
         self._results: dict[Hole, Result] = {}
         self._partial: dict[Hole, str] = {}
@@ -57,7 +58,7 @@ class FileJob:
         self._gathering: asyncio.TimerHandle | None = None
         self._awaits_imports = False
         self._settled = asyncio.Event()
-        if target.lines:
+        if target.is_partial:
             batch.in_part.add(target.source.module)
         if target.source.module != UNNAMED:
             batch.unsettled[target.source.module] = self._settled
@@ -140,13 +141,23 @@ class FileJob:
             self._partial[hole] = partial
         self._ended(hole, statuses.of_run(state))
 
+    def _span(self, hole: Hole, result: Result) -> dict[str, Any]:
+        hole = unstubbed(hole)
+        *above, last = hole.word.split("\n")
+        return {
+            "column": hole.column,
+            "end_line": hole.line + len(above),
+            "end_column": len(last) + (0 if above else hole.column),
+            "replacement": result.proof and replacement(self._lines, hole, result.proof),
+        }
+
     def _ended(self, hole: Hole, result: Result) -> None:
         job, row = self._job, self._target.row
         if row:
             named = {"row": row.number, "name": row.name, "split": row.split}
             result = result.model_copy(update=named | {"attempt": row.attempt})
         about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
-        result = self._results[hole] = result.model_copy(update=about)
+        result = self._results[hole] = result.model_copy(update=about | self._span(hole, result))
         if result.checks and (missing := missing_checks(result.checks)):
             job.remark_once(missing)
         job.runs_ended += 1
@@ -178,6 +189,8 @@ class FileJob:
             known = await self._imported(rulings) | here
             for hole, ruling in rulings.items():
                 results[hole] = statuses.ruled(results[hole], ruling, known)
+                if not results[hole].proof:
+                    results[hole] = results[hole].model_copy(update={"replacement": None})
             if all(results[hole].proof for hole in proofs):
                 break
 

@@ -11,8 +11,8 @@ from lean_pool.project.sources import cannot_check
 from messages import pool
 from messages.base import ProofhiveError
 from messages.lean import Hole, Place, Verdict
-from messages.notices import CandidatesChecked, Lemmas
-from messages.orders import CheckCandidates, Lookup
+from messages.notices import CandidatesChecked, Holes, Lemmas
+from messages.orders import CheckCandidates, Lookup, Question
 from messages.results import CandidateResult
 from messages.settings import Settings
 from messages.targets import Target, chosen_holes
@@ -23,30 +23,39 @@ REQUESTS_PER_CHECKER = 4
 
 
 @contextlib.asynccontextmanager
-async def _at_hole(
-    lean: LeanPool, target: Target, settings: Settings, *, only: bool, size: int | None = None
-) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
-    """A target's first hole with a goal, and the fields of a request about it."""
+async def _opened(
+    lean: LeanPool, target: Target, settings: Settings, size: int | None = None
+) -> AsyncIterator[tuple[dict[str, Any], pool.Survey]]:
+    """With the fields of a request about the target."""
     job = secrets.token_hex(8)
     lean.begin(job, state_folder(), size)
     try:
         async with lean.holding(job, target.source) as digest:
             here = pool.common(job, Place(source=digest, hole=0), settings)
-            survey, _ = await lean.ask(pool.Open(**here))
-            holes, complaints = chosen_holes(target, survey.holes)
-            usable = [number for number, hole in holes.items() if hole.goals]
-            usable = [number for number in usable if not (only and holes[number].obstacle)]
-            if not usable:
-                nowhere = f"{target.file} has no `sorry` that stands for a proof there."
-                raise ProofhiveError(complaints[0] if complaints else nowhere)
-            if only and len(usable) > 1:
-                lines = ", ".join(str(holes[number].line) for number in usable[:8])
-                raise ProofhiveError(f"{target.file} has holes on lines {lines}; name one.")
-            yield here | {"place": Place(source=digest, hole=usable[0])}, holes[usable[0]]
+            yield here, (await lean.ask(pool.Open(**here)))[0]
     except pool.LeanError as error:
         raise ProofhiveError(cannot_check(target.file, error)) from error
     finally:
         await lean.release(job)
+
+
+@contextlib.asynccontextmanager
+async def _at_hole(
+    lean: LeanPool, target: Target, settings: Settings, *, only: bool, size: int | None = None
+) -> AsyncIterator[tuple[dict[str, Any], Hole]]:
+    """A target's first hole with a goal, and the fields of a request about it."""
+    async with _opened(lean, target, settings, size) as (here, survey):
+        holes, complaints = chosen_holes(target, survey.holes)
+        usable = [number for number, hole in holes.items() if hole.goals]
+        usable = [number for number in usable if not (only and holes[number].obstacle)]
+        if not usable:
+            nowhere = f"{target.file} has no `sorry` that stands for a proof there."
+            raise ProofhiveError(complaints[0] if complaints else nowhere)
+        if only and len(usable) > 1:
+            lines = ", ".join(str(holes[number].line) for number in usable[:8])
+            raise ProofhiveError(f"{target.file} has holes on lines {lines}; name one.")
+        place = here["place"].model_copy(update={"hole": usable[0]})
+        yield here | {"place": place}, holes[usable[0]]
 
 
 async def _look_up(lean: LeanPool, order: Lookup) -> Lemmas:
@@ -110,7 +119,11 @@ async def _check_candidates(lean: LeanPool, order: CheckCandidates) -> Candidate
     return CandidatesChecked(results=tuple(j.model_copy(update=backend) for p in parts for j in p))
 
 
-async def answer(lean: LeanPool, order: Lookup | CheckCandidates) -> Lemmas | CandidatesChecked:
+async def answer(lean: LeanPool, order: Question) -> Lemmas | CandidatesChecked | Holes:
     if isinstance(order, Lookup):
         return await _look_up(lean, order)
-    return await _check_candidates(lean, order)
+    if isinstance(order, CheckCandidates):
+        return await _check_candidates(lean, order)
+    async with _opened(lean, order.target, order.settings) as (_, survey):
+        holes = chosen_holes(order.target, survey.holes)[0]
+        return Holes(holes=tuple(holes.values()), errors=tuple(survey.real_errors()))

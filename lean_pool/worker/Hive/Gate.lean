@@ -287,8 +287,9 @@ private def refusePrograms (before after : Environment) : IO Unit := do
       if !(localConstants before).contains name && (← result info.type) == effects then
         throwError "`{citedAs name}` is a program, which Aesop could run"
 
-def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy) :
-    GateM Unit := do
+/-- With `keepsHoles`, the original's holes may remain, and its imports may change. -/
+def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy)
+    (keepsHoles : Bool) : GateM Unit := do
   let old ← frontend.elaborate source { inspect := fun _ => pure false }
   let spelling (stx : Syntax) := (leaves stx).map fun leaf => (leaf.getId, leaf.getAtomVal)
   let known := old.steps.map (spelling ·.stx)
@@ -309,9 +310,10 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
     catch error => return ← fault (toString error)
   let pair ← Pair.make old new policy
   for module in old.env.header.moduleNames do
-    unless (new.env.getModuleIdx? module).isSome do return ← fault s!"it no longer imports {module}"
+    unless keepsHoles || (new.env.getModuleIdx? module).isSome do
+      return ← fault s!"it no longer imports {module}"
   for step in new.steps do
-    if old.steps.any fun o => !o.errors.isEmpty && !hasSites o.stx && spelling o.stx == spelling step.stx
+    if old.steps.any fun o => !o.errors.isEmpty && (keepsHoles || !hasSites o.stx) && spelling o.stx == spelling step.stx
     then continue
     for error in step.errors do fault s!"line {(new.position error.offset).line}: {error.text}"
   pair.checkStatements fun _ => #[]
@@ -328,7 +330,13 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
     let basis ← unit.basis pair.newBases
     axioms := axioms ++ (← pair.checkAxioms unit basis was.axioms #[]).filter (!axioms.contains ·)
     let line := (new.position ((spanOf? step.stx).getD step.span).start).line
-    for gap in basis.gaps do
+    let own (units : Array Declared) (basis : Basis) :=
+      (basis.gaps.filter fun gap => units.any (·.names.contains gap.holder)).size
+    if keepsHoles && own #[unit] basis > own twins was then
+      fault s!"line {line}: `{declaredName step}` has a new `sorry` or error"
+    else if keepsHoles && !twins.isEmpty && was.gaps.isEmpty && !basis.gaps.isEmpty then
+      fault s!"line {line}: `{declaredName step}` now rests on a `sorry`"
+    for gap in if keepsHoles then #[] else basis.gaps do
       let open_ := was.gaps.any (·.holder == gap.holder) ||
         twins.isEmpty && !unit.names.contains gap.holder
       unless open_ && (gap.imported || (← holdsOnlyValues unit.env gap.holder)) do

@@ -13,8 +13,9 @@ from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
 from proofhive.cli.terminal import show
 from proofhive.render.results import count
 from proofhive.settings.resolve import without_models
+from proofhive.targets.files import source_files
 from proofhive.targets.holes import surveyed
-from proofhive.targets.lean import TargetFinder, source_files
+from proofhive.targets.lean import TargetFinder
 from proofhive.targets.selection import Selection
 
 

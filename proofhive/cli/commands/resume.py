@@ -12,7 +12,7 @@ from proofhive.jobs.folder import JobFolder
 def add_flags(parser: ArgumentParser) -> None:
     add_job_argument(parser)
     add_job_flags(parser, out=False, write=True)
-    add_setting_flags(parser, Group.PARALLEL, Group.BUDGET, "trust_base_url")
+    add_setting_flags(parser, Group.PARALLEL, Group.BUDGET, "time_limit", "trust_base_url")
 
 
 def run(flags: Namespace) -> int:

@@ -1,21 +1,17 @@
 """`proofhive search`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from actors.system.announce import announce
-from lean_pool.text.lexer import tokens
-from messages.base import ProofhiveError
 from messages.notices import Lemmas
-from messages.orders import Lookup
 from messages.settings import Group
 from messages.tactics import indent
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
 from proofhive.cli.terminal import show
 from proofhive.client.client import Client
+from proofhive.client.queries import search_order
 from proofhive.settings.resolve import without_models
-from proofhive.targets.scope import search_scope
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -28,24 +24,10 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    if not 1 <= flags.count <= 1000:
-        raise ProofhiveError("--count should be from 1 to 1000.")
-    query = " ".join(flags.query).strip()
-    if not query and Path(flags.at).is_dir():
-        raise ProofhiveError(
-            "Give words or a pattern to search for, or a hole with --at FILE:LINE."
-        )
-    settings = without_models(given_options(flags))[0]
-    is_pattern = any(
-        token.kind not in ("word", "number") or token.text == "_" for token in tokens(query)
-    )
+    query, settings = " ".join(flags.query).strip(), without_models(given_options(flags))[0]
     with Client() as client:
         host = client.host("prover", 1)
-        target = search_scope(flags.at, settings.backend, needs_goal=not query, whole=is_pattern)
-        order = Lookup(
-            target=target, query=query, is_pattern=is_pattern, count=flags.count, settings=settings
-        )
-        lemmas = host.ask(order, Lemmas).lemmas
+        lemmas = host.ask(search_order(query, flags.at, flags.count, settings), Lemmas).lemmas
     for lemma in lemmas:
         if flags.json:
             show(lemma.model_dump_json(include={"name", "type", "doc", "score", "rests_on_sorry"}))

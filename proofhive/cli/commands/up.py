@@ -2,16 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from filelock import FileLock
-
 from actors.system.announce import announce
 from messages.base import ProofhiveError
-from messages.notices import Ready
-from messages.orders import Ping
 from messages.settings import Group
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_address_flag, add_setting_flags, given_options
-from proofhive.jobs.host import HostConnection, record_path
+from proofhive.jobs.host import HostConnection
 from proofhive.settings.resolve import without_models
 
 
@@ -26,16 +22,9 @@ def run(flags: Namespace) -> int:
     if not flags.idle > 0:
         raise ProofhiveError("--idle should be greater than 0.")
     _, options = without_models(given_options(flags))
-    record_path().parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(record_path().with_suffix(".lock")):
-        if warm := HostConnection.warm():
-            if warm.is_current and warm.address == flags.address:
-                announce("The team is already up.")
-                return 0
-            warm.stop_warm()
-        with HostConnection.start("prover", options.jobs, flags.address, 60 * flags.idle) as host:
-            host.ask(Ping(), Ready)
-            host.leave_running()
+    if not HostConnection.bring_up(options.jobs, flags.address, 60 * flags.idle, replace=True):
+        announce("The team is already up.")
+        return 0
     announce(
         f"The team is up until `proofhive down`, or until it has been idle for {flags.idle:g} min."
     )

@@ -1,0 +1,1 @@
+"""The front ends that other programs start: for coding agents, and for editors."""

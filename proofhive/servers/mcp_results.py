@@ -1,0 +1,128 @@
+"""What the MCP tools return: the fields of `--json` that an agent needs, with columns from 1."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from messages import lean, results
+from proofhive.jobs.review import Finding
+
+MAX_ITEMS, MAX_TEXT = 40, 1500
+
+
+def clipped(text: str) -> str:
+    """From its middle, since a goal's target comes last."""
+    half = MAX_TEXT // 2
+    return text if len(text) <= MAX_TEXT else f"{text[:half]}\n…\n{text[-half:]}"
+
+
+def _goals(goals: Sequence[str]) -> list[str]:
+    return [clipped(goal) for goal in goals[:8]]
+
+
+class Result(BaseModel):
+    """`replacement` is the exact text for the span from `line`, `column` up to the end's."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    declaration: str
+    status: results.Status
+    proof: str | None
+    replacement: str | None
+    reason: str
+    depends_on: list[str]
+    axioms: list[str]
+    error: str | None
+    sketch: str | None
+    open_goals: list[str]
+    lemmas: list[str]
+
+    @classmethod
+    def of(cls, result: results.Result) -> Self:
+        changes = {
+            "column": result.column + 1,
+            "end_column": (result.end_column or 0) + 1,
+            "error": result.error and clipped(result.error),
+            "reason": clipped(result.reason),
+            "open_goals": _goals(result.open_goals),
+        }
+        return cls(**result.model_dump() | changes)
+
+
+class Results(BaseModel):
+    summary: str
+    results: list[Result]
+    left_out: int
+    """Results beyond those listed. The job's folder has them all."""
+    problems: list[str]
+    written: bool
+    timed_out: bool
+    job: str
+
+
+class Hole(BaseModel):
+    line: int
+    column: int
+    declaration: str
+    goals: list[str]
+    obstacle: str | None
+
+    @classmethod
+    def of(cls, hole: lean.Hole) -> Self:
+        return cls(**hole.model_dump() | {"column": hole.column + 1, "goals": _goals(hole.goals)})
+
+
+class Error(BaseModel):
+    line: int
+    column: int
+    message: str
+
+
+class Holes(BaseModel):
+    holes: list[Hole] = []
+    errors: list[Error] = []
+    left_out: int = 0
+    timed_out: bool = False
+
+
+class Check(BaseModel):
+    candidate: str
+    status: Literal["solved", "sorry_decreased", "rejected"]
+    proof: str | None
+    reason: str
+    message: str
+    goals: list[str]
+    depends_on: list[str]
+    axioms: list[str]
+
+    @classmethod
+    def of(cls, check: results.CandidateResult) -> Self:
+        changes = {"message": clipped(check.message), "goals": _goals(check.goals)}
+        return cls(**check.model_dump() | changes)
+
+
+class Checks(BaseModel):
+    results: list[Check] = []
+    timed_out: bool = False
+
+
+class Lemma(BaseModel):
+    name: str
+    type: str
+
+
+class Lemmas(BaseModel):
+    results: list[Lemma] = []
+    timed_out: bool = False
+
+
+class Verification(BaseModel):
+    accepted: bool = False
+    reason: str = ""
+    axioms: list[str] = []
+    findings: list[Finding] = []
+    timed_out: bool = False

@@ -1,0 +1,257 @@
+"""The MCP server. Its arguments are named as in lean-lsp-mcp, and columns count from 1 as there."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp_types import ToolAnnotations
+from pydantic import Field
+
+from lean_pool.backend.process import Kills
+from lean_pool.project.sources import read_text
+from messages import notices
+from messages.base import VERSION, ProofhiveError
+from messages.orders import ListHoles
+from messages.settings import Settings
+from proofhive.client.arguments import single_target
+from proofhive.client.async_client import in_thread
+from proofhive.client.queries import check_order, checks_of, search_order
+from proofhive.jobs.review import review
+from proofhive.jobs.verify import verify
+from proofhive.servers import mcp_results as out
+from proofhive.servers.team import SharedTeam
+from proofhive.settings.options import CallOptions
+from proofhive.settings.resolve import without_models
+
+INSTRUCTIONS = """\
+Finds and checks Lean 4 proofs, with no key. Lean itself checks every proof that is reported. \
+Files are read from the disk, and are changed only where a call sets `write`. \
+Lines and columns count from 1."""
+BEAT_S, TIMEOUT_S = 2.0, 120.0
+
+FilePath = Annotated[str, Field(description="A .lean file: absolute, or from the server's folder")]
+Line = Annotated[int | None, Field(ge=1, description="From 1. By default, the whole file")]
+Column = Annotated[int | None, Field(ge=1, description="From 1, where a line has several holes")]
+Name = Annotated[str | None, Field(description="A declaration, in place of a line")]
+Write = Annotated[bool, Field(description="Put the proofs into the file")]
+Timeout = Annotated[float, Field(gt=0, le=86400, description="Seconds for the whole call")]
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+def _target(file_path: str, line: int | None, column: int | None, name: str | None) -> str:
+    if name and line is not None:
+        raise ProofhiveError("Give a line or a theorem_name, and not both.")
+    if line is None:
+        return f"{file_path}:{name}" if name else file_path
+    return f"{file_path}:{line}" if column is None else f"{file_path}:{line}:{column - 1}"
+
+
+def _with_plain_errors(tool: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
+    """The SDK shows the model the text of no error but its own kind."""
+
+    @functools.wraps(tool)
+    async def wrapped(*arguments: P.args, **named: P.kwargs) -> T:
+        try:
+            return await tool(*arguments, **named)
+        except ProofhiveError as error:
+            raise ToolError(str(error)) from error
+
+    return wrapped
+
+
+async def _watched(
+    work: Awaitable[T], ctx: Context, standing: Callable[[], str] = lambda: "Lean is at work"
+) -> T:
+    """Reports progress in seconds, since the value must rise and no total is known."""
+    task, seconds = asyncio.ensure_future(work), 0.0
+    try:
+        while not task.done():
+            await ctx.report_progress(seconds, None, standing())
+            await asyncio.wait([task], timeout=BEAT_S)
+            seconds += BEAT_S
+        return task.result()
+    finally:
+        task.cancel()
+
+
+async def _within(seconds: float, work: Awaitable[T], ctx: Context) -> T | None:
+    try:
+        async with asyncio.timeout(seconds):
+            return await _watched(work, ctx)
+    except TimeoutError:
+        return None
+
+
+class Tools:
+    def __init__(self, team: SharedTeam) -> None:
+        self._team = team
+
+    def _settings(self, path: str) -> tuple[Settings, CallOptions]:
+        return without_models(self._team.options, Path(path).absolute())
+
+    async def _run(
+        self, target: str, timeout_s: float, ctx: Context, *, repair: bool, write: bool
+    ) -> out.Results:
+        standing = ["Lean is reading the file"]
+
+        async def run() -> out.Results:
+            limit = {"time_limit": timeout_s}
+            async with self._team.job(target, limit, repair=repair, write=write) as job:
+                async for event in job.events():
+                    standing[0] = event.message if event.kind != "result" else standing[0]
+                found = await job.result()
+            ran_out = any(result.reason.startswith("timeout") for result in found)
+            return out.Results(
+                summary=found.summary,
+                results=[out.Result.of(result) for result in found.holes[: out.MAX_ITEMS]],
+                left_out=max(0, len(found) - out.MAX_ITEMS),
+                problems=[*found.problems[: out.MAX_ITEMS]],
+                written=write and bool(found.texts) and not found.problems,
+                timed_out=job.timed_out or ran_out,
+                job=found.job,
+            )
+
+        return await _watched(run(), ctx, lambda: standing[0])
+
+    async def prove(
+        self,
+        ctx: Context,
+        file_path: FilePath,
+        line: Line = None,
+        column: Column = None,
+        theorem_name: Name = None,
+        write: Write = False,
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Results:
+        """Search for a whole proof of each `sorry`. A false goal gets a counterexample, and a miss
+        the best partial proof, its open goals and lemmas that may help."""
+        target = _target(file_path, line, column, theorem_name)
+        return await self._run(target, timeout_s, ctx, repair=False, write=write)
+
+    async def repair(
+        self,
+        ctx: Context,
+        file_path: FilePath,
+        line: Line = None,
+        theorem_name: Name = None,
+        write: Write = False,
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Results:
+        """Mend each proof that has an error, with the smallest change. No statement is changed."""
+        target = _target(file_path, line, None, theorem_name)
+        return await self._run(target, timeout_s, ctx, repair=True, write=write)
+
+    async def holes(
+        self, ctx: Context, file_path: FilePath, timeout_s: Timeout = TIMEOUT_S
+    ) -> out.Holes:
+        """List a file's `sorry`s with their goals, and its errors."""
+
+        def order() -> ListHoles:
+            settings, options = self._settings(file_path)
+            target = single_target(Path(file_path), options, pin=True)
+            return ListHoles(target=target, settings=settings)
+
+        if not (found := await _within(timeout_s, self._team.ask(order, notices.Holes), ctx)):
+            return out.Holes(timed_out=True)
+        return out.Holes(
+            holes=[out.Hole.of(hole) for hole in found.holes[: out.MAX_ITEMS]],
+            errors=[
+                out.Error(line=each.line, column=each.column + 1, message=out.clipped(each.text))
+                for each in found.errors[: out.MAX_ITEMS]
+            ],
+            left_out=sum(max(0, len(each) - out.MAX_ITEMS) for each in (found.holes, found.errors)),
+        )
+
+    async def check(
+        self,
+        ctx: Context,
+        file_path: FilePath,
+        snippets: Annotated[list[str], Field(min_length=1, max_length=out.MAX_ITEMS)],
+        line: Line = None,
+        column: Column = None,
+        theorem_name: Name = None,
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Checks:
+        """Try several tactic blocks at one `sorry`. Each comes back `solved`, with its axioms
+        checked, or with the goals or the error that it leaves."""
+        target = Path(_target(file_path, line, column, theorem_name))
+        asking = self._team.ask(
+            lambda: check_order(target, snippets, *self._settings(file_path)),
+            notices.CandidatesChecked,
+        )
+        if not (found := await _within(timeout_s, asking, ctx)):
+            return out.Checks(timed_out=True)
+        checks = [out.Check.of(check) for check in checks_of(snippets, found)]
+        return out.Checks(results=checks, timed_out=any(c.reason == "timeout" for c in checks))
+
+    async def search(
+        self,
+        ctx: Context,
+        query: Annotated[str, Field(description="Words, or a pattern such as `_ ++ [] = _`")] = "",
+        file_path: Annotated[str, Field(description="A file, or a project's folder")] = ".",
+        line: Annotated[int | None, Field(ge=1, description="Of a `sorry`")] = None,
+        num_results: Annotated[int, Field(ge=1, le=100)] = 8,
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Lemmas:
+        """Find lemmas offline, the project's own too: by words, by a pattern as Loogle does or,
+        with no query, by the goal of a `sorry`."""
+        at = _target(file_path, line, None, None)
+        asking = self._team.ask(
+            lambda: search_order(query.strip(), at, num_results, self._settings(file_path)[0]),
+            notices.Lemmas,
+        )
+        if not (found := await _within(timeout_s, asking, ctx)):
+            return out.Lemmas(timed_out=True)
+        lemmas = [out.Lemma(name=each.name, type=out.clipped(each.type)) for each in found.lemmas]
+        return out.Lemmas(results=lemmas)
+
+    def _verify(self, file: Path, original: str, since: str, kills: Kills) -> out.Verification:
+        settings, options = self._settings(str(file))
+        if not since:
+            stated = single_target(Path(original or file), options, pin=False)
+            verdict = verify(stated, read_text(file), settings, kills=kills)
+            return out.Verification(
+                **verdict.model_dump() | {"reason": out.clipped(verdict.reason)}
+            )
+        findings = []
+        for _, found in review(since, [file], settings, kills):
+            if isinstance(found, ProofhiveError):
+                raise found
+            findings += found
+        return out.Verification(accepted=not findings, findings=findings[: out.MAX_ITEMS])
+
+    async def verify(
+        self,
+        ctx: Context,
+        file_path: FilePath,
+        original_path: Annotated[str, Field(description="The file as it was, with holes")] = "",
+        changed_since: Annotated[str, Field(description="A git reference, such as HEAD")] = "",
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Verification:
+        """Whether a file has no error, `sorry` or unusual axiom, and still states all that
+        `original_path` did. With `changed_since`, list instead each statement whose meaning has
+        changed, and each axiom or `sorry` that was added."""
+        kills = Kills()
+        work = in_thread(lambda: self._verify(Path(file_path), original_path, changed_since, kills))
+        try:
+            return await _within(timeout_s, work, ctx) or out.Verification(timed_out=True)
+        finally:
+            kills.due_at = 0
+
+
+def server_for(team: SharedTeam) -> "MCPServer[Any]":
+    server: MCPServer[Any] = MCPServer("proofhive", instructions=INSTRUCTIONS, version=VERSION)
+    tools = Tools(team)
+    for name in ("prove", "repair", "holes", "check", "search", "verify"):
+        hints = ToolAnnotations(
+            read_only_hint=name not in ("prove", "repair"), open_world_hint=False
+        )
+        server.tool(annotations=hints)(_with_plain_errors(getattr(tools, name)))
+    return server

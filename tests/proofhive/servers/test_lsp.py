@@ -1,0 +1,57 @@
+"""The language server, in a real headless Neovim."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.command import PROGRAM
+from tests.programs import program
+from tests.proofhive.cli.test_sharing import ENDLESS
+
+TEXT = """\
+theorem wide (𝓝 𝓜 : Nat) : 𝓝 = 𝓝 ∧ 0 + 𝓜 = 𝓜 := ⟨sorry, sorry⟩
+theorem healthy : 1 = 1 := rfl
+theorem broken (a b : Nat) : a * b = b * a := by
+  exact Nat.mul_commute a b
+theorem wrong (n : Nat) : n < 2 := sorry
+-- Lean is held here
+theorem later : 2 = 2 := sorry
+"""
+SAVED = """\
+theorem easy : 1 = 1 := sorry
+opaque p : Prop
+theorem hard (a b : Nat) : a + b = b + a ∧ p := sorry
+"""
+
+
+def test_a_session_in_neovim(hive):
+    hive.write("A.lean", TEXT)
+    hive.write("Endless.lean", ENDLESS)
+    hive.write("Saved.lean", SAVED)
+    hive.write("proofhive.toml", "timeout = 4")
+    private = dict.fromkeys(("XDG_STATE_HOME", "XDG_DATA_HOME"), str(hive.folder / "nvim"))
+    run = subprocess.run(
+        [
+            program("nvim"),
+            "--clean",
+            "-n",
+            "--headless",
+            "-l",
+            Path(__file__).with_name("editing.lua"),
+        ],
+        cwd=hive.folder,
+        env=os.environ | private | {"PROOFHIVE_HOME": str(hive.home), "PROGRAM": PROGRAM},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert run.returncode == 0, run.stderr
+    story = json.loads((hive.folder / "story.json").read_text())
+    assert story["encoding"] == "utf-16" and story["proved"].endswith(":= ⟨sorry, by simp⟩")
+    assert (story["on_a_healthy_proof"], story["repaired"]) == ([], "  exact Nat.mul_comm a b")
+    assert story["false_goal"] == [[6, "This is false.\nfalse for n = 2"]]
+    assert story["moved"] == "theorem later : 2 = 2 := by rfl"
+    ready, missed = (message for _, message in sorted(story["waiting"]))
+    assert ready == "A proof is ready.\nrfl" and "⊢ p" in missed and story["has_edit"]
+    assert (hive.folder / "A.lean").read_text() == TEXT
