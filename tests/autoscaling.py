@@ -71,10 +71,10 @@ def main():
 
     command = Command(folder / "home", folder, lean)
     assert command("up", "--address", ADDRESS).returncode == 0 and workers() == 0
-    for number in range(10):
+    for number in range(16):
         command.write(f"files/F{number}.lean", SLOW.format(number))
     run = command("prove", "files", "--address", ADDRESS)
-    print(run.stderr)
+    print(run.stderr[-600:], workers())
     assert (
         run.returncode == 0 and len(re.findall(r"Node .* answered", run.stderr)) == workers() == 2
     )

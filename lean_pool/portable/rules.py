@@ -187,10 +187,9 @@ class VersionPair:
 
     def _adds_gap(self, name: str, fact: Fact, twins: Sequence[Fact]) -> bool:
         """In the original, each hole is an axiom of its own."""
-        holes = {axiom for twin in twins for axiom in twin.axioms} & self.original.axioms.keys()
-        had = len(holes) + sum(twin.admits + len(twin.gaps) for twin in twins)
+        had = any(twin.gaps or twin.axioms & self.original.axioms.keys() for twin in twins)
         is_own = any(gap.holder == name for gap in fact.gaps)
-        return fact.admits > had or (not had and (is_own or bool(twins and fact.gaps)))
+        return not had and (is_own or bool(twins and fact.gaps))
 
     def _file_faults(self, keeps_holes: bool) -> Iterator[str]:
         yield from () if self.old.errors else self.new.errors.values()

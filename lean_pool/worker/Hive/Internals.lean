@@ -210,7 +210,7 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
 
 /-- The commands that an edit at `offset` cannot affect. A parser looks past a command's end. -/
 def File.stepsBefore (file : File) (offset : Nat) : Array Step :=
-  (file.steps.takeWhile (·.span.stop ≤ offset)).pop
+  (file.steps.takeWhile fun step => step.span.stop ≤ offset && !Parser.isTerminalCommand step.stx).pop
 
 private def firstDifference (a b : ByteArray) : Nat := Id.run do
   let mut i := 0

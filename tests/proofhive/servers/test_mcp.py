@@ -50,7 +50,9 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
         good, bad, open_ = (await used(client, "check", line=1, column=55, snippets=snippets))[
             "results"
         ]
-        assert good["status"] == "solved" and "gone" in bad["message"] and len(open_["goals"]) == 2
+        assert (
+            good["depends_on"] == ["pair"] and "gone" in bad["message"] and len(open_["goals"]) == 2
+        )
         lemmas = await used(client, "search", query="_ ++ [] = _", num_results=1)
         assert [lemma["name"] for lemma in lemmas["results"]] == ["List.append_nil"]
         assert "`wrong` rests on a `sorry`" in (await used(client, "verify"))["reason"]
