@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, Protocol
 
+from pydantic import Field
+
 from messages.base import Message
 from messages.settings import Limits
 
@@ -28,7 +30,11 @@ class Execute(Message):
     """Run cells, from the first, in a fresh kernel."""
 
     cells: tuple[str, ...]
+    tags: dict[int, tuple[str, ...]] = Field(default_factory=dict)
+    """By a cell's place. They mean what they do in Jupyter."""
     inputs: tuple[Input, ...] = ()
+    cwd: str = "."
+    """Where the code starts, among the inputs."""
     confinement: Confinement
     limits: Limits = Limits()
     seconds: float | None = None
@@ -40,14 +46,18 @@ class Execute(Message):
 
 
 class CellRun(Message):
-    status: Literal["ok", "error", "not_run"] = "not_run"
+    status: Literal["ok", "error", "not_run", "skipped"] = "not_run"
+    """As the kernel replied. An error among the outputs may be one that the code only shows."""
     seconds: float = 0.0
     outputs: tuple[dict[str, Any], ...] = ()
     """In nbformat's form."""
+    failed_command: str = ""
+    """The first shell command (`!…`) that failed, which does not stop a cell."""
 
     @property
     def error(self) -> dict[str, Any] | None:
-        return next((each for each in self.outputs if each["output_type"] == "error"), None)
+        errors = (each for each in self.outputs[::-1] if each["output_type"] == "error")
+        return next(errors, None) if self.status == "error" else None
 
 
 class Execution(Message):
@@ -55,12 +65,14 @@ class Execution(Message):
     """One for each cell. A limit, or a kernel's death, is an error of the cell that it hit."""
     files: tuple[str, ...] = ()
     seconds: float = 0.0
+    widgets: dict[str, Any] = Field(default_factory=dict)
+    """Their state, for the notebook's metadata."""
     fault: str | None = None
     """Why no kernel started."""
 
     @property
     def is_clean(self) -> bool:
-        return not self.fault and all(cell.status == "ok" for cell in self.cells)
+        return not self.fault and all(cell.status in ("ok", "skipped") for cell in self.cells)
 
 
 class Kernels(Protocol):

@@ -23,22 +23,30 @@ _refuse_shadows()
 if TYPE_CHECKING:
     from messages.base import ProofhiveError
     from proofhive.client.async_client import AsyncClient, AsyncJob
-    from proofhive.client.client import Client, prove
+    from proofhive.client.client import Client, analyze, describe, notebook, prove
+    from proofhive.client.data_results import Analysis, Description, Notebook
     from proofhive.client.job import Job
+    from proofhive.client.panel import panel
     from proofhive.client.results import Check, Event, Result, Results, Verification
     from proofhive.sweeps.comparison import Comparison
 
 __all__ = [
-    "AsyncClient", "AsyncJob", "Check", "Client", "Comparison", "Event", "Job", "ProofhiveError",
-    "Result", "Results", "Verification", "prove",
+    "Analysis", "AsyncClient", "AsyncJob", "Check", "Client", "Comparison", "Description", "Event",
+    "Job", "Notebook", "ProofhiveError", "Result", "Results", "Verification", "analyze", "describe",
+    "notebook", "panel", "prove",
 ]  # fmt: skip
+_MODULES = {
+    **dict.fromkeys(("analyze", "describe", "notebook", "prove"), "client"),
+    **dict.fromkeys(("Analysis", "Description", "Notebook"), "data_results"),
+    "panel": "panel",
+}
 
 
 def __getattr__(name: str) -> object:
     """Loaded on first use, which keeps the command line quick to start."""
     if name not in __all__:
         raise AttributeError(f"module 'proofhive' has no attribute {name!r}")
-    module = {"prove": "client"}.get(name, "async_client")  # The latter imports all the others.
+    module = _MODULES.get(name, "async_client")  # The latter imports all the others.
     return getattr(import_module(f"proofhive.client.{module}"), name)
 
 

@@ -73,7 +73,8 @@ async def analyze(context: KernelContext[State]) -> str:
     if named or not files:
         context.record(Halted(cause="input", message=" ".join(named or [*unreadable.values()][:3])))
         return "a file cannot be read"
-    chosen = relevant(task.question, files)
+    asked = " ".join([*(each.question for each in task.earlier), task.question])
+    chosen = relevant(asked, files)
     others = [f"{f.file} seems not to bear on the question." for f in files if f not in chosen]
     context.record(e.Described(files=tuple(chosen), left_out=(*unreadable.values(), *others)))
     return f"described {', '.join(file.file for file in chosen)}"

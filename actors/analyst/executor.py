@@ -1,12 +1,12 @@
 """Executor: runs the code in a fresh kernel, and confirms an answer. It has no model."""
 
 import ast
-import asyncio
 import json
 from typing import Any
 
-from actors.analyst import provenance, script
-from actors.analyst.values import leaves, same
+from actors.analyst import script
+from actors.analyst.provenance import FAILED, Experiment, Inquiry
+from actors.analyst.values import leaves
 from actors.kernel.context import KernelContext
 from actors.kernel.outputs import in_words
 from actors.kernel.syntax import parsed
@@ -16,33 +16,35 @@ from messages.events import Halted
 from messages.kernel import CellRun
 
 
-def _reported(probe: CellRun) -> list[Any]:
-    found = (output.get("data", {}).get(script.MIME) for output in probe.outputs)
+def _reported(probe: CellRun) -> dict[str, Any]:
+    """The fields of an Executed. The code could have forged them."""
+    found = [each for output in probe.outputs if (each := output.get("data", {}).get(script.MIME))]
     try:
-        texts = [each["answer"] for each in found if each][-1:]
-        return [
-            json.loads(json.dumps(json.loads(t), ensure_ascii=False).encode(errors="replace"))
-            for t in texts
-        ]
-    except (ValueError, KeyError, TypeError):
-        return []
+        drawn = tuple(map(float, found[-1]["drawn"]))
+        text = json.dumps(json.loads(found[-1].get("answer", "null")), ensure_ascii=False)
+        answer = json.loads(text.encode(errors="replace"))
+        return {"answer": answer, "is_set": "answer" in found[-1] or bool(drawn), "drawn": drawn}
+    except (ValueError, LookupError, TypeError):
+        return {}
 
 
-async def _run(context: KernelContext[State], *, altered: bool = False) -> e.Executed:
-    state, task = context.state, context.state.task
+async def _run(context: KernelContext[State], experiment: Experiment | None = None) -> e.Executed:
+    state, task, how = context.state, context.state.task, experiment or Experiment()
     assert state.described
-    loading = script.loading_cells(state.described.files)
-    before = (*loading, script.altering_cell()) if altered else loading
-    cells = (*before, state.code, script.answer_cell())
-    execution = await context.execute(cells, inputs=task.inputs, confinement=task.confinement)
+    files = state.described.files
+    prepare = script.preparing_cell(state.code, files, how.data, reseeded=how.reseeded)
+    cells = (*script.loading_cells(files), prepare, how.code or state.code, script.answer_cell())
+    kept = f"{task.folder}/{len(state.codes)}" if task.folder and not experiment else None
+    place = {"inputs": task.inputs, "confinement": task.confinement, "keep_in": kept}
+    execution = await context.execute(cells, **place)
     *loads, run, probe = execution.cells
     if failed := next((cell for cell in loads[:2] if cell.status == "error"), None):
         message = f"the data cannot be loaded: {in_words(failed.outputs, 500)}"
         context.record(Halted(cause="kernel", message=message))
     if run.status == "ok" and probe.status != "ok":
         run = run.model_copy(update={"status": "error", "outputs": run.outputs + probe.outputs})
-    found = _reported(probe) if run.status == "ok" else []
-    return e.Executed(run=run, answer=found[0] if found else None, is_set=bool(found))
+    found = _reported(probe) if run.status == "ok" else {}
+    return e.Executed(run=run, files=execution.files, **found)
 
 
 def _has_no_data(state: State, first: e.Executed) -> bool:
@@ -54,7 +56,7 @@ def _has_no_data(state: State, first: e.Executed) -> bool:
     words |= {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     words |= {script.only_table(named) or ""} if "df" in words else set()
     used = [table for name, file, table in named if name in words or file.file in words]
-    parts = [leaf for _, leaf in leaves(first.answer)]
+    parts = [leaf for _, leaf in leaves(first.value)]
     is_void = bool(parts) and all(leaf is None for leaf in parts)
     return bool(used) and (is_void or all(table and not table.rows for table in used))
 
@@ -66,15 +68,17 @@ async def _confirm(context: KernelContext[State]) -> e.Confirmed:
         return e.Confirmed(fault="the code does not set `answer`")
     if _has_no_data(state, first):
         return e.Confirmed(no_data=True)
-    again, altered = await asyncio.gather(_run(context), _run(context, altered=True))
-    if not again.is_set or not same(first.answer, again.answer):
-        gave = json.dumps(again.answer)[:200] if again.is_set else "an error"
-        return e.Confirmed(fault=f"run again in a fresh kernel, the code gave {gave} instead")
-    sources = ["df", *(name for name, _, _ in script.variables(state.described.files))]
-    fault, moved = provenance.invented(
-        state.code, sources, state.task.question, first.answer, altered.answer
-    )
-    return e.Confirmed(fault=fault, moved=moved)
+
+    async def run(experiment: Experiment) -> Any:
+        found = await _run(context, experiment)
+        return FAILED if not found.is_set else list(found.drawn) if first.is_chart else found.answer
+
+    asked = " ".join([*(each.question for each in state.task.earlier), state.task.question])
+    inquiry = Inquiry(state.code, asked, first.value, run)
+    fault = await inquiry.fault()
+    if fault and first.is_chart:
+        fault = "what the chart shows does not come from the data"
+    return e.Confirmed(fault=fault, moved=inquiry.has_moved)
 
 
 async def execute(context: KernelContext[State]) -> str:

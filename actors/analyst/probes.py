@@ -1,53 +1,77 @@
-"""Runs in the kernel, beside the model's code: alters the data, and reports the answer."""
+"""Runs in the kernel, beside the model's code: watches its charts, and reports the answer."""
 
 import datetime
 import decimal
-import functools
 import json
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 MAX_ANSWER = 200_000
+DRAWN: dict[Any, float] = {}
 
 
-def _altered(frame: Any) -> Any:
-    """Rows go and columns are shuffled. Whole numbers may be keys, so they keep their values."""
-    if not isinstance(frame, pd.DataFrame):
-        return frame
-    random = np.random.default_rng(0)
-    dropped = math.ceil(len(frame) / 7) if len(frame) > 2 else 0
-    changed = frame.iloc[: len(frame) - dropped].copy()
-    for at in range(changed.shape[1]):
-        column = changed.iloc[random.permutation(len(changed)), at].set_axis(changed.index)
-        if pd.api.types.is_float_dtype(column):
-            column = column * random.uniform(1.1, 1.9, len(column)) + 0.37
-        changed.isetitem(at, column)
-    return changed
+def _shown_by(axes: Any) -> Iterable[Any]:
+    yield from (line.get_xydata() for line in axes.lines)
+    yield from (p.get_patch_transform().transform(p.get_path().vertices) for p in axes.patches)
+    for each in (*axes.collections, *axes.images):
+        yield from (each.get_array(), getattr(each, "get_offsets", list)())
+        yield from (path.vertices for path in getattr(each, "get_paths", list)() or ())
 
 
-def alter(names: dict[str, Any]) -> None:
-    def altering(read: Callable[..., Any]) -> Callable[..., Any]:
-        return functools.wraps(read)(lambda *given, **named: _altered(read(*given, **named)))
+def watch_charts() -> None:
+    """A figure is closed at its cell's end, so it is summed up whenever it is drawn."""
+    from matplotlib.figure import Figure
 
-    done: dict[int, Any] = {}
-    for name, value in dict(names).items():
-        if isinstance(value, pd.DataFrame):
-            if id(value) not in done:
-                done[id(value)] = _altered(value)
-            names[name] = done[id(value)]
-    for reader in ("csv", "table", "excel", "json", "parquet", "sql", "sql_query"):
-        setattr(pd, f"read_{reader}", altering(getattr(pd, f"read_{reader}")))
+    draw = Figure.draw
+
+    def watched(figure: Any, *arguments: Any, **named: Any) -> Any:
+        shown = [each for axes in figure.axes for each in _shown_by(axes) if each is not None]
+        if shown:
+            numbers = np.concatenate([np.asarray(each, float).ravel() for each in shown])
+            numbers = np.nan_to_num(numbers, posinf=0, neginf=0)
+            DRAWN[figure] = float(numbers @ np.sqrt(np.arange(len(numbers)) + 2))
+        return draw(figure, *arguments, **named)
+
+    setattr(Figure, "draw", watched)  # noqa: B010
+
+
+def _names(labels: Iterable[Any]) -> list[str]:
+    """All different, so that no value is lost under another's name."""
+    seen, names = Counter[str](), []
+    for label in labels:
+        parts = label if isinstance(label, tuple) else (label,)
+        name = " ".join(str(_plain(part)) for part in parts).strip()
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def _records(frame: pd.DataFrame) -> Any:
+    """An index of row numbers says nothing, but any other holds the rows' labels."""
+    is_labels = any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index)
+    frame = frame.reset_index(drop=not is_labels, allow_duplicates=True)
+    return _plain(frame.set_axis(_names(frame.columns), axis=1).to_dict("records"))
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
-        return _plain(value.reset_index(drop=not any(value.index.names)).to_dict("records"))
+        return _records(value)
+    if isinstance(value, pd.Series) and not value.index.is_unique:
+        return _records(
+            value.to_frame(value.name or "value").rename_axis(
+                [name or "index" for name in value.index.names]
+            )
+        )
     if isinstance(value, pd.Series | dict):
-        return {str(_plain(key)): _plain(inner) for key, inner in value.items()}
+        keys, values = zip(*value.items(), strict=True) if len(value) else ((), ())
+        return dict(zip(_names(keys), map(_plain, values), strict=True))
+    if type(value).__module__.startswith(("matplotlib", "seaborn")):
+        return None
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=str)
     if isinstance(value, np.datetime64):
@@ -72,8 +96,9 @@ def _plain(value: Any) -> Any:
 def show(names: dict[str, Any], mime: str) -> None:
     from IPython.display import display
 
+    said: dict[str, Any] = {"drawn": list(DRAWN.values())}
     if "answer" in names:
-        text = json.dumps(_plain(names["answer"]))
-        if len(text) > MAX_ANSWER:
+        said["answer"] = json.dumps(_plain(names["answer"]))
+        if len(said["answer"]) > MAX_ANSWER:
             raise ValueError("`answer` is too large; make it the result, not the data")
-        display({mime: {"answer": text}}, raw=True)  # type: ignore[no-untyped-call]
+    display({mime: said}, raw=True)  # type: ignore[no-untyped-call]

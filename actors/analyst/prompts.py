@@ -12,6 +12,7 @@ from messages.analyst.tables import Column
 
 VARIABLES = (
     "role", "tools", "question", "data", "steps", "dropped", "code", "output", "answer", "advice",
+    "earlier",
 )  # fmt: skip
 TEMPLATES = Templates(Path(__file__).with_name("templates"), VARIABLES)
 
@@ -27,7 +28,7 @@ def _column(column: Column) -> str:
 
 
 def schema(state: State, length: int, only: str = "") -> str:
-    """Where the whole would be too long, just the columns' names."""
+    """Where the whole would be too long, just the notes and the columns' names."""
     named = list(script.variables(state.described.files if state.described else ()))
     alias, full, brief = script.only_table(named), [], []
     for name, file, table in (each for each in named if only in ("", each[0], each[1].file)):
@@ -35,7 +36,8 @@ def schema(state: State, length: int, only: str = "") -> str:
             also = " (also `df`)" if name == alias else ""
             head = f"`{name}`{also}: a DataFrame of {table.rows} rows, from {file.file}"
             full.append("\n".join([head, *map(_column, table.columns), *file.notes]))
-            brief.append(f"{head}: {', '.join(repr(column.name) for column in table.columns)}")
+            names = ", ".join(repr(column.name) for column in table.columns)
+            brief.append("\n".join([head, *file.notes, f"  {names}"]))
         else:
             brief.append(f"`{name}`: a str, the text of {file.file}")
             full.append(f"{brief[-1]}, which begins:\n{file.excerpt}")
@@ -56,5 +58,13 @@ def values(state: State, role: str, tokens: int) -> dict[str, Any]:
         "code": state.code,
         "output": in_words(executed.run.outputs, room // 4) if executed else "",
         "answer": shortened(answer, room // 10),
+        "earlier": [
+            {
+                "question": each.question,
+                "code": shortened(each.code, room // 10),
+                "answer": shortened(json.dumps(each.answer, ensure_ascii=False), room // 20),
+            }
+            for each in state.task.earlier[-3:]
+        ],
         "advice": shortened(state.advice, room // 10),
     }

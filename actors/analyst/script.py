@@ -11,12 +11,13 @@ from pathlib import Path
 from messages.analyst.tables import Description, Table
 
 PROBES = Path(__file__).with_name("probes.py")
+ALTERATIONS = Path(__file__).with_name("alterations.py")
 LOADING = Path(__file__).parent.with_name("tables") / "loading.py"
 MIME = "application/vnd.proofhive.answer+json"
 TAKEN = {
     *keyword.kwlist, *dir(builtins), "pd", "np", "plt", "io", "re", "json", "gzip", "shutil",
     "sqlite3", "tempfile", "closing", "answer", "load", "cells", "body", "convert", "query",
-    "records", "read_text", "as_text", "json_value", "df",
+    "records", "read_text", "as_text", "json_value", "df", "decoded", "is_fenced",
 }  # fmt: skip
 
 Named = tuple[str, Description, Table | None]
@@ -63,9 +64,18 @@ def loading_cells(files: Sequence[Description]) -> tuple[str, str]:
     return _source(LOADING), "\n".join([*lines, *alias])
 
 
-def altering_cell() -> str:
-    return f"exec({_source(PROBES)!r}, _probes := {{}})\n_probes['alter'](globals())"
+def preparing_cell(code: str, files: Sequence[Description], data: str, *, reseeded: bool) -> str:
+    """`data` names an alteration, if there is to be one."""
+    lines = [f"exec({_source(PROBES)!r}, _probes := {{}})"]
+    if re.search(r"plot|seaborn|hist|pylab", code):  # Importing matplotlib takes a while.
+        lines.append("_probes['watch_charts']()")
+    if data or reseeded:
+        lines.append(f"exec({_source(ALTERATIONS)!r}, _probes)")
+    if data:
+        given = ["df", *(name for name, _, _ in variables(files))], [each.file for each in files]
+        lines.append(f"_probes['alter'](globals(), {data!r}, *{given!r})")
+    return "\n".join([*lines, *(["_probes['reseed']()"] if reseeded else [])])
 
 
 def answer_cell() -> str:
-    return f"exec({_source(PROBES)!r}, _probes := {{}})\n_probes['show'](globals(), {MIME!r})"
+    return f"_probes['show'](globals(), {MIME!r})"

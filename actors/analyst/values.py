@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, TypeGuard
 
 NUMBER = re.compile(r"(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)?")
+TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def is_number(value: Any) -> TypeGuard[float]:
@@ -35,8 +36,23 @@ def _rounds_to(value: float, written: str) -> bool:
     return abs(value - float(written)) <= 0.5 * 0.1**places + 1e-9
 
 
+def _folded(value: Any) -> str:
+    return str(value).strip().casefold()
+
+
+def _sort(value: Any) -> str:
+    if _folded(value) in TRUTHS:
+        return "truth"
+    return (
+        "number" if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?", _folded(value)) else "text"
+    )
+
+
 def agrees(answer: Any, expected: Any, tolerance: float | None = None) -> bool:
-    """A decimal is right to the places that it is written with, and text in any letter case."""
+    """A decimal is right to the places that it is written with, and text in any letter case.
+
+    `yes` is true. A record gives an expected value if just one of its fields is of that sort.
+    """
     if isinstance(expected, dict):
         return isinstance(answer, dict) and all(
             key in answer and agrees(answer[key], expected[key], tolerance) for key in expected
@@ -46,16 +62,23 @@ def agrees(answer: Any, expected: Any, tolerance: float | None = None) -> bool:
         wanted = [leaf for _, leaf in leaves(expected)]
         pairs = zip(found, wanted, strict=False)
         return len(found) == len(wanted) and all(agrees(a, b, tolerance) for a, b in pairs)
+    if isinstance(answer, list) and len(answer) == 1:
+        answer = answer[0]
+    if isinstance(answer, dict) and len(found) == len(answer) > 1:
+        found = [leaf for leaf in found if _sort(leaf) == _sort(expected)]
     if len(found) != 1:
         return False
-    if is_number(found[0]) and re.fullmatch(r"-?\d+(\.\d+)?(e[+-]?\d+)?", str(expected)):
+    if _sort(expected) == "truth":
+        return TRUTHS.get(_folded(found[0])) == TRUTHS[_folded(expected)]
+    if _sort(found[0]) == _sort(expected) == "number":
+        found = [float(found[0])]
         if tolerance is not None:
-            return abs(found[0] - float(expected)) <= tolerance
+            return abs(float(found[0]) - float(expected)) <= tolerance
         is_decimal = re.fullmatch(r"-?\d+\.\d+", str(expected))
         return (
             _rounds_to(found[0], str(expected)) if is_decimal else same(found[0], float(expected))
         )
-    return str(found[0]).strip().casefold() == str(expected).strip().casefold()
+    return _folded(found[0]) == _folded(expected)
 
 
 def states(sentence: str, answer: Any, question: str) -> bool:

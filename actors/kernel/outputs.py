@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from actors.llm.templates import shortened
-from messages.notebook.checks import PATH
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 PIP_NOISE = re.compile(
@@ -14,20 +13,16 @@ PIP_NOISE = re.compile(
     r"|Successfully installed|\[notice\] |WARNING: Running pip|Looking in indexes"
     r"|Note: you may need to restart the kernel|Defaulting to user installation).*\n?"
 )
+# Only the sandbox's and Python's own folders: any other path may be the user's data.
+OWN_PATH = re.compile(
+    r"(?<![\w.:/-])/(?:scratch/|(?:[\w.@+-]+/)*?lib(?:64)?/python3[\d.]*/(?:\w+-packages/)?)"
+)
+CELL_PATH = re.compile(r"(?:/[\w.-]+)+/ipykernel_\d+/\d+\.py")
 TEXTS = ("text/plain", "text/html", "text/markdown")
 
 
-def _bare(found: re.Match[str]) -> str:
-    path = found[0].replace("\\", "/")
-    if path.startswith("/scratch/"):
-        return path.removeprefix("/scratch/")
-    if re.search(r"/ipykernel_\d+/", path):
-        return "(cell)"
-    return path.partition("-packages/")[2] or path.rstrip("/").rpartition("/")[2]
-
-
 def _clean(text: str) -> str:
-    return PATH.sub(_bare, PIP_NOISE.sub("", COLOUR.sub("", text)))
+    return OWN_PATH.sub("", CELL_PATH.sub("(cell)", PIP_NOISE.sub("", COLOUR.sub("", text))))
 
 
 def cleaned(outputs: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,14 +1,14 @@
-"""Runs inside the sandbox, beside the kernel, and imports nothing of proofhive's.
+"""Runs inside the sandbox, where nbclient drives the kernel. It imports nothing of proofhive's.
 
 It reads one JSON line with the cells, and writes JSON lines: `ready`; for each cell, its `output`s
-and `done`; a `file` for each that the code made; and `end`. It leaves when its input closes.
+as they come and then `done` with those that it ends with; `revised` for a cell that a later one
+updated; `widgets`; a `file` for each that the code made; and `end`. It leaves with its input.
 """
 
 import base64
 import contextlib
 import json
 import os
-import queue
 import resource
 import shutil
 import signal
@@ -19,77 +19,105 @@ import threading
 from pathlib import Path
 from typing import Any
 
-OUTPUTS = {
-    "stream": ("name", "text"),
-    "display_data": ("data", "metadata"),
-    "execute_result": ("data", "metadata"),
-    "error": ("ename", "evalue", "traceback"),
-}
+import nbformat
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+
 PIECE = 3 * 2**16
+# This runs in the kernel. IPython goes on after a shell command that fails, and says nothing.
+WATCH_SHELL = """
+def _watch(shell, system):
+    def watched(command):
+        system(command)
+        if shell.user_ns.get("_exit_code"):
+            print(command, file=open({path!r}, "a", buffering=1))
+    shell.system = watched
+_watch(get_ipython(), get_ipython().system)
+del _watch
+"""
 
 
 def send(kind: str, **fields: Any) -> None:
     print(json.dumps({"kind": kind, **fields}, default=str), flush=True)
 
 
-def leave_with_input() -> None:
-    while os.read(0, 1):
-        pass
-    os.killpg(0, signal.SIGKILL)
+class Client(NotebookClient):
+    reply: dict[str, Any]
+
+    def process_message(self, msg: dict[str, Any], cell: Any, cell_index: int) -> Any:
+        """Outputs are sent at once too, so that they count towards the limit and outlive a stop."""
+        if output := super().process_message(msg, cell, cell_index):
+            send("output", output=output)
+        return output
+
+    def on_reply(self, execute_reply: dict[str, Any], **_: Any) -> None:
+        self.reply = execute_reply["content"]
+
+    @property
+    def kernel(self) -> "subprocess.Popen[bytes]":
+        process: subprocess.Popen[bytes] = self.km.provisioner.process  # type: ignore[union-attr]
+        return process
+
+    def leave(self) -> None:
+        for group in (self.kernel.pid, 0):
+            with contextlib.suppress(OSError):
+                os.killpg(group, signal.SIGKILL)
 
 
-def start(order: dict[str, Any]) -> tuple[Any, "subprocess.Popen[bytes]"]:
+def start(order: dict[str, Any], private: Path) -> Client:
     """Sockets are files: kernels that start together would race for TCP ports."""
-    from jupyter_client.blocking.client import BlockingKernelClient
 
     def limit() -> None:
         for name, most in order["rlimits"].items():
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(getattr(resource, name), (most, most))
 
-    private = tempfile.mkdtemp()
-    client = BlockingKernelClient(
+    (private / "watch.py").write_text(WATCH_SHELL.format(path=str(private / "failed")))
+    flags = ["--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
+    flags += [f"--IPKernelApp.exec_files={private / 'watch.py'}"]
+    argv = [order["python"], "-m", "ipykernel_launcher", "-f", "{connection_file}", *flags]
+    spec = KernelSpec(argv=argv, language="python")
+    manager = type("Manager", (AsyncKernelManager,), {"kernel_spec": spec})(
         transport="ipc", ip=f"{private}/k", connection_file=f"{private}/c"
     )
-    client.write_connection_file()
-    quiet = ["--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
-    with Path(private, "log").open("wb") as log:
-        kernel = subprocess.Popen(
-            [order["python"], "-m", "ipykernel_launcher", "-f", client.connection_file, *quiet],
-            env=os.environ | {"PYTHONUSERBASE": order["user_base"], "PYTHONSAFEPATH": ""},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=log,
-            preexec_fn=limit,
-        )
-    client.start_channels(hb=False, stdin=False, control=False)
-    while kernel.poll() is None:
-        client.kernel_info()
-        with contextlib.suppress(queue.Empty):
-            client.get_iopub_msg(timeout=0.1)
-            return client, kernel
-    sys.exit(Path(private, "log").read_text(errors="replace")[-500:] or "the kernel ended")
+    api: Any = nbformat.v4
+    cells = [
+        api.new_code_cell(source, metadata={"tags": order["tags"].get(str(number), [])})
+        for number, source in enumerate(order["cells"])
+    ]
+    client = Client(
+        api.new_notebook(cells=cells), manager, record_timing=False, startup_timeout=120
+    )
+    client.on_cell_executed = client.on_reply
+    variables = os.environ | {"PYTHONUSERBASE": order["user_base"], "PYTHONSAFEPATH": ""}
+    with (private / "log").open("wb") as log:
+        streams = {"stdout": subprocess.DEVNULL, "stderr": log}
+        client.start_new_kernel(cwd=order["cwd"], env=variables, preexec_fn=limit, **streams)
+    try:
+        client.start_new_kernel_client()
+    except RuntimeError:
+        sys.exit((private / "log").read_text(errors="replace")[-500:] or "the kernel ended")
+    return client
 
 
-def run(client: Any, kernel: "subprocess.Popen[bytes]", code: str) -> str:
-    request, status, idle = client.execute(code, allow_stdin=False, stop_on_error=False), "", False
-    while not (idle and status):
-        try:
-            message = (client.get_shell_msg if idle else client.get_iopub_msg)(timeout=0.1)
-        except queue.Empty:
-            if kernel.poll() is not None:
-                return "died"
-            continue
-        kind, content = message["msg_type"], message["content"]
-        if message["parent_header"].get("msg_id") != request:
-            continue
-        if kind in OUTPUTS:
-            send("output", output={"output_type": kind, **{k: content[k] for k in OUTPUTS[kind]}})
-        elif kind == "clear_output":
-            send("clear")
-        elif kind == "execute_reply":
-            status = "ok" if content["status"] == "ok" else "error"
-        idle |= kind == "status" and content["execution_state"] == "idle"
+def run(client: Client, number: int, failed: Path) -> str:
+    cell, status, client.reply = client.nb.cells[number], "ok", {}
+    try:
+        client.execute_cell(cell, number)
+    except CellExecutionError:
+        status = "error"
+        if not any(output.output_type == "error" for output in cell.outputs):  # An unknown magic.
+            said = {name: client.reply.get(name, "") for name in ("ename", "evalue")}
+            cell.outputs.append({"output_type": "error", "traceback": [], **said})
+    except DeadKernelError:
+        send("died", was_killed=client.kernel.poll() == -signal.SIGKILL)
+        client.leave()
+    status = "skipped" if cell.source.strip() and not client.reply else status
+    command = failed.read_text(errors="replace").partition("\n")[0] if failed.exists() else ""
+    failed.unlink(missing_ok=True)
+    send("done", status=status, outputs=cell.outputs, failed_command=command[:200])
     return status
 
 
@@ -105,21 +133,34 @@ def main() -> None:
         if original:
             shutil.copyfile(original, name)
     before = files() if order["keep"] else {}
-    client, kernel = start(order)
+    Path(order["cwd"]).mkdir(parents=True, exist_ok=True)
+    private, sent = Path(tempfile.mkdtemp()), list[str]()
+    client = start(order, private)
+
+    def leave_with_input() -> None:
+        while os.read(0, 1):
+            pass
+        client.leave()
+
     threading.Thread(target=leave_with_input, daemon=True).start()
     send("ready")
-    for code in order["cells"]:
-        status = run(client, kernel, code)
-        send("done", status=status)
-        if status == "died" or (status == "error" and not order["keep_going"]):
+    for number, cell in enumerate(client.nb.cells):
+        status = run(client, number, private / "failed")
+        sent.append(repr(cell.outputs))
+        if status == "error" and not order["keep_going"]:
             break
+    for number, (cell, first) in enumerate(zip(client.nb.cells, sent, strict=False)):
+        if repr(cell.outputs) != first:
+            send("revised", cell=number, outputs=cell.outputs)
+    client.set_widgets_metadata()
+    send("widgets", state=client.nb.metadata.get("widgets", {}))
     for path, stamp in files().items() if order["keep"] else ():
         if before.get(path) != stamp:
             with path.open("rb") as file:
                 for _ in range(path.stat().st_size // PIECE + 1):
                     send("file", name=str(path), data=base64.b64encode(file.read(PIECE)).decode())
     send("end")
-    os.killpg(0, signal.SIGKILL)
+    client.leave()
 
 
 if __name__ == "__main__":

@@ -16,13 +16,14 @@ import psutil
 
 from actors.kernel import sandbox
 from actors.kernel.interpreter import interpreter
-from actors.kernel.transcript import LimitError, Transcript
+from actors.kernel.transcript import KilledError, LimitError, Transcript
 from messages.base import ProofhiveError
 from messages.kernel import Execute, Execution
 from messages.settings import Limits
 
 START_S, WATCH_S = 120.0, 0.1
 THREADS_PER_PROCESS = 8
+TRIES = 2
 RELAY = Path(__file__).with_name("relay.py")
 
 
@@ -79,7 +80,7 @@ async def _listen(lines: asyncio.StreamReader, transcript: Transcript) -> None:
         except ValueError as error:
             raise LimitError("gave one output that is over the limit") from error
         if not line:
-            raise LimitError("ended the kernel")
+            raise KilledError
         transcript.take(line)
         await asyncio.sleep(0)
 
@@ -93,7 +94,7 @@ def _launch(request: Execute, folder: Path) -> tuple[list[str], dict[str, Any], 
         "cwd": folder / "scratch",
         "env": sandbox.environment(request, str(folder) if unsafe else "/tmp"),
     }
-    order = request.model_dump(include={"cells", "keep_going"}) | {
+    order = request.model_dump(include={"cells", "tags", "cwd", "keep_going"}) | {
         "python": request.confinement.python,
         "user_base": interpreter(request.confinement.python).user_base,
         "rlimits": _rlimits(request),
@@ -125,6 +126,7 @@ async def _converse(request: Execute, folder: Path, transcript: Transcript) -> s
         for task in done:
             task.result()
     except LimitError as error:
+        transcript.was_killed = isinstance(error, KilledError)
         if transcript.is_ready:
             transcript.fail(str(error))
     finally:
@@ -149,10 +151,14 @@ class Runner:
     """Each request has a kernel and a scratch folder of its own, so none can spoil the next."""
 
     async def execute(self, request: Execute) -> Execution:
-        began, transcript = time.monotonic(), Transcript(request)
-        try:
-            with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
-                fault = await _converse(request, Path(folder), transcript)
-        except (ProofhiveError, OSError) as error:
-            fault = str(error)
+        """If a kill from outside breaks into it, it is run again, but not for ever."""
+        for _ in range(TRIES):
+            began, transcript = time.monotonic(), Transcript(request)
+            try:
+                with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:
+                    fault = await _converse(request, Path(folder), transcript)
+            except (ProofhiveError, OSError) as error:
+                fault = str(error)
+            if not transcript.was_killed:
+                break
         return transcript.execution(round(time.monotonic() - began, 3), fault)

@@ -4,6 +4,7 @@ import base64
 import json
 import shutil
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,13 @@ MAX_FILES = 1000
 
 class LimitError(Exception):
     """Its text completes "The code …"."""
+
+
+class KilledError(LimitError):
+    """The kernel or the relay was ended from outside, which may say nothing about the code."""
+
+    def __init__(self) -> None:
+        super().__init__("ended the kernel")
 
 
 class Stream(BaseModel):
@@ -46,9 +54,10 @@ class Transcript:
         self._cells: list[CellRun] = []
         self._outputs: list[dict[str, Any]] = []
         self._files: dict[str, None] = {}
-        self._output_bytes = self._file_bytes = 0
+        self._widgets: dict[str, Any] = {}
+        self._bytes, self._file_bytes = Counter[str](), 0
         self._cell_began = 0.0
-        self.is_ready = self.is_over = False
+        self.is_ready = self.is_over = self.was_killed = False
         if request.keep_in:
             shutil.rmtree(request.keep_in, ignore_errors=True)
 
@@ -57,43 +66,65 @@ class Transcript:
             # Python can print half of a surrogate pair, which no log could hold.
             said = json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
             self._take(json.loads(said), len(said))
-        except (ValueError, KeyError, TypeError, RecursionError, OSError) as error:
+        except (ValueError, LookupError, TypeError, RecursionError, OSError) as error:
             raise LimitError("disturbed the kernel's channel") from error
 
     def _take(self, said: dict[str, Any], size: int) -> None:
-        limits = self._request.limits
         match said["kind"]:
             case "ready":
                 self.is_ready, self._cell_began = True, time.monotonic()
             case "output":
-                self._output_bytes += size
-                if self._output_bytes > limits.code_output_mb * 2**20:
-                    raise LimitError(f"gave more than {limits.code_output_mb:g} MB of output")
-                self._add(OUTPUT.validate_python(said["output"]).model_dump())
-            case "clear":
-                self._outputs.clear()
-            case "done" if said["status"] == "died":
-                raise LimitError("ended the kernel")
+                self._count("output", size)
+                self._add(said["output"])
+            case "died":
+                raise KilledError if said["was_killed"] else LimitError("ended the kernel")
             case "done":
-                self._close(said["status"])
+                self._count("done", size)
+                self._replace(said["outputs"])
+                self._close(said["status"], said["failed_command"])
+            case "revised":
+                self._count("revised", size)
+                self._replace(said["outputs"])
+                revised = {"outputs": tuple(self._outputs)}
+                self._cells[said["cell"]] = self._cells[said["cell"]].model_copy(update=revised)
+            case "widgets":
+                self._count("revised", size)
+                self._widgets = dict(said["state"])
             case "file":
                 self._keep(Path(said["name"]), base64.b64decode(said["data"]))
             case "end":
                 self.is_over = True
 
-    def _add(self, output: dict[str, Any]) -> None:
+    def _count(self, kind: str, size: int) -> None:
+        """An output is sent more than once, so each kind of line has the limit to itself."""
+        self._bytes[kind] += size
+        if self._bytes[kind] > (most := self._request.limits.code_output_mb) * 2**20:
+            raise LimitError(f"gave more than {most:g} MB of output")
+
+    def _replace(self, outputs: list[Any]) -> None:
+        self._outputs = []
+        for output in outputs:
+            self._add(output)
+
+    def _add(self, said: Any) -> None:
+        output = OUTPUT.validate_python(said).model_dump()
         last = self._outputs[-1] if self._outputs else {}
         if output["output_type"] == "stream" and last.get("name") == output["name"]:
             last["text"] += output["text"]
         else:
             self._outputs.append(output)
 
-    def _close(self, status: Any) -> None:
+    def _close(self, status: Any, failed_command: str = "") -> None:
         if len(self._cells) < len(self._request.cells):
             began, self._cell_began = self._cell_began, time.monotonic()
             seconds = round(self._cell_began - began, 3)
             self._cells.append(
-                CellRun(status=status, seconds=seconds, outputs=tuple(self._outputs))
+                CellRun(
+                    status=status,
+                    seconds=seconds,
+                    outputs=tuple(self._outputs),
+                    failed_command=failed_command,
+                )
             )
         self._outputs = []
 
@@ -120,4 +151,10 @@ class Transcript:
     def execution(self, seconds: float, fault: str | None = None) -> Execution:
         rest = (CellRun(),) * (len(self._request.cells) - len(self._cells))
         cells = (*self._cells, *rest)
-        return Execution(cells=cells, files=tuple(self._files), seconds=seconds, fault=fault)
+        return Execution(
+            cells=cells,
+            files=tuple(self._files),
+            seconds=seconds,
+            widgets=self._widgets,
+            fault=fault,
+        )

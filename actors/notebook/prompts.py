@@ -5,11 +5,23 @@ from typing import Any
 
 from actors.kernel.outputs import in_words, missing_package
 from actors.llm.templates import BYTES_PER_TOKEN, Templates, shortened
-from messages.notebook.checks import KEY, digest, faults, gaps
+from messages.notebook.checks import KEY, digest, faults, left_gaps, removed
 from messages.notebook.events import NotebookCell, Ran
 from messages.notebook.state import State
 
-VARIABLES = ("role", "task", "stage", "notebook", "files", "network", "faults", "refusal", "remark")
+VARIABLES = (
+    "role",
+    "task",
+    "stage",
+    "notebook",
+    "files",
+    "network",
+    "faults",
+    "refusal",
+    "remark",
+    "removed",
+)
+HIDDEN_KEY = "(a key)"
 TEMPLATES = Templates(Path(__file__).with_name("templates"), VARIABLES)
 
 
@@ -22,9 +34,11 @@ def shown(cell: NotebookCell, ran: Ran | None, length: int) -> str:
     lines = [f"[{cell.id}] {cell.type}{', locked' * cell.locked}", shortened(cell.source, length)]
     if ran and (run := ran.runs.get(cell.id)):
         lines += [f"-> {run.status}", in_words(run.outputs, length // 2)]
+        if run.failed_command:
+            lines.append(f"The shell command `{run.failed_command}` failed.")
         if package := missing_package(run.error):
             lines.append(f"The package {package} is missing, and cannot be installed.")
-    return KEY.sub("(a key)", "\n".join(filter(None, lines)))
+    return KEY.sub(HIDDEN_KEY, "\n".join(filter(None, lines)))
 
 
 def listing(state: State, ran: Ran | None, room: int) -> str:
@@ -40,7 +54,7 @@ def listing(state: State, ran: Ran | None, room: int) -> str:
 
 def values(state: State, role: str, tokens: int) -> dict[str, Any]:
     ran = latest_run(state)
-    left = [f"cell {cell.id} {said}" for cell in state.cells for _, said in gaps(cell)]
+    left, lost = left_gaps(state.cells), "\n".join(removed(state.task.cells, state.cells))
     return {
         "role": role,
         "task": state.task.task,
@@ -49,6 +63,7 @@ def values(state: State, role: str, tokens: int) -> dict[str, Any]:
         "files": [each.name for each in state.task.inputs][:50],
         "network": state.task.confinement.network,
         "faults": (faults(state.cells, ran) if ran else left)[:20],
+        "removed": KEY.sub(HIDDEN_KEY, shortened(lost, 4000)),
         "refusal": state.refusal[:2000],
         "remark": state.remark[:2000],
     }

@@ -104,7 +104,9 @@ async def run(context: KernelContext[State], up_to: str | None = None) -> e.Ran 
     code, version = [cell for cell in state.cells[:end] if cell.type == "code"], digest(state.cells)
     execution = await context.execute(
         tuple(cell.source for cell in code),
+        tags=e.tags_of(code),
         inputs=task.inputs,
+        cwd=task.cwd,
         confinement=task.confinement,
         keep_going=True,
         keep_in=None if up_to else str(Path(task.folder, version)),
@@ -112,7 +114,8 @@ async def run(context: KernelContext[State], up_to: str | None = None) -> e.Ran 
     if execution.fault:
         return None
     runs = {cell.id: each for cell, each in zip(code, execution.cells, strict=True)}
-    context.record(ran := e.Ran(by=context.role, digest=version, runs=runs, files=execution.files))
+    made = {"files": execution.files, "widgets": execution.widgets}
+    context.record(ran := e.Ran(by=context.role, digest=version, runs=runs, **made))
     return ran
 
 
@@ -156,6 +159,10 @@ async def _use(context: KernelContext[State], call: Arguments) -> str | Final:
             return Final("")
         bare = tuple(c.model_copy(update={"source": ""}) for c in state.cells if c.id in ran.runs)
         return prompts.listing(state.model_copy(update={"cells": bare}), ran, ANSWER_LENGTH - 1000)
+    if prompts.HIDDEN_KEY in getattr(call, "source", ""):
+        return (
+            f"Turned down: {prompts.HIDDEN_KEY} stands for text of the user's; edit another cell."
+        )
     deed = _deed(state, context.role, call)
     objection = state.objection(deed)
     if objection and isinstance(call, Approve):

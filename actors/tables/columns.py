@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 from pandas.api.types import infer_dtype
-from pandas.tseries.api import guess_datetime_format
 
+from actors.tables.dates import dated, settled
 from actors.tables.loading import NO_VALUES, TRUTHS, UNITS, as_text, convert
 from messages.analyst.tables import ReadOptions
 
@@ -17,8 +17,8 @@ NUMBERS = {
     mark: rf"[-+−(]?{DIGITS.format(re.escape(mark), re.escape(other))}[-)]?"
     for mark, other in (".,", ",.")
 }
-NUMERIC_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)(?:(,? )\d{1,2}:\d\d(.*))?")
-OTHER_DATES = ("%d-%b-%y", "%d %b %y", "%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y")
+SIGNS = r"([$€£¥₹%]|^(?:EUR|USD|GBP|CHF)|(?:EUR|USD|GBP|CHF)$)"
+CODES = {"EUR": "€", "USD": "$", "GBP": "£"}
 
 
 def _written(column: pd.Series) -> pd.Series:
@@ -32,6 +32,7 @@ def _written(column: pd.Series) -> pd.Series:
 def _fits(values: pd.Series, pattern: str) -> pd.Series:
     digits = values.str.replace(UNITS, "", regex=True)
     grouped = ~values.str.contains(r"\d[ '’]\d\d?(?:\D|$)|\d[ '’]\d{4}|\d{4}[ '’]\d")
+    grouped &= ~values.str.contains(r"\d(?:\s*[\t\n]\s*|  +)\d")
     return digits.str.fullmatch(pattern) & digits.str.contains(r"\d") & grouped
 
 
@@ -45,31 +46,9 @@ def _marks(values: pd.Series) -> list[str]:
     return [mark for mark, pattern in NUMBERS.items() if _fits(values, pattern).all()]
 
 
-def _formats(value: str, day_first: bool) -> Iterator[str]:
-    if found := NUMERIC_DATE.fullmatch(value):
-        order = ("%d", "%m") if day_first else ("%m", "%d")
-        date = found[2].join([*order, "%Y" if len(found[4]) == 4 else "%y"])
-        clocks = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
-        yield from (f"{date}{found[5]}{clock}" for clock in clocks) if found[5] else [date]
-    elif re.match(r"\d{4}([-/.])\d\d?\1\d\d?", value):
-        yield from ("ISO8601", guess_datetime_format(value) or "ISO8601")
-    elif re.search(r"\d.*\d\d", value) and re.search("[A-Za-z]{3}", value) and len(value) < 45:
-        yield from filter(None, (guess_datetime_format(value), *OTHER_DATES))
-
-
-def _dated(values: pd.Series, day_first: bool) -> str | None:
-    """The formats that together read every value."""
-    formats: list[str] = []
-    while len(values) and len(formats) < 6:
-        first = values.head(1)
-        tried = _formats(first.iloc[0], day_first)
-        if not (
-            form := next((f for f in tried if convert(first, f"date {f}").notna().all()), None)
-        ):
-            return None
-        formats.append(form)
-        values = values[convert(values, f"date {form}").isna()]
-    return None if len(values) else f"date {'|'.join(formats)}"
+def _units(values: pd.Series) -> list[str]:
+    signed = values[values.str.contains(r"[$€£¥₹%A-Z]")]
+    return sorted({CODES.get(sign, sign) for sign in signed.str.extract(SIGNS)[0].dropna()})
 
 
 def _readings(column: pd.Series) -> list[str | None]:
@@ -83,16 +62,17 @@ def _readings(column: pd.Series) -> list[str | None]:
     if not native and not len(values):
         return ["text"]
     if native in ("datetime", "date", "datetime64"):
-        return [_dated(values, True) or "text"] if len(values) else ["date ISO8601"]
+        return [dated(values, True) or "text"] if len(values) else ["date ISO8601"]
     if native in (None, "boolean"):
-        if values.str.lower().isin(TRUTHS).all():
+        has_none = as_text(column).str.lower().isin(("none", "nil")).any()  # It may be an answer.
+        if values.str.lower().isin(TRUTHS).all() and (native or not has_none):
             return ["boolean"]
     elif native not in ("integer", "floating", "mixed-integer-float", "decimal"):
         return [None if native and not len(values) else "text"]
-    if marks := _marks(values):
+    if (marks := _marks(values)) and len(_units(values)) < 2:
         return [*marks] if values.str.contains("[.,]").any() else ["."]
     with warnings.catch_warnings(action="ignore"):
-        dates = [] if native else [_dated(values, True), _dated(values, False)]
+        dates = [] if native else [dated(values, True), dated(values, False)]
     return [*dict.fromkeys(filter(None, dates))] or ["text"]
 
 
@@ -106,7 +86,11 @@ def _mostly_numbers(name: str, column: pd.Series) -> Iterator[str]:
     values = values[~values.str.lower().isin(NO_VALUES)]
     fits = _fits(values, "|".join(NUMBERS.values()))
     if len(values) and 0.6 <= fits.mean() < 1:
-        yield f"{name} is read as text, since {values[~fits].iloc[0]!r} is not a number"
+        why = f"{values[~fits].iloc[0]!r} is not a number"
+        yield f"{name} is read as text, since {why}; --type {name}=number changes that"
+    elif len(values) and fits.all() and len(units := _units(values)) > 1:
+        why = f"it mixes {' and '.join(units)}"
+        yield f"{name} is read as text, since {why}; --type {name}=number changes that"
     elif len(values) and fits.all() and not any(_fits(values, x).all() for x in NUMBERS.values()):
         yield f"{name} is read as text, since it has both a point and a comma as the decimal mark"
 
@@ -121,16 +105,17 @@ def _look_alikes(name: str, column: pd.Series) -> Iterator[str]:
 
 
 def _is_serial(name: str, column: pd.Series) -> bool:
-    if not re.search(r"(?i)(?<![a-z])(date|datum|fecha)(?![a-z])", name):
+    """`sales_to_date` is an amount, and so are numbers that are all round."""
+    if not re.search(r"(?i)(?<![a-z])(?<!to[ _-])(date|datum|fecha)(?![a-z])", name):
         return False
     days = convert(column, ".").dropna()
-    return bool(len(days) and days.between(20_000, 70_000).all())
+    return bool(len(days) and days.between(20_000, 70_000).all() and (days % 100).any())
 
 
-def kinds(
+def _spellings(
     columns: Mapping[str, pd.Series], spelling: ReadOptions, sep: str | None
 ) -> tuple[dict[str, str | None], list[str]]:
-    """How to convert each column, and a note on each doubt. Other columns settle a doubt."""
+    """Other columns settle a doubt about a decimal mark or the order of a date."""
     readings = {name: _readings(column) for name, column in columns.items()}
     sure = {name: found[0] for name, found in readings.items() if len(found) == 1}
     marked = (
@@ -148,7 +133,8 @@ def kinds(
             notes += (*_mostly_numbers(name, columns[name]), *_look_alikes(name, columns[name]))
         elif found == ["."] and _is_serial(name, columns[name]):
             chosen[name] = "serial"
-            notes.append(f"{name} holds day numbers, which are read as Excel's dates")
+            undo = f"--type {name}=number changes that"
+            notes.append(f"{name} holds day numbers, which are read as Excel's dates; {undo}")
         if len(found) == 1:
             continue
         values = _written(columns[name])
@@ -172,4 +158,30 @@ def kinds(
                 f"{values.iloc[0]!r} in {name} is ambiguous, and is read with the {first} first; "
                 "--day-first or --month-first settles that"
             )
+    return chosen, notes
+
+
+def _has_na(column: pd.Series) -> bool:
+    return bool(isinstance(column.dtype, pd.StringDtype) and (column == "NA").any())
+
+
+def kinds(
+    columns: Mapping[str, pd.Series], spelling: ReadOptions, sep: str | None
+) -> tuple[dict[str, str | None], list[str]]:
+    """How to convert each column, and a note on each doubt."""
+    free = {name: column for name, column in columns.items() if name not in spelling.types}
+    chosen, notes = _spellings(free, spelling, sep)
+    with_na = [name for name, column in free.items() if _has_na(column)]
+    na_is_missing = any(chosen[name] != "text" for name in with_na)
+    for name, kind in list(chosen.items()):
+        note = ""
+        if kind and kind.startswith("date "):
+            chosen[name], note = settled(name, _written(columns[name]), kind, spelling)
+        elif kind == "text" and name in with_na and na_is_missing:
+            chosen[name] = "text NA"
+            note = f"NA in {name} is read as missing, as elsewhere; --type {name}=text changes that"
+        notes += [note] if note else []
+    for name in spelling.types.keys() & columns.keys():
+        marks = [spelling.decimal] if spelling.decimal else [*_marks(_written(columns[name])), "."]
+        chosen[name] = "verbatim" if spelling.types[name] == "text" else marks[0]
     return chosen, notes

@@ -50,13 +50,15 @@ def _column(name: str, column: pd.Series) -> Column:
 def _table(
     file: str, name: str, how: dict[str, Any], spelling: ReadOptions, notes: list[str]
 ) -> Table | None:
-    frame, grid = loading.cells(file, **how), how["form"] in GRIDS
+    frame, grid = loading.cells(file, **how), how["form"] in GRIDS or how.get("shape") == "rows"
     found: Layout | None = Layout(0, unique(dict(enumerate(map(str, frame.columns)))))
     if grid:
-        found = layout(frame, is_text=how["form"] == "csv")
+        found = layout(frame, is_text=how["form"] == "csv", keep_rows=spelling.keep_rows)
     if not found:
         return None
     place = {key: getattr(found, key) for key in ("header", "units", "footer") if grid}
+    place |= {"totals": found.totals} if found.totals else {}
+    place |= {"keep": True} if grid and spelling.keep_rows else {}
     rows = loading.body(frame, **place)
     raw = {title: rows.iloc[:, at] for at, title in found.names.items()}
     kinds, doubts = columns.kinds(raw, spelling, how.get("sep"))
@@ -86,6 +88,13 @@ def _text_parts(text: str, suffix: str) -> Iterator[forms.Part]:
         yield "", how
 
 
+def _dropped_bytes(text: str) -> Iterator[str]:
+    if nulls := text.count("\0"):
+        yield f"NUL bytes were left out ({nulls})"
+    if loading.is_fenced(text):
+        yield "the ``` lines round its text were left out"
+
+
 def _describe(path: Path, name: str, spelling: ReadOptions) -> Description:
     notes: list[str] = []
     encoding, excerpt = None, None
@@ -100,6 +109,7 @@ def _describe(path: Path, name: str, spelling: ReadOptions) -> Description:
         text = loading.read_text(str(path), encoding)
         if "\0" in text:
             raise ValueError("it is neither text nor a format that is known")
+        notes += _dropped_bytes(loading.decoded(str(path), encoding))
         suffix = Path(name.lower().removesuffix(".gz")).suffix
         parts = [(each, how | {"encoding": encoding}) for each, how in _text_parts(text, suffix)]
         form = parts[0][1]["form"] if parts else "text"

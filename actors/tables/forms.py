@@ -2,9 +2,11 @@
 
 import codecs
 import csv
+import functools
 import gzip
 import io
 import itertools
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import chardet
+import clevercsv
 import pandas as pd
 
 from actors.tables import loading
@@ -58,13 +61,23 @@ def _rows(text: str, sep: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=sep != "\t")
 
 
-def _fit(text: str, sep: str) -> tuple[float, bool, int]:
-    """How many rows have the commonest width. A decimal comma fits less well than the header."""
+def _fit(text: str, sep: str) -> tuple[float, int]:
+    """The commonest width of a row, after the share of the rows that have it."""
     widths = [len(row) for row in itertools.islice(_rows(text, sep), SAMPLE_ROWS) if any(row)]
     width, rows = max(
         Counter(w for w in widths if w > 1).items(), key=lambda x: x[::-1], default=(1, 0)
     )
-    return rows / max(1, len(widths)), sep != ",", width
+    return rows / max(1, len(widths)), width
+
+
+def _separator(sample: str) -> str:
+    """Only those that split the most rows alike are candidates: a title or a decimal comma can
+    mislead the library."""
+    shares = {each: _fit(sample, each)[0] for each in SEPARATORS}
+    best = [each for each in SEPARATORS if shares[each] == max(shares.values())]
+    start = "\n".join(sample[:20_000].split("\n")[:SAMPLE_ROWS])
+    dialect = clevercsv.Detector().detect(start, delimiters=best) if len(best) > 1 else None
+    return dialect.delimiter if dialect and dialect.delimiter in best else best[-1]
 
 
 def _is_one_column(lines: list[str]) -> bool:
@@ -80,15 +93,15 @@ def delimited(text: str, *, sure: bool) -> dict[str, Any] | None:
     skip = 1 if said else comments[0].count("\n") if comments else 0
     text = text.split("\n", skip)[-1]
     sample = text[: 2**20]
-    sep = said[1] if said else max(SEPARATORS, key=lambda each: _fit(sample, each))
-    share, _, width = _fit(sample, sep)
+    sep = said[1] if said else _separator(sample)
+    share, width = _fit(sample, sep)
     lines = [line.strip() for line in sample.split("\n")[:SAMPLE_ROWS] if line.strip()]
     if not sure and (share < 0.8 or len(lines) < 3 or (sep == "," and ", " in lines[0])):
         return None
     if not said and _is_one_column(lines):
         sep, width = "\t", 1
     elif not said and share < 0.3 and (spaced := _fit(sample, " "))[0] == 1 and len(lines) > 2:
-        sep, width = " ", spaced[2]
+        sep, width = " ", spaced[1]
     widest = max(map(len, _rows(text, sep)), default=1)
     return {"form": "csv", "part": skip, "sep": sep, "width": max(widest, width)}
 
@@ -102,16 +115,38 @@ def markdown_tables(text: str) -> Iterator[Part]:
             yield f"table {number}", {"form": "markdown", "part": (at - 1, end)}
 
 
+def _shape(value: Any) -> str:
+    """For `loading.records`. An object whose inner keys are numbers holds columns."""
+    rows = list(value.values()) if isinstance(value, dict) else value
+    if not isinstance(rows, list) or len(rows) < 2:
+        return ""
+    if isinstance(value, list):
+        is_flat = (
+            isinstance(r, list) and not any(isinstance(x, dict | list) for x in r) for r in rows
+        )
+        return "rows" if all(is_flat) else ""
+    if not all(isinstance(row, dict) and row for row in rows):
+        return ""
+    has_tables = any(isinstance(x, list) and x and isinstance(x[0], dict) for x in rows[0].values())
+    shared = set.intersection(*map(set, rows))
+    return "keyed" if shared and not has_tables and not all(map(str.isdigit, shared)) else ""
+
+
 def _json_paths(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     if isinstance(value, list):
-        if not path or all(isinstance(row, dict) for row in value):
+        if not path or all(isinstance(row, dict) for row in value) or _shape(value):
             yield path
     elif isinstance(value, dict) and value:
         inner = list(value.values())
         lists = all(isinstance(x, list) and not any(isinstance(y, dict) for y in x) for x in inner)
         keyed = all(isinstance(x, dict) and x and all(map(str.isdigit, x)) for x in inner)
         split = {"columns", "data"} <= value.keys() <= {"columns", "data", "index"}
-        if split or keyed or (lists and len(set(map(len, inner))) == 1 and inner[0]):
+        if (
+            split
+            or keyed
+            or _shape(value)
+            or (lists and len(set(map(len, inner))) == 1 and inner[0])
+        ):
             yield path
         else:
             for key, each in value.items():
@@ -133,7 +168,11 @@ def json_tables(text: str) -> Iterator[Part]:
                 raise ValueError(f"line {number} is not valid JSON") from None
     paths: list[tuple[str, ...] | None] = [*_json_paths(value, ())]
     for path in paths or [None]:
-        yield ".".join(path or ()), {"form": form, "part": path}
+        shape = _shape(functools.reduce(operator.getitem, path, value)) if path is not None else ""
+        yield (
+            ".".join(path or ()),
+            {"form": form, "part": path} | ({"shape": shape} if shape else {}),
+        )
 
 
 def binary_tables(file: str, form: str) -> Iterator[Part]:

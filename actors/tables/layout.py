@@ -1,13 +1,16 @@
 """Finds a table's header and footer among the cells of a sheet or a text."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from actors.tables.loading import NO_VALUES, as_text, body
+from actors.tables.totals import totals
 
 TOP_ROWS, FOOT_ROWS = 200, 8
+UNDO = "; --keep-rows changes that"
 TOTAL = re.compile(r"(?i)(grand )?(totals?|totaal|totale|sum|summe|gesamt|somme)\W*( général)?")
 VALUE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ T-]*\)?")
 
@@ -19,6 +22,7 @@ class Layout:
     names: dict[int, str]
     units: int = 0
     footer: int = 0
+    totals: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -89,7 +93,52 @@ def _footer(rows: pd.DataFrame, width: int) -> int:
     return 0
 
 
-def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
+def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
+    """The names of a header of two rows. In the upper, one heading spans several columns."""
+    headings = [cell for cell in upper if cell]
+    has_spans = len(set(headings)) < len(upper) and len(set(filter(None, lower))) < sum(
+        map(bool, lower)
+    )
+    if len(set(headings)) < 2 or not has_spans or any(map(VALUE.fullmatch, lower)):
+        return None
+    spread = pd.Series(upper).replace("", None).ffill().fillna("")
+    return [f"{above} {below}".strip() for above, below in zip(spread, lower, strict=True)]
+
+
+def _shown(rows: pd.DataFrame) -> str:
+    return repr("; ".join(" ".join(filter(None, row)) for row in rows.head(FOOT_ROWS).to_numpy()))
+
+
+def _skipped(text: pd.DataFrame, header: int) -> Iterator[str]:
+    """Notes on the rows between the data that hold none."""
+    below = text.iloc[header + 1 :]
+    is_filled = (below != "").any(axis=1).astype(bool)
+    if empty := int((~is_filled & is_filled[::-1].cummax()).sum()):
+        yield f"{empty} empty row{' was' if empty == 1 else 's were'} left out{UNDO}"
+    if header >= 0 and (below == text.iloc[header]).all(axis=1).any():
+        yield f"rows that repeat the header were left out{UNDO}"
+
+
+def _left_out(found: Layout, rows: pd.DataFrame, width: int) -> pd.DataFrame:
+    """Notes the units, footer and totals in `found`, and returns the other rows."""
+    if len(rows) > 0 and _is_units(rows):
+        found.notes.append(f"a row of units was left out ({_shown(rows.head(1))}){UNDO}")
+        found.units, rows = 1, rows.iloc[1:]
+    found.footer = _footer(rows, width)
+    if found.footer:
+        left_out = _shown(rows.tail(found.footer))
+        found.notes.append(f"the lines under the table were left out ({left_out}){UNDO}")
+    rows = rows.iloc[: len(rows) - found.footer]
+    found.totals, others = totals(rows) if len(rows) else ([], [])
+    if found.totals:
+        left_out = _shown(rows.iloc[found.totals])
+        found.notes.append(f"rows that add up others were left out ({left_out}){UNDO}")
+    if others:
+        found.notes.append(f"{_shown(rows.iloc[others])} is kept, since it is no sum of other rows")
+    return rows
+
+
+def layout(frame: pd.DataFrame, *, is_text: bool, keep_rows: bool = False) -> Layout | None:
     """None for a sheet with nothing on it."""
     text = frame.apply(as_text) if frame.size else frame
     filled = (text != "").any(axis=1)
@@ -98,7 +147,13 @@ def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
     start = int(filled.idxmax())
     header = start + _header(text.iloc[start : start + TOP_ROWS].reset_index(drop=True))
     names, notes = text.iloc[header].tolist(), []
-    if header > start:
+    top = header
+    for at in (header, header - 1):
+        pair = text.iloc[max(at, 0) : at + 2].to_numpy().tolist()
+        if len(pair) == 2 and at >= start and (joined := _joined(*pair)):
+            top, header, names = at, at + 1, joined
+            break
+    if top > start:
         notes.append(
             f"the lines above the header were left out ({' '.join(text.iloc[start]).strip()!r})"
         )
@@ -106,15 +161,11 @@ def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
     if not counted and _is_data(names, text.iloc[header + 1 : header + TOP_ROWS]):
         header, names = header - 1, [""] * len(names)
         notes.append("the first row holds values, so the columns are numbered")
-    rows = body(text, header)
-    if units := int(len(rows) > 0 and _is_units(rows)):
-        notes.append(f"a row of units was left out ({' '.join(filter(None, rows.iloc[0]))!r})")
-        rows = rows.iloc[1:]
-    footer = _footer(rows, sum(map(bool, names)) or len(names))
-    if footer:
-        left_out = "; ".join(" ".join(filter(None, row)) for row in rows.tail(footer).to_numpy())
-        notes.append(f"the lines under the table were left out ({left_out!r})")
-    used = (rows.iloc[: len(rows) - footer] != "").mean()
+    found, rows = Layout(header, {}, notes=notes), body(text, header, keep=keep_rows)
+    if not keep_rows:
+        notes += _skipped(text, header)
+        rows = _left_out(found, rows, sum(map(bool, names)) or len(names))
+    used = (rows != "").mean()
     kept = {at: name for at, name in enumerate(names) if name or used.iloc[at] > 0}
     last = max((at for at, name in kept.items() if name), default=len(names))
     if is_text and (beyond := [at for at in kept if at > last and used.iloc[at] < 1]):
@@ -123,4 +174,5 @@ def layout(frame: pd.DataFrame, *, is_text: bool) -> Layout | None:
             f"the row {' | '.join(row).strip(' |')[:120]!r} has more fields than the header; "
             "put quotes round a value that holds the separator"
         )
-    return Layout(header, unique(kept), units, footer, notes)
+    found.names = unique(kept)
+    return found

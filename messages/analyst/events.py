@@ -13,11 +13,22 @@ from messages.kernel import CellRun, Confinement, Input
 Assessment = Literal["SUCCESS", "NEEDS_REFINEMENT", "FAILED"]
 
 
+class Earlier(Message):
+    """A question that this one goes on from."""
+
+    question: str
+    code: str
+    answer: JsonValue = None
+
+
 class Opened(Opening):
     question: str
     inputs: tuple[Input, ...]
     confinement: Confinement
     spelling: ReadOptions = ReadOptions()
+    earlier: tuple[Earlier, ...] = ()
+    folder: str = ""
+    """Where the files that the code makes are kept, if they are."""
 
 
 class Described(Message):
@@ -44,6 +55,20 @@ class Executed(Message):
     answer: JsonValue = None
     is_set: bool = False
     """The code set `answer`, if only to None."""
+    files: tuple[str, ...] = ()
+    drawn: tuple[float, ...] = ()
+    """For each chart, a sum of what it shows."""
+
+    @property
+    def is_chart(self) -> bool:
+        """The answer is nothing but a chart, or the name of one."""
+        names = self.answer if isinstance(self.answer, list) else [self.answer]
+        return bool(self.drawn) and all(name is None or name in self.files for name in names)
+
+    @property
+    def value(self) -> JsonValue:
+        """What must come from the data."""
+        return list(self.drawn) if self.is_chart else self.answer
 
 
 class Hinted(Message):
@@ -63,7 +88,7 @@ class Confirmed(Message):
     kind: Literal["confirmed"] = "confirmed"
     fault: str | None = None
     moved: bool = False
-    """The answer changed with the data. If not, it was traced to the data in the code."""
+    """The answer changed with the data. If not, it was lost without the data."""
     no_data: bool = False
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from messages.base import Message
 
 Kind = Literal["integer", "number", "boolean", "date", "text"]
@@ -13,6 +15,13 @@ class ReadOptions(Message):
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     encoding: str | None = None
+    types: dict[str, Literal["text", "number"]] = Field(default_factory=dict)
+    """By column. Text is kept just as it is written."""
+    keep_rows: bool = False
+    """Totals, units and empty rows below the header are data."""
+    latest_year: int | None = None
+    """For years of two digits."""
+    utc: bool = False
 
 
 class Column(Message):

@@ -10,7 +10,7 @@ from messages.notebook.events import NotebookCell, Ran
 PATH = re.compile(
     r"(?:(?<![\w.:/~}\])-])(?<!\+ ['\"])(?<!\+['\"])|(?<=file://))"
     r"/(?:(?:home|Users|root|tmp|mnt|media|opt|var|usr|etc|srv|scratch|work|workspace|content"
-    r"|kaggle|private|Volumes|nix|originals|data)/[^\s'\"`<>:,;)\]]*"
+    r"|kaggle|private|Volumes|nix|originals|data)/[^\s'\"`<>:,;)\]]+"
     r"|(?:[\w.-]+/)+[\w.-]+\.(?:csv|tsv|xlsx?|parquet|pkl|db|sqlite|txt|zip|py|ipynb)\b)"
     r"|(?<![\w\\%])[A-Z]:(?:\\{1,2}|/)[\w .-]{2,}[\\/][^\s'\"`<>,;)\]]*"
 )
@@ -39,9 +39,12 @@ def digest(cells: Sequence[NotebookCell]) -> str:
     return hashlib.sha256(whole.encode(errors="replace")).hexdigest()[:16]
 
 
-def leaks(cell: NotebookCell) -> Iterator[tuple[str, str]]:
-    """What does not belong in a notebook that is to run elsewhere: its kind, and a sentence."""
-    if found := PATH.search(cell.source):
+def leaks(cell: NotebookCell, known: str = "") -> Iterator[tuple[str, str]]:
+    """What does not belong in a notebook that is to run elsewhere: its kind, and a sentence.
+
+    A path that is in `known` is the user's own text or data.
+    """
+    if found := next((each for each in PATH.finditer(cell.source) if each[0] not in known), None):
         yield "path", f"has the absolute path {found[0][:80]}; use a relative one"
     if KEY.search(cell.source):
         yield "key", "has what looks like a key; read it from the environment"
@@ -59,13 +62,33 @@ def gaps(cell: NotebookCell) -> Iterator[tuple[str, str]]:
 def failure(run: CellRun | None) -> Iterator[tuple[str, str]]:
     if run and run.error:
         yield "error", f"raised {run.error['ename']}: {run.error['evalue'][:300]}"
-    elif not run or run.status != "ok":
+    elif not run or run.status not in ("ok", "skipped"):
         yield "not_run", "did not run to its end"
+
+
+def _is_blank_end(cell: NotebookCell, cells: Sequence[NotebookCell]) -> bool:
+    """Jupyter leaves one."""
+    return cell is cells[-1] and not cell.source and any(c.type == "code" for c in cells[:-1])
+
+
+def left_gaps(cells: Sequence[NotebookCell]) -> list[str]:
+    meant = (cell for cell in cells if not _is_blank_end(cell, cells))
+    return [f"cell {cell.id} {said}" for cell in meant for _, said in gaps(cell)]
+
+
+def removed(before: Sequence[NotebookCell], after: Sequence[NotebookCell]) -> Iterator[str]:
+    """Each line of the first version that is now in no cell, unless it was only a placeholder."""
+    kept = {line.strip() for cell in after for line in cell.source.split("\n")}
+    for cell in before:
+        for line in map(str.strip, cell.source.split("\n")):
+            is_gap = any(pattern.match(line) for pattern in PLACEHOLDERS.values())
+            if line and line not in kept and not is_gap:
+                yield f"cell {cell.id}: {line}"
 
 
 def faults(cells: Sequence[NotebookCell], ran: Ran | None) -> list[str]:
     """Why these cells cannot be approved on the strength of this run."""
-    found = [f"cell {cell.id} {said}" for cell in cells for _, said in gaps(cell)]
+    found = left_gaps(cells)
     code = [cell for cell in cells if cell.type == "code"]
     if not code:
         return [*found, "there is no code cell"]

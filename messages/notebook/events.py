@@ -1,6 +1,7 @@
 """What happens in a notebook's run."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -15,12 +16,19 @@ class NotebookCell(Message):
     type: Literal["code", "markdown", "raw"]
     source: str
     locked: bool = False
+    deletable: bool = True
+    tags: tuple[str, ...] = ()
+
+
+def tags_of(cells: Sequence[NotebookCell]) -> dict[int, tuple[str, ...]]:
+    return {number: cell.tags for number, cell in enumerate(cells) if cell.tags}
 
 
 class Opened(Opening):
     task: str
     cells: tuple[NotebookCell, ...]
     inputs: tuple[Input, ...] = ()
+    cwd: str = "."
     confinement: Confinement
     folder: str
     """Where the files that the notebook makes are kept."""
@@ -57,6 +65,7 @@ class Ran(Action):
     digest: str
     runs: dict[str, CellRun]
     files: tuple[str, ...] = ()
+    widgets: dict[str, Any] = Field(default_factory=dict)
 
 
 class Passed(Action):

@@ -56,6 +56,11 @@ class State(RunState):
     def cell(self, name: str | None) -> e.NotebookCell | None:
         return next((cell for cell in self.cells if cell.id == name), None)
 
+    def _known_text(self) -> str:
+        runs = (run for ran in (self.trial, self.review) if ran for run in ran.runs.values())
+        printed = (str(output.get("text", "")) for run in runs for output in run.outputs)
+        return "\n".join([*(cell.source for cell in self.task.cells), *printed])
+
     def _edit_objection(self, event: e.Edited | e.Inserted | e.Deleted) -> str | None:
         cell = event.cell if isinstance(event, e.Inserted) else self.cell(event.cell)
         if not cell:
@@ -70,14 +75,14 @@ class State(RunState):
             if len(self.cells) >= MOST_CELLS:
                 return f"a notebook has at most {MOST_CELLS} cells"
         if isinstance(event, e.Deleted):
-            return None
+            return None if cell.deletable else f"the user has protected cell {cell.id}"
         new = (
             cell.model_copy(update={"source": event.source})
             if isinstance(event, e.Edited)
             else cell
         )
         # No one else could take a placeholder out of Markdown.
-        flaws = (*leaks(new), *(gaps(new) if new.type == "markdown" else ()))
+        flaws = (*leaks(new, self._known_text()), *(gaps(new) if new.type == "markdown" else ()))
         return next((f"the text {said}" for _, said in flaws), None)
 
     def objection(self, event: e.Action) -> str | None:

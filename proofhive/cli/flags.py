@@ -124,18 +124,25 @@ def add_kernel_job_flags(parser: ArgumentParser, team: str) -> None:
     """For a team whose models write code, and which leaves a notebook."""
     parser.add_argument("-o", "--output", metavar="OUT.ipynb", help="save the notebook here too")
     parser.add_argument("--overwrite", action="store_true", help="even if that file exists")
+    parser.add_argument("--python", metavar="PATH", help="run the kernel in this environment")
     add_job_flags(parser)
     add_unsafe_flag(parser)
     add_setting_flags(parser, *MODEL_GROUPS, Group.SANDBOX, team=team)
 
 
-def add_data_file_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="or a folder")
+def add_data_file_flags(parser: ArgumentParser, *, needs_file: bool = True) -> None:
+    parser.add_argument(
+        "files", nargs="+" if needs_file else "*", metavar="FILE", help="or a folder"
+    )
     add = parser.add_argument_group("where a file can be read in two ways").add_argument
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
     add("--day-first", action="store_true", default=None, help="01/02/2024 is in February")
     add("--month-first", dest="day_first", action="store_false", help="it is in January")
     add("--encoding", metavar="NAME", help="of text files")
+    add("--type", action="append", metavar="COLUMN=KIND", help="text, just as written; or number")
+    add("--keep-rows", action="store_true", help="totals, units and empty rows are data")
+    add("--latest-year", type=int, metavar="YEAR", help="that a year of two digits can be")
+    add("--utc", action="store_true", help="turn times that have a zone into UTC")
 
 
 def read_options(flags: Namespace) -> ReadOptions:
@@ -143,4 +150,8 @@ def read_options(flags: Namespace) -> ReadOptions:
         encoding = flags.encoding and codecs.lookup(flags.encoding).name
     except LookupError:
         raise ProofhiveError(f"--encoding {flags.encoding} is not an encoding.") from None
-    return ReadOptions(decimal=flags.decimal, day_first=flags.day_first, encoding=encoding)
+    types = {name: kind for name, _, kind in (each.rpartition("=") for each in flags.type or ())}
+    if "" in types or not {*types.values()} <= {"text", "number"}:
+        raise ProofhiveError("--type should be COLUMN=text or COLUMN=number.")
+    given = {name: getattr(flags, name) for name in ("decimal", "day_first", "keep_rows", "utc")}
+    return ReadOptions(**given, latest_year=flags.latest_year, encoding=encoding, types=types)

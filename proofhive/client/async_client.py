@@ -7,16 +7,20 @@ import math
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 import anyio.to_thread
 
 from proofhive.client.arguments import Folder, TextOrPath
 from proofhive.client.client import Client
+from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job
 from proofhive.client.options import Options
 from proofhive.client.results import Check, Event, Result, Results, Verification
 from proofhive.sweeps.comparison import Comparison
+
+if TYPE_CHECKING:
+    from proofhive.client.data_results import Analysis, Descriptions, Notebook
 
 T = TypeVar("T")
 
@@ -156,6 +160,29 @@ class AsyncClient:
         self, original: TextOrPath, candidate: TextOrPath, **options: Unpack[Options]
     ) -> Verification:
         return await in_thread(lambda: self._client.verify(original, candidate, **options))
+
+    async def analyze(
+        self, question: str, data: Data = (), **options: Unpack[AnalysisOptions]
+    ) -> "Analysis":
+        call = self._client.data_call()
+        try:
+            return await in_thread(lambda: call.analyze(question, data, options))
+        finally:
+            call.stop()
+
+    async def describe(
+        self, data: Data, *, reading: Mapping[str, Any] | None = None
+    ) -> "Descriptions":
+        return await in_thread(lambda: self._client.describe(data, reading=reading))
+
+    async def notebook(
+        self, task: str = "", data: Data = (), **options: Unpack[NotebookOptions]
+    ) -> "Notebook":
+        call = self._client.data_call()
+        try:
+            return await in_thread(lambda: call.notebook(task, data, options))
+        finally:
+            call.stop()
 
     async def sweep(
         self,

@@ -7,7 +7,7 @@ import os
 import threading
 import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from messages.base import ProofhiveError
 from messages.notices import CandidatesChecked, Complaint, Finished, Notice
@@ -18,6 +18,7 @@ from proofhive.client.arguments import (
     single_target,
     whole_text,
 )
+from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job, public_result
 from proofhive.client.options import Options
 from proofhive.client.queries import check_order, checks_of
@@ -28,6 +29,10 @@ from proofhive.jobs.prove import ProveJob, ProveRequest
 from proofhive.jobs.verify import verify
 from proofhive.settings.resolve import without_models
 from proofhive.sweeps.comparison import Comparison
+
+if TYPE_CHECKING:
+    from proofhive.client.data_calls import DataCall
+    from proofhive.client.data_results import Analysis, Descriptions, Notebook
 
 Targets = TextOrPath | Iterable[TextOrPath]
 
@@ -227,6 +232,31 @@ class Client:
         text = whole_text(candidate)
         return verify(single_target(original, merged, pin=False), text, settings)
 
+    def data_call(self) -> "DataCall":
+        """For proofhive's own front ends, and not public."""
+        from proofhive.client.data_calls import DataCall
+
+        self._check_open()
+        return DataCall(self.start, self._options)
+
+    def analyze(
+        self, question: str, data: Data = (), **options: Unpack[AnalysisOptions]
+    ) -> "Analysis":
+        """Answer a question about files or DataFrames, with a value that code computed."""
+        return self.data_call().analyze(question, data, options)
+
+    def describe(self, data: Data, *, reading: Mapping[str, Any] | None = None) -> "Descriptions":
+        """The tables, columns and types of each file or DataFrame. It needs no team."""
+        from proofhive.client.data_calls import describe
+
+        return describe(data, reading)
+
+    def notebook(
+        self, task: str = "", data: Data = (), **options: Unpack[NotebookOptions]
+    ) -> "Notebook":
+        """Write a notebook for a task, or repair the one in `source`."""
+        return self.data_call().notebook(task, data, options)
+
     def sweep(
         self,
         spec: str | os.PathLike[str] | Mapping[str, Any],
@@ -260,3 +290,18 @@ def prove(
 ) -> Results:
     """`Client.prove`, on a team that stays until Python exits."""
     return _shared().prove(targets, write=write, out=out, **options)
+
+
+def analyze(question: str, data: Data = (), **options: Unpack[AnalysisOptions]) -> "Analysis":
+    """`Client.analyze`, on a team that stays until Python exits."""
+    return _shared().analyze(question, data, **options)
+
+
+def describe(data: Data, *, reading: Mapping[str, Any] | None = None) -> "Descriptions":
+    """`Client.describe`."""
+    return _shared().describe(data, reading=reading)
+
+
+def notebook(task: str = "", data: Data = (), **options: Unpack[NotebookOptions]) -> "Notebook":
+    """`Client.notebook`, on a team that stays until Python exits."""
+    return _shared().notebook(task, data, **options)

@@ -23,7 +23,9 @@ def analysis_notebook(state: State, found: AnalysisResult) -> dict[str, Any]:
         "data": (data, ok),
         "analysis": (state.code, state.executed.run),
     }
-    if found.status == "answered":
+    if found.status == "answered" and found.answer is None:
+        last = closing.strip()
+    elif found.status == "answered":
         value = {"data": {"text/plain": repr(found.answer)}, "metadata": {}}
         shown = CellRun(status="ok", outputs=({"output_type": "execute_result", **value},))
         code["answer"], last = ("answer", shown), closing.strip()

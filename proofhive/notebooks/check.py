@@ -43,6 +43,8 @@ class NotebookReport(Message):
     notebook: str
     cells: tuple[CellReport, ...]
     problems: tuple[CellProblem, ...]
+    warnings: tuple[CellProblem, ...] = ()
+    """These do not stop a notebook from running."""
     missing_packages: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -53,6 +55,7 @@ class NotebookReport(Message):
         )
         lines = [table(rows, ("#", "cell", "status", "seconds", "lines", "output", "complexity"))]
         lines += (f"Cell {each.cell} {each.message}." for each in self.problems)
+        lines += (f"Warning: cell {each.cell} {each.message}." for each in self.warnings)
         lines += (f"The package {name} is missing." for name in self.missing_packages)
         verdict = "all is well" if self.ok else count(len(self.problems), "problem")
         return "\n".join([*lines, f"{self.notebook}: {verdict}."])
@@ -75,19 +78,33 @@ def _stored_leaks(outputs: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, s
         yield "key", "shows what looks like a key in its output"
 
 
+def _faults(run: CellRun | None) -> Iterator[tuple[str, str]]:
+    for kind, said in failure(run):
+        is_above = "FileNotFoundError" in said and "../" in said
+        hint = "; `--root ..` lets it read the files that it names there" if is_above else ""
+        yield kind, said.rstrip(".") + hint
+    if run and run.failed_command:
+        yield "shell", f"ran the shell command `{run.failed_command}`, which failed"
+
+
 def report(
     name: str,
     notebook: Mapping[str, Any],
     cells: Sequence[NotebookCell],
     runs: Mapping[str, CellRun],
 ) -> NotebookReport:
-    rows, problems = [], list[CellProblem]()
+    rows, problems, warnings = [], list[CellProblem](), list[CellProblem]()
     for index, (cell, stored) in enumerate(zip(cells, notebook["cells"], strict=True), 1):
         run, is_code = runs.get(cell.id), cell.type == "code"
-        found = [*gaps(cell), *leaks(cell), *_stored_leaks(stored.get("outputs", ()))]
-        if is_code:
-            found[:0] = ((kind, said.rstrip(".")) for kind, said in failure(run))
+        shown = list(_stored_leaks(stored.get("outputs", ())))
+        found = [
+            *(_faults(run) if is_code else ()),
+            *leaks(cell),
+            *(x for x in shown if x[0] == "key"),
+        ]
         problems += (CellProblem(cell=cell.id, kind=kind, message=said) for kind, said in found)
+        doubts = (*gaps(cell), *(each for each in shown if each[0] == "path"))
+        warnings += (CellProblem(cell=cell.id, kind=kind, message=said) for kind, said in doubts)
         nodes = ast.walk(parsed(cell.source)) if is_code else ()
         rows.append(
             CellReport(
@@ -107,5 +124,6 @@ def report(
         notebook=name,
         cells=tuple(rows),
         problems=tuple(problems),
+        warnings=tuple(warnings),
         missing_packages=tuple(missing),
     )

@@ -1,22 +1,18 @@
 """Reads a user's notebook, and puts a run's cells and outputs back into it."""
 
-import ast
-import contextlib
 import json
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from actors.kernel.outputs import cleaned
-from actors.kernel.syntax import parsed
 from actors.system.files import read_unicode
 from messages.base import ProofhiveError
-from messages.kernel import CellRun, Input
+from messages.kernel import CellRun
 from messages.notebook.events import NotebookCell
 from messages.notebook.state import MOST_CELLS
-from proofhive.targets.data_files import MAX_FILES, gather_inputs
 
 KERNEL = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
@@ -24,7 +20,6 @@ KERNEL = {
 }
 BLANK = {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": []}
 MAX_BYTES = 256 * 2**20
-COPIED_BYTES = 64 * 2**20
 
 
 def as_text(text: str) -> str:
@@ -97,51 +92,18 @@ def cells_of(notebook: Mapping[str, Any]) -> tuple[NotebookCell, ...]:
             source=cell["source"],
             locked=cell["metadata"].get("editable") is False
             or "locked" in cell["metadata"].get("tags", ()),
+            deletable=cell["metadata"].get("deletable") is not False,
+            tags=tuple(cell["metadata"].get("tags", ())),
         )
         for cell in notebook["cells"]
     )
 
 
-def _named(cells: Sequence[NotebookCell]) -> Iterator[str]:
-    for node in (n for c in cells if c.type == "code" for n in ast.walk(parsed(c.source))):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield re.split(r"/?[^/]*[*?]", node.value)[0] if "/" in node.value else node.value
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            module = getattr(node, "module", None)
-            for name in [module] if module else [each.name for each in node.names]:
-                yield from (name.partition(".")[0] + ending for ending in (".py", "/"))
-
-
-def _beside(folder: Path, name: Path) -> Iterator[Input]:
-    """A name that is not there may be that of an output, whose folder must exist."""
-    path = folder / name
-    if not path.resolve().is_relative_to(folder):
-        return
-    if len(name.parts) > 1 and path.parent.is_dir():
-        yield Input(name=str(name.parent), path="", copied=True)
-    if path.is_dir():
-        yield Input(name=str(name), path="", copied=True)
-    with contextlib.suppress(ProofhiveError):
-        for each in gather_inputs([str(path)]):
-            yield each.model_copy(update={"name": str(name.parent / each.name)})
-
-
-def neighbours(path: Path, cells: Sequence[NotebookCell]) -> tuple[Input, ...]:
-    """The files beside a notebook that its own code names. It may overwrite its copies of them."""
-    found: dict[str, Input] = {}
-    folder, room = path.resolve().parent, COPIED_BYTES
-    for name in map(Path, dict.fromkeys(_named(cells))):
-        plain = str(name).isprintable() and len(bytes(name)) < 200 and not name.is_absolute()
-        if plain and name.parts and not any(part.startswith(".") for part in name.parts):
-            for each in _beside(folder, name):
-                size = Path(each.path).stat().st_size if each.path else 0
-                room -= size * (fits := size <= room)
-                found.setdefault(each.name, each.model_copy(update={"copied": fits}))
-    return tuple(found.values())[:MAX_FILES]
-
-
 def assembled(
-    start: Mapping[str, Any], cells: Sequence[NotebookCell], runs: Mapping[str, CellRun]
+    start: Mapping[str, Any],
+    cells: Sequence[NotebookCell],
+    runs: Mapping[str, CellRun],
+    widgets: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """All that the first notebook had beside text and outputs is kept."""
     before = {cell["id"]: cell for cell in start["cells"]}
@@ -150,11 +112,20 @@ def assembled(
         old = before.get(cell.id, {"id": cell.id, "cell_type": cell.type, "metadata": {}})
         new = old | {"source": cell.source.splitlines(keepends=True)}
         run = runs.get(cell.id)
-        if cell.type == "code" and (runs or old.get("source") != cell.source):
-            count += bool(has_run := run and run.status != "not_run")
+        is_skipped = run and run.status == "skipped" and "outputs" in old
+        if cell.type == "code" and not is_skipped and (runs or old.get("source") != cell.source):
+            count += bool(
+                has_run := run and run.status in ("ok", "error") and bool(cell.source.strip())
+            )
             number = {"execution_count": count if has_run else None}
             outputs = cleaned(run.outputs) if run else []
             marked = [x | number if x["output_type"] == "execute_result" else x for x in outputs]
             new |= number | {"outputs": marked}
         whole.append(new)
-    return {**start, "cells": whole}
+    # The old widgets' views have gone with the old outputs.
+    metadata = {key: v for key, v in start["metadata"].items() if key != "widgets" or not runs}
+    return {
+        **start,
+        "cells": whole,
+        "metadata": metadata | ({"widgets": widgets} if widgets else {}),
+    }

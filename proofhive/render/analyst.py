@@ -49,4 +49,9 @@ def _outcome(state: State) -> dict[str, Any]:
     return fields | {"reason": found.reason, "proof": answer}
 
 
-RENDERING = Rendering("task", "answered", _event, _outcome)
+def _images(event: Any) -> list[str]:
+    outputs = event.run.outputs if isinstance(event, e.Executed) else ()
+    return [str(data) for each in outputs if (data := each.get("data", {}).get("image/png"))]
+
+
+RENDERING = Rendering("task", "answered", _event, _outcome, images=_images)

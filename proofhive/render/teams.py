@@ -25,6 +25,8 @@ class Rendering:
     """Of a run's state: `target` and `outcome`, and any other fields of a SweepCell."""
     summary: Callable[[Any], str] | None = None
     """Of a run's state, in place of the usual lines."""
+    images: Callable[[Any], list[str]] = lambda _: []
+    """The PNG pictures of an event, in base64."""
 
     def event(self, event: Any) -> list[str]:
         match event:

@@ -11,6 +11,7 @@ from messages.chat import Reply
 from messages.events import ModelAsked
 from messages.log import Header
 from messages.sweeps import SweepCell
+from proofhive.render.images import data_url
 from proofhive.render.prover import outcome_of_result
 from proofhive.render.results import count
 from proofhive.render.teams import Rendering, next_step, rendering_of
@@ -21,6 +22,7 @@ from supervisors.eventlog import read_header, read_turns
 from supervisors.prover.settled_files import latest_settlements
 from supervisors.teams import spec_of
 
+PROMPT_LENGTH = 100_000
 TEXT_LENGTH = 6000
 
 
@@ -34,6 +36,8 @@ class ReportData:
     """By target, for a cell that has no run."""
     stories: dict[str, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))
     """By top-level run: for it and each run below it, its turns."""
+    charts: list[tuple[str, str]] = field(default_factory=list)
+    """An answer's, each with its name."""
 
     @property
     def arms(self) -> list[str]:
@@ -51,10 +55,15 @@ class ReportData:
         return f"{count(len(self.cells), noun)}: {parts}.".replace(": .", ".")
 
 
-def _lines(rendering: Rendering, event: Any) -> Iterator[str]:
-    yield from rendering.event(event)
-    if isinstance(event, ModelAsked) and isinstance(reply := event.outcome, Reply):
-        yield from filter(None, (reply.text, *(f"{c.name}({c.arguments})" for c in reply.calls)))
+def _items(rendering: Rendering, event: Any) -> Iterator[str | dict[str, str]]:
+    """Each is a text, a `prompt` or an `image`."""
+    texts = rendering.event(event)
+    if isinstance(event, ModelAsked):
+        yield {"prompt": shortened(event.prompt, PROMPT_LENGTH)}
+        if isinstance(reply := event.outcome, Reply):
+            texts += filter(None, (reply.text, *(f"{c.name}({c.arguments})" for c in reply.calls)))
+    yield from (shortened(text, TEXT_LENGTH) for text in texts)
+    yield from ({"image": image} for image in rendering.images(event))
 
 
 def _cell(team: str, state: Any) -> SweepCell:
@@ -75,6 +84,8 @@ def gather(log: Path, *, stories: bool) -> ReportData:
     else:
         files = sorted(latest_settlements(log), key=lambda settled: settled.target)
         data.cells = [SweepCell(arm=name, **outcome_of_result(r)) for f in files for r in f.results]
+        charts = sorted(log.with_name("charts").rglob("*")) if stories else []
+        data.charts = [(path.name, url) for path in charts if (url := data_url(path))]
     settled = {cell.run for cell in data.cells}
     states: dict[str, Any] = {}
     began: dict[str, float] = {}
@@ -83,7 +94,7 @@ def gather(log: Path, *, stories: bool) -> ReportData:
         if turn.run == root and root not in settled and not sweep:
             states[root] = team.fold(states.get(root), turn)
         if stories:
-            texts = [shortened(x, TEXT_LENGTH) for e in turn.events for x in _lines(rendering, e)]
+            texts = [item for event in turn.events for item in _items(rendering, event)]
             seconds = round(turn.at - began.setdefault(root, turn.at), 2)
             story = data.stories[root].setdefault(turn.run, [])
             story[turn.number :] = [[seconds, turn.agent, next_step(turn), texts]]

@@ -24,10 +24,48 @@ function unpack(id) {
 const childrenOf = (runs, name) =>
   Object.keys(runs).filter((other) => other.slice(0, other.lastIndexOf("/")) === name && other.includes("/"));
 
+function item(each) {
+  if (typeof each === "string") return make("pre", "", each);
+  if (each.image) return Object.assign(make("img", ""), { src: `data:image/png;base64,${each.image}`, alt: "a chart" });
+  return make("details", "prompt", make("summary", "quiet", "the prompt"), make("pre", "", each.prompt));
+}
+
+// A click on a heading sorts by its column, and a second click the other way.
+function headings(names, sort) {
+  const row = make("tr", "", ...names.map((name) => make("th", "", make("button", "", name))));
+  [...row.children].forEach((heading, column) => {
+    heading.firstChild.onclick = () => {
+      const sign = heading.ariaSort === "ascending" ? -1 : 1;
+      for (const other of row.children) other.ariaSort = null;
+      heading.ariaSort = sign > 0 ? "ascending" : "descending";
+      sort(column, sign);
+    };
+  });
+  return row;
+}
+
+const byText = new Intl.Collator("en", { numeric: true }).compare;
+const figure = (text) => parseFloat(text.replace(/[$,]/g, ""));
+
+function sortable(table) {
+  const [head, ...rows] = table.rows;
+  head.replaceWith(headings([...head.cells].map((cell) => cell.textContent), (column, sign) => {
+    const text = (row) => row.cells[column].textContent;
+    rows.sort((a, b) => sign * (figure(text(a)) - figure(text(b)) || byText(text(a), text(b))));
+    table.tBodies[0].append(...rows);
+  }));
+}
+
+// It names the cell, not its place, so that it holds in a later report of the same job.
+function address(data, number) {
+  const [target, arm, seed] = data.cells[number];
+  return `#${new URLSearchParams({ target: data.targets[target], arm: data.arms[arm], seed })}`;
+}
+
 function timeline(turns) {
   return turns.map(([seconds, agent, onward, texts]) =>
     make("div", "turn", make("b", "", agent), ` → ${onward} `, make("span", "quiet", `${seconds} s`),
-      ...texts.map((text) => make("pre", "", text))));
+      ...texts.map(item)));
 }
 
 function subgoal(runs, name) {
@@ -56,6 +94,7 @@ async function showCell(data, number) {
     make("h2", "", data.targets[target]),
     make("p", "", make("b", mark(outcome)[1], outcome),
       ` · ${data.arms[arm]} · seed ${seed} · ${cell.elapsed_s} s · iterations: ${cell.iterations}${spent}`),
+    make("p", "", Object.assign(make("a", "", "The address of this run"), { href: address(data, number) })),
     make("p", "quiet", cell.reason === "success" ? "" : cell.reason),
     ...section("Goal", code(cell.goal || turns[0]?.[3].join("\n\n"))),
     ...section("Result", code(cell.proof)),
@@ -80,13 +119,21 @@ function button(data, number) {
   const [, , seed, outcome] = data.cells[number];
   const node = make("button", `mark ${mark(outcome)[1]}`, mark(outcome)[0]);
   node.title = node.ariaLabel = `seed ${seed}: ${outcome}`;
-  node.onclick = () => showCell(data, number);
+  node.onclick = () => {
+    history.replaceState(null, "", address(data, number));
+    showCell(data, number);
+  };
   return node;
 }
 
 unpack("data").then((data) => {
   const rows = rowsOf(data);
   let page = 0;
+  const solved = (row, arm) => row.arms[arm].filter((number) => data.successes.includes(data.cells[number][3])).length;
+  const head = headings(["target", ...data.arms], (column, sign) => {
+    rows.sort((a, b) => sign * (column ? solved(a, column - 1) - solved(b, column - 1) : byText(a.name, b.name)));
+    draw(0);
+  });
   function draw(step) {
     const wanted = byId("filter").value.toLowerCase();
     const kept = rows.filter((row) => row.words.includes(wanted) && (row.differs || !byId("differ").checked));
@@ -96,7 +143,7 @@ unpack("data").then((data) => {
     byId("back").disabled = page === 0;
     byId("next").disabled = page === pages - 1;
     byId("grid").replaceChildren(
-      make("tr", "", ...["target", ...data.arms].map((name) => make("th", "", name))),
+      head,
       ...kept.slice(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE).map((row) =>
         make("tr", "", make("td", "", row.name),
           ...row.arms.map((cells) => make("td", "", ...cells.map((number) => button(data, number)))))));
@@ -109,4 +156,10 @@ unpack("data").then((data) => {
     ...outcomes.map((name) => make("span", mark(name)[1], `${mark(name)[0]} ${name}`)),
     "Click a mark for its story.");
   draw(0);
+  if (byId("arms")) sortable(byId("arms"));
+  byId("detail").onclose = () => byId("detail").open || history.replaceState(null, "", location.href.split("#")[0]);
+  (window.onhashchange = () => {
+    const number = location.hash ? data.cells.findIndex((_, n) => address(data, n) === location.hash) : -1;
+    if (number >= 0) showCell(data, number);
+  })();
 });

@@ -60,7 +60,8 @@ def as_html(data: ReportData) -> str:
         headings=HEADINGS,
         plots=plots.plots(data),
         frame=plots,
-        policy=f"default-src 'none'; style-src {_hashed(style)}; script-src {_hashed(script)}",
+        policy="default-src 'none'; img-src data:; "
+        f"style-src {_hashed(style)}; script-src {_hashed(script)}",
         style=Markup(style),
         script=Markup(script),
         grid=_packed(grid),

@@ -52,9 +52,17 @@ def _plot(title: str, data: ReportData, use: Callable[[SweepCell], float]) -> Pl
 
 
 def plots(data: ReportData) -> list[Plot]:
-    time = _plot("Targets solved, against seconds of work per cell", data, lambda c: c.elapsed_s)
+    """Only those of a measure that some success used any of."""
+    measures: dict[str, Callable[[SweepCell], float]] = {
+        "seconds of work per cell": lambda cell: cell.elapsed_s
+    }
     if any(cell.usage.cost is None for cell in data.cells):
-        title = "Targets solved, against tokens per cell (a price is unknown)"
-        return [time, _plot(title, data, lambda cell: cell.usage.tokens)]
-    title = "Targets solved, against US dollars per cell"
-    return [time, _plot(title, data, lambda cell: cell.usage.cost or 0)]
+        measures["tokens per cell (a price is unknown)"] = lambda cell: cell.usage.tokens
+    else:
+        measures["US dollars per cell"] = lambda cell: cell.usage.cost or 0
+    solved = [cell for cell in data.cells if cell.outcome in data.successes]
+    return [
+        _plot(f"Targets solved, against {name}", data, use)
+        for name, use in measures.items()
+        if len(data.cells) > 1 and any(map(use, solved))
+    ]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from actors.runtime.cluster import cores
 from actors.system.hashes import hash_of, inputs_hash
@@ -71,6 +72,17 @@ def holes(
             )
 
 
+def _as_written(value: Any) -> Any:
+    """A number whose last zeros would be lost is kept as text, which is graded as a number too."""
+    if isinstance(value, dict):
+        return {key: _as_written(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_written, value))
+    if isinstance(value, datasets.WrittenFloat):
+        return value.text if value.text.endswith("0") else float(value)
+    return value
+
+
 def questions(path: Path, complain: Complain) -> Iterator[SweepTarget]:
     seen: Counter[str] = Counter()
     for number, row in datasets.rows(path, complain):
@@ -91,7 +103,7 @@ def questions(path: Path, complain: Complain) -> Iterator[SweepTarget]:
                 goal=text,
                 snapshot=inputs_hash(inputs),
                 inputs=inputs,
-                expected=expected,
+                expected=_as_written(expected),
                 tolerance=tolerance,
             )
             continue

@@ -12,7 +12,7 @@ from messages.base import ProofhiveError
 from messages.kernel import Confinement, Input
 
 MAX_FILES = 1000
-EXTRA = ("pandas", "ipykernel", "jupyter_client", "chardet", "python_calamine")
+EXTRA = ("pandas", "ipykernel", "nbclient", "chardet", "clevercsv", "python_calamine")
 
 
 def need_extra() -> None:

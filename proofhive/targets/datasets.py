@@ -45,6 +45,17 @@ class _Object(dict[str, Any]):
         self.pairs = pairs
 
 
+class WrittenFloat(float):
+    """`0.70` says more than `0.7` does."""
+
+    text: str
+
+    def __new__(cls, text: str) -> "WrittenFloat":
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
@@ -108,7 +119,7 @@ def _array(path: Path, file: io.TextIOWrapper) -> list[Any] | None:
     if not first.startswith("[") and first != "{":
         return None
     try:
-        found = json.load(file, object_pairs_hook=_Object)
+        found = json.load(file, object_pairs_hook=_Object, parse_float=WrittenFloat)
     except (ValueError, RecursionError) as error:
         if path.suffix.lower() == ".json" or first in ("[", "{"):
             raise ProofhiveError(f"{path} is not valid JSON: {error}.") from error
@@ -120,7 +131,7 @@ def _parse(line: str | None) -> Any:
     if line is None:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES >> 20} MB")
     try:
-        return json.loads(line, object_pairs_hook=_Object, strict=False)
+        return json.loads(line, object_pairs_hook=_Object, parse_float=WrittenFloat, strict=False)
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not valid JSON ({error.msg}: column {error.colno})") from error
     except RecursionError as error:

@@ -29,6 +29,7 @@ class AnalysisResult(Message):
     cost_usd: float | None
     job: str
     notebook: str | None = None
+    charts: tuple[str, ...] = ()
 
 
 def _contributions(state: State) -> dict[str, str]:
@@ -52,14 +53,16 @@ def _contributions(state: State) -> dict[str, str]:
 
 def _checks(state: State) -> dict[str, tuple[str, ...]]:
     moved = state.confirmed and state.confirmed.moved
+    has_others = state.executed and state.executed.drawn and not state.executed.is_chart
+    beside = ("The charts beside the value were not run on altered data.",) if has_others else ()
     return {
         "checked": (
             "The code ran without an error, and gave the same value again in a fresh kernel.",
             "On altered data the value changed."
             if moved
-            else "On altered data the value did not change, but the code derives it from the data.",
+            else "On altered data the value did not change, but without the data it was lost.",
         ),
-        "judged": ("That this code answers the question is the model's judgement.",),
+        "judged": ("That this code answers the question is the model's judgement.", *beside),
     }
 
 
