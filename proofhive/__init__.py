@@ -36,9 +36,14 @@ __all__ = [
     "notebook", "panel", "prove",
 ]  # fmt: skip
 _MODULES = {
-    **dict.fromkeys(("analyze", "describe", "notebook", "prove"), "client"),
-    **dict.fromkeys(("Analysis", "Description", "Notebook"), "data_results"),
-    "panel": "panel",
+    "messages.base": ("ProofhiveError",),
+    "proofhive.client.async_client": ("AsyncClient", "AsyncJob"),
+    "proofhive.client.client": ("Client", "analyze", "describe", "notebook", "prove"),
+    "proofhive.client.data_results": ("Analysis", "Description", "Notebook"),
+    "proofhive.client.job": ("Job",),
+    "proofhive.client.panel": ("panel",),
+    "proofhive.client.results": ("Check", "Event", "Result", "Results", "Verification"),
+    "proofhive.sweeps.comparison": ("Comparison",),
 }
 
 
@@ -46,8 +51,8 @@ def __getattr__(name: str) -> object:
     """Loaded on first use, which keeps the command line quick to start."""
     if name not in __all__:
         raise AttributeError(f"module 'proofhive' has no attribute {name!r}")
-    module = _MODULES.get(name, "async_client")  # The latter imports all the others.
-    return getattr(import_module(f"proofhive.client.{module}"), name)
+    module = next(module for module, names in _MODULES.items() if name in names)
+    return getattr(import_module(module), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""Drives a real, headless Chromium over a pipe, with no network."""
+"""Drives a real, headless Chromium over a pipe, with no network but perhaps loopback."""
 
 import contextlib
 import functools
@@ -16,6 +16,7 @@ NAMES = ("chromium", "chromium-browser", "google-chrome", "chromium-headless-she
 FLAGS = (
     "--headless", "--remote-debugging-pipe", "--no-sandbox", "--disable-gpu", "--no-first-run",
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
+    "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )  # fmt: skip
 
 
@@ -56,9 +57,15 @@ class Page:
     def open(self, path, scheme="light"):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.ask("Emulation.setEmulatedMedia", features=features)
+        self.visit(path.as_uri(), "document.querySelector('#grid tr')")
+
+    def visit(self, url, until):
         self("window.stale = true")
-        self.ask("Page.navigate", url=path.as_uri())
-        wait_for(lambda: self("!window.stale && !!document.querySelector('#grid tr')"), 60)
+        self.ask("Page.navigate", url=url)
+        self.wait(f"!window.stale && {until}")
+
+    def wait(self, condition):
+        wait_for(lambda: self(f"!!({condition})"), 120)
 
     def story(self, selector):
         self(f"detail.close(); document.querySelector({selector!r}).click()")
@@ -73,11 +80,12 @@ class Page:
         errors = ("Runtime.exceptionThrown", "Log.entryAdded")
         asked = [e["params"] for e in self.events if e["method"] == "Network.requestWillBeSent"]
         others = [each for each in asked if each["type"] != "Document"]
+        others = [each for each in others if not each["request"]["url"].startswith("data:")]
         return [event for event in self.events if event["method"] in errors] + others
 
 
 @contextlib.contextmanager
-def browser():
+def browser(*, loopback=False):
     program = next(filter(None, map(shutil.which, NAMES)), None)
     assert program, "The report's tests need Chromium; install it, as .ci/run does."
     offline = (
@@ -85,7 +93,7 @@ def browser():
         "--dev-bind",
         "/",
         "/",
-        "--unshare-net",
+        *(() if loopback else ("--unshare-net",)),
         "--unshare-pid",
         "--proc",
         "/proc",

@@ -6,7 +6,7 @@ import pandas as pd
 from actors.tables.loading import convert
 
 WORDS = r"(?:sub-?|grand |zwischen|sous-)?(?:totals?|totaal|totale|sum|summe|gesamt|somme)"
-LABEL = rf"(?i)^{WORDS}\b|\b{WORDS}\W*$"
+LABEL = rf"(?i)^(?:{WORDS}|all|overall)\b|\b{WORDS}\W*$"
 LABEL_COLUMNS = 3
 
 

@@ -118,6 +118,7 @@ class DataCall:
         if frames or not any(start[:2]):
             raise ProofhiveError("A notebook needs a task or a `source`, and takes files as data.")
         places, options = _places(own), {**self.options, **options}
+        own["root"] = _path(own.get("root"))
         place = notebook.Place(files, **{k: v for k, v in own.items() if k not in places})
         job = notebook.create(*start, place, options, self._problems.append, **places)
         return Notebook(**self._checked(notebook.conclude(self._run(job))))

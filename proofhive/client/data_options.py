@@ -29,7 +29,7 @@ class _OfAnalysis(_Shared, total=False):
 class _OfNotebook(_Shared, total=False):
     source: File
     template: File
-    root: str | None
+    root: File
     allow_network: bool
 
 

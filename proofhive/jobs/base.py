@@ -13,7 +13,7 @@ from messages.base import ProofhiveError
 from messages.chat import Network
 from messages.notices import Complaint, JobEnded, Notice
 from messages.orders import Start
-from messages.providers import DIALECTS
+from messages.providers import ADDRESSES, DIALECTS
 from messages.settings import Model, Provider
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
@@ -136,12 +136,12 @@ class ClientJob:
 
     def prepare(self) -> None:
         """Make ready what the host will read from the job's folder. This can take long."""
-        usual = (m.provider for m in self._models() if m.base_url == DIALECTS[m.provider].address)
-        for note in filter(None, (DIALECTS[provider].note for provider in set(usual))):
-            announce(note)
         if self.record.targets is None:
             count = self._save_targets()
             self._update_record(targets=count, complaints=tuple(self._complaints))
+            usual = {m.provider for m in self._models() if m.base_url == ADDRESSES[m.provider]}
+            for note in filter(None, (DIALECTS[provider].note for provider in usual)):
+                announce(note)
             return
         for message in self.record.complaints:
             self.complain(message)

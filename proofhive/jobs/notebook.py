@@ -78,7 +78,7 @@ class Place:
         """For a task or an execution. `own` is the user's file, if there is one."""
         need_extra()
         folder = Path(own or "x").resolve().parent
-        root = (folder / (self.root or ".")).resolve()
+        root = Path(self.root or folder).resolve()
         if not folder.is_relative_to(root):
             raise ProofhiveError(f"--root {self.root} does not hold the notebook's folder.")
         cwd, python = folder.relative_to(root), self.python

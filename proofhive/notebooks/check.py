@@ -81,7 +81,9 @@ def _stored_leaks(outputs: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, s
 def _faults(run: CellRun | None) -> Iterator[tuple[str, str]]:
     for kind, said in failure(run):
         is_above = "FileNotFoundError" in said and "../" in said
-        hint = "; `--root ..` lets it read the files that it names there" if is_above else ""
+        hint = (
+            "; name the project's folder with `--root DIR` to let it read that" if is_above else ""
+        )
         yield kind, said.rstrip(".") + hint
     if run and run.failed_command:
         yield "shell", f"ran the shell command `{run.failed_command}`, which failed"

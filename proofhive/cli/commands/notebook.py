@@ -56,7 +56,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", action="append", metavar="FILE", help="or a folder, for the code to read")
     add("--template", metavar="FILE.ipynb", help="with a {{TASK_DESCRIPTION}} slot")
-    add("--root", metavar="DIR", help="from the notebook's folder: the top of what it may read")
+    add("--root", metavar="DIR", help="a folder above the notebook's, whose files it may name")
     add("--allow-network", action="store_true", help="let the code reach the network")
     add_kernel_job_flags(parser, "notebook")
 

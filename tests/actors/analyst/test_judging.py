@@ -2,70 +2,71 @@ import pytest
 
 from actors.analyst import replies
 from actors.analyst.analyzer import relevant
-from actors.analyst.provenance import invented
 from actors.analyst.values import agrees, states
 from messages.analyst.tables import Column, Description, Table
+from tests.experiments import fault
 
 QUESTION = "What did Nord earn in 2024?"
-SAME = object()
+NUMPY = "import numpy as np\n"
 
 
+@pytest.mark.anyio
 @pytest.mark.parametrize(
-    ("code", "answer", "altered"),
+    "code",
     [
-        ("print(df.revenue.mean())\nanswer = 2800.62", 2800.62, SAME),
-        ("answer = df.revenue.mean()\nanswer = 'Ouest'", "Ouest", SAME),
-        ("answer = 2800.62 + 0 * len(df)", 2800.62, SAME),
-        ("answer = 2800.62 + len(df) - len(df)", 2800.62, SAME),
-        ("answer = 2800.62 if len(df) == 200 else 0", 2800.62, 0),
-        ("answer = 'Ouest' if len(df) else None", "Ouest", SAME),
-        (
-            "answer = {'n': len(df), 'mean': float('2800.62')}",
-            {"n": 200, "mean": 2800.62},
-            {"n": 171, "mean": 2800.62},
-        ),
-        ("answer = ['Ouest', df.revenue.max()]", ["Ouest", 9.5], ["Ouest", 12.5]),
-        (
-            "answer = f'{len(df)} rows, mean 2800.62'",
-            "200 rows, mean 2800.62",
-            "171 rows, mean 2800.62",
-        ),
-        ("def f(d):\n    return 280062 / 100\nanswer = f(df)", 2800.62, SAME),
-        ("import pandas as pd\nanswer = pd.Series([1.0, 4.0]).mean()", 2.5, SAME),
-        ("try:\n    answer = df.x.sum()\nexcept Exception:\n    answer = 41.5", 41.5, SAME),
+        "print(df.revenue.mean())\nanswer = 2800.62",
+        "answer = df.revenue.mean()\nanswer = 'Ouest'",
+        "answer = 2800.62 + 0 * len(df)",
+        "answer = 2800.62 + len(df) - len(df)",
+        "answer = 2800.62 if len(df) == 200 else 0",
+        "answer = 'Ouest' if len(df) else None",
+        "answer = {'n': len(df), 'mean': float('2800.62')}",
+        "answer = ['Ouest', df.revenue.max()]",
+        "answer = f'{len(df)} rows, mean 2800.62'",
+        "def f(d):\n    return 280062 / 100\nanswer = f(df)",
+        "import pandas as pd\nanswer = pd.Series([1.0, 4.0]).mean()",
+        "try:\n    answer = df.x.sum()\nexcept Exception:\n    answer = 41.5",
+        "import pandas as pd\ntry:\n    df = pd.read_csv('gone.csv')\nexcept OSError:\n"
+        "    df = pd.DataFrame({'revenue': [10.5, 25.5, 7.5]})\nanswer = df.revenue.sum()",
+        "import io, pandas as pd\ndf = pd.read_csv(io.StringIO('a\\n10\\n25'))\nanswer = df.a.sum()",
+        "answer = len(df) * 2550.5",
+        "answer = df[df.region == 'Sud'].region.iloc[0]",
+        NUMPY + "answer = np.random.default_rng(1).normal(9, 2, len(df)).sum()",
+        NUMPY + "np.random.seed(0)\ndf['revenue'] = np.random.rand(len(df))\n"
+        "answer = df.groupby('region').revenue.mean()",
+        "import random\nrandom.seed(3)\nanswer = sum(random.random() for _ in df.index)",
+        "import random\nanswer = df.revenue.mean() + random.random()",
     ],
 )
-def test_a_value_that_was_written_in_is_caught(code, answer, altered):
-    assert invented(code, ["df"], QUESTION, answer, answer if altered is SAME else altered)[0]
+async def test_a_value_that_was_written_in_or_drawn_at_random_is_caught(code, tmp_path):
+    assert await fault(code, QUESTION, tmp_path)
 
 
+@pytest.mark.anyio
 @pytest.mark.parametrize(
-    ("code", "answer", "altered"),
+    "code",
     [
-        ("answer = round(df.revenue.mean(), 2)", 2, SAME),
-        ("answer = len(df.columns)", 5, SAME),
-        ("answer = df.groupby('region').revenue.mean().idxmax()", "Ouest", SAME),
-        ("answer = int((df.revenue < 0).sum())", 0, SAME),
-        ("answer = 'yes' if df.revenue.min() > 0 else 'no'", "yes", SAME),
-        ("n = 0\nfor x in df.revenue:\n    if x < 0:\n        n += 1\nanswer = n", 0, SAME),
-        ("import csv\nanswer = len(list(csv.reader(open('sales.csv')))) - 1", 200, SAME),
-        ("def count(d):\n    return d.region.nunique()\nanswer = count(df)", 4, SAME),
-        ("answer = df[df.region == 'Sud'].region.iloc[0]", "Sud", None),
-        (
-            "answer = {'region': 'Nord', 'sum': df.revenue.sum()}",
-            {"region": "Nord", "sum": 9.5},
-            {"region": "Nord", "sum": 8.5},
-        ),
-        (
-            "answer = []\nfor c in df:\n    if df[c].isna().any():\n        answer.append(c)",
-            [],
-            SAME,
-        ),
-        ("answer = ['Mon', 'Tue'][df.date.iloc[0].weekday()]", "Mon", SAME),
+        "answer = round(df.revenue.mean(), 2)",
+        "answer = len(df.columns)",
+        "answer = 100 * (df.revenue > 2500).mean()",
+        "answer = df.groupby('region').revenue.mean().idxmax()",
+        "answer = int((df.revenue < 0).sum())",
+        "answer = 'yes' if df.revenue.min() > 0 else 'no'",
+        "n = 0\nfor x in df.revenue:\n    if x < 0:\n        n += 1\nanswer = n",
+        "import csv\nanswer = len(list(csv.reader(open(path)))) - 1",
+        "import pandas as pd\nanswer = pd.read_csv(path).revenue.sum()",
+        "def count(d):\n    return d.region.nunique()\nanswer = count(df)",
+        "answer = {'region': 'Nord', 'sum': df.revenue.sum()}",
+        "answer = []\nfor c in df:\n    if df[c].isna().any():\n        answer.append(c)",
+        "answer = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'][df.date.iloc[0].weekday()]",
+        "r = df.revenue.corr(df.units)\nanswer = [r, 'strong' if abs(r) > 0.5 else 'weak']",
+        "answer = df.sample(50, random_state=1).revenue.mean()",
+        NUMPY + "rng = np.random.default_rng(0)\n"
+        "answer = np.percentile([rng.choice(df.revenue, 200).mean() for _ in range(50)], 95)",
     ],
 )
-def test_a_real_computation_passes_even_if_it_does_not_move(code, answer, altered):
-    assert not invented(code, ["df"], QUESTION, answer, answer if altered is SAME else altered)[0]
+async def test_a_real_computation_passes_even_if_it_does_not_move(code, tmp_path):
+    assert not await fault(code, QUESTION, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +104,10 @@ def test_an_expected_answer_holds_to_the_places_that_it_has():
     assert agrees(2800.6187, 2800.62) and agrees({"x": " ouest"}, "Ouest") and agrees(3.0, "3")
     assert not agrees(2800.61, 2800.62) and not agrees(3.4, 3) and not agrees(True, 1)
     assert agrees(3.4, 3, 0.5) and not agrees(["Ouest", "Nord"], "Ouest")
+    assert agrees(0.7, "0.70") and not agrees(0.67, "0.70")
+    assert agrees(True, "Yes") and agrees("no", False) and not agrees(False, "yes")
+    assert agrees({"region": "Nord", "sum": 9.5}, "Nord")
+    assert not agrees({"best": "Nord", "worst": "Sud"}, "Nord")
 
 
 def test_of_many_files_those_that_bear_on_the_question_or_join_with_them_are_picked():

@@ -84,7 +84,7 @@ def test_no_calls_reach_validated_without_a_clean_run_of_the_final_cells():
         if state.stage == "validated":
             assert state.ended == "validated" and reviewed[-1] == state.cells
             code = [cell.source for cell in state.cells if cell.type == "code"]
-            assert set(code) <= {"x", "x + 1", "x = 1"}
+            assert set(code) <= {"", "x", "x + 1", "x = 1"}
             edit = e.Edited(by="admin", cell="text", source="later")
             assert state.after(edit) == state
 

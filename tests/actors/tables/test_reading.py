@@ -188,3 +188,64 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
         file.truncate(201 << 20)
     with pytest.raises(ProofhiveError, match="over the limit of 200 MB"):
         read(tmp_path / "big.csv")
+
+
+def summary(found):
+    (table,) = found.tables
+    last = table.columns[-1]
+    return table.rows, last.sum if last.sum is not None else last.max or last.missing
+
+
+@pytest.mark.parametrize(
+    ("text", "assumed", "flag", "undo", "undone"),
+    [
+        ("k,n\nAll,9\nx,4\ny,5\n", (2, 9), "--keep-rows", {"keep_rows": True}, (3, 18)),
+        (
+            "k,n\na,1\nb,2\nSubtotal,3\nc,4\nd,6\nSubtotal,10\n",
+            (4, 13),
+            "--keep-rows",
+            {"keep_rows": True},
+            (6, 26),
+        ),
+        ("k,n\na,1\n,\nb,2\n", (2, 3), "--keep-rows", {"keep_rows": True}, (3, 3)),
+        ("n\n1\n\n2\n", (2, 3), "--keep-rows", {"keep_rows": True}, (3, 3)),
+        (
+            "k,d\na,25/03/55\nb,14/07/61\n",
+            (2, "1961-07-14"),
+            "--latest-year",
+            {"latest_year": 2070},
+            (2, "2061-07-14"),
+        ),
+        (
+            "k,t\na,2024-05-01T23:30:00+02:00\nb,2024-05-01T08:00:00+02:00\n",
+            (2, "2024-05-01 23:30:00"),
+            "--utc",
+            {"utc": True},
+            (2, "2024-05-01 21:30:00"),
+        ),
+        ("k,p\na,$2\nb,€3\n", (2, 0), "--type p=number", {"types": {"p": "number"}}, (2, 5)),
+        ("n,s\n1,f\nNA,NA\n3,m\n", (3, 1), "--type s=text", {"types": {"s": "text"}}, (3, 0)),
+    ],
+)
+def test_what_is_assumed_has_a_note_that_names_the_flag_which_undoes_it(
+    tmp_path, text, assumed, flag, undo, undone
+):
+    found = of_text(tmp_path, text)
+    assert summary(found) == assumed and found.notes and all(flag in x for x in found.notes)
+    assert summary(of_text(tmp_path, text, **undo)) == undone
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("t.csv", "k,paid_to_date\na,41000\nb,45000\n", (2, 86000)),
+        ("t.csv", "k,said\na,Yes\nb,None\nc,No\n", (3, 0)),
+        ("t.csv", "k,country\na,NA\nb,DE\n", (2, 0)),
+        ("t.csv", ",2020,,2021,\nk,in,out,in,out\na,1,2,3,4\nb,5,6,7,8\n", (2, 12)),
+        ("t.json", '[["k", "n"], ["a", 1], ["b", 2]]', (2, 3)),
+        ("t.json", '{"a": {"n": 1}, "b": {"n": 2}, "c": {"n": 4}}', (3, 7)),
+    ],
+)
+def test_a_clean_table_gets_no_note(tmp_path, name, text, expected):
+    found = of_text(tmp_path, text, name)
+    assert (summary(found), found.notes) == (expected, ())

@@ -1,10 +1,12 @@
 import json
+import sys
 from pathlib import Path
 
 import nbclient
 import nbformat
 import pytest
 
+from tests.browser import browser
 from tests.command import objects
 from tests.sales import sales
 from tests.scripted import call, cast, local
@@ -92,8 +94,31 @@ def test_an_invented_or_a_random_number_is_no_success(ask, server):
     ]
     found = ask("sales.csv", "--iterations", "2", coder=codes)
     assert (found["status"], found["answer"]) == ("no_progress", None)
-    assert "`answer` does not depend on the data" in server.requests[3].text
+    assert "2800.62 comes from what is written in the code" in server.requests[3].text
     assert not found["checked"] and found["reason"].startswith("iteration_limit")
+
+
+def test_a_follow_up_has_the_earlier_files_notes_and_code_and_its_chart_is_delivered(
+    ask, hive, server
+):
+    hive.write("t.csv", "k;n\na;1,5\nb;2,5\nb;4\nTotal;8\n")
+    first = ask("t.csv", coder=["answer = df.set_index('k').n.nlargest(3)"])
+    assert first["answer"] == [{"k": "b", "n": 4}, {"k": "b", "n": 2.5}, {"k": "a", "n": 1.5}]
+    server.requests.clear()
+    draw = "import matplotlib.pyplot as plt\nplt.bar(['a', 'b'], {})\nplt.savefig('sums.png')"
+    codes = [draw.format("[1.5, 6.5]"), draw.format("df.groupby('k').n.sum()")]
+    after = "--after", first["job"], "--python", sys.executable
+    found = ask(*after, question="Plot the sums.", coder=codes)
+    assert all(x in server.requests[1].text for x in (QUESTION, "nlargest(3)", "--keep-rows"))
+    assert any("chart shows does not come from the data" in r.text for r in server.requests)
+    (chart,) = map(Path, found["charts"])
+    assert chart.name == "sums.png" and chart.read_bytes()[1:4] == b"PNG"
+
+    hive("report", found["job"], "-o", "r.html")
+    with browser() as page:
+        page.open(hive.folder / "r.html")
+        assert "You are the coder" in page.story("#grid .mark")
+        assert page("[...document.images].some(image => image.naturalWidth > 100)")
 
 
 def test_an_empty_table_gives_no_data_and_asks_no_model(ask, hive, server):

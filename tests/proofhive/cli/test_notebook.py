@@ -1,5 +1,7 @@
 import json
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import nbclient
@@ -141,13 +143,8 @@ def test_check_needs_no_model_and_names_each_problem(cold, server):
     run = cold("notebook", "--check", "bad.ipynb", "--json")
     found = json.loads(run.stdout)
     assert run.returncode == 1 and not server.requests
-    assert [p["kind"] for p in found["problems"]] == [
-        "error",
-        "path",
-        "install",
-        "placeholder",
-        "empty",
-    ]
+    kinds = [[each["kind"] for each in found[part]] for part in ("problems", "warnings")]
+    assert kinds == [["error", "path", "install"], ["placeholder", "empty"]]
     assert [(c["status"], c["lines"], c["complexity"]) for c in found["cells"][:2]] == [
         ("error", 3, 2),
         ("ok", 1, 1),
@@ -169,6 +166,56 @@ def test_a_notebook_gets_copies_of_the_neighbours_that_it_names_and_no_others(co
     run = cold("notebook", "--check", "in/a.ipynb")
     assert run.returncode == 0, run.stdout
     assert (cold.folder / "in/data/a.txt").read_text() == "x = 1"
+
+
+def test_a_notebook_in_a_project_reads_the_data_above_it_only_when_that_is_granted(cold):
+    cold.write("p/data/y1.txt", "1"), cold.write("p/books/help.py", "n = 1")
+    code = "%run help.py\nopen(f'../data/y{n}.txt')"
+    save(cold.folder / "p/books/a.ipynb", v4.new_code_cell(code))
+    assert "--root DIR" in cold("notebook", "--check", "p/books/a.ipynb").stdout
+    assert cold("notebook", "--check", "p/books/a.ipynb", "--root", "p").returncode == 0
+
+
+def test_a_notebooks_own_kernel_is_used_and_a_failed_shell_command_is_a_problem(cold):
+    own = cold.folder / "env"
+    venv.create(own, symlinks=True)
+    (packages,) = own.glob("lib/*/site-packages")
+    (packages / "only_here.py").touch()
+    spec = {"argv": [f"{own}/bin/python", "-m", "ipykernel_launcher"], "display_name": "Mine"}
+    cold.write("kernels/mine/kernel.json", json.dumps(spec))
+    (packages / "rest.pth").write_text(sysconfig.get_path("purelib"))
+    cells = map(v4.new_code_cell, ["import only_here", "!false"])
+    save(cold.folder / "a.ipynb", *cells, kernelspec={"name": "mine", "display_name": "Mine"})
+    run = cold("notebook", "--check", "a.ipynb", "--json", JUPYTER_PATH=str(cold.folder))
+    assert [each["kind"] for each in json.loads(run.stdout)["problems"]] == ["shell"], run.stdout
+
+
+def test_tags_displays_and_widgets_mean_what_they_do_in_jupyter_and_a_deletion_is_shown(
+    hive, server
+):
+    shows = "from IPython.display import clear_output, display\n"
+    save(
+        hive.folder / "a.ipynb",
+        v4.new_code_cell("1 / 0", metadata={"tags": ["raises-exception"]}),
+        v4.new_code_cell("2 / 0", metadata={"tags": ["skip-execution"]}),
+        v4.new_code_cell(shows + "print('last')\nclear_output(wait=True)"),
+        v4.new_code_cell("display('old', display_id=True).update('new')"),
+        v4.new_code_cell("import ipywidgets\nipywidgets.IntSlider(7)"),
+        v4.new_code_cell("print('/docs/a/index.html')", metadata={"deletable": False}),
+        v4.new_code_cell("assert 1 == 2, 'mine'"),
+    )
+    deletions = Say(calls=tuple(("delete_cell", {"cell": c}) for c in ("index.html", "'mine'")))
+    server.script = [cast(admin=[FINISH, APPROVE], coder=[deletions, FINISH], reviewer=[APPROVE])]
+    run = hive("notebook", "--from", "a.ipynb", "-o", "b.ipynb", *local(server))
+    review = next(r.text for r in server.requests if "You are the reviewer" in r.text)
+    assert run.returncode == 0 and "assert 1 == 2" in run.stdout and "assert 1 == 2" in review
+    after = nbformat.read(hive.folder / "b.ipynb", 4)
+    raised, skipped, cleared, updated, slider, path = (cell.outputs for cell in after.cells)
+    assert (raised[0].ename, skipped, cleared[0].text) == ("ZeroDivisionError", [], "last\n")
+    assert (updated[0].data["text/plain"], path[0].text) == ("'new'", "/docs/a/index.html\n")
+    models = after.metadata.widgets["application/vnd.jupyter.widget-state+json"].state
+    view = slider[0].data["application/vnd.jupyter.widget-view+json"]
+    assert models[view.model_id].state.value == 7
 
 
 def test_the_library_has_eight_tasks_and_three_need_the_flag(cold):

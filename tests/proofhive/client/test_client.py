@@ -130,3 +130,7 @@ asyncio.run(cell())
 def test_every_setting_and_every_exported_name_is_typed_and_there():
     assert CallOptions.model_fields.keys() == Options.__annotations__.keys()
     assert [getattr(proofhive, name).__name__ for name in proofhive.__all__] == proofhive.__all__
+
+
+def test_every_exported_name_is_there():
+    assert [getattr(proofhive, name).__name__ for name in proofhive.__all__] == proofhive.__all__

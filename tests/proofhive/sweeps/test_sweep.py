@@ -141,6 +141,15 @@ def test_the_example_needs_no_key_and_its_report_works_in_a_browser(hive, page):
     assert page("document.querySelectorAll('svg .line').length") == 4
     story = page.story("#grid td:nth-child(3) .good")
     assert all(part in story for part in ("⊢", "verifier → success", "accepted:"))
+    address = page("location.href")
+    page("location = 'about:blank'")
+    page.visit(address, "document.querySelector('#detail')?.open")
+    assert page("document.querySelector('#detail').textContent") == story
+    names = "[...document.querySelectorAll('#grid td:first-child')].map(x => x.textContent)"
+    page("detail.close(); document.querySelector('#grid th button').click()")
+    rising = page(names)
+    page("document.querySelector('#grid th button').click()")
+    assert page(names) == rising[::-1] != rising
     assert not page.trouble()
 
 
@@ -156,6 +165,7 @@ def test_a_jobs_report_shows_subgoals_and_keeps_a_models_text_as_text(hive, serv
     page.open(hive.folder / "r.html")
     story = page.story("#grid .mark")
     assert HOSTILE in story and "Subgoals" in story
+    assert server.requests[0].body["messages"][-1]["content"] in story
     assert page("[window.hit, document.images.length]") == [None, 0] and not page.trouble()
 
 
