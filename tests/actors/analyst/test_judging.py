@@ -28,7 +28,7 @@ NUMPY = "import numpy as np\n"
         "try:\n    answer = df.x.sum()\nexcept Exception:\n    answer = 41.5",
         "import pandas as pd\ntry:\n    df = pd.read_csv('gone.csv')\nexcept OSError:\n"
         "    df = pd.DataFrame({'revenue': [10.5, 25.5, 7.5]})\nanswer = df.revenue.sum()",
-        "import io, pandas as pd\ndf = pd.read_csv(io.StringIO('a\\n10\\n25'))\nanswer = df.a.sum()",
+        "import io, pandas as pd\ndf = pd.read_csv(io.StringIO('a\\n7\\n9'))\nanswer = df.a.sum()",
         "answer = len(df) * 2550.5",
         "answer = df[df.region == 'Sud'].region.iloc[0]",
         NUMPY + "answer = np.random.default_rng(1).normal(9, 2, len(df)).sum()",
