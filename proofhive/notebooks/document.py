@@ -36,7 +36,8 @@ def _upgraded(text: str) -> dict[str, Any]:
         raise ValueError("it has no `nbformat` of 3 or 4")
     given |= {name: int(given.get(name) or 0) for name in ("nbformat", "nbformat_minor")}
     # Tools that write notebooks often leave these out.
-    given.setdefault("metadata", {})
+    if isinstance(kernel := given.setdefault("metadata", {}).get("kernelspec"), dict):
+        kernel.setdefault("display_name", kernel.setdefault("name", "python3"))
     for cell in given.get("cells", ()):
         cell.setdefault("metadata", {})
         if cell.get("cell_type") == "code":

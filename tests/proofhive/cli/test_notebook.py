@@ -227,7 +227,7 @@ def test_the_library_has_eight_tasks_and_three_need_the_flag(cold):
 def test_old_notebooks_open_with_the_same_ids_each_time(tmp_path):
     sheet = v3.new_worksheet(cells=[v3.new_heading_cell("A"), v3.new_code_cell("1")])
     (tmp_path / "3.ipynb").write_text(v3.writes_json(v3.new_notebook(worksheets=[sheet])))
-    idless = {"nbformat": 4, "nbformat_minor": 2, "metadata": {}}
+    idless = {"nbformat": 4, "nbformat_minor": 2, "metadata": {"kernelspec": {}}}
     idless["cells"] = [
         {"cell_type": "markdown", "source": "# A"},
         {"cell_type": "code", "source": ["1"]},
