@@ -54,7 +54,7 @@ async def compare(folder: Path) -> None:
         pairs.append((await action_s(client, one), command_s(other)))
     await client.shutdown_async(None)
     client.exit(None)
-    await client.stop()
+    await client.stop()  # type: ignore[no-untyped-call]
     assert len(edits) == ROUNDS
     action, command = map(statistics.median, zip(*pairs, strict=True))
     print(f"the action {action:.2f} s, the command {command:.2f} s: {action / command:.2f}")

@@ -131,11 +131,14 @@ class Inquiry:
         return {path for path in numbers if not same(self._parts[path], theirs.get(path))}
 
     def _without_labels(self, left: set[tuple[Any, ...]]) -> set[tuple[Any, ...]]:
-        """An answer may repeat what the question names, beside what it has computed."""
+        """Beside computed values, an answer may repeat the question, and name a table's rows."""
         asked = self._question.casefold()
         labels = {
             p for p in left if self._parts[p] is None or str(self._parts[p]).casefold() in asked
         }
+        if isinstance(self._answer, list) and len(self._answer) > 1:
+            computed = {path[0] for path in self._parts.keys() - left}
+            labels |= {p for p in left if p[0] in computed and isinstance(self._parts[p], str)}
         return left - labels if len(left) < len(self._parts) else left
 
     async def fault(self) -> str | None:

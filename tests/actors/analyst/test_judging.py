@@ -48,6 +48,7 @@ async def test_a_value_that_was_written_in_or_drawn_at_random_is_caught(code, tm
     [
         "answer = round(df.revenue.mean(), 2)",
         "answer = len(df.columns)",
+        "answer = df[['units', 'revenue']].agg(['mean', 'std'])",
         "answer = 100 * (df.revenue > 2500).mean()",
         "answer = df.groupby('region').revenue.mean().idxmax()",
         "answer = int((df.revenue < 0).sum())",
