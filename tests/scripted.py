@@ -222,7 +222,7 @@ class Scripted(ThreadingHTTPServer):
         self.server_close()
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return Say(calls=((name, arguments),))
 
 

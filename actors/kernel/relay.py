@@ -19,6 +19,10 @@ import threading
 from pathlib import Path
 from typing import Any
 
+# With JupyterLab installed, jsonschema takes seconds to load this optional checker of addresses.
+sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+# ruff: noqa: E402
+
 import nbformat
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager

@@ -169,7 +169,8 @@ def test_the_actions_steps_run_on_a_repository(repository, tmp_path_factory):
                 capture_output=True,
                 text=True,
             )
-        return done.returncode, re.findall(r"(?m)^::(\w+) file=A.lean,line=(\d+)", done.stdout)
+        found = re.findall(r"(?m)^::(\w+) file=A.lean,line=(\d+)", done.stdout)
+        return done.returncode, sorted(found, key=lambda annotation: annotation[1])
 
     assert run() == (0, [("notice", "6"), ("error", "7")])
     assert run(fail_on_holes="true")[0] == 1

@@ -95,7 +95,8 @@ def test_each_proof_gets_the_smallest_change_and_all_else_stays(hive, newline):
     status, results = repair(hive, "Broken.lean", "--write")
     assert path.read_bytes().decode() == after.replace("\n", newline)
     assert (status, [result["status"] for result in results]) == (0, ["solved"] * len(MENDED))
-    assert "reverse_of_append" in results[1]["error"] and results[1]["error_line"] == 13
+    failing_line = before.split("\n")[results[1]["error_line"] - 1]
+    assert "reverse_of_append" in results[1]["error"] and "reverse_of_append" in failing_line
     assert hive.complaints("Broken.lean") == []
     assert "No broken proofs found." in hive("repair", "Broken.lean").stderr
 
