@@ -142,7 +142,7 @@ def test_the_example_needs_no_key_and_its_report_works_in_a_browser(hive, page):
     story = page.story("#grid td:nth-child(3) .good")
     assert all(part in story for part in ("⊢", "verifier → success", "accepted:"))
     address = page("location.href")
-    page("location = 'about:blank'")
+    page.visit("about:blank", "true")
     page.visit(address, "document.querySelector('#detail')?.open")
     assert page("document.querySelector('#detail').textContent") == story
     names = "[...document.querySelectorAll('#grid td:first-child')].map(x => x.textContent)"
