@@ -81,7 +81,7 @@ def test_mathlib_and_other_long_builds_are_left_to_the_user(source, tmp_path, mo
     }
     path = project(tmp_path, **files)
     with pytest.raises(ProofhiveError, match=r"\(Mathlib.Init, Mathlib\).*`lake exe cache get`"):
-        Projects().source(path, "")
+        Projects().source(path, path.read_text())
     monkeypatch.setattr(lake, "MAX_BUILT", 0)
     with pytest.raises(ProofhiveError, match=r"1 of its imports .* \(Base\).* Run `lake build`"):
         Projects().setup("A", tmp_path, "import Base")

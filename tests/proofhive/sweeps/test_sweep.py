@@ -138,7 +138,7 @@ def test_the_example_needs_no_key_and_its_report_works_in_a_browser(hive, page):
     assert len(grounds) == 2 and page("document.querySelector('h1').textContent").startswith(
         "BEATS"
     )
-    assert page("document.querySelectorAll('svg .line').length") == 4
+    assert page("document.querySelectorAll('svg .line').length") == 2  # No cost, so no chart.
     story = page.story("#grid td:nth-child(3) .good")
     assert all(part in story for part in ("⊢", "verifier → success", "accepted:"))
     address = page("location.href")
