@@ -45,7 +45,8 @@ def test_an_unbuilt_project_with_a_dependency_is_taken_to_a_passing_build(hive):
     ]
     warnings = [line for line in lake(hive, project, "build").split("\n") if "`sorry`" in line]
     assert len(warnings) == 1 and "Standin.lean" in warnings[0]
-    assert Projects().source(project / "Extra.lean", "").workspace.imports_mb > 0.01
+    extra = project / "Extra.lean"
+    assert Projects().source(extra, extra.read_text()).workspace.imports_mb > 0.01
 
 
 def test_a_hole_stays_sorry_decreased_while_the_one_it_imports_is_open(hive):
