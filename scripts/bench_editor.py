@@ -12,6 +12,8 @@ from pathlib import Path
 from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
+from proofhive.servers.lsp_server import PROVE
+
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 HOLE = "theorem t (a : Nat) : a + {0} = {0} + a := sorry\n"
 ROUNDS = 11
@@ -24,9 +26,8 @@ async def action_s(client: LanguageClient, path: Path) -> float:
     at, began = lsp.Position(0, text.index("sorry")), time.monotonic()
     document, context = lsp.TextDocumentIdentifier(uri), lsp.CodeActionContext([])
     asked = lsp.CodeActionParams(document, lsp.Range(at, at), context)
-    (action,) = await client.text_document_code_action_async(asked) or ()
-    assert isinstance(action.command, lsp.Command)
-    order = lsp.ExecuteCommandParams(action.command.command, action.command.arguments)
+    assert await client.text_document_code_action_async(asked)
+    order = lsp.ExecuteCommandParams(PROVE, [uri, 1, at.character, 1])
     await client.workspace_execute_command_async(order)
     return time.monotonic() - began
 

@@ -76,7 +76,7 @@ class ProveView(JobView[ProveJob]):
     def conclude(self) -> bool:
         printer, tally, folder = self.printer, self.job.tally, self.job.folder
         summary = tally.summary(time.monotonic() - printer.started)
-        if tally.statuses or not (printer.complained or self.job.is_stopped):
+        if tally.statuses or (self.job.record.finished and not printer.complained):
             announce(summary)
         if printer.format == "github":
             github.add_summary(f"proofhive {self.job.record.command}: {summary}", self._rows)
