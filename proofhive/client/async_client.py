@@ -20,6 +20,7 @@ from proofhive.client.results import Check, Event, Result, Results, Verification
 from proofhive.sweeps.comparison import Comparison
 
 if TYPE_CHECKING:
+    from proofhive.client.data_calls import DataCall
     from proofhive.client.data_results import Analysis, Descriptions, Notebook
 
 T = TypeVar("T")
@@ -161,14 +162,18 @@ class AsyncClient:
     ) -> Verification:
         return await in_thread(lambda: self._client.verify(original, candidate, **options))
 
+    async def _data_call(self, work: Callable[["DataCall"], T]) -> T:
+        """Cancelling the task stops the job."""
+        call = self._client.data_call()
+        try:
+            return await in_thread(lambda: work(call))
+        finally:
+            call.stop()
+
     async def analyze(
         self, question: str, data: Data = (), **options: Unpack[AnalysisOptions]
     ) -> "Analysis":
-        call = self._client.data_call()
-        try:
-            return await in_thread(lambda: call.analyze(question, data, options))
-        finally:
-            call.stop()
+        return await self._data_call(lambda call: call.analyze(question, data, options))
 
     async def describe(
         self, data: Data, *, reading: Mapping[str, Any] | None = None
@@ -178,11 +183,7 @@ class AsyncClient:
     async def notebook(
         self, task: str = "", data: Data = (), **options: Unpack[NotebookOptions]
     ) -> "Notebook":
-        call = self._client.data_call()
-        try:
-            return await in_thread(lambda: call.notebook(task, data, options))
-        finally:
-            call.stop()
+        return await self._data_call(lambda call: call.notebook(task, data, options))
 
     async def sweep(
         self,
