@@ -27,8 +27,9 @@ EMPTY_ACTORS = """
 import os, pathlib
 from actors.system import processes as children
 from actors.runtime import cluster
-cluster.start_private(pathlib.Path.cwd())
+cluster.keep_on_loopback(pathlib.Path.cwd())
 import ray
+ray.init(include_dashboard=False, object_store_memory=200 * 2**20, _temp_dir=os.getcwd())
 actors = [ray.remote(num_cpus=0)(type("Empty", (), {"f": lambda _: 0})).remote() for _ in range(5)]
 ray.get([actor.f.remote() for actor in actors])
 children.end_session(os.getsid(0))
@@ -79,7 +80,9 @@ def start_up(folder: Path, lean: str) -> None:
         return timed(PROOFHIVE, "prove", copy, "--provider", "none", "--write")
 
     copy = folder / "Demo.lean"
-    ray, cold = timed(sys.executable, "-c", EMPTY_ACTORS, folder=folder), prove(0)
+    empty = (sys.executable, "-c", EMPTY_ACTORS)
+    pairs = [(timed(*empty, folder=folder), prove(number)) for number in range(10, 15)]
+    ray, cold = (statistics.median(times) for times in zip(*pairs, strict=True))
     print(f"cold {cold:.1f} s / Ray and five empty actors {ray:.1f} s: {cold / ray:.2f}")
     timed(PROOFHIVE, "up")
     pairs = [(prove(number), timed(lean, copy)) for number in range(1, 9)][1:]

@@ -1,5 +1,7 @@
 """Starts a private Ray that stays on loopback, or joins the user's."""
 
+import contextlib
+import importlib
 import json
 import logging
 import os
@@ -12,6 +14,8 @@ from messages.base import ProofhiveError
 PACKAGES = ("actors", "lean_pool", "messages", "supervisors")
 ROOT = Path(__file__).resolve().parents[2]
 JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
+# Every actor imports those of these that are installed, since Ray has serializers for them.
+SERIALIZED = ("pyarrow.json", "pydantic.v1", "starlette.datastructures")
 
 
 def cores() -> int:
@@ -44,16 +48,22 @@ def start_private(folder: Path) -> None:
     keep_on_loopback(folder)
     import ray
 
-    ray.init(
-        address="local",
-        num_cpus=cores(),
-        num_gpus=0,
-        include_dashboard=False,
-        log_to_driver=False,
-        logging_level=logging.ERROR,
-        object_store_memory=200 * 2**20,
-        _temp_dir=str(folder),
-    )
+    from actors.runtime.fork_server import forking_python
+
+    for name in SERIALIZED:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    with forking_python(folder):
+        ray.init(
+            address="local",
+            num_cpus=cores(),
+            num_gpus=0,
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            object_store_memory=200 * 2**20,
+            _temp_dir=str(folder),
+        )
 
 
 def _mismatch(message: str) -> str | None:

@@ -155,6 +155,7 @@ def main() -> None:
         if options.address:
             cluster.attach(options.address)
         else:
+            hosting_of(options.team)  # What is imported by now, no actor has to import again.
             cluster.start_private(folder)
         signal.signal(signal.SIGTERM, lambda *_: _leave(folder, 0))
         asyncio.run(_serve(options, listener))
