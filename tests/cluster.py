@@ -2,6 +2,7 @@
 
 import ctypes
 import fcntl
+import json
 import os
 import socket
 import struct
@@ -71,6 +72,13 @@ class TwoNodes:
             assert LIBC.unshare(0x200) == 0 and LIBC.setns(own, CLONE_NEWNS) == 0
             os.chdir(here)
             os.close(own)
+
+    def claim_python(self, version):
+        """From now on, Ray takes the cluster to run that Python."""
+        store, place = self._cluster.head_node.get_gcs_client(), {"namespace": b"cluster"}
+        facts = json.loads(store.internal_kv_get(b"CLUSTER_METADATA", **place))
+        changed = json.dumps(facts | {"python_version": version}).encode()
+        store.internal_kv_put(b"CLUSTER_METADATA", changed, overwrite=True, **place)
 
     def replace_second(self):
         self._cluster.remove_node(self._second, allow_graceful=False)

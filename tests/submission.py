@@ -27,6 +27,7 @@ def main(folder, lean):
     for number in range(FILES):
         user.write(f"project/Uses{number}.lean", USES.format(number))
     user.write("sent/Mine.lean", "theorem t : 1 = 1 := sorry\ntheorem u : 1 = 2 := sorry\n")
+    subprocess.run([Path(lean).with_name("lake"), "-q", "build", "Base"], cwd=project, check=True)
     os.environ["PROOFHIVE_HOME"] = str(folder / "head")
     nodes = TwoNodes([project], dashboard=True)
 
@@ -59,6 +60,9 @@ def main(folder, lean):
         "full": [full.returncode, full.stderr],
         "shown": user("show", folder / "small/job").stdout,
     }
+    nodes.claim_python("3.9.1")
+    other = user("prove", "Many.lean", "--address", nodes.address)
+    story["mismatch"] = [other.returncode, other.stderr]
     print(json.dumps(story), flush=True)
     os._exit(0)
 

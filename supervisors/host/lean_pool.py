@@ -94,7 +94,7 @@ class LeanPool(Pool):
                 self._monitor.send(self._dispatcher.register(job, digest, source, folder))
 
     def _node_name(self, node: str) -> str:
-        return f"{self._checkers.nodes[node].hostname} {node[:8]}"
+        return f"{self._checkers.nodes[node].hostname} {node[-8:]}"
 
     async def remarks(self, job: str) -> list[str]:
         lacks = await self._dispatcher.lacking(job) if self._on_cluster else {}
