@@ -179,6 +179,7 @@ class Definition(Message):
     indirect: bool
     reducible: bool = False
     unfinished: bool = False
+    endless: bool = False
 
 
 class Call(Message):
@@ -210,6 +211,7 @@ class Shape(Message):
     splits_target: bool = False
     splits_hypotheses: tuple[str, ...] = ()
     casts: bool = False
+    has_lets: bool = False
     symbols: tuple[str, ...] = ()
     predicates: tuple[str, ...] = ()
     laws: tuple[str, ...] = ()

@@ -74,10 +74,16 @@ def unfinished_definitions(shape: Shape | None) -> list[str]:
     return [d.name for d in shape.definitions if d.unfinished] if shape else []
 
 
-def grind(shape: Shape, names: Iterable[str]) -> str:
+def grind(shape: Shape, names: Iterable[str], options: str = "") -> str:
     """`grind` unfolds an `abbrev` by itself, and fails if it is given one."""
     reducible = {d.name for d in shape.definitions if d.reducible}
-    return using("grind", (name for name in names if name not in reducible))
+    return using(f"grind {options}".strip(), (name for name in names if name not in reducible))
+
+
+def simp_names(shape: Shape, names: Iterable[str]) -> tuple[str, ...]:
+    """Those that `simp` does not unfold without end."""
+    endless = {d.name for d in shape.definitions if d.endless}
+    return tuple(name for name in names if name not in endless)
 
 
 def may_be_arithmetic(shape: Shape) -> bool:

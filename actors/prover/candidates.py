@@ -9,6 +9,7 @@ from messages.tactics import (
     may_be_arithmetic,
     named,
     own_definitions,
+    simp_names,
     using,
 )
 
@@ -34,10 +35,11 @@ def closers(shape: Shape, lemmas: Sequence[Lemma], tactics: Sequence[str]) -> It
     yield "rfl", 0.2, "both sides may compute to the same"
     if has_facts:
         yield "assumption", 0.1, "a hypothesis may be the goal"
-    yield using("simp", own), 0.4, "simplify, unfolding the project's own definitions"
+    rules = simp_names(shape, own)
+    yield using("simp", rules), 0.4, "simplify, unfolding the project's own definitions"
     if has_facts:
-        yield using("simp_all", own), 0.4, "simplify with the hypotheses too"
-    yield from _with_lemmas(lemmas, own)
+        yield using("simp_all", rules), 0.4, "simplify with the hypotheses too"
+    yield from _with_lemmas(lemmas, rules)
     if may_be_arithmetic(shape):
         yield "omega", 0.2, "the goal may be linear arithmetic"
     if not shape.locals:
@@ -58,6 +60,7 @@ def inductions(shape: Shape) -> Iterator[Candidate]:
     small = [x for x in shape.locals if len(x.constructors) > 1 and not x.recursive]
     openings += [f"cases {x.name}" for x in small[:2]]
     # Without a definition to unfold, `grind` is slow to fail: the search gets to it later.
-    for closer in (using("simp_all", own), *([grind(shape, own)] if own else [])):
+    simp = using("simp_all", simp_names(shape, own))
+    for closer in (simp, *([grind(shape, own)] if own else [])):
         for opening in openings:
             yield named(shape, f"{opening} <;> {closer}"), 0.4, "follow the data's constructors"

@@ -80,19 +80,30 @@ Failures = dict[tuple[int, str, int], Outcome]
 """By goal key, tactic and limit."""
 
 
+@dataclass
+class Memory:
+    """What one search of a hole leaves for the next."""
+
+    failures: Failures = field(default_factory=dict)
+    suggestions: dict[tuple[int, Suggesting, tuple[str, ...]], tuple[Sequence[Suggestion], int]] = (
+        field(default_factory=dict)
+    )
+    """By goal key, method and hidden functions, with the heartbeats that they took."""
+
+
 @dataclass(frozen=True)
 class OpenFile:
     key: str
     source: Source
     survey: Survey
-    _failures: dict[int, Failures] = field(default_factory=dict)
+    _memories: dict[int, Memory] = field(default_factory=dict)
 
-    def failures(self, hole: int) -> Failures:
-        """What one search of a hole leaves for the next, for the holes searched last."""
-        self._failures[hole] = self._failures.pop(hole, {})
-        if len(self._failures) > MAX_REMEMBERED_HOLES:
-            del self._failures[next(iter(self._failures))]
-        return self._failures[hole]
+    def memory(self, hole: int) -> Memory:
+        """It is kept for the holes that were searched last."""
+        self._memories[hole] = self._memories.pop(hole, Memory())
+        if len(self._memories) > MAX_REMEMBERED_HOLES:
+            del self._memories[next(iter(self._memories))]
+        return self._memories[hole]
 
     def with_sketch(self, number: int, sketch: str) -> Source:
         text = patch(self.source.text, [(self.survey.holes[number], sketch)], reflow=False).text

@@ -4,7 +4,7 @@ A cost is roughly the surprise of needing that step: the search tries cheap path
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from messages.lean import Lemma, Local, Shape
@@ -14,12 +14,16 @@ from messages.tactics import (
     induction_variables,
     may_be_arithmetic,
     own_definitions,
+    simp_names,
     using,
 )
 
 SIMP_BEATS, GRIND_BEATS = 3000, 6000
 # Lean's default limit, which a tactic has when a person types it.
 TYPED_BEATS = 200_000
+# A hypothesis such as `∀ i, a[i]! = a[n - i]!` matches what it yields, and `grind` goes round.
+# Newer releases can cut that short, and have a field for it.
+SHORT_CHAINS, SHORT_CHAINS_FIELD = "(genLocal := 2)", "Lean.Grind.Config.genLocal"
 
 
 @dataclass(frozen=True)
@@ -74,27 +78,40 @@ def has_facts(shape: Shape) -> bool:
     return any(x.is_proof for x in shape.locals)
 
 
+def present(names: Collection[str], existing: Collection[str]) -> list[str]:
+    """The items of a tactic's list whose lemma exists. One may start with a mark such as `←`."""
+    return [name for name in names if name.split()[-1] in existing]
+
+
+def short_chains(existing: Collection[str]) -> str:
+    return SHORT_CHAINS if SHORT_CHAINS_FIELD in existing else ""
+
+
 def is_type(x: Local) -> bool:
     return x.head == "[anonymous]" and not x.mentions
+
+
+def simp_tactic(shape: Shape) -> str:
+    """The form that uses all that the goal has."""
+    return ("simp_all" if has_facts(shape) else "simp") + (" +zetaDelta" if shape.has_lets else "")
 
 
 def closers(shape: Shape, path: Path) -> Iterator[Move]:
     own = own_definitions(shape)
     known = (*path.carried, *own)
-    simp = Move("", 0.1, 0.15, kind="simp", carries=tuple(own), normalises=True)
+    rules, carried = simp_names(shape, known), simp_names(shape, own)
+    simp = Move("", 0.1, 0.15, kind="simp", carries=carried, normalises=True)
+    yield replace(simp, tactic=using(simp_tactic(shape), rules))
     yield Move("rfl", 0.05, heartbeats=60 if path.kinds else 300)
     if may_be_arithmetic(shape):
         yield Move("omega", 0.05)
     if has_facts(shape):
-        yield replace(simp, tactic=using("simp_all", known))
-        yield Move(using("simp", (*known, "*")), 0.6, 0.5, kind="simp", carries=tuple(own))
-        yield replace(simp, tactic=using("simp", known), cost=0.3, toll=0.3)
-        yield Move("assumption", 0.05)
+        yield Move(using("simp", (*rules, "*")), 0.6, 0.5, kind="simp", carries=carried)
+        yield replace(simp, tactic=using("simp", rules), cost=0.3, toll=0.3)
+        yield Move("assumption", 0.05, heartbeats=60 if path.kinds else 300)
         yield Move("solve_by_elim", 1.2, heartbeats=400)
-    else:
-        yield replace(simp, tactic=using("simp", known))
     if known:
-        yield Move("simp_all" if has_facts(shape) else "simp", 0.7, 0.6, kind="simp")
+        yield Move(simp_tactic(shape), 0.7, 0.6, kind="simp")
         yield Move(grind(shape, known), 0.4, heartbeats=GRIND_BEATS, kind="grind")
     yield Move("grind", 0.9 if known else 0.4, heartbeats=GRIND_BEATS)
     if (deeper := all_definitions(shape)) != own:
@@ -114,25 +131,27 @@ def typed(shape: Shape) -> Iterator[Move]:
 
 
 def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
-    simp = "simp_all" if has_facts(shape) else "simp"
+    simp = simp_tactic(shape)
     ranked = sorted(shape.definitions, key=lambda d: (d.indirect, not d.is_local, -d.weight))
     ranked = [d for d in ranked if d.is_local or d.weight > 3.5][:6]
     for position, d in enumerate(ranked):
         cost = (0.5 if d.is_local else 0.9) + rank_cost(position) + 0.6 * d.indirect
         names = (*path.carried, d.name)
-        yield Move(using(simp, names), cost, cost, kind="simp", carries=(d.name,))
+        risk, carried = 1.5 * d.endless, simp_names(shape, [d.name])
+        yield Move(using(simp, names), cost + risk, cost, kind="simp", carries=carried)
         yield Move(grind(shape, names), cost + 1.0, heartbeats=GRIND_BEATS)
         if d.in_target:
             again = path.kinds.count("unfold")
             yield Move(f"unfold {d.name}", cost + 0.4, cost + 0.3 + again, kind="unfold")
             yield Move(f"rw [{d.name}]", cost + 0.7, cost + 0.5 + again, kind="unfold")
-            yield Move(f"simp only [{d.name}]", cost + 0.5, cost + 0.3, kind="unfold")
+            yield Move(f"simp only [{d.name}]", cost + 0.5 + risk, cost + 0.3, kind="unfold")
         elif not d.indirect:
             yield Move(f"unfold {d.name} at *", cost + 0.8, cost + 0.6, kind="unfold")
     for count in sorted({2, len(ranked)}):
         if 1 < count <= len(ranked):
             names = tuple(d.name for d in ranked[:count])
-            yield Move(using(simp, path.carried + names), 0.9, 1.0, kind="simp", carries=names)
+            rules = simp_names(shape, names)
+            yield Move(using(simp, path.carried + rules), 0.9, 1.0, kind="simp", carries=rules)
             yield Move(grind(shape, names), 1.6, heartbeats=GRIND_BEATS)
 
 
@@ -215,7 +234,7 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
             yield Move(f"obtain ⟨_, _⟩ := {x.name}", 0.5, 0.3, kind="obtain")
         elif x.head == "Eq":
             yield Move(f"subst {x.name}", 0.5, 0.3, kind="subst")
-        elif x.constructors:
+        elif x.constructors and x.head != "True":
             plain = x.head == "Or" or (len(x.constructors) == 1 and not x.recursive)
             cost = (0.5 if plain else 1.2) + repeat
             yield Move(f"cases {x.name}", cost, cost, kind="cases")
@@ -255,7 +274,8 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
     for position, call in enumerate(shape.calls):
         cost = (0.7 if call.function in own else 1.6) + rank_cost(position) + again
         tactic = "fun_induction" if call.recursive else "fun_cases"
-        yield Move(f"{tactic} {call.text}", cost, cost, kind="induction", carries=(call.function,))
+        carried = simp_names(shape, [call.function])
+        yield Move(f"{tactic} {call.text}", cost, cost, kind="induction", carries=carried)
 
 
 def generalisations(shape: Shape, path: Path) -> Iterator[Move]:
@@ -287,7 +307,7 @@ def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
 
 
 def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move]:
-    simp = "simp_all" if has_facts(shape) else "simp"
+    simp = simp_tactic(shape)
     for position, lemma in enumerate(lemmas):
         name, cost = lemma.name, 0.6 + 1.2 * rank_cost(position) + 0.3 * lemma.rests_on_sorry
         cost += max(0.0, 0.6 - lemma.score) * 1.5

@@ -16,7 +16,7 @@ HEARTBEATS = 16_000
 RESERVE_S = 2.0
 PLAIN_BEATS = 150
 PLAINEST_FIRST = ("rfl", "assumption", "contradiction", "simp", "simp_all")
-FLEXIBLE = re.compile(r"(?m)^(simp|simp_all)(?=( \[.*\])?( at .*)?\Z)")
+FLEXIBLE = re.compile(r"(?m)^(simp|simp_all)(?=( \+\w+)?( \[.*\])?( at .*)?\Z)")
 
 
 class Polisher:

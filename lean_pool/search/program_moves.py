@@ -7,15 +7,25 @@ import itertools
 import re
 from collections.abc import Collection, Iterator
 
-from lean_pool.search.moves import GRIND_BEATS, Move, Path, has_facts
+from lean_pool.search import array_moves
+from lean_pool.search.array_moves import INDEXING
+from lean_pool.search.moves import (
+    GRIND_BEATS,
+    SHORT_CHAINS_FIELD,
+    Move,
+    Path,
+    present,
+    short_chains,
+    simp_tactic,
+)
 from messages.lean import Product, Shape
-from messages.tactics import all_definitions, grind, own_definitions, using
+from messages.tactics import all_definitions, grind, own_definitions, simp_names, using
 
 PROGRAM_BEATS = 30_000
 # The weight of a constant that about one lemma in 2,000 mentions.
 RARE = 7.5
 # The steps that leave a plain statement about a program.
-CONDITIONS = ("expose", "invariant", "round", "step", "use", "index")
+CONDITIONS = ("expose", "invariant", "round", "step", "use", "index", "mirror")
 
 STRINGS = ("String.toList_ofList", "← String.length_toList")
 # These turn Boolean tests into propositions, and `do` blocks into loops over lists.
@@ -39,7 +49,6 @@ HALF_OPEN = ("Nat.toList_rcc_eq_toList_rco", "Nat.toList_rio_eq_toList_rco")
 LISTED_RANGE = """have range (m n : Nat) : (m...n).toList = List.range' m (n - m) := by
   apply List.ext_getElem <;> simp"""
 
-INDEXING = ("GetElem.getElem", "GetElem?.getElem!", "GetElem?.getElem?")
 # By a constant in the goal, the lemmas about it that neither `simp` nor `grind` uses unasked.
 HINTS = {
     "List.take": ("List.take_succ_eq_append_getElem", "List.take_of_length_le"),
@@ -52,6 +61,15 @@ POSITION_HINTS = {
     "List.Pairwise": ("List.pairwise_iff_getElem",),
     "Membership.mem": ("List.getElem_mem", "Array.getElem_mem"),
     "GetElem?.getElem!": ("=_ getElem!_pos",),
+}
+# These are for `simp` alone, one constant's at a time.
+REWRITES = {
+    "List.Pairwise": ("List.pairwise_append",),
+    "List.Perm": ("List.perm_iff_count", "List.count_cons"),
+    "List.find?": ("List.find?_eq_some_iff_getElem", "List.mem_iff_getElem"),
+    "Array.find?": ("Array.find?_eq_some_iff_getElem", "Array.mem_iff_getElem"),
+    "List.findIdx?": ("List.findIdx?_eq_some_iff_getElem", "List.mem_iff_getElem"),
+    "Array.findIdx?": ("Array.findIdx?_eq_some_iff_getElem", "Array.mem_iff_getElem"),
 }
 MEMBERS = ("List.mem_iff_getElem", "Array.mem_iff_getElem")
 # Facts about `a * b`, and about `a / b` and `a % b`. Each takes `a` and `b` first.
@@ -70,9 +88,13 @@ BITWISE = ("HOr.hOr", "HAnd.hAnd", "HXor.hXor", "HShiftLeft.hShiftLeft", "HShift
 LIBRARY_NAMES = [
     name.split()[-1]
     for names in (
-        *(names for table in (HINTS, POSITION_HINTS, PRODUCT_FACTS) for names in table.values()),
+        *(
+            names
+            for table in (HINTS, POSITION_HINTS, REWRITES, PRODUCT_FACTS)
+            for names in table.values()
+        ),
         *(NORMAL_FORM, WITHOUT_BOUND, RANGES.values(), HALF_OPEN, EXTENSIONALITY.values()),
-        *(RANGE_ITEMS, MEMBERS),
+        *(RANGE_ITEMS, MEMBERS, array_moves.LIBRARY_NAMES, [SHORT_CHAINS_FIELD]),
     )
     for name in names
 ]
@@ -84,10 +106,6 @@ def is_condition(path: Path) -> bool:
     return bool(steps) and (
         steps[-1] in CONDITIONS or (steps[-1], path.last) == ("have", "induction")
     )
-
-
-def _present(names: Collection[str], existing: Collection[str]) -> list[str]:
-    return [name for name in names if name.split()[-1] in existing]
 
 
 def wrappers(shape: Shape) -> list[str]:
@@ -108,7 +126,7 @@ def _exposures(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
         return
     facts = [x.name for x in shape.locals if x.is_proof]
     place = f" at {' '.join(facts)} ⊢" if facts else ""
-    lemmas = _present(NORMAL_FORM, existing)
+    lemmas = present(NORMAL_FORM, existing)
     tactic = using("simp? only" if lemmas else "simp only", (*names, *lemmas))
     yield _exposing(tactic + place, 0.08, 0.05)
 
@@ -117,10 +135,10 @@ def _plain_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterato
     """Make each `for` a loop over a list, whose body takes no proof."""
     if path.last != "expose" or "forIn'_eq_forIn" not in existing:
         return
-    plain = _present((*WITHOUT_BOUND, *NORMAL_FORM), existing)
-    if ranges := _present([RANGES[name] for name in shape.symbols if name in RANGES], existing):
+    plain = present((*WITHOUT_BOUND, *NORMAL_FORM), existing)
+    if ranges := present([RANGES[name] for name in shape.symbols if name in RANGES], existing):
         listed = using("simp only", ("← forIn'_eq_forIn", *ranges))
-        rest = using("simp? only", ("range", *_present(HALF_OPEN, existing), *plain))
+        rest = using("simp? only", ("range", *present(HALF_OPEN, existing), *plain))
         steps = "\n".join([LISTED_RANGE, listed, rest, "clear range"])
         yield _exposing(steps)
     elif "ForIn'.forIn'" in shape.symbols:
@@ -132,7 +150,7 @@ def _inner_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterato
     if path.last == "invariant" and "ForIn.forIn" in shape.symbols and shape.binders:
         # By the rules in Loops.lean, the goal starts `∀ i s t h inv`, or for `while`, `∀ s t inv`.
         given = shape.binders[: 5 if shape.binders[0].startswith("i") else 3]
-        lemmas = _present((*NORMAL_FORM, *RANGE_ITEMS), existing)
+        lemmas = present((*NORMAL_FORM, *RANGE_ITEMS), existing)
         steps = [f"intro {' '.join(given)}", f"revert {given[len(given) // 2]}"]
         tactic = "\n".join([*steps, using("simp? only", lemmas)])
         yield _exposing(tactic)
@@ -142,7 +160,7 @@ def _hints(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move
     known = (*path.carried, *own_definitions(shape))
 
     def of(table: dict[str, tuple[str, ...]]) -> list[list[str]]:
-        found = (_present(table[name], existing) for name in shape.symbols if name in table)
+        found = (present(table[name], existing) for name in shape.symbols if name in table)
         return list(filter(None, found))
 
     usual = list(itertools.chain(*of(HINTS)))
@@ -150,24 +168,32 @@ def _hints(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move
     positions = list(itertools.chain(*of(POSITION_HINTS))) * indexes
     if is_condition(path):
         first = usual + [name for name in positions if not name.startswith("=_")]
-        yield Move(grind(shape, (*known, *first)), 0.07, heartbeats=PROGRAM_BEATS, kind="grind")
+        tactic = grind(shape, (*known, *first), short_chains(existing))
+        yield Move(tactic, 0.07, heartbeats=PROGRAM_BEATS, kind="grind")
+    if "have" in path.kinds and path.last in ("have", "induction"):
+        # The facts that were stated say what is needed of the functions, which only slow `grind`.
+        tactic = grind(shape, usual, short_chains(existing))
+        yield Move(tactic, 0.05, heartbeats=GRIND_BEATS // 3, retries=1)
     # In a proof about a program these are what is usually missing. Elsewhere they rarely are.
     start = 0.3 if "expose" in path.kinds or all_definitions(shape) else 1.2
     members = list(MEMBERS) * ("List.getElem_mem" in positions)
     for position, hints in enumerate((usual + positions, usual, usual + members)):
         if hints:
-            tactic = grind(shape, (*known, *_present(hints, existing)))
+            tactic = grind(shape, (*known, *present(hints, existing)))
             yield Move(tactic, start + 0.25 * position, heartbeats=PROGRAM_BEATS, kind="grind")
+    simp, rules = simp_tactic(shape), simp_names(shape, known)
     if rewrites := usual + [name for name in positions if "_iff_" in name]:
-        simp = using("simp_all" if has_facts(shape) else "simp", (*known, *rewrites))
-        yield Move(simp, start + 0.2, start, kind="simp")
+        yield Move(using(simp, (*rules, *rewrites)), start + 0.2, start, kind="simp")
+    for rewrites in of(REWRITES):
+        yield Move(using(simp, (*rules, *rewrites)), start - 0.15, start - 0.2, kind="simp")
 
 
 def _library_wrappers(shape: Shape, path: Path) -> Iterator[Move]:
     """A library function that few lemmas mention, such as `Array.eraseIdx!`, must be unfolded."""
     plain = [d for d in shape.definitions if not (d.is_local or d.recursive or d.indirect)]
     rare = sorted(
-        (d for d in plain if d.weight > RARE and d.name != "String.mk"), key=lambda d: -d.weight
+        (d for d in plain if d.in_target and d.weight > RARE and d.name != "String.mk"),
+        key=lambda d: -d.weight,
     )
     if rare and is_condition(path):
         yield Move(f"simp only [{rare[0].name}]", 0.4, 0.1, kind="expose")
@@ -175,7 +201,7 @@ def _library_wrappers(shape: Shape, path: Path) -> Iterator[Move]:
 
 def _product_facts(shape: Shape, existing: Collection[str]) -> Iterator[str]:
     for p in shape.products:
-        for name in _present(PRODUCT_FACTS.get((p.is_quotient, p.carrier), ()), existing):
+        for name in present(PRODUCT_FACTS.get((p.is_quotient, p.carrier), ()), existing):
             yield f"@{name} {p.left} {p.right}"
 
     def grows(p: Product) -> bool:
@@ -190,7 +216,7 @@ def _product_facts(shape: Shape, existing: Collection[str]) -> Iterator[str]:
 def _nonlinear(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
     """With what is known of its products and quotients, a goal is often linear in them."""
     if existing and (facts := [f"have := {fact}" for fact in _product_facts(shape, existing)]):
-        hints = _present(HINTS["BitVec.toNat"], existing) * ("BitVec.toNat" in shape.symbols)
+        hints = present(HINTS["BitVec.toNat"], existing) * ("BitVec.toNat" in shape.symbols)
         closer = grind(shape, (*path.carried, *own_definitions(shape), *hints))
         yield Move("\n".join([*facts[:12], closer]), 0.6, heartbeats=GRIND_BEATS)
 
@@ -225,8 +251,8 @@ def _walked(shape: Shape) -> tuple[str, ...]:
 def _positions(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
     """Compare things position by position, and write `a[i]` and `a[i]!` in one way."""
     symbols, lemma = set(shape.symbols), EXTENSIONALITY.get(shape.carrier)
-    telling = BITWISE if shape.carrier == "Nat" else INDEXING
-    if lemma in existing and "ext" not in path.kinds and symbols.intersection(telling):
+    clues = BITWISE if shape.carrier == "Nat" else INDEXING
+    if lemma in existing and "ext" not in path.kinds and symbols.intersection(clues):
         yield Move(f"apply {lemma}", 0.5, 0.3, kind="ext")
     if "GetElem?.getElem!" in symbols and "index" not in path.kinds:
         if "GetElem.getElem" in symbols:
@@ -236,7 +262,7 @@ def _positions(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
 
 def _machine_types(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
     # No lemma speaks of `String.mk`, which is the older name of `String.ofList`.
-    if "String.mk" in shape.symbols and (lemmas := _present(STRINGS, existing)):
+    if "String.mk" in shape.symbols and (lemmas := present(STRINGS, existing)):
         tactic = using("simp? only", ("show String.mk = String.ofList from rfl", *lemmas))
         yield Move(tactic, 0.01, 0.0, kind="expose", normalises=True)
     if any(x.head == "BitVec" for x in shape.locals):
@@ -248,6 +274,7 @@ def _machine_types(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
 def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
     for source in (_exposures, _plain_loops, _inner_loops, _hints, _nonlinear, _positions):
         yield from source(shape, path, existing)
+    yield from array_moves.array_moves(shape, path, existing, 0.05 if is_condition(path) else 0.9)
     yield from _library_wrappers(shape, path)
     yield from _induction_steps(shape, path)
     yield from _single_facts(shape, path)

@@ -7,7 +7,8 @@ from lean_pool.backend.screen import Screen
 from messages.tactics import using
 
 HEARTBEATS, ONE_TRY = 8000, 4000
-LISTS = re.compile(r"\b(simp|simp_all|simpa|grind|rw)( only)? \[([^\[\]()⟨⟩]*)\]")
+OPTION = r" \(\w+ := \d+\)| \+zetaDelta"
+LISTS = re.compile(rf"\b(simp|simp_all|simpa|grind|rw)((?:{OPTION})*(?: only)?) \[([^\[\]()⟨⟩]*)\]")
 BULLETS = re.compile(r"(?m)^(?P<margin>[ ·]*)\S.*(?P<cases>(?:\n *· .*(?:\n *  [^·\n ].*)*){2,})$")
 
 
@@ -55,6 +56,7 @@ def shorter(proof: str) -> Iterator[str]:
     plainer = (
         re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),
         proof.replace("all_goals ", "", 1),
+        *(proof.replace(option, "", 1) for option in re.findall(OPTION, proof)),
         proof.replace("<;> try ", "<;> ", 1),
         re.sub(r" <;> clear \w+", "", proof, count=1),
     )

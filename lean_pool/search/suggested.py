@@ -23,9 +23,12 @@ def _has_loop(shape: Shape) -> bool:
 
 def preparations(shape: Shape, path: Path) -> Iterator[Move]:
     """A loop inside a branch starts from a state that only that branch's condition makes right."""
-    if set(path.kinds) - {"split", "intro"} != {"expose"} or not _has_loop(shape):
+    if set(path.kinds) - {"split", "intro"} != {"expose"}:
         return
-    if shape.splits_target:
+    if not _has_loop(shape):
+        if shape.splits_target:
+            yield Move("split", 0.09, 0.0, kind="split")
+    elif shape.splits_target:
         # After a `for`, a `match` looks for an early `return`. The invariant must come before that.
         cost = 0.2 if "ForIn.forIn" in shape.symbols else 0.04
         yield Move("split", cost, 0.0, kind="split", normalises=True)

@@ -38,7 +38,7 @@ LIBRARY_FACTOR, CONDITION_FACTOR = 4, 5
 # These steps can turn a true goal into a false one, which a few small values often show.
 GUESSES = ("generalize", "congr", "guess", "apply")
 # These make a goal longer without making it harder.
-EXPANSIONS = ("induction", "have", "expose", "invariant", "round", "step", "use")
+EXPANSIONS = ("induction", "have", "expose", "invariant", "round", "step", "use", "reads", "mirror")
 
 
 Later = Callable[[Node], Iterable[Move]]
@@ -52,7 +52,8 @@ class Search:
         self._queue: list[tuple[float, int, float, Node, Move | Later]] = []
         self._order = itertools.count()
         self._patternless: set[str] = set()
-        self._failures = screen.file.failures(request.place.hole)
+        memory = screen.file.memory(request.place.hole)
+        self._failures, self._suggestions = memory.failures, memory.suggestions
         self._steps = 0
         self._waiting: list[tuple[Node, Move, Trial]] = []
         self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
@@ -169,7 +170,12 @@ class Search:
         return node.is_false
 
     def _from_suggestions(self, method: Suggesting, node: Node) -> Iterator[Move]:
-        found = self._screen.suggestions(node.goal, method, node.path.hidden)
+        question, before = (node.goal.key, method, node.path.hidden), self._screen.heartbeats
+        if question not in self._suggestions:
+            answer = self._screen.suggestions(node.goal, method, node.path.hidden)
+            self._suggestions[question] = answer, self._screen.heartbeats - before
+        found, spent = self._suggestions[question]
+        self._screen.heartbeats = before + spent
         if method != "lemmas":
             return suggested_moves(method, found)
         node.guesses = tuple(found)

@@ -32,6 +32,8 @@ structure Definition where
   reducible : Bool
   /-- Its whole body is `sorry`. -/
   unfinished : Bool
+  /-- It calls itself with no `match` first, so `simp` can unfold it without end. -/
+  endless : Bool
   deriving ToJson
 
 /-- An application of a recursive function, or of one of the file's own. -/
@@ -71,6 +73,8 @@ structure Shape where
   splitsHypotheses : Array String
   /-- The goal has a coercion between number types. -/
   casts : Bool
+  /-- A variable stands for a value, as those that `fun_induction` makes of a `let` do. -/
+  hasLets : Bool
   /-- The constants in the target and the hypotheses. -/
   symbols : Array String
   /-- The project's inductive predicates that the goal leads to. -/
@@ -224,7 +228,9 @@ private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
     name := ← shortName name, weight := index.weight name, isLocal := ← isOwn name
     recursive := ← isRecursiveDefinition name, inTarget := inTarget.contains name
     indirect := !direct.contains name, reducible := ← isReducible name
-    unfinished := ((env.find? name).bind (·.value?)).any (·.getLambdaBody.isSorry) }
+    unfinished := ((env.find? name).bind (·.value?)).any (·.getLambdaBody.isSorry)
+    endless := (recursionArgument? env name).isNone &&
+      (recursiveBody? env name).any (!isMatcherAppCore env ·.getLambdaBody.consumeMData) }
 
 private def splits (env : Environment) (e : Expr) : Bool :=
   (subterms e).any fun e =>
@@ -265,6 +271,8 @@ def describe (library : Library) (mvar : MVarId) : MetaM Shape := withNames fun 
   let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
   let facts ← hypotheses
   let terms := #[target] ++ (← facts.mapM (instantiateMVars ·.type))
+  let terms := terms ++ (← (← getLCtx).foldlM (init := #[]) fun values decl =>
+    return values ++ (← decl.value?.toArray.mapM instantiateMVars))
   let inside := terms.flatMap subterms
   let looked ← inside.flatMapM scrutinees
   let opened ← terms.flatMapM openedBy
@@ -295,6 +303,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM Shape := withNames fun 
     congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
       target.appArg!.getAppFn == target.appFn!.appArg!.getAppFn
     casts := inside.any fun e => [``Nat.cast, ``Int.cast, `Rat.cast].any e.isAppOf
+    hasLets := (← getLCtx).any fun decl => decl.isLet && !decl.isImplementationDetail
     symbols := (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.map toString
     predicates := ← predicates.mapM shortName
     laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName

@@ -147,6 +147,18 @@ private def fromHistory (words : Vocabulary) : MetaM (Array Expr) := withVariabl
     found := found ++ (← restricted (words.counters.map (·.1)) (words.sizes.extract 0 2) (← mkForallFVars #[j] same))
   return found
 
+/-- That every item so far is below, or above, one of the loop's numbers. -/
+private def aboutItems (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM (Array Expr) := do
+  unless target.getUsedConstants.contains ``Membership.mem do return #[]
+  let some (_, done) := loop.walked | return #[]
+  let item := (← typeOf done).appArg!
+  unless isNumber item && done.isFVar do return #[]
+  let numbers ← (words.parts.map (·.1) ++ words.inputs.filter (·.isFVar)).filterM fun e => return (← typeOf e) == item
+  withVariable `x item fun x => numbers.flatMapM fun y => do
+    let member ← mkAppM ``Membership.mem #[done, x]
+    let claims ← #[``LT.lt, ``LE.le, ``GT.gt, ``GE.ge, ``Ne].mapM (mkAppM · #[x, y])
+    claims.mapM (mkForallFVars #[x] <| implication #[member] ·)
+
 /-- That a term of the goal keeps its value as the state changes, alone or with an accumulator. -/
 private def conserved (words : Vocabulary) : MetaM (Array Expr) :=
   (words.inputs.filter (·.isApp)).flatMapM fun whole => do
@@ -201,7 +213,8 @@ private def relations (loop : Loop) (words : Vocabulary) (reached : Table) : Met
 
 /-- Candidates that hold in a sample of the states that the loop reaches. -/
 def Loop.atoms (loop : Loop) (words : Vocabulary) (target : Expr) (reached : Table) : MetaM (Array Expr) := do
-  let all := (← conserved words) ++ (← relations loop words reached) ++ (← fromHistory words) ++ (← fromGoal loop words target)
+  let all := (← conserved words) ++ (← relations loop words reached) ++ (← fromHistory words) ++
+    (← fromGoal loop words target) ++ (← aboutItems loop words target)
   (distinct all).filterM ((reached.thin 24).holds ·)
 
 end Hive

@@ -29,9 +29,14 @@ private partial def textSize : Expr → Nat
   | .forallE _ type body _ => 1 + textSize type + textSize body
   | _ => 0
 
-/-- A fact about single positions is easier to prove with than one about a whole prefix. -/
+/--
+A fact about single positions is easier to prove with than one about a whole prefix, or one that
+compares two runs of a function.
+-/
 private def cost (claim : Expr) : Nat :=
-  12 + textSize claim + 20 * ([``List.Pairwise, ``List.Perm, ``List.reverse].filter claim.getUsedConstants.contains).length
+  let compares := claim.eq?.any fun (_, a, b) => a.getAppFn == b.getAppFn && a.getAppNumArgs > 2 && textSize a > 2
+  12 + textSize claim + (if compares then 15 else 0) +
+    20 * ([``List.Pairwise, ``List.Perm, ``List.reverse].filter claim.getUsedConstants.contains).length
 
 /-- The states from each of the table's inputs, as far as a dozen rounds. -/
 private def Loop.reach (loop : Loop) (table : Table) : BaseIO Table := do
@@ -153,7 +158,8 @@ private def Loop.suggestions (loop : Loop) (table : Table) (about : Expr) : Meta
   let measure? ← if loop.needsMeasure then loop.measure? words { reached with rows := states } else pure (some default)
   let some measure := measure? | return #[]
   -- An equation between counters may be true for a deep reason, where the goal's own terms give a plain one.
-  let isDeep (e : Expr) := e.isEq && words.counters.any (·.1 == e.getArg! 1) && words.counters.any (·.1 == e.appArg!)
+  let isDeep (e : Expr) := e.isEq && #[e.getArg! 1, e.appArg!].all fun side =>
+    words.counters.any (·.1 == side) || words.cuts.any (·.2 == side) || loop.walked.any (·.2 == side)
   let other ← if invariant.any isDeep then learn (candidates.filter (!isDeep ·)) else pure none
   (#[invariant] ++ (other.map (·.1)).toArray).mapM fun facts => loop.suggest (loop.required ++ facts) measure
 
