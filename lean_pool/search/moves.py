@@ -3,6 +3,7 @@
 A cost is roughly the surprise of needing that step: the search tries cheap paths first.
 """
 
+import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,10 @@ from messages.tactics import (
 SIMP_BEATS, GRIND_BEATS = 3000, 6000
 # Lean's default limit, which a tactic has when a person types it.
 TYPED_BEATS = 200_000
+# Leaves both directions of an equivalence, each with its premise taken apart.
+UNPACK = "constructor <;> (try simp only [forall_exists_index, and_imp]) <;> intros <;> subst_vars"
+OTHER_FORMS = {"List": ("{}.toArray",), "Array": ("{}.toList",), "Nat": (), "Int": ()}
+SINGLETONS = ("[{}]", "#[{}]")
 # A hypothesis such as `∀ i, a[i]! = a[n - i]!` matches what it yields, and `grind` goes round.
 # Newer releases can cut that short, and have a field for it.
 SHORT_CHAINS, SHORT_CHAINS_FIELD = "(genLocal := 2)", "Lean.Grind.Config.genLocal"
@@ -155,7 +160,30 @@ def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
             yield Move(grind(shape, names), 1.6, heartbeats=GRIND_BEATS)
 
 
+def _witnesses(shape: Shape, path: Path) -> Iterator[Move]:
+    data = [x for x in reversed(shape.locals) if not x.is_proof][:8]
+    successors = [f"{x.name} + 1" for x in data if x.head in ("Nat", "Int")][:2]
+    yield Move("exact ⟨_, rfl⟩", 0.6)
+    for fact in (x.name for x in shape.locals if x.is_proof):
+        yield Move(f"refine ⟨_, {fact}, ?_⟩", 1.0, 0.6)
+        yield Move(f"exact ⟨_, {fact}⟩", 1.0)
+    yield Move("exact ⟨_, _, rfl, by simp_all⟩", 0.9)
+    for witness in (*(x.name for x in data), "0", *successors, "1", "[]"):
+        yield Move(f"refine ⟨{witness}, ?_⟩", 0.6, 0.6, kind="guess")
+    if "unpack" in path.kinds[-2:]:
+        # What one side of an equivalence says exists usually serves the other side too.
+        forms = [
+            [x.name, *(form.format(x.name) for form in OTHER_FORMS.get(x.head, SINGLETONS))]
+            for x in data[:3][::-1]
+        ]
+        for chosen in (*itertools.permutations(forms, 2), *zip(forms)):
+            for terms in itertools.product(*chosen):
+                yield Move(f"exact ⟨{', '.join(terms)}, by simp_all⟩", 0.15)
+
+
 def connectives(shape: Shape, path: Path) -> Iterator[Move]:
+    if shape.head == "Iff" and "Exists" in shape.symbols and "unpack" not in path.kinds:
+        yield Move(UNPACK, 0.3, 0.2, kind="unpack")
     if shape.head == "forall":
         yield Move(f"intro {' '.join(shape.binders)}", 0.2, 0.1, kind="intro")
     elif shape.head in ("Not", "Ne"):
@@ -166,16 +194,7 @@ def connectives(shape: Shape, path: Path) -> Iterator[Move]:
         yield Move("left", 0.9, 1.0, kind="guess")
         yield Move("right", 0.9, 1.0, kind="guess")
     elif shape.head == "Exists":
-        data = [x for x in reversed(shape.locals) if not x.is_proof][:8]
-        successors = [f"{x.name} + 1" for x in data if x.head in ("Nat", "Int")][:2]
-        witnesses = [*(x.name for x in data), "0", *successors, "1", "[]"]
-        yield Move("exact ⟨_, rfl⟩", 0.6)
-        for fact in (x.name for x in shape.locals if x.is_proof):
-            yield Move(f"refine ⟨_, {fact}, ?_⟩", 1.0, 0.6)
-            yield Move(f"exact ⟨_, {fact}⟩", 1.0)
-        yield Move("exact ⟨_, _, rfl, by simp_all⟩", 0.9)
-        for witness in witnesses:
-            yield Move(f"refine ⟨{witness}, ?_⟩", 0.6, 0.6, kind="guess")
+        yield from _witnesses(shape, path)
     elif shape.head == "Eq":
         if shape.carrier not in ("Nat", "Int", "Bool") and "ext" not in path.kinds:
             yield Move("ext", 0.8, 0.9, kind="ext")

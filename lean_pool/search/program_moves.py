@@ -61,6 +61,7 @@ POSITION_HINTS = {
     "List.Pairwise": ("List.pairwise_iff_getElem",),
     "Membership.mem": ("List.getElem_mem", "Array.getElem_mem"),
     "GetElem?.getElem!": ("=_ getElem!_pos",),
+    "HMod.hMod": ("Nat.mod_lt", "Int.emod_nonneg", "Int.emod_lt_of_pos"),
 }
 # These are for `simp` alone, one constant's at a time.
 REWRITES = {
