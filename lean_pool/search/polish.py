@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from lean_pool.backend.screen import Screen, Trial
 from lean_pool.search.script import Script
-from lean_pool.search.shorten import fewer_lemmas, shorter
+from lean_pool.search.shorten import OPTION, fewer_lemmas, shorter
 
 HEARTBEATS = 16_000
 # The time that is kept for the rest of the run.
@@ -47,6 +47,8 @@ class Polisher:
         if tactic.split()[0] in ("grind", "simp_all"):
             for closer in PLAINEST_FIRST[: 4 + tactic.startswith("grind")]:
                 yield closer, True
+        if re.search(OPTION, tactic):
+            yield re.sub(rf"{OPTION}| \[.*\]$", "", tactic), False
         yield from ((text, False) for text in shorter(tactic))
 
     def _closer(self, script: Script) -> Script:

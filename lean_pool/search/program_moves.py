@@ -19,7 +19,7 @@ from lean_pool.search.moves import (
     simp_tactic,
 )
 from messages.lean import Product, Shape
-from messages.tactics import all_definitions, grind, own_definitions, simp_names, using
+from messages.tactics import NAME, all_definitions, grind, own_definitions, simp_names, using
 
 PROGRAM_BEATS = 30_000
 # The weight of a constant that about one lemma in 2,000 mentions.
@@ -219,7 +219,14 @@ def _nonlinear(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
     if existing and (facts := [f"have := {fact}" for fact in _product_facts(shape, existing)]):
         hints = present(HINTS["BitVec.toNat"], existing) * ("BitVec.toNat" in shape.symbols)
         closer = grind(shape, (*path.carried, *own_definitions(shape), *hints))
-        yield Move("\n".join([*facts[:12], closer]), 0.6, heartbeats=GRIND_BEATS)
+        cost = 0.1 if is_condition(path) else 0.6
+        yield Move("\n".join([*facts[:12], closer]), cost, heartbeats=GRIND_BEATS)
+    # `grind` does not multiply out a `k - 1`, but for `k + 2` there is none.
+    factors = (f for p in shape.products if p.carrier == "Nat" for f in (p.left, p.right))
+    names = {name for factor in factors if " - " in factor for name in NAME.findall(factor)}
+    for x in (x for x in shape.locals if x.head == "Nat" and x.name in names):
+        tactic = f"rcases {x.name} with _ | _ | {x.name} <;> {grind(shape, path.carried)}"
+        yield Move(tactic, 0.08 if is_condition(path) else 0.6, heartbeats=GRIND_BEATS, retries=1)
 
 
 def _induction_steps(shape: Shape, path: Path) -> Iterator[Move]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lean_pool.search import moves
 from messages import pool
 
 THEOREMS = {
@@ -94,6 +95,22 @@ example (xs : List Nat) : ∀ x ∈ xs, x ≤ top xs""",
 def negated (a : Array Int) : Array Int := a.map (- ·)
 example (a : Array Int) :
     (negated a).size = a.size ∧ ∀ i, i < a.size → (negated a)[i]! + a[i]! = 0""",
+    "a loop that writes to an array": """
+def shift (a : Array Nat) (i : Nat) : Array Nat :=
+  if i + 1 < a.size then shift (a.set! i a[i + 1]!) (i + 1) else a
+example (a : Array Nat) :
+    (shift a 0).size = a.size ∧ ∀ j, j + 1 < a.size → (shift a 0)[j]! = a[j + 1]!""",
+    "a list that is its own reverse": """
+def Mirrored (xs : List Nat) : Prop := ∀ i, i < xs.length → xs[i]! = xs[xs.length - 1 - i]!
+example (xs : List Nat) (h : Mirrored xs) : xs = xs.reverse""",
+    "a closed form with a subtraction": """
+def handshakes : Nat → Nat
+  | 0 => 0
+  | n + 1 => handshakes n + n
+example (n : Nat) : handshakes n = n * (n - 1) / 2""",
+    "witnesses from the other side": """
+example (p : List α → List α → Prop) :
+    (∃ xs ys, p xs ys) ↔ ∃ a b : Array α, p b.toList a.toList""",
     "inversion": """
 inductive Halves : Nat → Nat → Prop
   | zero : Halves 0 0
@@ -147,6 +164,14 @@ def test_the_search_proves(ask, theorem):
     text = f"{theorem} := by\n  sorry\n"
     proof = ask(text, pool.Explore, heartbeats=150_000, seconds=300).proof
     assert proof and ask(text, pool.Check, candidates=(proof,))[0].tag is None
+
+
+def test_simp_is_not_given_a_function_that_it_would_unfold_without_end(ask):
+    text = f"{THEOREMS['a loop that writes to an array']} ∧ [1].sum = 1 := by\n  sorry\n"
+    shape = ask(text, pool.Describe, count=0).shape
+    assert [d.name for d in shape.definitions if d.endless] == ["shift"]
+    tactics = {move.tactic for move in moves.closers(shape, moves.Path())}
+    assert {tactic for tactic in tactics if "shift" in tactic} == {"grind [shift]"}
 
 
 @pytest.mark.parametrize(("theorem", "values"), FALSE.values(), ids=FALSE)
