@@ -1,7 +1,6 @@
 """The client's twin for asyncio. Cancelling a task that awaits a job cancels the job."""
 
 import asyncio
-import contextlib
 import functools
 import math
 import os
@@ -74,6 +73,13 @@ async def launched(launch: Callable[[], Job]) -> AsyncJob:
         raise
 
 
+async def _wait(job: AsyncJob) -> Results:
+    try:
+        return await job.result()
+    finally:
+        await job.cancel()
+
+
 class AsyncClient:
     """Each method is `Client`'s."""
 
@@ -101,13 +107,6 @@ class AsyncClient:
             functools.partial(self._client.submit, targets, write=write, out=out, **options)
         )
 
-    @contextlib.asynccontextmanager
-    async def _running(self, job: AsyncJob) -> AsyncIterator[AsyncJob]:
-        try:
-            yield job
-        finally:
-            await job.cancel()
-
     async def prove(
         self,
         targets: TextOrPath | Iterable[TextOrPath],
@@ -116,10 +115,7 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> Results:
-        async with self._running(
-            await self.submit(targets, write=write, out=out, **options)
-        ) as job:
-            return await job.result()
+        return await _wait(await self.submit(targets, write=write, out=out, **options))
 
     async def repair(
         self,
@@ -134,8 +130,7 @@ class AsyncClient:
             request = self._client.request(targets, options, repair=True)
             return self._client.launch(request, write=write, out=out, partial=leave_sorry)
 
-        async with self._running(await launched(launch)) as job:
-            return await job.result()
+        return await _wait(await launched(launch))
 
     async def prove_many(
         self,

@@ -41,6 +41,14 @@ def _folder(out: Folder) -> str | None:
     return os.fspath(out) if out else None
 
 
+def _wait(job: Job) -> Results:
+    """If the wait is interrupted, the job stops."""
+    try:
+        return job.result()
+    finally:
+        job.cancel()
+
+
 class Client:
     """Starts a team on first use, or uses the one that `proofhive up` left running.
 
@@ -155,11 +163,7 @@ class Client:
         **options: Unpack[Options],
     ) -> Results:
         """Close the holes of Lean text, files, folders or data sets."""
-        job = self.submit(targets, write=write, out=out, **options)
-        try:
-            return job.result()
-        finally:
-            job.cancel()
+        return _wait(self.submit(targets, write=write, out=out, **options))
 
     def repair(
         self,
@@ -172,11 +176,7 @@ class Client:
     ) -> Results:
         """Mend the proofs that have errors, in Lean text, files or folders."""
         request = self.request(targets, options, repair=True)
-        job = self.launch(request, write=write, out=out, partial=leave_sorry)
-        try:
-            return job.result()
-        finally:
-            job.cancel()
+        return _wait(self.launch(request, write=write, out=out, partial=leave_sorry))
 
     def prove_many(
         self,
