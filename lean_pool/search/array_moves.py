@@ -25,6 +25,8 @@ READS = (
     "List.getElem?_replicate", "List.length_replicate", "Array.getElem?_map", "Array.size_map",
     "List.getElem?_map", "List.length_map", "List.length_range", "List.length_range'",
     "List.length_reverse", "Array.size_reverse", "List.length_cons", "List.length_nil",
+    "↓ List.getElem_range", "↓ List.getElem_range'", "Nat.one_mul", "List.mem_iff_getElem",
+    "Array.mem_iff_getElem", "forall_exists_index", "and_imp", "forall_apply_eq_imp_iff₂",
 )  # fmt: skip
 # By a constant in the goal, what `grind` is given, since it needs a bound or a case split.
 BOUNDED_READS = {
@@ -35,6 +37,7 @@ BOUNDED_READS = {
     "List.cons": "List.getElem?_cons",
     "List.map": "Option.map_some",
     "Array.map": "Option.map_some",
+    "Id.run": "Id.run_pure",
     "Min.min": "Int.min_def",
     "Max.max": "Int.max_def",
 }

@@ -231,7 +231,9 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
     records = [x for x in data if len(x.constructors) == 1 and 0 < x.constructors[0] <= 2]
     records = [x for x in records if not x.recursive]
     if records:
-        again = 0.6 * path.kinds.count("destructure")
+        # In a proof about a program, an array is better left whole.
+        is_array = "expose" in path.kinds and all(x.head == "Array" for x in records)
+        again = 0.6 * (path.kinds.count("destructure") + is_array)
         for substituted in dict.fromkeys((len(records), 1, 0)):
             tactic = _destructure(records, substituted)
             yield Move(tactic, 0.5 + again, 0.4 + again, kind="destructure")

@@ -28,10 +28,11 @@ RARE = 7.5
 CONDITIONS = ("expose", "invariant", "round", "step", "use", "index", "mirror")
 
 STRINGS = ("String.toList_ofList", "← String.length_toList")
-# These turn Boolean tests into propositions, and `do` blocks into loops over lists.
+# These turn Boolean tests into propositions, and `do` blocks into loops over lists. A `decide p`
+# must go before the program is unfolded in `p`, since its instance would then no longer fit.
 NORMAL_FORM = (
-    "decide_eq_true_eq", "Bool.and_eq_true", "Bool.or_eq_true", "beq_iff_eq", "bne_iff_ne",
-    "List.all_eq_true", "List.any_eq_true", "Array.all_eq_true", "Array.any_eq_true",
+    "↓ decide_eq_true_eq", "↓ Bool.and_eq_true", "↓ Bool.or_eq_true", "beq_iff_eq", "bne_iff_ne",
+    "↓ List.all_eq_true", "↓ List.any_eq_true", "↓ Array.all_eq_true", "↓ Array.any_eq_true",
     "List.isPerm_iff", "List.elem_eq_mem", "List.contains_iff_mem", "List.mem_range",
     *STRINGS,
     "Id.run_bind", "Id.run_pure", "Id.run_map", "pure_bind", "← Array.forIn_toList",

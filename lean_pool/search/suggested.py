@@ -45,11 +45,13 @@ def questions(shape: Shape, path: Path) -> Iterator[tuple[float, Suggesting]]:
     if set(path.kinds) - PREPARATIONS or ("expose" not in path.kinds and _is_wrapped(shape)):
         return
     own = [d.name for d in shape.definitions if d.is_local and d.recursive]
-    nested = (
-        (0.5 + HEAD_START) * path.kinds.count("invariant") * (path.last not in ("use", "expose"))
-    )
+    depth = 0 if path.last in ("use", "expose") else path.kinds.count("invariant")
+    # Those of a `for` loop's goals that are about one round still have that round to unfold.
+    is_round = path.last == "invariant" and bool(shape.binders)
+    nested = (0.5 + HEAD_START) * depth
     if _has_loop(shape):
-        yield 0.02 + nested + 0.4 * ("constructor" in path.kinds), "invariants"
+        inner = nested if is_round else 0.15 * depth
+        yield 0.02 + inner + 0.4 * ("constructor" in path.kinds), "invariants"
     if (own or shape.predicates or set(FOLDS) & set(shape.symbols)) and (
         set(path.kinds) <= {"expose", "intro"} or path.last == "round"
     ):

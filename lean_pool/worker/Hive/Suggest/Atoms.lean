@@ -92,6 +92,8 @@ def Loop.vocabulary (loop : Loop) (target : Expr) : MetaM Vocabulary := do
     else if (← typeOf e).isAppOf ``List && e.isFVar then inputs := inputs.push (← mkAppM ``List.length #[e])
   inputs := distinct inputs
   let own ← parts.filterM fun (x, _) => isNat x <&&> pure (!x.isAppOf ``List.length && !x.isAppOf ``Array.size)
+  -- A loop from 1 counts with `1 + i`. With `i` it would speak of `a[1 + j]`, which `grind` seldom matches.
+  let own := own.filter fun (x, _) => !loop.counters.any (includes ·.1 x)
   let counters := (distinct (loop.counters ++ own)).extract 0 4
   let sizes ← inputs.filterM fun e => isNat e <&&> pure (e.hasFVar && e.approxDepth < 8)
   let lists ← inputs.filterM fun e => do
@@ -149,10 +151,10 @@ private def fromHistory (words : Vocabulary) : MetaM (Array Expr) := withVariabl
 
 /-- That every item so far is below, or above, one of the loop's numbers. -/
 private def aboutItems (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM (Array Expr) := do
-  unless target.getUsedConstants.contains ``Membership.mem do return #[]
+  unless [``Membership.mem, ``List.Pairwise].any target.getUsedConstants.contains do return #[]
   let some (_, done) := loop.walked | return #[]
   let item := (← typeOf done).appArg!
-  unless isNumber item && done.isFVar do return #[]
+  unless isNumber item do return #[]
   let numbers ← (words.parts.map (·.1) ++ words.inputs.filter (·.isFVar)).filterM fun e => return (← typeOf e) == item
   withVariable `x item fun x => numbers.flatMapM fun y => do
     let member ← mkAppM ``Membership.mem #[done, x]
