@@ -305,7 +305,12 @@ def generalisations(shape: Shape, path: Path) -> Iterator[Move]:
         return
     facts = [x.name for x in shape.locals if x.is_proof and x.name.startswith("ih")]
     for call in (call for call in shape.calls if call.nested and call.recursive):
-        forget = f"generalize {call.text} = r"
+        # A `fun` at the end of the call would take in what follows it.
+        forget = (
+            f"generalize ({call.text}) = r"
+            if " fun " in call.text
+            else f"generalize {call.text} = r"
+        )
         yield Move(f"{forget} at *", 0.5, 0.1, kind="generalize")
         # The toll is negative: the new statement needs an induction of its own.
         for ih in facts[:2]:

@@ -34,7 +34,7 @@ NORMAL_FORM = (
     "↓ decide_eq_true_eq", "↓ Bool.and_eq_true", "↓ Bool.or_eq_true", "beq_iff_eq", "bne_iff_ne",
     "↓ List.all_eq_true", "↓ List.any_eq_true", "↓ Array.all_eq_true", "↓ Array.any_eq_true",
     "List.isPerm_iff", "List.elem_eq_mem", "List.contains_iff_mem", "List.mem_range",
-    *STRINGS,
+    *STRINGS, "String.foldl_eq_foldl_toList",
     "Id.run_bind", "Id.run_pure", "Id.run_map", "pure_bind", "← Array.forIn_toList",
     "← Array.foldl_toList", "Std.Legacy.Range.forIn_eq_forIn_range'", "Std.Legacy.Range.size",
     "Std.Range.forIn_eq_forIn_range'", "Std.Range.size", "Nat.add_sub_cancel", "Nat.div_one",
@@ -73,6 +73,7 @@ REWRITES = {
     "List.findIdx?": ("List.findIdx?_eq_some_iff_getElem", "List.mem_iff_getElem"),
     "Array.findIdx?": ("Array.findIdx?_eq_some_iff_getElem", "Array.mem_iff_getElem"),
 }
+SORTING = ("List.pairwise_mergeSort", "List.mergeSort_perm")
 MEMBERS = ("List.mem_iff_getElem", "Array.mem_iff_getElem")
 # Facts about `a * b`, and about `a / b` and `a % b`. Each takes `a` and `b` first.
 PRODUCT_FACTS = {
@@ -81,7 +82,7 @@ PRODUCT_FACTS = {
         "Int.mul_pos", "Int.mul_nonneg", "Int.mul_neg_of_pos_of_neg", "Int.mul_neg_of_neg_of_pos",
         "Int.mul_nonneg_of_nonpos_of_nonpos",
     ),
-    (True, "Nat"): ("Nat.div_add_mod", "Nat.mod_lt"),
+    (True, "Nat"): ("Nat.div_add_mod", "Nat.mod_lt", "Nat.div_eq_of_lt"),
     (True, "Int"): ("Int.mul_ediv_add_emod", "Int.emod_lt_of_pos", "Int.emod_nonneg"),
 }  # fmt: skip
 EXTENSIONALITY = {"List": "List.ext_getElem", "Array": "Array.ext", "Nat": "Nat.eq_of_testBit_eq"}
@@ -96,7 +97,7 @@ LIBRARY_NAMES = [
             for names in table.values()
         ),
         *(NORMAL_FORM, WITHOUT_BOUND, RANGES.values(), HALF_OPEN, EXTENSIONALITY.values()),
-        *(RANGE_ITEMS, MEMBERS, array_moves.LIBRARY_NAMES, [SHORT_CHAINS_FIELD]),
+        *(RANGE_ITEMS, MEMBERS, SORTING, array_moves.LIBRARY_NAMES, [SHORT_CHAINS_FIELD]),
     )
     for name in names
 ]
@@ -217,7 +218,9 @@ def _product_facts(shape: Shape, existing: Collection[str]) -> Iterator[str]:
 
 def _nonlinear(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
     """With what is known of its products and quotients, a goal is often linear in them."""
-    if existing and (facts := [f"have := {fact}" for fact in _product_facts(shape, existing)]):
+    if existing and (
+        facts := [f"have := {x}" for x in dict.fromkeys(_product_facts(shape, existing))]
+    ):
         hints = present(HINTS["BitVec.toNat"], existing) * ("BitVec.toNat" in shape.symbols)
         closer = grind(shape, (*path.carried, *own_definitions(shape), *hints))
         cost = 0.1 if is_condition(path) else 0.6
@@ -228,6 +231,18 @@ def _nonlinear(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
     for x in (x for x in shape.locals if x.head == "Nat" and x.name in names):
         tactic = f"rcases {x.name} with _ | _ | {x.name} <;> {grind(shape, path.carried)}"
         yield Move(tactic, 0.08 if is_condition(path) else 0.6, heartbeats=GRIND_BEATS, retries=1)
+
+
+def _sorted_lists(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
+    """What `mergeSort` gives is any sorted permutation."""
+    sorts = (call.text for call in shape.calls if call.function.endswith("List.mergeSort"))
+    if (call := next(sorts, None)) and set(SORTING) <= set(existing):
+        steps = [
+            f"have sorted : ({call}).Pairwise _ := {SORTING[0]} (by grind) (by grind) _",
+            f"have same : ({call}).Perm _ := {SORTING[1]} ..",
+            f"generalize ({call}) = result at *",
+        ]
+        yield Move("\n".join(steps), 0.03, 0.0, kind="use", normalises=True)
 
 
 def _induction_steps(shape: Shape, path: Path) -> Iterator[Move]:
@@ -286,5 +301,6 @@ def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterat
     yield from array_moves.array_moves(shape, path, existing, 0.05 if is_condition(path) else 0.9)
     yield from _library_wrappers(shape, path)
     yield from _induction_steps(shape, path)
+    yield from _sorted_lists(shape, existing)
     yield from _single_facts(shape, path)
     yield from _machine_types(shape, existing)

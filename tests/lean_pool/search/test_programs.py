@@ -111,6 +111,24 @@ example (n : Nat) : handshakes n = n * (n - 1) / 2""",
     "witnesses from the other side": """
 example (p : List α → List α → Prop) :
     (∃ xs ys, p xs ys) ↔ ∃ a b : Array α, p b.toList a.toList""",
+    "a loop from one": """
+def peak (a : Array Nat) : Nat := Id.run do
+  let mut best := 0
+  for i in [1:a.size] do
+    if a[best]! < a[i]! then best := i
+  return best
+example (a : Array Nat) : ∀ j, j < a.size → a[j]! ≤ a[peak a]!""",
+    "a quantifier inside an equivalence": """
+def even (a : Array Nat) : Bool := a.foldl (fun ok x => ok && x % 2 = 0) true
+example (a : Array Nat) : even a = true ↔ ∀ i, (h : i < a.size) → a[i] % 2 = 0""",
+    "a specification that is a test": """
+def copy (a : Array Nat) : Array Nat := go 0 #[] where
+  go (i : Nat) (r : Array Nat) := if i < a.size then go (i + 1) (r.push a[i]!) else r
+abbrev Agrees (a r : Array Nat) := (List.range a.size).all fun i => r[i]! = a[i]!
+example (a : Array Nat) : Agrees a (copy a)""",
+    "the library's sort": """
+def ranked (xs : List Nat) := xs.mergeSort (· ≥ ·)
+example (xs : List Nat) : (ranked xs).Pairwise (· ≥ ·)""",
     "inversion": """
 inductive Halves : Nat → Nat → Prop
   | zero : Halves 0 0

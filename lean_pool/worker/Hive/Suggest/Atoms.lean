@@ -64,6 +64,15 @@ private def restricted (counters sizes : Array Expr) (e : Expr) : MetaM (Array E
     else (regions counters #[] j).mapM fun region =>
       e.appFn!.app <$> mkLambdaFVars #[j] (conjunction (region.push body).toList)
 
+/-- A statement with each of its parts that is about all or some positions cut down to those below `i`. -/
+private partial def below (i e : Expr) : MetaM Expr := do
+  let e := e.cleanupAnnotations
+  if let some first := (← restricted #[i] #[] e)[0]? then return first
+  if let some (premise, conclusion) := e.arrow? then
+    return mkForall `h .default (← below i premise) (← below i conclusion)
+  unless [``And, ``Or, ``Iff, ``Not].any e.isAppOf do return e
+  return mkAppN e.getAppFn (← e.getAppArgs.mapM (below i))
+
 /-- What the candidates are made from. -/
 structure Vocabulary where
   parts : Array (Expr × Expr)
@@ -116,18 +125,20 @@ private def Vocabulary.cutArrays (words : Vocabulary) (e : Expr) : MetaM (Array 
     if isIndexed || includes e whole || !includes e array then return none
     some <$> tidy (replaceAll e array (← mkAppM ``List.toArray #[part]))
 
-/-- The goal's parts, as they would read if the loop stopped now. -/
-private def fromGoal (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM (Array Expr) := do
+/-- The goal, for each value that the loop could give if it stopped now. -/
+def Loop.claims (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM (Array Expr) := do
   let type ← typeOf loop.call
   let results := loop.results ++ (← words.parts.filterMapM fun (x, _) => return if (← typeOf x) == type then x else none)
-  let mut found := #[]
-  for result in distinct results do
-    -- The loop's own arguments must not be cut, so its value is put in first.
-    let claim ← tidy (replaceAll target loop.call result)
-    found := found ++ conjuncts claim ++ (← clauses claim)
+  (distinct results).mapM (tidy <| replaceAll target loop.call ·)
+
+/-- The goal's parts, as they would read if the loop stopped now. -/
+private def fromGoal (loop : Loop) (words : Vocabulary) (target : Expr) : MetaM (Array Expr) := do
+  -- The loop's own arguments must not be cut, so its value is put in first.
+  let found ← (← loop.claims words target).flatMapM fun claim => return conjuncts claim ++ (← clauses claim)
   let counters := words.counters.map (·.1)
   (distinct found).flatMapM fun e => do
-    let all := #[e] ++ words.cut e ++ (← words.cutArrays e) ++ (← restricted counters (words.sizes.extract 0 2) e)
+    let all := #[e] ++ words.cut e ++ (← words.cutArrays e) ++ (← restricted counters (words.sizes.extract 0 2) e) ++
+      (← counters.mapM (below · e))
     return (all.filter loop.mentions).flatMap fun e => #[e, e.not?.getD (mkNot e)]
 
 /-- That a condition held, or failed, in every round so far; and that an array's rest is untouched. -/

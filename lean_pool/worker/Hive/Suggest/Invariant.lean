@@ -151,7 +151,10 @@ private def Loop.suggestions (loop : Loop) (table : Table) (about : Expr) : Meta
       words.conditions.contains (less i e.appArg!))
     <&&> reached.holds e
   let starts := (words.counters.filter (·.2.isFVar)).map fun (i, first) => mkNatLE first i
-  let usual := bounds ++ (← (starts ++ loop.usual).filterM (reached.holds ·))
+  -- Tests seldom show that a part of the goal which holds all along is needed.
+  let lasting := ((← loop.claims words about).flatMap conjuncts).filter fun e =>
+    loop.mentions e && [`List.Nodup, ``List.Pairwise].any e.isAppOf
+  let usual := distinct (bounds ++ (← (starts ++ loop.usual ++ lasting).filterM (reached.holds ·)))
   let assumptions := (← table.assumptions).map (·.liftLooseBVars 0 loop.state.size)
   let learn (candidates : Array Expr) := loop.learn reached assumptions (reached.compile post) candidates usual
   let some (invariant, states) ← learn candidates | return #[]
