@@ -16,9 +16,12 @@ FOLDS = ("List.foldl", "List.foldr")
 PREPARATIONS = {"expose", "intro", "split", "constructor", "invariant", "round", "step", "use"}
 
 
+def _calls_recursion(shape: Shape) -> bool:
+    return any(d.is_local and d.recursive and not d.indirect for d in shape.definitions)
+
+
 def _has_loop(shape: Shape) -> bool:
-    calls = any(d.is_local and d.recursive and not d.indirect for d in shape.definitions)
-    return calls or any(name in shape.symbols for name in LOOPS)
+    return _calls_recursion(shape) or any(name in shape.symbols for name in LOOPS)
 
 
 def preparations(shape: Shape, path: Path) -> Iterator[Move]:
@@ -46,11 +49,12 @@ def questions(shape: Shape, path: Path) -> Iterator[tuple[float, Suggesting]]:
         return
     own = [d.name for d in shape.definitions if d.is_local and d.recursive]
     depth = 0 if path.last in ("use", "expose") else path.kinds.count("invariant")
-    # Those of a `for` loop's goals that are about one round still have that round to unfold.
-    is_round = path.last == "invariant" and bool(shape.binders)
     nested = (0.5 + HEAD_START) * depth
+    # A loop gives another its first state, or a function calls another. Any other loop that is left
+    # after an invariant is more likely part of the specification.
+    is_needed = not shape.binders if path.last == "invariant" else _calls_recursion(shape)
     if _has_loop(shape):
-        inner = nested if is_round else 0.15 * depth
+        inner = 0.15 * depth if is_needed else nested
         yield 0.02 + inner + 0.4 * ("constructor" in path.kinds), "invariants"
     if (own or shape.predicates or set(FOLDS) & set(shape.symbols)) and (
         set(path.kinds) <= {"expose", "intro"} or path.last == "round"
