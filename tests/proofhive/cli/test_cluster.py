@@ -43,4 +43,5 @@ def test_a_full_disk_stops_the_job_with_a_clear_message_and_the_log_opens(story)
 def test_a_cluster_with_another_python_is_refused_in_one_sentence(story):
     status, said = story["mismatch"]
     versions = r"it runs Ray \S+ on Python 3\.9\.1, and proofhive has Ray \S+ on Python 3\.1"
-    assert status == 2 and re.search(versions, said) and said.count("\n") == 1, said
+    cause, advice = said.splitlines()
+    assert status == 2 and re.search(versions, cause) and "proofhive resume" in advice
