@@ -28,6 +28,10 @@ class WorkerLostError(LeanError):
         self.timed_out = timed_out
 
 
+class RequestCancelledError(Exception):
+    """It is no LeanError, so that nothing takes it for a verdict and tries something else."""
+
+
 @dataclass
 class Kills:
     """Counts the processes that were ended from outside, which says nothing about a candidate."""
@@ -61,6 +65,8 @@ class Process:
         own_pipes: bool = False,
         label: str = "",
     ) -> None:
+        if time.monotonic() > kills.due_at:
+            raise RequestCancelledError
         self._kills = kills
         self.memory_mb = MEMORY_MB
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process

@@ -11,6 +11,7 @@ from typing import Any
 
 from actors.runtime.calls import Node
 from actors.system.folders import cache_folder
+from lean_pool.backend.process import RequestCancelledError
 from lean_pool.checker.checker import Checker
 from lean_pool.pool.mirror import FileServer, Mirror
 from lean_pool.search.lookahead import Report, SharedTrial
@@ -70,7 +71,7 @@ class Lane:
             if isinstance(request, pool.Open):
                 self.checker.expect_gate(here, request)
             answer, seconds = self.checker.handle(here, request, cancelled.is_set)
-        except (pool.LeanError, OSError) as error:
+        except (pool.LeanError, OSError, RequestCancelledError) as error:
             answer, seconds = _explained(error, here), 0.0
         held = self.checker.held()
         known = self._sources | {request.place.source: source}
