@@ -157,6 +157,8 @@ class Precedent(Message):
     proof: str
     """Its first line is indented as it is in the file."""
     steps: tuple[str, ...]
+    variables: tuple[tuple[str, str], ...] = ()
+    """Its variables and hypotheses, each with the head of its type."""
 
 
 class Local(Message):
@@ -180,6 +182,7 @@ class Definition(Message):
     reducible: bool = False
     unfinished: bool = False
     endless: bool = False
+    lemmas: int = 0
 
 
 class Call(Message):

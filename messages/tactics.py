@@ -64,8 +64,13 @@ def own_definitions(shape: Shape) -> list[str]:
     return [d.name for d in shape.definitions if d.is_local and not d.indirect]
 
 
+def definitions_without_lemmas(shape: Shape) -> list[str]:
+    """Of those, the ones that nothing is known of. People leave the others folded if they can."""
+    return [d.name for d in shape.definitions if d.is_local and not (d.indirect or d.lemmas)]
+
+
 def all_definitions(shape: Shape) -> list[str]:
-    """Those, and the project's definitions that they lead to."""
+    """The goal's own definitions, and the project's definitions that they lead to."""
     return [d.name for d in shape.definitions if d.is_local]
 
 

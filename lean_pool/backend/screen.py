@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lean_pool.text.blocks import Span
 from lean_pool.text.patcher import patch
 from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
@@ -119,6 +120,8 @@ class Screen(ABC):
     file: OpenFile
     batch_size = 1
     """How many of the search's trials are worth sending at once."""
+    has_linters = False
+    """Whether `warnings` finds any."""
 
     def __init__(self, request: Request, cancelled: Callable[[], bool]) -> None:
         self.request, self._cancelled = request, cancelled
@@ -253,6 +256,10 @@ class Screen(ABC):
     def existing(self, names: Sequence[str]) -> list[str]:
         """Those that are known to be declared at this hole."""
         return []
+
+    def warnings(self, goal: Goal, proof: str) -> set[Span]:
+        """The parts of a proof that Lean or a linter warns of."""
+        return set()
 
     def is_false(self, goal: Goal) -> bool:
         """Whether a quick test on small values refutes a goal of the search."""

@@ -162,6 +162,14 @@ class Salvage(AtGoal[str | None]):
 
 
 @dataclass
+class Warnings(AtGoal[list[dict[str, int]]]):
+    """Each has the `start` and `stop` of a range of the text's bytes."""
+
+    text: str
+    limits: Json
+
+
+@dataclass
 class Load(Call[None]):
     source: Json
 

@@ -20,6 +20,7 @@ from lean_pool.backend.screen import (
 from lean_pool.native import calls
 from lean_pool.native.calls import AnswerT
 from lean_pool.native.workers import Worker
+from lean_pool.text.blocks import Span
 from messages.lean import Counterexample, Lemma, Precedent, Shape, Source, Tag
 from messages.pool import LeanError, Request, Survey
 
@@ -31,6 +32,8 @@ TESTING_SPEED = 5
 
 
 class NativeScreen(Screen):
+    has_linters = True
+
     def __init__(
         self,
         workers: Residents[Worker],
@@ -199,6 +202,13 @@ class NativeScreen(Screen):
     def salvage(self, proof: str, heartbeats: int | None) -> str | None:
         limits = self._limits(heartbeats, max(self.seconds_left, 0) / 3)
         return self._ask(calls.Salvage(self._state(Goal(0)), proof, limits))
+
+    def warnings(self, goal: Goal, proof: str) -> set[Span]:
+        limits, data = self._limits(None, max(self.seconds_left, 0)), proof.encode()
+        return {
+            Span(len(data[: found["start"]].decode()), len(data[: found["stop"]].decode()))
+            for found in self._ask(calls.Warnings(self._state(goal), proof, limits))
+        }
 
     def sketch_survey(self, sketch: str) -> Survey:
         return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from messages.lean import Lemma, Local, Shape
 from messages.tactics import (
     all_definitions,
+    definitions_without_lemmas,
     grind,
     induction_variables,
     may_be_arithmetic,
@@ -22,6 +23,8 @@ from messages.tactics import (
 SIMP_BEATS, GRIND_BEATS = 3000, 6000
 # Lean's default limit, which a tactic has when a person types it.
 TYPED_BEATS = 200_000
+# With fewer than this, a library function is mostly reasoned about from its definition.
+FEW_LEMMAS = 6
 # Leaves both directions of an equivalence, each with its premise taken apart.
 UNPACK = "constructor <;> (try simp only [forall_exists_index, and_imp]) <;> intros <;> subst_vars"
 OTHER_FORMS = {"List": ("{}.toArray",), "Array": ("{}.toList",), "Nat": (), "Int": ()}
@@ -83,6 +86,11 @@ def has_facts(shape: Shape) -> bool:
     return any(x.is_proof for x in shape.locals)
 
 
+def has_lemmas(shape: Shape) -> bool:
+    """Whether the project has theorems about some definition of its own in the goal."""
+    return definitions_without_lemmas(shape) != own_definitions(shape)
+
+
 def present(names: Collection[str], existing: Collection[str]) -> list[str]:
     """The items of a tactic's list whose lemma exists. One may start with a mark such as `←`."""
     return [name for name in names if name.split()[-1] in existing]
@@ -105,7 +113,13 @@ def closers(shape: Shape, path: Path) -> Iterator[Move]:
     own = own_definitions(shape)
     known = (*path.carried, *own)
     rules, carried = simp_names(shape, known), simp_names(shape, own)
-    simp = Move("", 0.1, 0.15, kind="simp", carries=carried, normalises=True)
+    simp = Move("", 0.1, 0.15, kind="simp", carries=carried, normalises=not has_lemmas(shape))
+    if has_lemmas(shape):
+        bare = definitions_without_lemmas(shape)
+        folded = (*path.carried, *bare)
+        tactic = using(simp_tactic(shape), simp_names(shape, folded))
+        yield replace(simp, tactic=tactic, carries=simp_names(shape, bare))
+        yield Move(grind(shape, folded), 0.4, heartbeats=GRIND_BEATS, kind="grind")
     yield replace(simp, tactic=using(simp_tactic(shape), rules))
     yield Move("rfl", 0.05, heartbeats=60 if path.kinds else 300)
     if may_be_arithmetic(shape):
@@ -140,7 +154,7 @@ def unfoldings(shape: Shape, path: Path) -> Iterator[Move]:
     ranked = sorted(shape.definitions, key=lambda d: (d.indirect, not d.is_local, -d.weight))
     ranked = [d for d in ranked if d.is_local or d.weight > 3.5][:6]
     for position, d in enumerate(ranked):
-        cost = (0.5 if d.is_local else 0.9) + rank_cost(position) + 0.6 * d.indirect
+        cost = (0.5 if d.is_local or not d.lemmas else 0.9) + rank_cost(position) + 0.6 * d.indirect
         names = (*path.carried, d.name)
         risk, carried = 1.5 * d.endless, simp_names(shape, [d.name])
         yield Move(using(simp, names), cost + risk, cost, kind="simp", carries=carried)
@@ -227,7 +241,8 @@ def _destructure(variables: Sequence[Local], substituted: int) -> str:
 
 def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
     repeat = 0.5 * path.kinds.count("cases")
-    data = [x for x in shape.locals if not x.is_proof and x.constructors]
+    # A string's fields are its bytes, which no lemma about strings speaks of.
+    data = [x for x in shape.locals if not x.is_proof and x.constructors and x.head != "String"]
     records = [x for x in data if len(x.constructors) == 1 and 0 < x.constructors[0] <= 2]
     records = [x for x in records if not x.recursive]
     if records:
@@ -249,6 +264,7 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
         )
         # Before any induction, `induction` does all that `cases` would.
         cost += 0.4 * (x.recursive and "induction" not in path.recent)
+        cost += 0.5 * (x in records)
         yield Move(f"cases {x.name}", cost, cost, kind="cases")
     for x in (x for x in shape.locals if x.is_proof):
         if x.head in ("And", "Exists"):
@@ -284,14 +300,19 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
         others = [y.name for y in data if y is not x and not is_type(y)]
         plain = [y.name for y in data if y.name in others and y.head != "forall"]
         # The more general hypothesis nearly always serves; shortening drops it if it can.
-        for group, more in {tuple(others): 0.8, (): 0.6, tuple(plain): 0.0}.items():
+        for group, more in {tuple(others): 1.0, (): 0.9, tuple(plain): 0.0}.items():
             tactic = f"induction {x.name}" + (f" generalizing {' '.join(group)}" if group else "")
             yield Move(tactic, cost + more, cost + more, kind="induction")
+    if has_lemmas(shape) or "List.foldl" in shape.symbols:
+        for name in [x.name for x in data if x.head == "List"][:2]:
+            reverse = f"⟨{name}.reverse, by simp⟩"
+            step = f"obtain ⟨{name}, rfl⟩ : ∃ ys : List _, {name} = ys.reverse := {reverse}"
+            yield Move(f"{step}\ninduction {name}", 1.0 + again, 0.8 + again, kind="induction")
     for x in shape.locals:
         if x.is_proof and x.recursive:
             cost = (1.8 if x.head in ("LE.le", "LT.lt") else 0.8) + again
             yield Move(f"induction {x.name}", cost, cost, kind="induction")
-    own = {d.name for d in shape.definitions if d.is_local}
+    own = {d.name for d in shape.definitions if d.is_local or d.lemmas < FEW_LEMMAS}
     for position, call in enumerate(shape.calls):
         cost = (0.7 if call.function in own else 1.6) + rank_cost(position) + again
         tactic = "fun_induction" if call.recursive else "fun_cases"
@@ -305,12 +326,7 @@ def generalisations(shape: Shape, path: Path) -> Iterator[Move]:
         return
     facts = [x.name for x in shape.locals if x.is_proof and x.name.startswith("ih")]
     for call in (call for call in shape.calls if call.nested and call.recursive):
-        # A `fun` at the end of the call would take in what follows it.
-        forget = (
-            f"generalize ({call.text}) = r"
-            if " fun " in call.text
-            else f"generalize {call.text} = r"
-        )
+        forget = f"generalize {call.text} = r"
         yield Move(f"{forget} at *", 0.5, 0.1, kind="generalize")
         # The toll is negative: the new statement needs an induction of its own.
         for ih in facts[:2]:
@@ -336,11 +352,13 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
     simp = simp_tactic(shape)
     for position, lemma in enumerate(lemmas):
         name, cost = lemma.name, 0.6 + 1.2 * rank_cost(position) + 0.3 * lemma.rests_on_sorry
-        cost += max(0.0, 0.6 - lemma.score) * 1.5
+        cost += 1.5 * max(0.0, 0.6 - lemma.score) - 0.5 * max(0.0, min(lemma.score, 1.4) - 0.6)
         known = (*path.carried, name)
         if lemma.applies:
             yield Move(f"apply {name}", cost - 0.9, cost + 0.1, kind="apply")
             yield Move(f"apply {name} <;> assumption", cost - 0.7)
+            if has_facts(shape):
+                yield Move(f"apply {name} <;> try assumption", cost - 0.5, cost + 0.1, kind="apply")
         if (lemma.forward or lemma.in_hypothesis) and not lemma.is_simp:
             yield Move(using(simp, known), cost, cost, kind="simp", carries=(name,))
         if lemma.forward:
@@ -372,6 +390,9 @@ def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
         if len(names) > count // 2:
             tactic = grind(shape, (*own_definitions(shape), *names[:count]))
             yield Move(tactic, cost, heartbeats=2 * GRIND_BEATS, kind="grind")
+            if has_lemmas(shape):
+                tactic = grind(shape, (*definitions_without_lemmas(shape), *names[:count]))
+                yield Move(tactic, cost - 0.4, heartbeats=2 * GRIND_BEATS, kind="grind")
 
 
 def without_item(tactic: str, column: int) -> tuple[str, str] | None:

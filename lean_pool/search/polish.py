@@ -3,13 +3,14 @@
 A step is tried at its own goal, which is far cheaper than running the whole proof again.
 """
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from lean_pool.backend.screen import Screen, Trial
 from lean_pool.search.script import Script
-from lean_pool.search.shorten import OPTION, fewer_lemmas, shorter
+from lean_pool.search.shorten import LINTING_S, OPTION, shorter
 
 HEARTBEATS = 16_000
 # The time that is kept for the rest of the run.
@@ -24,7 +25,7 @@ class Polisher:
 
     def __init__(self, screen: Screen, kept: Collection[str] = ()) -> None:
         self._screen, self._kept = screen, kept
-        self._limit = screen.heartbeats + HEARTBEATS
+        self._limit: float = screen.heartbeats + HEARTBEATS
 
     def _has_budget(self) -> bool:
         return self._screen.heartbeats < self._limit and self._screen.seconds_left > RESERVE_S
@@ -49,7 +50,7 @@ class Polisher:
                 yield closer, True
         if re.search(OPTION, tactic):
             yield re.sub(rf"{OPTION}| \[.*\]$", "", tactic), False
-        yield from ((text, False) for text in shorter(tactic))
+        yield from ((text, False) for text in shorter(tactic, is_linted=True))
 
     def _closer(self, script: Script) -> Script:
         tried = {script.tactic}
@@ -64,27 +65,22 @@ class Polisher:
         return script
 
     def _with_step(self, script: Script, tactic: str) -> Script | None:
-        """The script with another first step, if that leaves the same goals."""
-        if tactic == script.tactic or not self._has_budget():
+        """The script with another first step, if the later steps still follow that."""
+        if tactic == script.tactic:
             return None
         trial = Trial(script.goal, tactic, 3 * script.heartbeats + PLAIN_BEATS, keep=True)
         outcome = self._screen.attempt([trial]).get(trial)
         if not outcome or outcome.tag or not set(outcome.rests_on) <= set(script.cited_holes()):
             return None
-        is_same = [g.key for g in outcome.goals] == [c.goal.key for c in script.children]
-        return replace(script, tactic=outcome.text) if is_same else None
+        changed = replace(script, tactic=outcome.text)
+        if [g.key for g in outcome.goals] == [c.goal.key for c in script.children]:
+            return changed
+        heartbeats = 2 * script.total_heartbeats() + PLAIN_BEATS
+        return changed if self._closes(script, str(changed), heartbeats) else None
 
     def _rigid(self, script: Script) -> Script:
         """Unlike `simp`, `simp only` leaves the same goal when the library gains a lemma."""
         return self._with_step(script, FLEXIBLE.sub(r"\1?", script.tactic)) or script
-
-    def _pruned(self, script: Script) -> Script:
-        """`simp?` lists some lemmas that the step does not need, and Lean's linter says so."""
-        tried: set[str] = set()
-        while text := next((t for t in fewer_lemmas(script.tactic) if t not in tried), None):
-            tried.add(text)
-            script = self._with_step(script, text) or script
-        return script
 
     def _unchained(self, script: Script) -> Script:
         """Lean's linter objects to `<;>` after a tactic that leaves one goal."""
@@ -92,17 +88,28 @@ class Polisher:
             return script
         return self._with_step(script, script.tactic.replace(" <;> ", "\n", 1)) or script
 
-    def _steps(self, script: Script) -> Script:
+    def _plain(self, script: Script) -> Script:
+        """Plainer closers, and no `simp` before one that does not need it."""
+        script = replace(script, children=tuple(map(self._plain, script.children)))
         if script.tactic in self._kept:
-            return replace(script, children=tuple(map(self._steps, script.children)))
+            return script
         if not script.children:
-            return self._unchained(self._closer(script))
-        script = replace(script, children=tuple(map(self._steps, script.children)))
+            return self._closer(script)
         last, *others = script.children
         may_be_idle = FLEXIBLE.search(script.tactic) and not (others or last.children)
         if may_be_idle and self._closes(script, last.tactic, 2 * last.heartbeats + PLAIN_BEATS):
             return replace(last, goal=script.goal)
-        return self._unchained(self._pruned(self._rigid(script)))
+        return script
+
+    def _stable(self, script: Script) -> Script:
+        script = replace(script, children=tuple(map(self._stable, script.children)))
+        if script.tactic in self._kept:
+            return script
+        return self._unchained(self._rigid(script) if script.children else script)
 
     def polish(self, script: Script) -> Script:
-        return self._without_helpers(self._steps(script))
+        """What linters ask for takes one run of each step, so it is done whatever time is left."""
+        script = self._without_helpers(self._plain(script))
+        self._limit = math.inf
+        with self._screen.overtime(LINTING_S):
+            return self._stable(script)

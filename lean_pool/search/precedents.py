@@ -32,6 +32,23 @@ def analogy(theirs: str, ours: str, text: str) -> str:
     return NAME.sub(rename, text)
 
 
+def renamed(variables: Sequence[tuple[str, str]], shape: Shape, text: str) -> str:
+    """Give each of their variables that the goal lacks the name of one of its own of that type."""
+    theirs, ours = {name for name, _ in variables}, {x.name for x in shape.locals}
+    spare = [x for x in shape.locals if x.name not in theirs]
+    names = {}
+    for name, head in variables:
+        if name not in ours and (like := next((x for x in spare if x.head == head), None)):
+            spare.remove(like)
+            names[name] = like.name
+
+    def rename(found: re.Match[str]) -> str:
+        first, dot, rest = found[0].partition(".")
+        return names.get(first, first) + dot + rest
+
+    return NAME.sub(rename, text)
+
+
 def _without_strangers(step: str, shape: Shape) -> str:
     """Put `*` for the hypotheses in a `simp` list that this goal does not have."""
     found = re.fullmatch(r"(simp(?:_all)?(?: only)?) \[([^\[\]()]*)\]( at \S+)?", step)
@@ -51,7 +68,7 @@ def adapted(
     """Their single steps and, with `whole`, their proofs and the beginnings of those."""
     for position, precedent in enumerate(precedents):
         cost = 0.4 + 0.5 * math.log1p(position)
-        proof = textwrap.dedent(precedent.proof)
+        proof = renamed(precedent.variables, shape, textwrap.dedent(precedent.proof))
         for text in dict.fromkeys((analogy(precedent.name, declaration, proof), proof)):
             if whole:
                 yield Move(text, cost - 0.3, cost + 0.2, 2 * GRIND_BEATS, kind="precedent")
@@ -60,7 +77,7 @@ def adapted(
                     yield Move(text[:start], cost + 0.3, cost + 0.3, kind="precedent")
         if position < 6:
             for step in precedent.steps[:8]:
-                step = " ".join(step.split())
+                step = renamed(precedent.variables, shape, " ".join(step.split()))
                 if len(step) < 160 and not re.search(r"=>|·|\bby\b", step):
                     for text in dict.fromkeys((analogy(precedent.name, declaration, step), step)):
                         tactic = _without_strangers(text, shape)

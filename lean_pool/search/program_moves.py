@@ -4,11 +4,12 @@ Each lemma is named only where the hole has it, since Lean's library changes bet
 """
 
 import itertools
-import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from lean_pool.search import array_moves
 from lean_pool.search.array_moves import INDEXING
+from lean_pool.search.conversions import STRINGS
 from lean_pool.search.moves import (
     GRIND_BEATS,
     SHORT_CHAINS_FIELD,
@@ -27,7 +28,6 @@ RARE = 7.5
 # The steps that leave a plain statement about a program.
 CONDITIONS = ("expose", "invariant", "round", "step", "use", "index", "mirror")
 
-STRINGS = ("String.toList_ofList", "← String.length_toList")
 # These turn Boolean tests into propositions, and `do` blocks into loops over lists. A `decide p`
 # must go before the program is unfolded in `p`, since its instance would then no longer fit.
 NORMAL_FORM = (
@@ -130,8 +130,19 @@ def _exposures(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
     facts = [x.name for x in shape.locals if x.is_proof]
     place = f" at {' '.join(facts)} ⊢" if facts else ""
     lemmas = present(NORMAL_FORM, existing)
-    tactic = using("simp? only" if lemmas else "simp only", (*names, *lemmas))
-    yield _exposing(tactic + place, 0.08, 0.05)
+    # A definition that has lemmas is first left for them, and above all one that is only called.
+    chosen = [d for d in shape.definitions if d.name in names]
+    layers = (
+        [d.name for d in chosen if not d.lemmas],
+        [d.name for d in chosen if not (d.lemmas and d.indirect)],
+        names,
+        [d.name for d in chosen if not d.indirect],
+    )
+    for depth, layer in enumerate(dict.fromkeys(map(tuple, layers))):
+        if any(d.name in layer and not d.indirect for d in chosen):
+            tactic = using("simp? only" if lemmas else "simp only", (*layer, *lemmas))
+            move = _exposing(tactic + place, 0.08 + 0.2 * depth, 0.05 + 0.2 * depth)
+            yield replace(move, normalises=not any(d.lemmas for d in chosen))
 
 
 def _plain_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
@@ -199,7 +210,10 @@ def _library_wrappers(shape: Shape, path: Path) -> Iterator[Move]:
         key=lambda d: -d.weight,
     )
     if rare and is_condition(path):
-        yield Move(f"simp only [{rare[0].name}]", 0.4, 0.1, kind="expose")
+        again = 0.3 * max(path.kinds.count("expose") - 1, 0)
+        yield Move(f"simp only [{rare[0].name}]", 0.4 + again, 0.1 + again, kind="expose")
+    elif rare and not rare[0].lemmas:
+        yield Move(f"simp only [{rare[0].name}]", 0.2, 0.2, kind="unfold")
 
 
 def _product_facts(shape: Shape, existing: Collection[str]) -> Iterator[str]:
@@ -284,17 +298,6 @@ def _positions(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
         yield Move("simp +contextual only [getElem!_pos] at *", 0.7, 0.3, kind="index")
 
 
-def _machine_types(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
-    # No lemma speaks of `String.mk`, which is the older name of `String.ofList`.
-    if "String.mk" in shape.symbols and (lemmas := present(STRINGS, existing)):
-        tactic = using("simp? only", ("show String.mk = String.ofList from rfl", *lemmas))
-        yield Move(tactic, 0.01, 0.0, kind="expose", normalises=True)
-    if any(x.head == "BitVec" for x in shape.locals):
-        yield Move("bv_omega", 0.6)
-    for word in dict.fromkeys(x.head for x in shape.locals if re.fullmatch(r"U?Int\d+", x.head)):
-        yield Move(f"simp only [← {word}.toBitVec_inj, ne_eq]", 0.5, 0.1, kind="index")
-
-
 def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
     for source in (_exposures, _plain_loops, _inner_loops, _hints, _nonlinear, _positions):
         yield from source(shape, path, existing)
@@ -303,4 +306,3 @@ def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterat
     yield from _induction_steps(shape, path)
     yield from _sorted_lists(shape, existing)
     yield from _single_facts(shape, path)
-    yield from _machine_types(shape, existing)

@@ -1,12 +1,15 @@
 """Drops the lemmas and steps that a proof does not need."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lean_pool.backend.screen import Screen
+from lean_pool.text.blocks import Span
 from messages.tactics import using
 
 HEARTBEATS, ONE_TRY = 8000, 4000
+# Warnings are removed even from a proof that is too slow to be shortened.
+LINTING_S = 20.0
 OPTION = r" \(\w+ := \d+\)| \+zetaDelta"
 LISTS = re.compile(rf"\b(simp|simp_all|simpa|grind|rw)((?:{OPTION})*(?: only)?) \[([^\[\]()⟨⟩]*)\]")
 BULLETS = re.compile(r"(?m)^(?P<margin>[ ·]*)\S.*(?P<cases>(?:\n *· .*(?:\n *  [^·\n ].*)*){2,})$")
@@ -41,8 +44,10 @@ def _fewer_steps(proof: str) -> Iterator[str]:
             yield "\n".join([*lines[:at], margin + both, *lines[at + 2 :]])
 
 
-def fewer_lemmas(proof: str) -> Iterator[str]:
+def _fewer_lemmas(proof: str, is_linted: bool) -> Iterator[str]:
     for found in LISTS.finditer(proof):
+        if is_linted and found[1].startswith("simp") and found[2].endswith("only"):
+            continue
         items, half = _items(found[3]), len(_items(found[3])) // 2
         halves = [[], items[:half], items[half:]] if half > 1 else []
         for kept in (*halves, *([*items[:i], *items[i + 1 :]] for i in range(len(items)))):
@@ -51,8 +56,25 @@ def fewer_lemmas(proof: str) -> Iterator[str]:
                 yield proof[: found.start()] + tactic + proof[found.end() :]
 
 
-def shorter(proof: str) -> Iterator[str]:
-    """Shorter texts that may still be proofs. Pure."""
+def without_items(proof: str, spans: Collection[Span]) -> str:
+    """Drop each span that is an item of a tactic's list, and a list that this empties. Pure."""
+    for start, stop in sorted(spans, reverse=True):
+        before, after = proof[:start].rstrip(), proof[stop:].lstrip()
+        match before[-1:] + after[:1]:
+            case "[]":
+                proof = before[:-1].rstrip() + after[1:]
+            case "[,":
+                proof = before + after[1:].lstrip()
+            case ",," | ",]":
+                proof = before[:-1] + after
+    return proof
+
+
+def shorter(proof: str, *, is_linted: bool = False) -> Iterator[str]:
+    """Shorter texts that may still be proofs. Pure.
+
+    With `is_linted`, the long lists of `simp only` are left to the linter, which takes one run.
+    """
     plainer = (
         re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),
         proof.replace("all_goals ", "", 1),
@@ -60,26 +82,46 @@ def shorter(proof: str) -> Iterator[str]:
         proof.replace("<;> try ", "<;> ", 1),
         re.sub(r" <;> clear \w+", "", proof, count=1),
     )
-    for text in (*_merged_cases(proof), *_fewer_steps(proof), *fewer_lemmas(proof), *plainer):
+    lemmas = _fewer_lemmas(proof, is_linted)
+    for text in (*_merged_cases(proof), *_fewer_steps(proof), *lemmas, *plainer):
         if len(text) < len(proof):
             yield text
+
+
+def _can_replace(screen: Screen, proof: str, text: str, heartbeats: int | None) -> bool:
+    """Whether the text closes the hole, citing no more open holes than the proof."""
+
+    def cites(text: str, heartbeats: int | None) -> set[str] | None:
+        verdicts = screen.verdicts([text], heartbeats, first=False, detailed=False)
+        return set(verdicts[0].rests_on) if verdicts and not verdicts[0].tag else None
+
+    cited = cites(text, heartbeats)
+    return cited is not None and (not cited or cited <= (cites(proof, None) or set()))
+
+
+def _linted(screen: Screen, proof: str) -> str:
+    """Without the lemmas that Lean calls unused or redundant, at each of the hole's goals."""
+    while "[" in proof and screen.seconds_left > 0:
+        spans = set.intersection(*(screen.warnings(goal, proof) for goal in screen.roots()))
+        # An unused `← lemma` may be needed all the same: it turns off the other direction.
+        texts = dict.fromkeys(without_items(proof, some) for some in (spans, *zip(sorted(spans))))
+        better = (t for t in texts if t != proof and _can_replace(screen, proof, t, None))
+        if (text := next(better, None)) is None:
+            break
+        proof = text
+    return proof
 
 
 def shorten(screen: Screen, proof: str) -> str:
     """The shortest version found that closes the hole and cites no more open holes."""
     tried: set[str] = set()
     limit = screen.heartbeats + HEARTBEATS
-
-    def cites(text: str, heartbeats: int | None) -> set[str] | None:
-        verdicts = screen.verdicts([text], heartbeats, first=False, detailed=False)
-        return set(verdicts[0].rests_on) if verdicts and not verdicts[0].tag else None
-
     while screen.heartbeats < limit and screen.seconds_left > 0:
-        text = next((text for text in shorter(proof) if text not in tried), None)
-        if text is None:
+        texts = shorter(proof, is_linted=screen.has_linters)
+        if (text := next((text for text in texts if text not in tried), None)) is None:
             break
         tried.add(text)
-        cited = cites(text, ONE_TRY)
-        if cited is not None and (not cited or cited <= (cites(proof, None) or set())):
+        if _can_replace(screen, proof, text, ONE_TRY):
             proof = text
-    return proof
+    with screen.overtime(LINTING_S):
+        return _linted(screen, proof)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Trial
-from lean_pool.search import costs, moves
+from lean_pool.search import conversions, costs, moves
 from lean_pool.search.graph import EXPOSED_COST, Edge, Node
 from lean_pool.search.hints import hinted_moves
 from lean_pool.search.library_moves import library_moves
@@ -35,6 +35,8 @@ STEP_BEATS, QUESTION_BEATS = 3, 60
 # A step first gets this much. Each time that it runs out, it comes again later with more.
 FIRST_BEATS, RETRY_COST, RETRY_FACTOR = 1000, 0.8, 12
 LIBRARY_FACTOR, CONDITION_FACTOR = 4, 5
+UNIFYING_DIVISOR = 8
+WASTE_COST, WASTE_BEATS = 0.3, 1500
 # These steps can turn a true goal into a false one, which a few small values often show.
 GUESSES = ("generalize", "congr", "guess", "apply")
 # These make a goal longer without making it harder.
@@ -55,10 +57,12 @@ class Search:
         memory = screen.file.memory(request.place.hole)
         self._failures, self._suggestions = memory.failures, memory.suggestions
         self._steps = 0
+        self._wasted: Counter[str] = Counter()
+        """By tactic, the heartbeats of its failures since it last worked."""
         self._waiting: list[tuple[Node, Move, Trial]] = []
         self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
         self._precedents = screen.precedents(12)
-        self._existing = frozenset(screen.existing(LIBRARY_NAMES))
+        self._existing = frozenset(screen.existing([*LIBRARY_NAMES, *conversions.LIBRARY_NAMES]))
         self.lookahead = Lookahead(screen, self._upcoming)
 
     def run(self) -> Exploration:
@@ -96,7 +100,7 @@ class Search:
             cost, order, weariness, node, task = heapq.heappop(self._queue)
             if not node.is_wanted:
                 continue
-            now = node.weariness()
+            now = self._weariness(node, task)
             if (more := now - weariness) > 0.05:
                 heapq.heappush(self._queue, (cost + more, order, now, node, task))
                 continue
@@ -108,6 +112,11 @@ class Search:
                     self._screen.heartbeats += QUESTION_BEATS
                     self._offer(node, task(node))
         return root.script
+
+    def _weariness(self, node: Node, task: Move | Later, more_spent: int = 0) -> float:
+        """A tactic that keeps failing at other goals of this hole is less promising too."""
+        wasted = self._wasted[task.tactic] if isinstance(task, Move) and node.path.kinds else 0
+        return node.weariness(more_spent) + WASTE_COST * math.log1p(wasted / WASTE_BEATS)
 
     def _has_budget(self) -> bool:
         return self._screen.heartbeats < self._request.heartbeats and self._screen.seconds_left > 0
@@ -151,6 +160,7 @@ class Search:
         yield from hinted_moves(self._request.hints, shape, path)
         yield from moves.closers(shape, path)
         yield from program_moves(shape, path, self._existing)
+        yield from conversions.conversions(shape, path, self._existing)
         yield from preparations(shape, path)
         yield from predicate_moves(shape, path)
         yield from library_moves(shape, path)
@@ -189,7 +199,7 @@ class Search:
             if erased:
                 path = replace(node.path, carried=node.path.carried + erased)
                 yield from moves.closers(self._shape(node), path)
-        self._push(node, 1.0, lambda node: self._from_grind(node, lemmas))
+        self._push(node, 0.6, lambda node: self._from_grind(node, lemmas))
         yield from moves.premises(self._shape(node), node.path, lemmas)
 
     def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
@@ -204,6 +214,13 @@ class Search:
 
     def _trial(self, node: Node, shape: Shape, move: Move) -> Trial:
         first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
+        first //= (
+            UNIFYING_DIVISOR
+            if move.tactic.startswith(("apply", "rw ["))
+            and not move.next_moves
+            and move.kind in ("", "apply", "rewrite")
+            else 1
+        )
         first *= LIBRARY_FACTOR if move.is_library else 1
         if move.kind == "grind" and is_condition(node.path):
             first *= CONDITION_FACTOR
@@ -220,7 +237,7 @@ class Search:
             cost, order, weariness, node, move = heapq.heappop(queue)
             if not (isinstance(move, Move) and node.shape and node.is_wanted):
                 continue
-            if (more := (now := node.weariness(spent[node])) - weariness) > 0.05:
+            if (more := (now := self._weariness(node, move, spent[node])) - weariness) > 0.05:
                 heapq.heappush(queue, (cost + more, order, now, node, move))
                 continue
             trial = self._trial(node, node.shape, move)
@@ -261,6 +278,10 @@ class Search:
     def _take(self, node: Node, move: Move, limit: int, outcome: Outcome) -> None:
         self.history.append((node, move, outcome))
         node.spent += outcome.heartbeats
+        if outcome.tag:
+            self._wasted[move.tactic] += outcome.heartbeats
+        else:
+            self._wasted[move.tactic] = 0
         if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
             cost = move.cost + RETRY_COST * (1 + move.retries)
             self._push(node, cost, replace(move, cost=cost, retries=move.retries + 1))

@@ -167,6 +167,18 @@ def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.Sta
     errors := errors.push ⟨start.byteIdx, ← exception.toMessageData.toString⟩
   return ({ state with snapshotTasks := #[], messages := {} }, errors)
 
+/-- The text that Lean and its linters warn of in some tactics, given the state that those left. -/
+def warningsIn (stx : Syntax) (context : Core.Context) (state : Core.State) : IO (Array Span) := do
+  let ref ← IO.mkRef { Command.mkState state.env state.messages context.options with
+    infoState := state.infoState.substituteLazy.get }
+  let linting : Command.Context :=
+    { cmdPos := 0, fileName := context.fileName, fileMap := context.fileMap
+      snap? := none, cancelTk? := none }
+  discard ((Command.runLinters stx).run linting ref).toBaseIO
+  let offset (position : Position) := (context.fileMap.ofPosition position).byteIdx
+  let warnings := (← ref.get).messages.toArray.filter fun message => !(message.severity matches .information)
+  return warnings.map fun message => ⟨offset message.pos, offset (message.endPos.getD message.pos)⟩
+
 /-- How to elaborate a file. -/
 structure Plan where
   /-- Commands already elaborated from the same leading text. -/

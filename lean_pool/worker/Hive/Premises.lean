@@ -27,7 +27,14 @@ structure Premise where
 inductive Part | left | right | whole
   deriving BEq
 
-abbrev Paths := IO.Ref (Std.HashMap Name (Array (Part × Array DiscrTree.Key)))
+/-- A part of a lemma that can be matched in a goal. -/
+structure Side where
+  part : Part
+  path : Array DiscrTree.Key
+  /-- Matching it gives a value to each variable of the lemma. -/
+  determines : Bool
+
+abbrev Paths := IO.Ref (Std.HashMap Name (Array Side))
 
 structure Library where
   index : Index
@@ -37,17 +44,21 @@ structure Library where
   paths : Paths
   bases : Bases
 
-private def pathsOf (library : Library) (name : Name) :
-    MetaM (Array (Part × Array DiscrTree.Key)) := do
+private def pathsOf (library : Library) (name : Name) : MetaM (Array Side) := do
   if let some known := (← library.paths.get)[name]? then return known
   let paths ← withNewMCtxDepth <| withReducible do
-    let (_, _, claim) ← forallMetaTelescopeReducing (← inferType (← mkConstWithFreshMVarLevels name))
+    let (arguments, infos, claim) ← forallMetaTelescopeReducing (← inferType (← mkConstWithFreshMVarLevels name))
     let claim := claim.cleanupAnnotations
     let parts := match sides? claim with
       | some (left, right) => #[(Part.left, left), (.right, right), (.whole, claim)]
       | none => #[(Part.left, claim.not?.getD claim), (.whole, claim)]
-    (parts.filter (!·.2.getAppFn.isMVar)).mapM fun (part, e) =>
-      return (part, ← DiscrTree.mkPath e)
+    let given := ((arguments.zip infos).filter (!·.2.isInstImplicit)).map (·.1)
+    let values ← given.filterM (not <$> isProof ·)
+    (parts.filter (!·.2.getAppFn.isMVar)).mapM fun (part, e) => do
+      let found ← getMVars (← Meta.transform e fun e => do
+        return if ← isProof e then .done (mkConst ``True.intro) else .continue)
+      let found := found ++ (← found.flatMapM fun mvar => do getMVars (← mvar.getType))
+      return { part, path := ← DiscrTree.mkPath e, determines := values.all (found.contains ·.mvarId!) : Side }
   library.paths.modify (·.insert name paths)
   return paths
 
@@ -107,6 +118,31 @@ private def best (scored : Array (Float × α)) (count : Nat) : Array (Float × 
   -- `qsort` is quadratic on equal keys.
   ((scored.toList.mergeSort (·.1 ≥ ·.1)).take count).toArray
 
+/-- What speaks for a lemma, beside where it matches. The numbers but `words` are from 0 to 1. -/
+structure Evidence where
+  similarity : Float
+  /-- How much of the goal its left side accounts for. -/
+  covered : Float
+  /-- How near above the hole it stands. -/
+  closeness : Float
+  /-- Whether proofs above cite it, and how near and like the goal those are. -/
+  mentioned : Float
+  /-- Between its name and that of the theorem that is being proved. -/
+  sharedWords : Float
+  /-- In its name. A basic lemma has few. -/
+  words : Nat
+  /-- Its conclusion leaves a variable unknown, as that of a transitivity does. -/
+  loose : Bool
+
+/-- The weights follow a logistic regression on which lemmas authors cite: see docs/performance.md. -/
+def Evidence.score (found : Premise) (e : Evidence) : Float :=
+  let given (holds : Bool) (weight : Float) := if holds then weight else 0
+  let rewrites := max (given found.forward 1.2) (given (found.backward || found.inHypothesis) 0.6)
+  let fit := rewrites + given found.applies 0.5 + given (!e.loose) 0.8
+  let nearness := 2 * e.closeness + given (e.mentioned > 0) 0.8 + e.mentioned
+  let name := 2.8 * e.sharedWords ^ 2 + given (e.sharedWords == 1) 1.5 + 0.25 * (7 - max e.words 2).toFloat
+  0.14 * (2.5 * e.similarity + 0.8 * e.covered + fit + nearness + name)
+
 def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (count : Nat)
     (detailed : Bool) : MetaM (Array Premise) := do
   let (env, index) := (← getEnv, library.index)
@@ -122,11 +158,13 @@ def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (c
     0.6 * max (covered entry.left) (0.7 * covered entry.right)
   let mut scored := reached.toArray.map fun i => (rough index.entries[i]!, index.entries[i]!)
   let mut mentioned : Std.HashMap String Float := {}
+  let mut closeness : Std.HashMap Name Float := {}
   for near in library.neighbours do
-    let closeness := 1 / (1 + (library.step - near.step).toFloat / 8)
+    let close := 1 / (1 + (library.step - near.step).toFloat / 8)
+    closeness := closeness.insert near.entry.name close
     if env.contains near.entry.name then
-      scored := scored.push (rough near.entry + 0.1 + 0.15 * closeness, near.entry)
-    let worth := 0.3 * similarity index goal total near.entry + 0.15 * closeness
+      scored := scored.push (rough near.entry + 0.1 + 0.15 * close, near.entry)
+    let worth := 0.3 * similarity index goal total near.entry + 0.15 * close
     for name in near.mentions do
       mentioned := mentioned.insert (lastPart name) (max worth (mentioned.getD (lastPart name) 0))
   let wanted := ownWords declaration
@@ -134,19 +172,27 @@ def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (c
   scored := best (scored.map fun (s, e) => (s + 0.5 * overlap wanted (ownWords e.name) ^ 2, e))
     (count * 6)
   let mut tree : DiscrTree (Name × Part) := {}
+  let mut loose : NameSet := {}
   for (_, entry) in scored do
-    for (part, path) in ← pathsOf library entry.name do
-      tree := insertPath tree path (entry.name, part)
+    for { part, path, determines } in ← pathsOf library entry.name do
+      -- A rewrite that leaves a variable unknown is of no use, but `apply` can find it later.
+      if determines || part == .whole then tree := insertPath tree path (entry.name, part)
+      if !determines && part == .whole then loose := loose.insert entry.name
   let target ← instantiateMVars (← mvar.getType)
   let inTarget ← matchesIn tree #[target]
   let inContext ← matchesIn tree (← (← hypotheses).mapM (instantiateMVars ·.type))
   let atRoot ← forallTelescope target fun _ claim => withReducible (tree.getMatch claim)
-  let ranked := scored.map fun (score, entry) =>
-    let (forward, backward) := (inTarget.contains (entry.name, .left), inTarget.contains (entry.name, .right))
-    let (applies, inHypothesis) := (atRoot.contains (entry.name, .whole), inContext.contains (entry.name, .left))
-    let score := score * (if applies || forward then 1 else if inHypothesis then 0.85
-      else if backward then 0.7 else 0.5)
-    (score, entry.name, ({ name := "", score, forward, backward, applies, inHypothesis } : Premise))
+  let ranked := scored.map fun (_, entry) =>
+    let premise : Premise := {
+      name := "", score := 0
+      forward := inTarget.contains (entry.name, .left), backward := inTarget.contains (entry.name, .right)
+      applies := atRoot.contains (entry.name, .whole), inHypothesis := inContext.contains (entry.name, .left) }
+    let score := Evidence.score premise {
+      similarity := similarity index goal total entry, covered := covered entry.left
+      closeness := closeness.getD entry.name 0, mentioned := mentioned.getD (lastPart entry.name) 0
+      sharedWords := overlap wanted (ownWords entry.name), words := (ownWords entry.name).size
+      loose := loose.contains entry.name }
+    (score, entry.name, { premise with score })
   (best ranked count).mapM fun (_, name, premise) => withDetails library name premise detailed
 
 private def bigrams (text : String) : Array String :=
@@ -187,7 +233,17 @@ structure Precedent where
   /-- Its first line is indented as it is in the file. -/
   proof : String
   steps : Array String
+  /-- Its variables and hypotheses, each with the head of its type. -/
+  variables : Array (String × String)
   deriving ToJson
+
+def headOf (e : Expr) : String :=
+  if e.isForall then "forall" else toString (e.cleanupAnnotations.getAppFn.constName?.getD .anonymous)
+
+private def variablesOf : Expr → List (String × String)
+  | .forallE name type body _ =>
+    (if name.hasMacroScopes then [] else [(toString name, headOf type)]) ++ variablesOf body
+  | _ => []
 
 def Library.precedents (library : Library) (file : File) (mvar : MVarId) (declaration : Name)
     (count : Nat) : MetaM (Array Precedent) := do
@@ -198,6 +254,7 @@ def Library.precedents (library : Library) (file : File) (mvar : MVarId) (declar
     (similarity library.index goal total near.entry + 0.3 / (library.step - near.step).toFloat +
       0.5 * overlap (ownWords declaration) (ownWords near.entry.name), near.entry.name, proof)
   return (best scored count).map fun (score, name, proof, steps) =>
-    { name := toString (citedAs name), score, proof := read proof, steps := steps.map read }
+    { name := toString (citedAs name), score, proof := read proof, steps := steps.map read
+      variables := ((file.env.find? name).elim [] (variablesOf ·.type)).toArray }
 
 end Hive

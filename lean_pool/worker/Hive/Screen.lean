@@ -31,6 +31,7 @@ structure Success where
   cited : Array Name
   proof : Expr
   env : Environment
+  warnings : Array Span := #[]
 
 /-- The running candidate's deadline, and the token that interrupts it. -/
 abbrev Alarm := IO.Ref (Option (Nat × IO.CancelToken))
@@ -93,9 +94,9 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
   let goals := left.toArray.map fun mvar => { moment := { goal.moment with state }, mctx, mvar }
   return .ok { text, goals, entangled, cited, proof, env }
 
-/-- Runs tactics on a goal. With `sketch`, they may use `sorry`. -/
+/-- Runs tactics on a goal. With `sketch`, they may use `sorry`. `lint` fills in `warnings`. -/
 partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
-    (sketch := false) (rewrites := 4) : IO (Except Failure Success) := do
+    (sketch := false) (rewrites := 4) (lint := false) : IO (Except Failure Success) := do
   let stx ← match goal.parse text with
     | .ok stx => pure stx
     | .error problem => return .error ⟨"syntax", problem.text, problem.offset⟩
@@ -112,7 +113,7 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   let context := { (goal.moment.withOptions (maxHeartbeats.set · heartbeats)).context with
     fileMap := .ofString text, ref := stx, currRecDepth := 0, cancelTk? := token
     initHeartbeats := ← IO.getNumHeartbeats, maxHeartbeats := heartbeats * 1000 }
-  let state ← IO.mkRef { goal.moment.state with infoState.enabled := suggesting }
+  let state ← IO.mkRef { goal.moment.state with infoState.enabled := suggesting || lint }
   let action : TermElabM _ := withSaveInfoContext do
     let left ← Term.withSynthesize <| goal.mvar.withContext <|
       Tactic.run goal.mvar (Tactic.withoutRecover (Tactic.evalTactic stx))
@@ -127,6 +128,7 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   match outcome with
   | .error exception => return .error (failureOf exception)
   | .ok (.ok success) =>
+    if lint then return .ok { success with warnings := ← warningsIn stx context state }
     unless suggesting do return .ok success
     match rewrites, firstSuggestion? state.infoState.trees.toArray context.fileMap with
     | more + 1, some (place, better) =>

@@ -158,6 +158,9 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
     toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
+  | "warnings" =>
+    let outcome ← goal.run session.alarm (← field request "limits") (← field request "text") (lint := true)
+    return toJson (outcome.toOption.elim #[] (·.warnings))
   | "counterexample" =>
     let .ok negation ← goal.negation.toBaseIO | return .null
     let limits ← field request "limits"

@@ -34,9 +34,11 @@ structure Definition where
   unfinished : Bool
   /-- It calls itself with no `match` first, so `simp` can unfold it without end. -/
   endless : Bool
+  /-- The number of theorems about it that can be cited. -/
+  lemmas : Nat
   deriving ToJson
 
-/-- An application of a recursive function, or of one of the file's own. -/
+/-- An application of a function that is recursive, the project's own, or in no imported lemma. -/
 structure Call where
   function : String
   text : String
@@ -84,15 +86,17 @@ structure Shape where
   products : Array Product
   deriving ToJson
 
-private def headOf (e : Expr) : String :=
-  if e.isForall then "forall" else toString (e.cleanupAnnotations.getAppFn.constName?.getD .anonymous)
-
 def oneLine (e : Expr) : MetaM String := return (← ppExpr e).pretty 100000
 
 /-- As it is written where it is a function's argument. -/
 def bracketed (e : Expr) : MetaM String := do
   let text ← oneLine e
   return if text.contains ' ' || text.startsWith "-" then s!"({text})" else text
+
+/-- `fun_induction` takes `t.size` for a function's name, and a final `fun` takes in what follows. -/
+def callText (call : Expr) : MetaM String := do
+  let text ← oneLine call
+  return if !text.contains ' ' || (text.splitOn " fun ").length > 1 then s!"({text})" else text
 
 def freshName (taken : Array Name) (wish : Name) (isProof : Bool) : Name := Id.run do
   let wish := lastPart wish.eraseMacroScopes
@@ -208,7 +212,7 @@ private def products (terms : Array Expr) : MetaM (Array Product) := do
     return { isQuotient := operator != ``HMul.hMul, carrier := toString carrier
              left := ← bracketed a, right := ← bracketed b }
 
-private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
+private def definitions (library : Library) (target : Expr) (terms : Array Expr) :
     MetaM (Array Definition) := do
   let env ← getEnv
   let direct ← (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.filterM unfoldable
@@ -225,10 +229,12 @@ private def definitions (index : Index) (target : Expr) (terms : Array Expr) :
     return (← isOwn name) || (← openedBy value).all opened.contains
   let inTarget := symbolsOf env target
   names.mapM fun name => return {
-    name := ← shortName name, weight := index.weight name, isLocal := ← isOwn name
+    name := ← shortName name, weight := library.index.weight name, isLocal := ← isOwn name
     recursive := ← isRecursiveDefinition name, inTarget := inTarget.contains name
     indirect := !direct.contains name, reducible := ← isReducible name
     unfinished := ((env.find? name).bind (·.value?)).any (·.getLambdaBody.isSorry)
+    lemmas := library.index.count name +
+      library.neighbours.countP fun near => env.contains near.entry.name && near.entry.symbols.contains name
     endless := (recursionArgument? env name).isNone &&
       (recursiveBody? env name).any (!isMatcherAppCore env ·.getLambdaBody.consumeMData) }
 
@@ -238,6 +244,10 @@ private def splits (env : Environment) (e : Expr) : Bool :=
 
 private def scrutinees (e : Expr) : MetaM (Array Expr) := do
   let some name := e.getAppFn.constName? | return #[]
+  -- As in `(x :: xs)[i]`, a function that has one argument's constructor waits for another's.
+  if e.getAppArgs.any (·.isAppOfArity ``List.cons 3) && !(← isConstructorApp e) && !(← isProp e) &&
+      name != ``HAppend.hAppend then
+    return e.getAppArgs
   if let some position := recursionArgument? (← getEnv) name then
     return e.getAppArgs[position]?.toArray
   if ← isOwn name <&&> (isInductivePredicate name <||> isRecursiveDefinition name) then
@@ -282,10 +292,11 @@ def describe (library : Library) (mvar : MVarId) : MetaM Shape := withNames fun 
       locals := locals.push (← describeLocal decl target looked opened)
   let applied ← ((subterms target).filter (!·.hasLooseBVars)).toList.eraseDups.toArray.filterM fun e => do
     let some name := e.getAppFn.constName? | return false
-    return (← unfoldable name) && ((← isRecursiveDefinition name) || (← isOwn name))
+    return (← unfoldable name) && !isInstanceCore env name &&
+      ((← isRecursiveDefinition name) || (← isOwn name) || library.index.count name == 0)
   let calls ← (applied.take 6).mapM fun e => do
     let name := e.getAppFn.constName!
-    return { function := ← shortName name, text := ← oneLine e
+    return { function := ← shortName name, text := ← callText e
              recursive := ← isRecursiveDefinition name
              nested := applied.any (·.getAppArgs.contains e) : Call }
   let taken := (← getLCtx).foldl (fun taken decl => taken.push decl.userName) #[]
@@ -308,7 +319,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM Shape := withNames fun 
     predicates := ← predicates.mapM shortName
     laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
     products := ← products inside
-    definitions := ← definitions library.index target terms, splitsTarget := splits env target
+    definitions := ← definitions library target terms, splitsTarget := splits env target
     splitsHypotheses := ← facts.filterMapM fun decl =>
       return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
 

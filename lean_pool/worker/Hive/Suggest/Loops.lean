@@ -91,7 +91,7 @@ private def byInduction (target : Expr) (isWhole : Bool) (call rest : Expr) (sta
   return {
     tactic := ← stating key (← mkForallFVars (state ++ ghosts) (implication invariant claim))
     function := ← shortName call.getAppFn.constName!
-    openings := #[s!"intro {← namesOf state}\nfun_induction {← oneLine rest}{intros}"]
+    openings := #[s!"intro {← namesOf state}\nfun_induction {← callText rest}{intros}"]
     uses := #[if isWhole then s!"refine {key}{applied} <;> clear {key}" else s!"specialize {key}{applied}"] }
 
 private def recursion (table : Table) (target : Expr) (isWhole : Bool) (call : Expr) (action : Loop → MetaM (Array α)) :
