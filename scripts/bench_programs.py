@@ -3,8 +3,10 @@
 import argparse
 import contextlib
 import json
+import math
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -73,6 +75,7 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+", help="they are copied, and not changed")
     parser.add_argument("--timeout", type=float, default=20)
     parser.add_argument("--results", type=Path, help="where to keep the results, as JSON")
+    parser.add_argument("--no-baseline", action="store_true")
     args = parser.parse_args()
     projects = Projects("auto")
     sources = [projects.source(file.resolve(), file.read_text("utf-8")) for file in args.files]
@@ -93,6 +96,10 @@ def main() -> None:
     print(f"what plain Lean says of the written files: {dict(sum(added.values(), Counter()))}")
     for seconds in (s for s in SECONDS if s <= args.timeout):
         print(f"within {seconds:3} s: {sum(r['elapsed_s'] <= seconds for r in closed)}", flush=True)
+    times = [r["elapsed_s"] if r in closed else math.inf for r in results]
+    print(f"the median hole takes {statistics.median(times):.2f} s", flush=True)
+    if args.no_baseline:
+        return
     with ProcessPoolExecutor(2) as processes:
         halves = processes.map(partial(typed, args.timeout), (sources[::2], sources[1::2]))
         baseline = sum(halves, Counter[str]())

@@ -112,7 +112,7 @@ class Index:
         path = Path(source.workspace.cache, "index.sqlite")
         self._db = sqlite3.connect(path, timeout=3600, check_same_thread=False)
         self._db.executescript(SCHEMA)
-        self._weights: dict[str, float] = {}
+        self._counts: dict[str, int] = {}
         self._definitions: dict[str, list[str]] = {}
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
@@ -147,13 +147,17 @@ class Index:
         """Those of the imported modules whose names start with `root`."""
         return {name for listed in self._definitions.get(root, ()) for name in listed.split()}
 
+    def count(self, name: str) -> int:
+        """The number of theorems that mention a symbol with the same last part."""
+        if name not in self._counts:
+            query = "SELECT doc FROM counts WHERE term = ? AND col = 'symbols'"
+            rows = self._db.execute(query, (last_part(name).lower(),))
+            self._counts[name] = sum(row[0] for row in rows)
+        return self._counts[name]
+
     def weight(self, name: str) -> float:
         """Rare symbols say more about a goal than common ones."""
-        if name not in self._weights:
-            query = "SELECT doc FROM counts WHERE term = ? AND col = 'symbols'"
-            count = sum(row[0] for row in self._db.execute(query, (last_part(name).lower(),)))
-            self._weights[name] = math.log((self._size + 2000) / (count + 8))
-        return self._weights[name]
+        return math.log((self._size + 2000) / (self.count(name) + 8))
 
     def _matching(self, query: str, count: int) -> list[Theorem]:
         rows = self._db.execute(

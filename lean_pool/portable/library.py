@@ -83,7 +83,8 @@ class Library:
         if goal not in self._readers:
             parsed = ParsedGoal.of(goal)
             known = self.constants(parsed.constants())
-            self._readers[goal] = Reader(parsed, known, self._is_own, self._index.weight)
+            index = self._index
+            self._readers[goal] = Reader(parsed, known, self._is_own, index.weight, index.count)
         return self._readers[goal]
 
     @functools.cached_property

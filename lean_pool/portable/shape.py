@@ -68,6 +68,7 @@ class Reader:
     known: Mapping[str, Constant]
     is_own: Callable[[str], bool]
     weight: Callable[[str], float]
+    imported_lemmas: Callable[[str], int]
 
     def _info(self, name: str) -> Constant:
         return UNKNOWN if name in self.goal.types else self.known.get(name, UNKNOWN)
@@ -171,6 +172,7 @@ class Reader:
                     weight=self.weight(name),
                     recursive=self._info(name).is_recursive,
                     is_local=self.is_own(name),
+                    lemmas=0 if self.is_own(name) else self.imported_lemmas(name),
                     in_target=name in in_target,
                     indirect=name not in direct,
                     reducible=self._info(name).is_reducible,

@@ -23,8 +23,6 @@ from messages.tactics import (
 SIMP_BEATS, GRIND_BEATS = 3000, 6000
 # Lean's default limit, which a tactic has when a person types it.
 TYPED_BEATS = 200_000
-# With fewer than this, a library function is mostly reasoned about from its definition.
-FEW_LEMMAS = 6
 # Leaves both directions of an equivalence, each with its premise taken apart.
 UNPACK = "constructor <;> (try simp only [forall_exists_index, and_imp]) <;> intros <;> subst_vars"
 OTHER_FORMS = {"List": ("{}.toArray",), "Array": ("{}.toList",), "Nat": (), "Int": ()}
@@ -120,6 +118,7 @@ def closers(shape: Shape, path: Path) -> Iterator[Move]:
         tactic = using(simp_tactic(shape), simp_names(shape, folded))
         yield replace(simp, tactic=tactic, carries=simp_names(shape, bare))
         yield Move(grind(shape, folded), 0.4, heartbeats=GRIND_BEATS, kind="grind")
+        simp = replace(simp, toll=0.3)
     yield replace(simp, tactic=using(simp_tactic(shape), rules))
     yield Move("rfl", 0.05, heartbeats=60 if path.kinds else 300)
     if may_be_arithmetic(shape):
@@ -252,6 +251,8 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
         for substituted in dict.fromkeys((len(records), 1, 0)):
             tactic = _destructure(records, substituted)
             yield Move(tactic, 0.5 + again, 0.4 + again, kind="destructure")
+    inductive = [x for x in shape.locals if x.is_proof and x.name.startswith("ih")]
+    fixed = {name for x in inductive for name in x.mentions}
     for x in data:
         small = not x.recursive and len(x.constructors) > 1
         # A function that recurses on one argument often matches on another too.
@@ -265,6 +266,9 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
         # Before any induction, `induction` does all that `cases` would.
         cost += 0.4 * (x.recursive and "induction" not in path.recent)
         cost += 0.5 * (x in records)
+        # The step case is stuck on a variable for all of whose values its hypothesis holds.
+        if x.scrutinised and x.in_target and inductive and x.name not in fixed:
+            cost = 0.25 + 0.3 * repeat
         yield Move(f"cases {x.name}", cost, cost, kind="cases")
     for x in (x for x in shape.locals if x.is_proof):
         if x.head in ("And", "Exists"):
@@ -275,6 +279,8 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
             plain = x.head == "Or" or (len(x.constructors) == 1 and not x.recursive)
             cost = (0.5 if plain else 1.2) + repeat
             yield Move(f"cases {x.name}", cost, cost, kind="cases")
+            if plain and x.head == shape.head != "Or":
+                yield Move(f"cases {x.name}\nconstructor", 0.2, 0.1, kind="constructor")
 
 
 def hypotheses(shape: Shape, path: Path) -> Iterator[Move]:
@@ -312,9 +318,10 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
         if x.is_proof and x.recursive:
             cost = (1.8 if x.head in ("LE.le", "LT.lt") else 0.8) + again
             yield Move(f"induction {x.name}", cost, cost, kind="induction")
-    own = {d.name for d in shape.definitions if d.is_local or d.lemmas < FEW_LEMMAS}
+    # The more lemmas a library function has, the less its definition is needed.
+    known = {d.name: d.lemmas for d in shape.definitions if not d.is_local}
     for position, call in enumerate(shape.calls):
-        cost = (0.7 if call.function in own else 1.6) + rank_cost(position) + again
+        cost = 0.7 + 0.2 * math.log1p(known.get(call.function, 0) / 6) + rank_cost(position) + again
         tactic = "fun_induction" if call.recursive else "fun_cases"
         carried = simp_names(shape, [call.function])
         yield Move(f"{tactic} {call.text}", cost, cost, kind="induction", carries=carried)
@@ -362,7 +369,7 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
         if (lemma.forward or lemma.in_hypothesis) and not lemma.is_simp:
             yield Move(using(simp, known), cost, cost, kind="simp", carries=(name,))
         if lemma.forward:
-            yield Move(f"rw [{name}]", cost - 0.5, cost + 0.1, kind="rewrite")
+            yield Move(f"rw [{name}]", cost - 0.5, cost - 0.1, kind="rewrite")
             if has_facts(shape) and not lemma.is_simp:
                 tactic = using("simp", (*known, "*"))
                 yield Move(tactic, cost + 0.6, cost + 0.2, kind="simp", carries=(name,))
@@ -382,10 +389,14 @@ def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move
     for count in (2, 4, 8):
         if len(rewriting) >= count:
             tactic = using(simp, (*path.carried, *rewriting[:count]))
-            yield Move(tactic, 0.6 + count / 10, 0.5 + count / 8, kind="simp")
+            yield Move(tactic, 0.5 + count / 20, 0.3 + count / 16, kind="simp")
 
 
 def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
+    """Rewrite rules start with `=`. The others get a try of their own, since `simp` skips them."""
+    if facts := [name for name in names if not name.startswith("= ")][:5]:
+        tactic = grind(shape, (*definitions_without_lemmas(shape), *facts))
+        yield Move(tactic, 0.8, heartbeats=2 * GRIND_BEATS, kind="grind")
     for count, cost in ((4, 1.0), (10, 1.3), (20, 1.9)):
         if len(names) > count // 2:
             tactic = grind(shape, (*own_definitions(shape), *names[:count]))

@@ -251,10 +251,11 @@ def _sorted_lists(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
     """What `mergeSort` gives is any sorted permutation."""
     sorts = (call.text for call in shape.calls if call.function.endswith("List.mergeSort"))
     if (call := next(sorts, None)) and set(SORTING) <= set(existing):
+        term = call if " fun " in call else f"({call})"
         steps = [
-            f"have sorted : ({call}).Pairwise _ := {SORTING[0]} (by grind) (by grind) _",
-            f"have same : ({call}).Perm _ := {SORTING[1]} ..",
-            f"generalize ({call}) = result at *",
+            f"have sorted : {term}.Pairwise _ := {SORTING[0]} (by grind) (by grind) _",
+            f"have same : {term}.Perm _ := {SORTING[1]} ..",
+            f"generalize {call} = result at *",
         ]
         yield Move("\n".join(steps), 0.03, 0.0, kind="use", normalises=True)
 

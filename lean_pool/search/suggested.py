@@ -28,14 +28,12 @@ def preparations(shape: Shape, path: Path) -> Iterator[Move]:
     """A loop inside a branch starts from a state that only that branch's condition makes right."""
     if set(path.kinds) - {"split", "intro"} != {"expose"}:
         return
-    if not _has_loop(shape):
-        if shape.splits_target:
-            yield Move("split", 0.09, 0.0, kind="split")
-    elif shape.splits_target:
+    has_loop = _has_loop(shape)
+    if shape.splits_target:
         # After a `for`, a `match` looks for an early `return`. The invariant must come before that.
-        cost = 0.2 if "ForIn.forIn" in shape.symbols else 0.04
-        yield Move("split", cost, 0.0, kind="split", normalises=True)
-    elif shape.splits_hypotheses:
+        cost = 0.2 if "ForIn.forIn" in shape.symbols else 0.04 if has_loop else 0.09
+        yield Move("split", cost, 0.0, kind="split", normalises=has_loop)
+    elif has_loop and shape.splits_hypotheses:
         yield Move(f"split at {shape.splits_hypotheses[0]}", 0.1, 0.05, kind="split")
 
 

@@ -35,7 +35,9 @@ STEP_BEATS, QUESTION_BEATS = 3, 60
 # A step first gets this much. Each time that it runs out, it comes again later with more.
 FIRST_BEATS, RETRY_COST, RETRY_FACTOR = 1000, 0.8, 12
 LIBRARY_FACTOR, CONDITION_FACTOR = 4, 5
+# A lemma that fits is unified quickly. One that does not can take long to fail.
 UNIFYING_DIVISOR = 8
+# What a tactic costs more after it has failed for about this long at other goals.
 WASTE_COST, WASTE_BEATS = 0.3, 1500
 # These steps can turn a true goal into a false one, which a few small values often show.
 GUESSES = ("generalize", "congr", "guess", "apply")
@@ -139,7 +141,7 @@ class Search:
                 return
             self._offer(node, lemma_moves(node.guesses))
             self._push(node, 0.0, self._from_shape)
-            self._push(node, 0.6 if node.path.kinds else 0.3, self._from_premises)
+            self._push(node, 0.45 if node.path.kinds else 0.3, self._from_premises)
 
     def _shape(self, node: Node) -> Shape:
         if not node.shape:
@@ -214,13 +216,8 @@ class Search:
 
     def _trial(self, node: Node, shape: Shape, move: Move) -> Trial:
         first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
-        first //= (
-            UNIFYING_DIVISOR
-            if move.tactic.startswith(("apply", "rw ["))
-            and not move.next_moves
-            and move.kind in ("", "apply", "rewrite")
-            else 1
-        )
+        if move.kind in ("", "apply", "rewrite") and move.tactic.startswith(("apply", "rw [")):
+            first //= UNIFYING_DIVISOR
         first *= LIBRARY_FACTOR if move.is_library else 1
         if move.kind == "grind" and is_condition(node.path):
             first *= CONDITION_FACTOR

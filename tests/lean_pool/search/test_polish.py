@@ -13,11 +13,6 @@ from messages.lean import Place
 from messages.tactics import indent
 
 PROOFS = {
-    "a lemma that is not used": (
-        "(a b : Nat) (h : a < b) : a + 0 ≤ b",
-        ["simp only [Nat.add_zero, Nat.mul_one]", "exact Nat.le_of_lt h"],
-        "simp only [Nat.add_zero]\nexact Nat.le_of_lt h",
-    ),
     "a flexible step in the middle": (
         "(a b : List Nat) (h : a.length < b.length) : a.reverse.length ≤ b.length",
         ["simp", "exact Nat.le_of_lt h"],
@@ -34,6 +29,30 @@ PROOFS = {
         "apply And.intro <;> assumption",
     ),
 }
+
+WARNED = {
+    "unused lemmas, after letters of several bytes": (
+        "(α β : Nat) (h : α < β) : α + 0 ≤ β",
+        "show α + 0 ≤ β\nsimp only [Nat.mul_one, Nat.add_zero,\n  Nat.zero_mul]\nomega",
+        "show α + 0 ≤ β\nsimp only [Nat.add_zero]\nomega",
+    ),
+    "a lemma that `grind` has already": (
+        "(a b : List Nat) : (a ++ b).length = b.length + a.length",
+        "grind [= List.length_append]",
+        "grind",
+    ),
+    "a lemma that only one of two goals uses": (
+        "(a : Nat) : a + 0 = a ∧ a * 1 = a",
+        "constructor <;> simp only [Nat.add_zero, Nat.mul_one, Nat.zero_mul]",
+        "constructor <;> simp only [Nat.add_zero, Nat.mul_one]",
+    ),
+}
+
+
+def said(lean, text):
+    run = subprocess.run([lean, "--stdin"], input=text, capture_output=True, text=True, timeout=60)
+    assert run.returncode == 0, run.stdout
+    return run.stdout
 
 
 def script_of(screen, goal, steps):
@@ -55,6 +74,12 @@ def test_a_polished_proof_draws_no_warning(source, lean, statement, steps, polis
         screen = backend.screen(file, request, lambda: False)
         proof = str(Polisher(screen).polish(script_of(screen, screen.roots()[0], steps)))
     assert proof == polished
-    text = above + indent(proof, "  ")
-    run = subprocess.run([lean, "--stdin"], input=text, capture_output=True, text=True, timeout=60)
-    assert (run.returncode, run.stdout) == (0, "")
+    assert said(lean, above + indent(proof, "  ")) == ""
+
+
+@pytest.mark.parametrize(("statement", "proof", "linted"), WARNED.values(), ids=WARNED)
+def test_what_lean_warns_of_goes_even_with_no_time_to_shorten(ask, lean, statement, proof, linted):
+    above = f"example {statement} := by\n"
+    assert ask(f"{above}  sorry\n", pool.Shorten, proof=proof, seconds=0) == linted
+    assert "warning" in said(lean, above + indent(proof, "  "))
+    assert said(lean, above + indent(linted, "  ")) == ""

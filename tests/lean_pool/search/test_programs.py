@@ -51,6 +51,25 @@ def odds (n : Nat) : Nat := Id.run do
   for i in 0...n do s := s + 2 * i + 1
   return s
 example (n : Nat) : odds n = n * n""",
+    "an accumulator that follows a function which the goal does not name": """
+def tri : Nat → Nat
+  | 0 => 0
+  | n + 1 => tri n + n + 1
+def tetra : Nat → Nat
+  | 0 => 0
+  | n + 1 => tetra n + tri (n + 1)
+def climb (n i layer total : Nat) : Nat :=
+  if i < n then climb n (i + 1) (layer + i + 1) (total + layer + i + 1) else total
+example (n : Nat) : climb n 0 0 0 = tetra n""",
+    "an iterator": """
+def evens (xs : List Nat) : Nat := (xs.iter.filter (· % 2 == 0)).length
+example (xs : List Nat) : evens xs = (xs.filter (· % 2 == 0)).length""",
+    "arithmetic on characters": """
+def next (c : Char) : Char := Char.ofNat (c.toNat + 1)
+example (c : Char) (h : c.isDigit) (h9 : c ≠ '9') : (next c).isDigit""",
+    "a fold over a string's characters": """
+def backwards (s : String) : String := s.toList.foldr (fun c done => done.push c) ""
+example (s : String) : (backwards s).toList = s.toList.reverse""",
     "compiled code": """
 inductive Term | num (n : Nat) | add (a b : Term)
 def Term.value : Term → Nat

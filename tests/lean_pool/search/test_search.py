@@ -2,10 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.search.moves import without_item
+from lean_pool.search.moves import Path, without_item
 from lean_pool.search.precedents import analogy
-from lean_pool.search.shorten import shorter
+from lean_pool.search.program_moves import program_moves
+from lean_pool.search.shorten import shorter, without_items
+from lean_pool.text.blocks import Span
 from messages import pool
+from messages.tactics import using
 
 PROGRAM = """
 def total : List Nat → Nat
@@ -46,6 +49,53 @@ theorem odd' (n : Nat) : ∃ a b, b * b + 77 + n * 2 = a * a := by
     assert analogy("map_take", "map_drop", "simp [length_take]") == "simp [length_drop]"
 
 
+def test_a_similar_proof_gets_the_names_of_this_goal(ask):
+    text = """theorem odd (n : Nat) : ∃ a b, a * a = b * b + (2 * n + 77) := by
+  exact ⟨n + 39, n + 38, by grind⟩
+theorem odd' (k : Nat) : ∃ a b, b * b + 77 + k * 2 = a * a := by
+  sorry
+"""
+    assert "k + 39" in ask(text, pool.Explore, heartbeats=5000, seconds=200).proof
+
+
+def test_a_definition_that_has_lemmas_stays_folded(ask):
+    text = """def pack (a b : Nat) : Nat := 2 ^ a * (2 * b + 1)
+def twice (a b : Nat) : Nat := pack a b + pack b a
+@[simp] theorem pack_zero (b : Nat) : pack 0 b = 2 * b + 1 := by simp [pack]
+example : twice 0 0 + n = n + pack 0 0 + 1 := by
+  sorry
+"""
+    shape = ask(text, pool.Describe, count=0).shape
+    assert {d.name: d.lemmas for d in shape.definitions if d.is_local} == {"twice": 0, "pack": 1}
+    first = min(program_moves(shape, Path(), ()), key=lambda move: move.cost)
+    assert first.tactic == "simp only [twice]"
+
+
+def test_a_call_in_dot_notation_can_be_given_to_fun_induction(ask):
+    text = """inductive Tree | leaf | fork (left right : Tree)
+def Tree.size : Tree → Nat
+  | leaf => 1
+  | fork left right => left.size + right.size
+example (t : Tree) : 0 < t.size := by
+  sorry
+"""
+    (call,) = ask(text, pool.Describe, count=0).shape.calls
+    proof = f"fun_induction {call.text} <;> omega"
+    assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
+
+
+def test_a_lemma_whose_rewrite_would_leave_an_unknown_is_not_offered_for_that(ask):
+    text = """opaque f : Nat → Nat
+theorem f_same (a b : Nat) : f a = f b := sorry
+theorem f_succ (a : Nat) : f a = f (a + 1) := sorry
+example (a : Nat) : f a < 5 := by
+  sorry
+"""
+    lemmas = {lemma.name: lemma for lemma in ask(text, pool.Describe, 2, count=8).lemmas}
+    assert (lemmas["f_succ"].forward, lemmas["f_same"].forward) == (True, False)
+    assert lemmas["f_succ"].score > lemmas["f_same"].score
+
+
 def test_a_budget_of_heartbeats_gives_the_same_search_again(ask):
     text = "example (a b c : Nat) (h : a ^ 3 + b ^ 3 = c ^ 3) : a * b * c = 0 := by\n  sorry\n"
     _, first, second = (ask(text, pool.Explore, heartbeats=1500, seconds=200) for _ in range(3))
@@ -74,3 +124,13 @@ def test_an_item_is_dropped_by_its_column():
 def test_shortening_only_shortens(lines):
     proof = "\n".join(lines)
     assert all(len(text) < len(proof) for text in shorter(proof))
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=5), st.sampled_from([", ", ",\n  "]))
+def test_any_items_of_a_list_can_be_dropped(dropped, separator):
+    items = [f"← lemma{number}" for number in range(len(dropped))]
+    proof = f"simp only [{separator.join(items)}] at h"
+    gone = [item for item, drop in zip(items, dropped, strict=True) if drop]
+    spans = [Span(proof.index(item), proof.index(item) + len(item)) for item in gone]
+    kept = using("simp only", (item for item in items if item not in gone))
+    assert without_items(proof, [Span(0, 4), *spans]).split() == f"{kept} at h".split()

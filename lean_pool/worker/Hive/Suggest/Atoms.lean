@@ -86,6 +86,8 @@ structure Vocabulary where
   conditions : Array Expr
   /-- The goal's functions, other than the loop. -/
   operators : Array Operator
+  /-- What the functions that those call give for the part of the input that is done. -/
+  helpers : Array Expr
 
 def Loop.vocabulary (loop : Loop) (target : Expr) : MetaM Vocabulary := do
   let isNat (e : Expr) := return (← typeOf e).isConstOf ``Nat
@@ -112,7 +114,12 @@ def Loop.vocabulary (loop : Loop) (target : Expr) : MetaM Vocabulary := do
     cuts := cuts ++ sizes.map (·, i) ++ (← lists.mapM fun xs => return (xs, ← mkAppM ``List.take #[i, xs]))
   let operators := (← operatorsIn target).filter fun operator =>
     operator.arguments.size ≤ 2 && !operator.arguments.all isNumber && !loop.call.isAppOf operator.name
-  return { parts, counters, sizes, cuts := distinct cuts, inputs, conditions := distinct conditions, operators }
+  let helpers ← (← ownDefinitions #[target]).flatMapM fun name => do
+    let { levelParams := [], type := .forallE _ domain result _, .. } := (← getConstInfo name).toConstantVal | return #[]
+    if target.getUsedConstants.contains name || result.hasLooseBVars || !(← isDataType result) then return #[]
+    let arguments ← (distinct (cuts.map (·.2))).filterM fun part => return (← typeOf part) == domain
+    return arguments.map (mkApp (mkConst name))
+  return { parts, counters, sizes, cuts := distinct cuts, inputs, conditions := distinct conditions, operators, helpers }
 
 private def Vocabulary.cut (words : Vocabulary) (e : Expr) : Array Expr :=
   words.cuts.filterMap fun (whole, part) => if includes e whole then replaceAll e whole part else none
@@ -188,7 +195,7 @@ private def relations (loop : Loop) (words : Vocabulary) (reached : Table) : Met
   let parts := words.parts.map (·.1)
   let types := distinct (← parts.mapM typeOf)
   let constants ← types.flatMapM constantsOf
-  let soFar := words.inputs.flatMap words.cut
+  let soFar := words.inputs.flatMap words.cut ++ words.helpers
   -- A variable may run one round ahead, as the second of two Fibonacci numbers does.
   let calls ← soFar.filterM fun e => e.getAppFn.constName?.elim (pure false) isOwn
   let ahead := calls.flatMap fun e => (words.counters.filter (includes e ·.1)).map fun (i, _) =>
