@@ -166,7 +166,7 @@ class Screen(ABC):
 
     def share_s(self, candidates: int) -> float:
         """The time for one of several candidates: a stuck one must not use all of the hole's."""
-        share = max(self.request.seconds / 3, 2.0) if candidates > 1 else self.request.seconds
+        share = max(self.request.seconds / 3, 2.0) if candidates > 1 else self.seconds_left
         return max(min(self.seconds_left, share), 0.05)
 
     @property
