@@ -145,6 +145,8 @@ class Explore(Request, Ask[Exploration]):
     """Take no step that cites a declaration resting on a `sorry`."""
     wants_sketch: bool = False
     """If it finds no proof. Making the sketch is not charged to its time."""
+    is_last: bool = True
+    """If not, a longer search follows, and a sketch is made only if no time is left for that."""
     hints: Hints = Hints()
     may_recurse: bool = False
     """A step may cite the theorem that is being proved."""

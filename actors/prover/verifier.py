@@ -74,12 +74,12 @@ async def _check(context: ProverContext, method: e.Method, texts: tuple[str, ...
 
 async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
     state = context.state
-    is_last = method == "deep" or bool(unfinished_definitions(state.shape))
     request = pool.Explore(
         **_limits(context, method),
         heartbeats=plan.heartbeats(state, method),
         strict=method == "strict",
-        wants_sketch=is_last and not (state.task.step or state.task.hole.broken),
+        wants_sketch=not (state.proof or state.task.step or state.task.hole.broken),
+        is_last=method == "deep" or bool(unfinished_definitions(state.shape)),
     )
     found = await context.ask(request)
     if found.proof:

@@ -142,7 +142,8 @@ class Checker:
             found = search.run()
         finally:
             self._searching = None
-        if request.wants_sketch and not found.proof:
+        is_last = request.is_last or screen.seconds_left <= 0
+        if request.wants_sketch and is_last and not found.proof:
             with contextlib.suppress(LeanError), screen.overtime(SKETCHING_S):
                 text = search.partial_proof()
                 return found.model_copy(update={"sketch": text and accepted(screen, text)})

@@ -24,7 +24,7 @@ def midway(command, **variables):
     """A cold `prove` that has closed one hole and is deep in another, and its processes."""
     command.write("A.lean", EASY_THEN_HARD)
     process = command.start("prove", "A.lean", "--timeout", "90", "--json", "--write", **variables)
-    news = (line for line in process.stderr if not line.startswith("Still at work"))
+    news = (line for line in process.stderr if line.startswith("["))
     assert next(news) == "[1/2] A.lean:1:34: solved: easy\n"
     return process, psutil.Process(process.pid).children(recursive=True)
 

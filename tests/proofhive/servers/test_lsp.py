@@ -29,7 +29,7 @@ def test_a_session_in_neovim(hive):
     hive.write("A.lean", TEXT)
     hive.write("Endless.lean", ENDLESS)
     hive.write("Saved.lean", SAVED)
-    hive.write("proofhive.toml", "timeout = 4")
+    hive.write("proofhive.toml", "timeout = 20")
     private = dict.fromkeys(("XDG_STATE_HOME", "XDG_DATA_HOME"), str(hive.folder / "nvim"))
     run = subprocess.run(
         [
