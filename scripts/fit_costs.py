@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -30,12 +31,19 @@ def _steps(script: Script) -> Iterator[Script]:
 def _samples(search: Search) -> Samples:
     proofs = {node.script for node, _, _ in search.history if node.script and not node.path.kinds}
     needed = {(step.goal, step.tactic) for proof in proofs for step in _steps(proof)}
+    below: Counter[int] = Counter()
+    for node, _, outcome in search.history:
+        while node.path.kinds:
+            edge = node.parents[0]
+            below[id(edge.outcome)] += outcome.heartbeats + STEP_BEATS
+            node = edge.parent
     return [
         costs.Sample(
-            costs.situation(move, node.path),
+            costs.situations(move, node.path),
             move.cost,
             move.toll if outcome.goals else None,
             outcome.heartbeats + STEP_BEATS,
+            below[id(outcome)],
             not outcome.tag and (node.goal, outcome.text) in needed,
         )
         for node, move, outcome in search.history

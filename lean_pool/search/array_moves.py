@@ -37,6 +37,7 @@ BOUNDED_READS = {
     "List.cons": "List.getElem?_cons",
     "List.map": "Option.map_some",
     "Array.map": "Option.map_some",
+    "HMod.hMod": "getElem?_pos",
     "Id.run": "Id.run_pure",
     "Min.min": "Int.min_def",
     "Max.max": "Int.max_def",
@@ -44,7 +45,7 @@ BOUNDED_READS = {
 ALWAYS = ("Option.getD_some", "Nat.min_def", "Nat.max_def")
 # A list is compared with a reversed one position by position.
 MIRRORED = ("List.ext_getElem_iff", "List.getElem_reverse")
-LIBRARY_NAMES = [name.split()[-1] for name in (*READS, *BOUNDED_READS.values(), *MIRRORED)]
+LIBRARY_NAMES = [*READS, *BOUNDED_READS.values(), *MIRRORED]
 
 
 def array_moves(shape: Shape, path: Path, existing: Collection[str], cost: float) -> Iterator[Move]:

@@ -1,4 +1,4 @@
-"""Restates a goal about iterators, text or machine words as one about lists and numbers. Pure."""
+"""Restates a goal about iterators, arrays, text or words as one about lists and numbers. Pure."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -31,7 +31,20 @@ CODE_POINTS = (
 SMALL_CODE_POINT = """have toNat_ofNat (n : Nat) (h : n < 0xd800) : (Char.ofNat n).toNat = n := by
   simp [Char.ofNat, Char.ofNatAux, Nat.isValidChar, h]"""
 
-LIBRARY_NAMES = [name.split()[-1] for name in (*STRINGS, *CONSUMERS.values(), *CODE_POINTS)]
+# By a type, the lemma that compares two of its values by what they wrap.
+UNWRAPPING = {"Array": "← Array.toList_inj", "Vector": "← Vector.toArray_inj"}
+# By a relation, what it says of the two lengths.
+LENGTHS = {
+    **dict.fromkeys(
+        ("List.Sublist", "List.IsPrefix", "List.IsSuffix", "List.IsInfix"), "length_le"
+    ),
+    "List.Perm": "length_eq",
+    "Array.Perm": "size_eq",
+}
+
+LIBRARY_NAMES = [
+    name.split()[-1] for name in (*STRINGS, *CONSUMERS.values(), *CODE_POINTS, *UNWRAPPING.values())
+]
 
 
 def _iterators(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
@@ -54,9 +67,10 @@ def _characters(shape: Shape, path: Path, existing: Collection[str]) -> Iterator
 
 
 def _strings(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
-    # No lemma speaks of `String.mk`, which is the older name of `String.ofList`.
+    # No lemma speaks of `String.mk`, a deprecated copy of `String.ofList`. Lean warns of each use
+    # of that name, but not of its equation.
     if "String.mk" in shape.symbols and (lemmas := present(STRINGS, existing)):
-        tactic = using("simp? only", ("show String.mk = String.ofList from rfl", *lemmas))
+        tactic = using("simp? only", ("String.mk.eq_def", "← String.ofList.eq_def", *lemmas))
         yield Move(tactic, 0.01, 0.0, kind="expose", normalises=True)
     if "String.toList" in shape.symbols and "generalize" not in path.kinds:
         for x in (x for x in shape.locals if x.head == "String" and x.in_target):
@@ -70,7 +84,18 @@ def _words(shape: Shape) -> Iterator[Move]:
         yield Move(f"simp only [← {word}.toBitVec_inj, ne_eq]", 0.5, 0.1, kind="index")
 
 
+def _collections(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
+    if shape.head == "Eq" and shape.carrier in UNWRAPPING and "unwrap" not in path.kinds:
+        for lemma in present([UNWRAPPING[shape.carrier]], existing):
+            yield Move(f"rw [{lemma}]", 0.7, 0.5, kind="unwrap")
+    related = (x for x in shape.locals if x.is_proof and x.head in LENGTHS)
+    if "lengths" not in path.kinds and (
+        facts := [f"have := {x.name}.{LENGTHS[x.head]}" for x in related]
+    ):
+        yield Move("\n".join(facts), 0.7, 0.4, kind="lengths")
+
+
 def conversions(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
-    for source in (_iterators, _characters, _strings):
+    for source in (_iterators, _characters, _strings, _collections):
         yield from source(shape, path, existing)
     yield from _words(shape)

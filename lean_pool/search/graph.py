@@ -1,6 +1,7 @@
 """The goals of a search, and the steps between them. Pure."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
 from lean_pool.backend.screen import Goal, Outcome, Suggestion
@@ -26,8 +27,12 @@ class Node:
     edges: list["Edge"] = field(default_factory=list)
     tried: set[tuple[str, int]] = field(default_factory=set)
     spent: int = 0
+    wasted: Counter[str] = field(default_factory=Counter)
+    """By family of moves, the heartbeats of its failures here."""
     simplified: bool = False
     is_exposed: bool = False
+    is_heavy: bool = False
+    """A `simp` that did end took long here, or at a goal above."""
     is_false: bool = False
     only: tuple[Move, ...] = ()
     """The moves to try, if the step that led here settles that."""

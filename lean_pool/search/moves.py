@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from messages.lean import Lemma, Local, Shape
+from messages.lean import Local, Shape
 from messages.tactics import (
     all_definitions,
     definitions_without_lemmas,
@@ -26,6 +26,13 @@ TYPED_BEATS = 200_000
 # Leaves both directions of an equivalence, each with its premise taken apart.
 UNPACK = "constructor <;> (try simp only [forall_exists_index, and_imp]) <;> intros <;> subst_vars"
 OTHER_FORMS = {"List": ("{}.toArray",), "Array": ("{}.toList",), "Nat": (), "Int": ()}
+# Relations which say that one side is made of the other and some more, with a pattern for that.
+DECOMPOSITIONS = {
+    "List.IsPrefix": "_",
+    "List.IsSuffix": "_",
+    "List.IsInfix": "_, _",
+    "Dvd.dvd": "_",
+}
 SINGLETONS = ("[{}]", "#[{}]")
 # A hypothesis such as `∀ i, a[i]! = a[n - i]!` matches what it yields, and `grind` goes round.
 # Newer releases can cut that short, and have a field for it.
@@ -47,10 +54,21 @@ class Move:
     retries: int = 0
     """How often it has run out of heartbeats at this goal."""
     is_library: bool = False
+    unifies: bool = False
+    """It only matches a lemma with the goal, which is quick if the lemma fits."""
+    rarely_loops: bool = False
+    """A `simp` that is given nothing new but the goal's own definitions."""
     hides: str = ""
     """A function that later steps on this path should leave alone."""
+    otherwise: "Move | None" = None
+    """A weaker form of it, which is worth trying only if this one fails."""
     next_moves: tuple[tuple["Move", ...], ...] = ()
     """For each goal that it leaves, the only moves to try. With none, all are."""
+
+    @property
+    def family(self) -> str:
+        """Where one move of a family has failed, the others tend to fail too."""
+        return self.tactic.split(maxsplit=1)[0].removesuffix("_all")
 
 
 @dataclass(frozen=True)
@@ -60,10 +78,11 @@ class Path:
     kinds: tuple[str, ...] = ()
     carried: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    last_tactic: str = ""
 
     def after(self, move: Move) -> "Path":
         carried = tuple(dict.fromkeys(self.carried + move.carries))
-        return Path((*self.kinds, move.kind), carried, (*self.hidden, move.hides))
+        return Path((*self.kinds, move.kind), carried, (*self.hidden, move.hides), move.tactic)
 
     @property
     def recent(self) -> tuple[str, ...]:
@@ -74,6 +93,10 @@ class Path:
     @property
     def last(self) -> str:
         return self.kinds[-1] if self.kinds else ""
+
+
+def unifying(tactic: str, cost: float, toll: float | None = None, kind: str = "") -> Move:
+    return Move(tactic, cost, toll, kind=kind, unifies=True)
 
 
 def rank_cost(position: int) -> float:
@@ -107,29 +130,38 @@ def simp_tactic(shape: Shape) -> str:
     return ("simp_all" if has_facts(shape) else "simp") + (" +zetaDelta" if shape.has_lets else "")
 
 
-def closers(shape: Shape, path: Path) -> Iterator[Move]:
+def _simps(shape: Shape, path: Path) -> Iterator[Move]:
     own = own_definitions(shape)
     known = (*path.carried, *own)
     rules, carried = simp_names(shape, known), simp_names(shape, own)
     simp = Move("", 0.1, 0.15, kind="simp", carries=carried, normalises=not has_lemmas(shape))
     if has_lemmas(shape):
         bare = definitions_without_lemmas(shape)
-        folded = (*path.carried, *bare)
-        tactic = using(simp_tactic(shape), simp_names(shape, folded))
+        tactic = using(simp_tactic(shape), simp_names(shape, (*path.carried, *bare)))
         yield replace(simp, tactic=tactic, carries=simp_names(shape, bare))
-        yield Move(grind(shape, folded), 0.4, heartbeats=GRIND_BEATS, kind="grind")
         simp = replace(simp, toll=0.3)
     yield replace(simp, tactic=using(simp_tactic(shape), rules))
+    if has_facts(shape):
+        yield Move(using("simp", (*rules, "*")), 0.6, 0.5, kind="simp", carries=carried)
+        yield replace(simp, tactic=using("simp", rules), cost=0.3, toll=0.3)
+    if known:
+        yield Move(simp_tactic(shape), 0.7, 0.6, kind="simp")
+
+
+def closers(shape: Shape, path: Path) -> Iterator[Move]:
+    own = own_definitions(shape)
+    known = (*path.carried, *own)
+    yield from (replace(move, rarely_loops=True) for move in _simps(shape, path))
+    if has_lemmas(shape):
+        folded = (*path.carried, *definitions_without_lemmas(shape))
+        yield Move(grind(shape, folded), 0.4, heartbeats=GRIND_BEATS, kind="grind")
     yield Move("rfl", 0.05, heartbeats=60 if path.kinds else 300)
     if may_be_arithmetic(shape):
         yield Move("omega", 0.05)
     if has_facts(shape):
-        yield Move(using("simp", (*rules, "*")), 0.6, 0.5, kind="simp", carries=carried)
-        yield replace(simp, tactic=using("simp", rules), cost=0.3, toll=0.3)
         yield Move("assumption", 0.05, heartbeats=60 if path.kinds else 300)
         yield Move("solve_by_elim", 1.2, heartbeats=400)
     if known:
-        yield Move(simp_tactic(shape), 0.7, 0.6, kind="simp")
         yield Move(grind(shape, known), 0.4, heartbeats=GRIND_BEATS, kind="grind")
     yield Move("grind", 0.9 if known else 0.4, heartbeats=GRIND_BEATS)
     if (deeper := all_definitions(shape)) != own:
@@ -143,7 +175,7 @@ def typed(shape: Shape) -> Iterator[Move]:
     """What a person would try first. These get all the heartbeats that they would get there."""
     for cost, names in ((0.4, own_definitions(shape)), (0.6, all_definitions(shape)), (0.9, [])):
         yield Move(grind(shape, names), cost, heartbeats=TYPED_BEATS, kind="grind")
-        yield Move(using("simp_all", names), cost + 0.3, heartbeats=TYPED_BEATS)
+        yield Move(using("simp_all", names), cost + 0.3, heartbeats=TYPED_BEATS, rarely_loops=True)
     if may_be_arithmetic(shape):
         yield Move("omega", 0.04, heartbeats=TYPED_BEATS)
 
@@ -248,9 +280,11 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
         # In a proof about a program, an array is better left whole.
         is_array = "expose" in path.kinds and all(x.head == "Array" for x in records)
         again = 0.6 * (path.kinds.count("destructure") + is_array)
-        for substituted in dict.fromkeys((len(records), 1, 0)):
-            tactic = _destructure(records, substituted)
-            yield Move(tactic, 0.5 + again, 0.4 + again, kind="destructure")
+        move = Move(_destructure(records, 0), 0.5 + again, 0.4 + again, kind="destructure")
+        for substituted in sorted({1, len(records)}):
+            if (tactic := _destructure(records, substituted)) != move.tactic:
+                move = replace(move, tactic=tactic, otherwise=move)
+        yield move
     inductive = [x for x in shape.locals if x.is_proof and x.name.startswith("ih")]
     fixed = {name for x in inductive for name in x.mentions}
     for x in data:
@@ -273,6 +307,9 @@ def case_splits(shape: Shape, path: Path) -> Iterator[Move]:
     for x in (x for x in shape.locals if x.is_proof):
         if x.head in ("And", "Exists"):
             yield Move(f"obtain ⟨_, _⟩ := {x.name}", 0.5, 0.3, kind="obtain")
+        elif x.head in DECOMPOSITIONS:
+            tactic = f"obtain ⟨{DECOMPOSITIONS[x.head]}, rfl⟩ := {x.name}"
+            yield Move(tactic, 0.5, 0.3, kind="obtain")
         elif x.head == "Eq":
             yield Move(f"subst {x.name}", 0.5, 0.3, kind="subst")
         elif x.constructors and x.head != "True":
@@ -288,10 +325,10 @@ def hypotheses(shape: Shape, path: Path) -> Iterator[Move]:
     for position, x in enumerate(facts):
         cost = 0.9 + rank_cost(position)
         yield Move(f"simpa using {x.name}", cost + 0.2)
-        yield Move(f"apply {x.name}", cost, cost - 0.2, kind="apply")
+        yield unifying(f"apply {x.name}", cost, cost - 0.2, kind="apply")
         if x.head in ("Eq", "Iff", "forall"):
-            yield Move(f"rw [{x.name}]", cost, cost - 0.3, kind="rewrite")
-            yield Move(f"rw [← {x.name}]", cost + 0.4, cost, kind="rewrite")
+            yield unifying(f"rw [{x.name}]", cost, cost - 0.3, kind="rewrite")
+            yield unifying(f"rw [← {x.name}]", cost + 0.4, cost, kind="rewrite")
             backward = using("simp", (*path.carried, f"← {x.name}"))
             yield Move(backward, cost + 0.6, cost + 0.3, kind="simp")
         else:
@@ -339,79 +376,3 @@ def generalisations(shape: Shape, path: Path) -> Iterator[Move]:
         for ih in facts[:2]:
             for use in (f"rw [← {ih}]", f"conv => rhs; rw [← {ih}]", f"rw [{ih}]"):
                 yield Move(f"{use}\nclear {ih}\n{forget}", 0.3, -0.5, kind="generalize")
-
-
-def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
-    """What follows from a hypothesis by the lemmas in its predicate's namespace."""
-    pairs = (
-        f"{x.name}.{last}"
-        for space, _, last in (lemma.name.rpartition(".") for lemma in lemmas)
-        for x in shape.locals
-        if x.is_proof and space and f".{x.head}".endswith(f".{space}")
-    )
-    for position, fact in enumerate(list(dict.fromkeys(pairs))[:6]):
-        cost = 0.4 + rank_cost(position)
-        yield Move(f"simpa using {fact}", cost)
-        yield Move(f"have := {fact}", cost + 0.3, cost + 0.3, kind="fact")
-
-
-def premises(shape: Shape, path: Path, lemmas: Sequence[Lemma]) -> Iterator[Move]:
-    simp = simp_tactic(shape)
-    for position, lemma in enumerate(lemmas):
-        name, cost = lemma.name, 0.6 + 1.2 * rank_cost(position) + 0.3 * lemma.rests_on_sorry
-        cost += 1.5 * max(0.0, 0.6 - lemma.score) - 0.5 * max(0.0, min(lemma.score, 1.4) - 0.6)
-        known = (*path.carried, name)
-        if lemma.applies:
-            yield Move(f"apply {name}", cost - 0.9, cost + 0.1, kind="apply")
-            yield Move(f"apply {name} <;> assumption", cost - 0.7)
-            if has_facts(shape):
-                yield Move(f"apply {name} <;> try assumption", cost - 0.5, cost + 0.1, kind="apply")
-        if (lemma.forward or lemma.in_hypothesis) and not lemma.is_simp:
-            yield Move(using(simp, known), cost, cost, kind="simp", carries=(name,))
-        if lemma.forward:
-            yield Move(f"rw [{name}]", cost - 0.5, cost - 0.1, kind="rewrite")
-            if has_facts(shape) and not lemma.is_simp:
-                tactic = using("simp", (*known, "*"))
-                yield Move(tactic, cost + 0.6, cost + 0.2, kind="simp", carries=(name,))
-        if lemma.backward:
-            yield Move(f"rw [← {name}]", cost + 0.4, cost + 0.4, kind="rewrite")
-            yield Move(using(simp, (f"← {name}",)), cost + 0.5, cost + 0.5, kind="simp")
-        if position < 12:
-            yield Move(f"simpa using {name}", cost + 0.6)
-            yield Move(f"simpa using {name} ..", cost + 0.7)
-            yield Move(using("grind", (name,)), cost + 1.1, heartbeats=GRIND_BEATS)
-            if not (lemma.forward or lemma.is_simp):
-                yield Move(using(simp, known), cost + 0.5, cost + 0.3, kind="simp", carries=(name,))
-            if not lemma.applies:
-                yield Move(f"apply {name}", cost - 0.3, cost + 0.3, kind="apply")
-    yield from _consequences(shape, lemmas)
-    rewriting = [x.name for x in lemmas if (x.forward or x.in_hypothesis) and not x.is_simp]
-    for count in (2, 4, 8):
-        if len(rewriting) >= count:
-            tactic = using(simp, (*path.carried, *rewriting[:count]))
-            yield Move(tactic, 0.5 + count / 20, 0.3 + count / 16, kind="simp")
-
-
-def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
-    """Rewrite rules start with `=`. The others get a try of their own, since `simp` skips them."""
-    if facts := [name for name in names if not name.startswith("= ")][:5]:
-        tactic = grind(shape, (*definitions_without_lemmas(shape), *facts))
-        yield Move(tactic, 0.8, heartbeats=2 * GRIND_BEATS, kind="grind")
-    for count, cost in ((4, 1.0), (10, 1.3), (20, 1.9)):
-        if len(names) > count // 2:
-            tactic = grind(shape, (*own_definitions(shape), *names[:count]))
-            yield Move(tactic, cost, heartbeats=2 * GRIND_BEATS, kind="grind")
-            if has_lemmas(shape):
-                tactic = grind(shape, (*definitions_without_lemmas(shape), *names[:count]))
-                yield Move(tactic, cost - 0.4, heartbeats=2 * GRIND_BEATS, kind="grind")
-
-
-def without_item(tactic: str, column: int) -> tuple[str, str] | None:
-    """`t [a, b]` without the item at a column, and that item."""
-    head, _, listed = tactic.partition(" [")
-    items, start = listed.removesuffix("]").split(", "), len(head) + 2
-    for item in items:
-        if start <= column < start + len(item):
-            return using(head, (other for other in items if other != item)), item
-        start += len(item) + 2
-    return None

@@ -54,6 +54,7 @@ LISTED_RANGE = """have range (m n : Nat) : (m...n).toList = List.range' m (n - m
 HINTS = {
     "List.take": ("List.take_succ_eq_append_getElem", "List.take_of_length_le"),
     "List.range": ("List.range_succ",),
+    "List.Pairwise": ("List.pairwise_cons",),
     "List.Perm": ("List.perm_iff_count",),
     "BitVec.toNat": ("BitVec.le_def", "BitVec.lt_def"),
 }
@@ -239,6 +240,11 @@ def _nonlinear(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
         closer = grind(shape, (*path.carried, *own_definitions(shape), *hints))
         cost = 0.1 if is_condition(path) else 0.6
         yield Move("\n".join([*facts[:12], closer]), cost, heartbeats=GRIND_BEATS)
+    if "index" not in path.kinds and set(INDEXING) & set(shape.symbols):
+        # A position that wraps around is in range, which `grind` does not see for integers.
+        quotients = (p for p in shape.products if p.is_quotient and p.carrier == "Int")
+        if bounds := [f"have := @Int.emod_lt_of_pos {p.left} {p.right}" for p in quotients]:
+            yield Move("\n".join(bounds), 0.1, 0.0, kind="index")
     # `grind` does not multiply out a `k - 1`, but for `k + 2` there is none.
     factors = (f for p in shape.products if p.carrier == "Nat" for f in (p.left, p.right))
     names = {name for factor in factors if " - " in factor for name in NAME.findall(factor)}
@@ -258,6 +264,15 @@ def _sorted_lists(shape: Shape, existing: Collection[str]) -> Iterator[Move]:
             f"generalize {call} = result at *",
         ]
         yield Move("\n".join(steps), 0.03, 0.0, kind="use", normalises=True)
+
+
+def _whole_inductions(shape: Shape, path: Path) -> Iterator[Move]:
+    """Where `grind` closes each case of a function, one step does for a whole subtree."""
+    own = own_definitions(shape)
+    if path.last == "expose" and "invariant" not in path.kinds:
+        for call in [call for call in shape.calls if call.recursive and call.function in own][:2]:
+            tactic = f"fun_induction {call.text} <;> {grind(shape, own)}"
+            yield Move(tactic, 0.25, heartbeats=GRIND_BEATS, retries=1)
 
 
 def _induction_steps(shape: Shape, path: Path) -> Iterator[Move]:
@@ -304,6 +319,7 @@ def program_moves(shape: Shape, path: Path, existing: Collection[str]) -> Iterat
         yield from source(shape, path, existing)
     yield from array_moves.array_moves(shape, path, existing, 0.05 if is_condition(path) else 0.9)
     yield from _library_wrappers(shape, path)
+    yield from _whole_inductions(shape, path)
     yield from _induction_steps(shape, path)
     yield from _sorted_lists(shape, existing)
     yield from _single_facts(shape, path)

@@ -5,12 +5,12 @@ import functools
 import heapq
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Trial
-from lean_pool.search import conversions, costs, moves
+from lean_pool.search import conversions, costs, effort, moves
 from lean_pool.search.graph import EXPOSED_COST, Edge, Node
 from lean_pool.search.hints import hinted_moves
 from lean_pool.search.library_moves import library_moves
@@ -20,7 +20,8 @@ from lean_pool.search.partial import best_partial
 from lean_pool.search.polish import Polisher
 from lean_pool.search.precedents import adapted
 from lean_pool.search.predicate_moves import predicate_moves
-from lean_pool.search.program_moves import LIBRARY_NAMES, is_condition, program_moves
+from lean_pool.search.premise_moves import grind_with, premise_moves, without_item
+from lean_pool.search.program_moves import LIBRARY_NAMES, program_moves
 from lean_pool.search.script import Script, for_each_goal
 from lean_pool.search.suggested import lemma_moves, preparations, questions, suggested_moves
 from messages.lean import Lemma, Shape
@@ -32,17 +33,16 @@ MAX_GOALS = 12
 PREMISES = 32
 # What a step and a question cost beyond Lean's count, in the same unit.
 STEP_BEATS, QUESTION_BEATS = 3, 60
-# A step first gets this much. Each time that it runs out, it comes again later with more.
-FIRST_BEATS, RETRY_COST, RETRY_FACTOR = 1000, 0.8, 12
-LIBRARY_FACTOR, CONDITION_FACTOR = 4, 5
-# A lemma that fits is unified quickly. One that does not can take long to fail.
-UNIFYING_DIVISOR = 8
-# What a tactic costs more after it has failed for about this long at other goals.
-WASTE_COST, WASTE_BEATS = 0.3, 1500
+# Each time that a step runs out of heartbeats, it comes again later with more.
+RETRY_COST = 0.8
+# A guess that was proved is progress, so the search would rather go on from there.
+PROVED_GUESS_DISCOUNT = 0.12
 # These steps can turn a true goal into a false one, which a few small values often show.
 GUESSES = ("generalize", "congr", "guess", "apply")
 # These make a goal longer without making it harder.
-EXPANSIONS = ("induction", "have", "expose", "invariant", "round", "step", "use", "reads", "mirror")
+EXPANSIONS = (
+    "induction", "have", "expose", "invariant", "round", "step", "use", "reads", "mirror", "unwrap",
+)  # fmt: skip
 
 
 Later = Callable[[Node], Iterable[Move]]
@@ -59,8 +59,8 @@ class Search:
         memory = screen.file.memory(request.place.hole)
         self._failures, self._suggestions = memory.failures, memory.suggestions
         self._steps = 0
-        self._wasted: Counter[str] = Counter()
-        """By tactic, the heartbeats of its failures since it last worked."""
+        self._overruns: Counter[str] = Counter()
+        """By tactic, the heartbeats of the trials that ran out since it last worked."""
         self._waiting: list[tuple[Node, Move, Trial]] = []
         self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
         self._precedents = screen.precedents(12)
@@ -102,7 +102,7 @@ class Search:
             cost, order, weariness, node, task = heapq.heappop(self._queue)
             if not node.is_wanted:
                 continue
-            now = self._weariness(node, task)
+            now = self._weariness(node, task, Counter())
             if (more := now - weariness) > 0.05:
                 heapq.heappush(self._queue, (cost + more, order, now, node, task))
                 continue
@@ -115,10 +115,10 @@ class Search:
                     self._offer(node, task(node))
         return root.script
 
-    def _weariness(self, node: Node, task: Move | Later, more_spent: int = 0) -> float:
-        """A tactic that keeps failing at other goals of this hole is less promising too."""
-        wasted = self._wasted[task.tactic] if isinstance(task, Move) and node.path.kinds else 0
-        return node.weariness(more_spent) + WASTE_COST * math.log1p(wasted / WASTE_BEATS)
+    def _weariness(self, node: Node, task: Move | Later, expected: Counter[str]) -> float:
+        if isinstance(task, Move):
+            return effort.weariness(node, task, self._overruns[task.tactic], expected)
+        return node.weariness()
 
     def _has_budget(self) -> bool:
         return self._screen.heartbeats < self._request.heartbeats and self._screen.seconds_left > 0
@@ -128,9 +128,10 @@ class Search:
 
     def _offer(self, node: Node, offered: Iterable[Move]) -> None:
         for move in offered:
-            if not uses_any(move.tactic, self._lacking):
+            is_repeat = move.kind == "simp" and move.tactic == node.path.last_tactic
+            if not (is_repeat or uses_any(move.tactic, self._lacking)):
                 fitted = costs.corrected(move, node.path, self._table)
-                self._push(node, fitted.cost, fitted)
+                self._push(node, fitted.cost - effort.head_start(node, fitted), fitted)
 
     def _activate(self, node: Node, cost: float) -> None:
         """Queue a goal, or queue it again if a clearly cheaper way to it was found."""
@@ -202,34 +203,29 @@ class Search:
                 path = replace(node.path, carried=node.path.carried + erased)
                 yield from moves.closers(self._shape(node), path)
         self._push(node, 0.6, lambda node: self._from_grind(node, lemmas))
-        yield from moves.premises(self._shape(node), node.path, lemmas)
+        yield from premise_moves(self._shape(node), node.path, lemmas)
 
     def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
         names = [f"= {x.name}" if x.forward else x.name for x in lemmas]
-        return moves.grind_with(self._shape(node), [n for n in names if n not in self._patternless])
+        return grind_with(self._shape(node), [n for n in names if n not in self._patternless])
 
     def _mend_grind(self, node: Node, move: Move, column: int) -> None:
         """One lemma that `grind` finds no pattern in fails the whole call: go on without it."""
-        if mended := moves.without_item(move.tactic, column):
+        if mended := without_item(move.tactic, column):
             self._patternless.add(mended[1])
             self._push(node, move.cost, replace(move, tactic=mended[0]))
 
     def _trial(self, node: Node, shape: Shape, move: Move) -> Trial:
-        first = FIRST_BEATS if node.path.kinds else 2 * FIRST_BEATS
-        if move.kind in ("", "apply", "rewrite") and move.tactic.startswith(("apply", "rw [")):
-            first //= UNIFYING_DIVISOR
-        first *= LIBRARY_FACTOR if move.is_library else 1
-        if move.kind == "grind" and is_condition(node.path):
-            first *= CONDITION_FACTOR
-        limit = min(move.heartbeats, first * RETRY_FACTOR**move.retries)
-        tactic = named(shape, move.tactic)
+        tactic, limit = named(shape, move.tactic), effort.limit(node, move)
         return Trial(node.goal, tactic, limit, move.toll is not None, move.kind == "grind")
 
     def _upcoming(self) -> Iterator[Trial]:
         """The trials that come next if each of them fails. Another thread may call this."""
         queue = list(self._queue)
         heapq.heapify(queue)
-        spent = Counter({node: self.lookahead.expected(trial) for node, _, trial in self._waiting})
+        spent: defaultdict[Node, Counter[str]] = defaultdict(Counter)
+        for node, running, trial in self._waiting:
+            spent[node][running.family] += self.lookahead.expected(trial)
         while queue:
             cost, order, weariness, node, move = heapq.heappop(queue)
             if not (isinstance(move, Move) and node.shape and node.is_wanted):
@@ -241,7 +237,7 @@ class Search:
             step = trial.tactic, trial.heartbeats
             if step not in node.tried and (node.goal.key, *step) not in self._failures:
                 yield trial
-                spent[node] += self.lookahead.expected(trial)
+                spent[node][move.family] += self.lookahead.expected(trial)
 
     def _try(self, node: Node, move: Move) -> None:
         """An earlier search's failure is charged again but not run, so the outcome is the same."""
@@ -275,13 +271,17 @@ class Search:
     def _take(self, node: Node, move: Move, limit: int, outcome: Outcome) -> None:
         self.history.append((node, move, outcome))
         node.spent += outcome.heartbeats
+        node.is_heavy |= effort.is_heavy(move, outcome.heartbeats, limit)
         if outcome.tag:
-            self._wasted[move.tactic] += outcome.heartbeats
+            self._overruns[move.tactic] += outcome.heartbeats * (limit <= outcome.heartbeats)
+            node.wasted[move.family] += outcome.heartbeats
         else:
-            self._wasted[move.tactic] = 0
+            self._overruns[move.tactic] = 0
         if outcome.tag and limit <= outcome.heartbeats and limit < move.heartbeats:
             cost = move.cost + RETRY_COST * (1 + move.retries)
             self._push(node, cost, replace(move, cost=cost, retries=move.retries + 1))
+        if outcome.tag and move.otherwise:
+            self._offer(node, [move.otherwise])
         if outcome.tag == "error" and move.kind == "grind":
             self._mend_grind(node, move, outcome.column)
         if outcome.tag or (self._request.strict and outcome.rests_on):
@@ -318,6 +318,7 @@ class Search:
         node.edges.append(edge)
         for child in children:
             child.parents.append(edge)
+            child.is_heavy |= node.is_heavy
         self._advance(edge)
 
     def _advance(self, edge: Edge) -> None:
@@ -328,6 +329,7 @@ class Search:
         if left:
             solved = len(edge.children) - len(left)
             discount = min(0.3 * solved, max(edge.cost - edge.parent.cost - 0.1, 0))
+            discount += PROVED_GUESS_DISCOUNT * (edge.states_guess and solved)
             rest = 0.0 if edge.is_planned else 0.1 * min(len(left) - 1, 4)
             self._activate(left[-1 if edge.states_guess else 0], edge.cost + rest - discount)
         else:

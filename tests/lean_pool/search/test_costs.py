@@ -2,23 +2,34 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lean_pool.search import costs
-from lean_pool.search.costs import Sample, corrected, fit, situation
+from lean_pool.search.costs import Sample, corrected, fit, situations
 from lean_pool.search.moves import Move, Path
 
 
 def test_a_situation_has_no_name_from_the_target():
     move = Move("rw [← my_lemma] at h", 1.0)
-    assert (
-        situation(move, Path(("cases",))) == "rw with lemmas backwards at a hypothesis after cases"
+    assert situations(move, Path(("cases",))) == (
+        "rw, 1 lemma, later",
+        "rw with lemmas backwards at a hypothesis after cases",
     )
 
 
 def test_what_is_needed_more_for_its_effort_gets_cheaper():
-    samples = [Sample("quick", 1.0, None, 10, n < 20) for n in range(100)]
-    samples += [Sample("slow", 1.0, None, 1000, n < 20) for n in range(100)]
-    samples += [Sample("rare", 1.0, None, 10, False)]
+    samples = [Sample(("any", "quick"), 1.0, None, 10, 0, n < 20) for n in range(100)]
+    samples += [Sample(("any", "slow"), 1.0, None, 1000, 0, n < 20) for n in range(100)]
+    samples += [Sample(("any", "rare"), 1.0, None, 10, 0, False)]
     table = fit(samples)
-    assert table["quick"][0] < 0 < table["slow"][0] and "rare" not in table
+    assert table["quick"][0] < 0 < table["slow"][0] and table.keys() == {"quick", "slow"}
+
+
+def test_a_step_pays_for_the_work_below_it_and_only_in_its_broad_situation():
+    samples = [
+        Sample((broad, f"{broad} {n % 2}"), 1.0, 1.0, 10, below, n < 200)
+        for broad, below in (("shallow", 10), ("deep", 1000))
+        for n in range(1000)
+    ]
+    table = fit(samples)
+    assert table["shallow"][1] < 0 < table["deep"][1] and "deep 0" not in table
 
 
 @given(st.floats(0.01, 3), st.floats(0.01, 3), st.floats(-costs.LARGEST, costs.LARGEST))

@@ -83,3 +83,11 @@ def test_what_lean_warns_of_goes_even_with_no_time_to_shorten(ask, lean, stateme
     assert ask(f"{above}  sorry\n", pool.Shorten, proof=proof, seconds=0) == linted
     assert "warning" in said(lean, above + indent(proof, "  "))
     assert said(lean, above + indent(linted, "  ")) == ""
+
+
+def test_a_proof_does_not_repeat_the_programs_deprecated_name(ask, lean):
+    above = """def twice (s : String) : String := String.mk (s.toList ++ s.toList)
+example (s : String) : (twice s).toList.length = 2 * s.toList.length := by
+"""
+    proof = ask(f"{above}  sorry\n", pool.Explore, heartbeats=30_000, seconds=200).proof
+    assert said(lean, above + indent(proof, "  ")).count("deprecated") == 1

@@ -148,6 +148,20 @@ example (a : Array Nat) : Agrees a (copy a)""",
     "the library's sort": """
 def ranked (xs : List Nat) := xs.mergeSort (· ≥ ·)
 example (xs : List Nat) : (ranked xs).Pairwise (· ≥ ·)""",
+    "a merge": """
+def mix : List Nat → List Nat → List Nat
+  | [], bs => bs
+  | as, [] => as
+  | a :: as, b :: bs => if b < a then b :: mix (a :: as) bs else a :: mix as (b :: bs)
+example (h : as.Pairwise (· ≤ ·)) (k : bs.Pairwise (· ≤ ·)) : (mix as bs).Pairwise (· ≤ ·)""",
+    "a position that wraps around": """
+def behind (xs : List Nat) (k : Int) : List Nat :=
+  (List.range xs.length).map fun i : Nat => xs.getD ((i - k) % xs.length).toNat 0
+example (xs : List Nat) (k : Int) :
+    ∀ i : Nat, i < xs.length → (behind xs k)[i]? = xs[((i - k) % xs.length).toNat]?""",
+    "a suffix": """
+example (xs ys : List Nat) (h : xs <:+ ys) :
+    xs.sum + (ys.take (ys.length - xs.length)).sum = ys.sum""",
     "inversion": """
 inductive Halves : Nat → Nat → Prop
   | zero : Halves 0 0

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.search.moves import Path, without_item
+from lean_pool.search.moves import Path
 from lean_pool.search.precedents import analogy
+from lean_pool.search.premise_moves import without_item
 from lean_pool.search.program_moves import program_moves
 from lean_pool.search.shorten import shorter, without_items
 from lean_pool.text.blocks import Span
@@ -39,23 +40,18 @@ def test_the_search_invents_what_a_proof_needs(ask, goal, step):
     assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
 
 
-def test_a_similar_proof_above_is_adapted(ask):
-    text = """theorem odd (n : Nat) : ∃ a b, a * a = b * b + (2 * n + 77) := by
+@pytest.mark.parametrize("name", ["n", "k"])
+def test_a_similar_proof_above_is_adapted_to_the_names_of_this_goal(ask, name):
+    text = f"""theorem odd (n : Nat) : ∃ a b, a * a = b * b + (2 * n + 77) := by
   exact ⟨n + 39, n + 38, by grind⟩
-theorem odd' (n : Nat) : ∃ a b, b * b + 77 + n * 2 = a * a := by
+theorem odd' ({name} : Nat) : ∃ a b, b * b + 77 + {name} * 2 = a * a := by
   sorry
 """
-    assert "n + 39" in ask(text, pool.Explore, heartbeats=5000, seconds=200).proof
+    assert f"{name} + 39" in ask(text, pool.Explore, heartbeats=5000, seconds=200).proof
+
+
+def test_a_similar_proofs_lemmas_follow_the_name_of_this_theorem():
     assert analogy("map_take", "map_drop", "simp [length_take]") == "simp [length_drop]"
-
-
-def test_a_similar_proof_gets_the_names_of_this_goal(ask):
-    text = """theorem odd (n : Nat) : ∃ a b, a * a = b * b + (2 * n + 77) := by
-  exact ⟨n + 39, n + 38, by grind⟩
-theorem odd' (k : Nat) : ∃ a b, b * b + 77 + k * 2 = a * a := by
-  sorry
-"""
-    assert "k + 39" in ask(text, pool.Explore, heartbeats=5000, seconds=200).proof
 
 
 def test_a_definition_that_has_lemmas_stays_folded(ask):
@@ -101,6 +97,20 @@ def test_a_budget_of_heartbeats_gives_the_same_search_again(ask):
     _, first, second = (ask(text, pool.Explore, heartbeats=1500, seconds=200) for _ in range(3))
     assert first.proof is None and first.steps > 5
     assert first == second
+
+
+def test_a_search_leaves_a_sketch_unless_another_can_follow(ask):
+    text = """example (a b c : Nat) (h : a ^ 3 + b ^ 3 = c ^ 3) :
+    a + b = b + a ∧ a * b * c = 0 := by
+  sorry
+"""
+
+    def sketch(**limits):
+        return ask(text, pool.Explore, wants_sketch=True, **limits).sketch
+
+    assert sketch(heartbeats=6000, seconds=200, is_last=False) is None
+    assert sketch(heartbeats=6000, seconds=200)
+    assert sketch(heartbeats=10**9, seconds=8, is_last=False)
 
 
 def test_a_counterexample_has_its_values(ask):
