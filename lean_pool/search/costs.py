@@ -37,7 +37,9 @@ def situations(move: Move, path: Path) -> tuple[str, str]:
 
 
 def corrected(move: Move, path: Path, table: Table) -> Move:
-    if not (entries := [table[name] for name in situations(move, path) if name in table]):
+    """The table says nothing of the steps that a broken proof suggests: it was fitted on holes."""
+    entries = [table[name] for name in situations(move, path) if name in table]
+    if not entries or move.kind == "hint":
         return move
     more_cost, more_toll = map(sum, zip(*entries, strict=True))
     # A correction makes no step free, or a search could descend for ever.

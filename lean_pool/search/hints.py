@@ -37,6 +37,9 @@ def hinted_moves(hints: Hints, shape: Shape, path: Path) -> Iterator[Move]:
     """The old proof's ending comes first, so that as much of it is kept as can be."""
     for position, ending in enumerate(hints.endings):
         yield Move(ending, 0.01 + 0.02 * position, heartbeats=TYPED_BEATS, kind="hint")
+    if hints.endings and shape.head == "forall":
+        # A statement that gained a premise may need no other change.
+        yield Move(f"intro {' '.join(shape.binders)}", 0.07, 0.0, kind="hint")
     for position, step in enumerate(hints.steps):
         cost = 0.3 + rank_cost(position)
         yield Move(step, cost, cost - 0.15, 2 * GRIND_BEATS, kind="hint")

@@ -36,3 +36,8 @@ def test_a_step_pays_for_the_work_below_it_and_only_in_its_broad_situation():
 def test_no_correction_makes_a_step_free(cost, toll, change):
     move = corrected(Move("simp", cost, toll), Path(), {"simp first": (change, change)})
     assert move.cost > 0 and move.toll > 0
+
+
+def test_a_step_of_a_broken_proof_keeps_its_cost():
+    step = Move("simp", 0.3, 0.15, kind="hint")
+    assert corrected(step, Path(), {"simp first": (0.3, 0.3)}) == step

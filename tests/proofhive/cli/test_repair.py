@@ -62,7 +62,7 @@ MENDED = {
     ),
     "a proof in a definition": (
         "def first (a : Array Nat) (h : 1 < a.size) : Nat := a[0]'(by exact h)",
-        ("exact h)", "grind)"),
+        ("exact h)", "omega)"),
     ),
 }
 BEYOND = """
