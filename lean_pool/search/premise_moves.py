@@ -1,6 +1,6 @@
 """The steps that use the lemmas which were retrieved for a goal. Pure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from lean_pool.search.moves import (
     GRIND_BEATS,
@@ -8,12 +8,16 @@ from lean_pool.search.moves import (
     Path,
     has_facts,
     has_lemmas,
+    inductions,
     rank_cost,
     simp_tactic,
     unifying,
 )
+from lean_pool.search.program_moves import usual_hints
 from messages.lean import Lemma, Shape
 from messages.tactics import definitions_without_lemmas, grind, own_definitions, using
+
+WHOLE_BEATS = 3000
 
 
 def _consequences(shape: Shape, lemmas: Sequence[Lemma]) -> Iterator[Move]:
@@ -81,6 +85,22 @@ def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
             if has_lemmas(shape):
                 tactic = grind(shape, (*definitions_without_lemmas(shape), *names[:count]))
                 yield Move(tactic, cost - 0.4, heartbeats=2 * GRIND_BEATS, kind="grind")
+
+
+def whole_proofs(
+    shape: Shape, path: Path, names: Sequence[str], existing: Collection[str]
+) -> Iterator[Move]:
+    """An induction with `grind` for each case, which the search would first change with `simp`."""
+    if set(path.kinds) - {"intro"}:
+        return
+    known = (*definitions_without_lemmas(shape), *usual_hints(shape, existing))
+    plain, informed = grind(shape, known), grind(shape, (*known, *names[:3]))
+    yield Move(informed, 1.0, heartbeats=GRIND_BEATS, kind="grind")
+    openings = [move for move in inductions(shape, path) if "\n" not in move.tactic]
+    for position, opening in enumerate(sorted(openings, key=lambda move: move.cost)[:3]):
+        for cost, closer in ((1.2, plain), (1.4, informed)):
+            tactic = f"{opening.tactic} <;> {closer}"
+            yield Move(tactic, cost + 0.1 * position, None, WHOLE_BEATS, "grind", retries=1)
 
 
 def without_item(tactic: str, column: int) -> tuple[str, str] | None:

@@ -76,6 +76,7 @@ REWRITES = {
 }
 SORTING = ("List.pairwise_mergeSort", "List.mergeSort_perm")
 MEMBERS = ("List.mem_iff_getElem", "Array.mem_iff_getElem")
+BY_POSITION = (*MEMBERS, "Fin.exists_iff", "Fin.forall_iff")
 # Facts about `a * b`, and about `a / b` and `a % b`. Each takes `a` and `b` first.
 PRODUCT_FACTS = {
     (False, "Nat"): ("Nat.mul_pos",),
@@ -98,7 +99,7 @@ LIBRARY_NAMES = [
             for names in table.values()
         ),
         *(NORMAL_FORM, WITHOUT_BOUND, RANGES.values(), HALF_OPEN, EXTENSIONALITY.values()),
-        *(RANGE_ITEMS, MEMBERS, SORTING, array_moves.LIBRARY_NAMES, [SHORT_CHAINS_FIELD]),
+        *(RANGE_ITEMS, BY_POSITION, SORTING, array_moves.LIBRARY_NAMES, [SHORT_CHAINS_FIELD]),
     )
     for name in names
 ]
@@ -171,16 +172,21 @@ def _inner_loops(shape: Shape, path: Path, existing: Collection[str]) -> Iterato
         yield _exposing(tactic)
 
 
+def _looked_up(
+    table: dict[str, tuple[str, ...]], shape: Shape, existing: Collection[str]
+) -> list[list[str]]:
+    found = (present(table[name], existing) for name in shape.symbols if name in table)
+    return list(filter(None, found))
+
+
+def usual_hints(shape: Shape, existing: Collection[str]) -> list[str]:
+    return list(itertools.chain(*_looked_up(HINTS, shape, existing)))
+
+
 def _hints(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move]:
-    known = (*path.carried, *own_definitions(shape))
-
-    def of(table: dict[str, tuple[str, ...]]) -> list[list[str]]:
-        found = (present(table[name], existing) for name in shape.symbols if name in table)
-        return list(filter(None, found))
-
-    usual = list(itertools.chain(*of(HINTS)))
+    known, usual = (*path.carried, *own_definitions(shape)), usual_hints(shape, existing)
     indexes = any(name in shape.symbols for name in INDEXING)
-    positions = list(itertools.chain(*of(POSITION_HINTS))) * indexes
+    positions = list(itertools.chain(*_looked_up(POSITION_HINTS, shape, existing))) * indexes
     if is_condition(path):
         first = usual + [name for name in positions if not name.startswith("=_")]
         tactic = grind(shape, (*known, *first), short_chains(existing))
@@ -199,7 +205,7 @@ def _hints(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[Move
     simp, rules = simp_tactic(shape), simp_names(shape, known)
     if rewrites := usual + [name for name in positions if "_iff_" in name]:
         yield Move(using(simp, (*rules, *rewrites)), start + 0.2, start, kind="simp")
-    for rewrites in of(REWRITES):
+    for rewrites in _looked_up(REWRITES, shape, existing):
         yield Move(using(simp, (*rules, *rewrites)), start - 0.15, start - 0.2, kind="simp")
 
 
@@ -308,6 +314,8 @@ def _positions(shape: Shape, path: Path, existing: Collection[str]) -> Iterator[
     clues = BITWISE if shape.carrier == "Nat" else INDEXING
     if lemma in existing and "ext" not in path.kinds and symbols.intersection(clues):
         yield Move(f"apply {lemma}", 0.5, 0.3, kind="ext")
+    if {"Membership.mem", "Fin"} <= symbols and (rules := present(BY_POSITION, existing)):
+        yield Move(using(simp_tactic(shape), rules), 0.8, 0.7, kind="simp")
     if "GetElem?.getElem!" in symbols and "index" not in path.kinds:
         if "GetElem.getElem" in symbols:
             yield Move("simp? only [← getElem!_pos, exists_prop] at *", 0.2, 0.05, kind="index")

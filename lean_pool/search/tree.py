@@ -20,7 +20,7 @@ from lean_pool.search.partial import best_partial
 from lean_pool.search.polish import Polisher
 from lean_pool.search.precedents import adapted
 from lean_pool.search.predicate_moves import predicate_moves
-from lean_pool.search.premise_moves import grind_with, premise_moves, without_item
+from lean_pool.search.premise_moves import grind_with, premise_moves, whole_proofs, without_item
 from lean_pool.search.program_moves import LIBRARY_NAMES, program_moves
 from lean_pool.search.script import Script, for_each_goal
 from lean_pool.search.suggested import lemma_moves, preparations, questions, suggested_moves
@@ -207,7 +207,10 @@ class Search:
 
     def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
         names = [f"= {x.name}" if x.forward else x.name for x in lemmas]
-        return grind_with(self._shape(node), [n for n in names if n not in self._patternless])
+        shape = self._shape(node)
+        yield from grind_with(shape, [n for n in names if n not in self._patternless])
+        unused = [x.name for x in lemmas if not (x.is_simp or x.name in self._patternless)]
+        yield from whole_proofs(shape, node.path, unused, self._existing)
 
     def _mend_grind(self, node: Node, move: Move, column: int) -> None:
         """One lemma that `grind` finds no pattern in fails the whole call: go on without it."""

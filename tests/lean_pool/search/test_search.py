@@ -29,6 +29,17 @@ GOALS = {
     "an accumulator": ("(xs : List Nat) : totalFrom xs 0 = total xs", "have key"),
     "a function that is called": ("(xs : List Nat) : total (sort xs) = total xs", "total (place "),
     "a witness": ("(n : Nat) : ∃ k, n * n + 2 * n + 1 = k * k", "refine ⟨n + 1"),
+    "an induction whose cases `simp` would spoil": (
+        "(a b : List Bool) (h : a.Sublist b) :\n"
+        "    (b.filter id).length - (b.length - a.length) ≤ (a.filter id).length",
+        "induction h <;> grind",
+    ),
+    "a member by its position": (
+        "(table : ∀ {n}, (Fin n → Nat) → List Nat) (f : Fin n → Nat)\n"
+        "    (size : (table f).length = n) (item : ∀ i h, (table f)[i]'h = f ⟨i, size ▸ h⟩) :\n"
+        "    a ∈ table f ↔ ∃ i, f i = a",
+        "List.mem_iff_get",
+    ),
 }
 
 
