@@ -340,7 +340,9 @@ def inductions(shape: Shape, path: Path) -> Iterator[Move]:
     data = [x for x in shape.locals if not x.is_proof and x.in_target]
     for position, x in enumerate(induction_variables(shape)[:4]):
         cost = (0.5 if x.scrutinised else 1.2) + rank_cost(position) + again
-        others = [y.name for y in data if y is not x and not is_type(y)]
+        # Lean refuses to generalise a variable that `x` depends on, or one that depends on `x`.
+        free = [y for y in data if x.name not in y.mentions and y.name not in x.mentions]
+        others = [y.name for y in free if y is not x and not is_type(y)]
         plain = [y.name for y in data if y.name in others and y.head != "forall"]
         # The more general hypothesis nearly always serves; shortening drops it if it can.
         for group, more in {tuple(others): 1.0, (): 0.9, tuple(plain): 0.0}.items():

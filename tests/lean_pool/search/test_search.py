@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.search.moves import Path
+from lean_pool.search.moves import Path, inductions
 from lean_pool.search.precedents import analogy
 from lean_pool.search.premise_moves import without_item
 from lean_pool.search.program_moves import program_moves
@@ -89,6 +89,17 @@ example (t : Tree) : 0 < t.size := by
     (call,) = ask(text, pool.Describe, count=0).shape.calls
     proof = f"fun_induction {call.text} <;> omega"
     assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
+
+
+def test_an_induction_generalises_only_what_lean_lets_it(ask):
+    text = """inductive Row : Nat → Type
+  | nil : Row 0
+  | cons (x : Nat) (rest : Row n) : Row (n + 1)
+example (p : ∀ n, Row n → Nat → Prop) (n a : Nat) (row : Row n) : p n row a := by
+  sorry
+"""
+    tactics = [move.tactic for move in inductions(ask(text, pool.Describe, count=0).shape, Path())]
+    assert {"induction n generalizing a", "induction row generalizing a"} <= set(tactics)
 
 
 def test_a_lemma_whose_rewrite_would_leave_an_unknown_is_not_offered_for_that(ask):
