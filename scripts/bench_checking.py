@@ -5,6 +5,7 @@ TARGETS is a folder of Lean files with holes. REPL is a built leanprover-communi
 
 import argparse
 import asyncio
+import atexit
 import contextlib
 import json
 import queue
@@ -16,6 +17,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from actors.runtime import cluster
 from actors.runtime.monitor import Monitor
@@ -115,10 +118,18 @@ def fresh(source: Source, hole: Hole, tactic: str) -> bool:
     return not any(m["severity"] == "error" and m["pos"]["line"] >= hole.first_line for m in said)
 
 
+def _end_children() -> None:
+    """The server that forks Ray's processes would outlive this script."""
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.kill()
+
+
 class Pooled:
     """The pool's actors on a private Ray, as a host keeps them."""
 
     def __init__(self, sources: Sequence[Source], folder: str) -> None:
+        atexit.register(_end_children)
         cluster.start_private(Path(folder))
         self._sources, self._loop = sources, asyncio.Runner()
         self._pool = self._loop.run(self._start())
