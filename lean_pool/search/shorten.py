@@ -25,7 +25,10 @@ def _merged_cases(proof: str) -> Iterator[str]:
         steps = [line.lstrip(" ·") for line in found["cases"].split("\n") if line]
         names = [item for step in steps for m in LISTS.finditer(step) for item in _items(m[3])]
         names = [name for name in names if name != "*"]
-        for step in dict.fromkeys((*steps[::-1], using("simp_all", names), using("grind", names))):
+        # `grind` knows arithmetic, and refuses a lemma such as `Nat.add_zero` that has no pattern.
+        others = [name for name in names if not name.startswith(("Nat.", "Int."))]
+        merged = using("simp_all", names), using("grind", names), using("grind", others)
+        for step in dict.fromkeys((*steps[::-1], *merged)):
             yield f"{proof[: found.start('cases')]} <;> {step}{proof[found.end() :]}"
 
 

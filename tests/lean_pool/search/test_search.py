@@ -158,6 +158,11 @@ def test_shortening_only_shortens(lines):
     assert all(len(text) < len(proof) for text in shorter(proof))
 
 
+def test_cases_are_merged_into_a_grind_without_the_lemmas_of_arithmetic():
+    proof = "induction xs\n· simp\n· simp_all only [total, Nat.add_zero]\n  omega"
+    assert "induction xs <;> grind [total]" in shorter(proof)
+
+
 @given(st.lists(st.booleans(), min_size=1, max_size=5), st.sampled_from([", ", ",\n  "]))
 def test_any_items_of_a_list_can_be_dropped(dropped, separator):
     items = [f"← lemma{number}" for number in range(len(dropped))]
