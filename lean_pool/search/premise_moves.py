@@ -90,7 +90,10 @@ def grind_with(shape: Shape, names: Sequence[str]) -> Iterator[Move]:
 def whole_proofs(
     shape: Shape, path: Path, names: Sequence[str], existing: Collection[str]
 ) -> Iterator[Move]:
-    """An induction with `grind` for each case, which the search would first change with `simp`."""
+    """`grind` at the hole's own goal, alone and for every case of an induction.
+
+    Step by step, the search would first change each case with `simp`.
+    """
     if set(path.kinds) - {"intro"}:
         return
     known = (*definitions_without_lemmas(shape), *usual_hints(shape, existing))
@@ -100,6 +103,7 @@ def whole_proofs(
     for position, opening in enumerate(sorted(openings, key=lambda move: move.cost)[:3]):
         for cost, closer in ((1.2, plain), (1.4, informed)):
             tactic = f"{opening.tactic} <;> {closer}"
+            # It has several goals to close, so it starts with the longer limit of a retry.
             yield Move(tactic, cost + 0.1 * position, None, WHOLE_BEATS, "grind", retries=1)
 
 

@@ -209,8 +209,8 @@ class Search:
         names = [f"= {x.name}" if x.forward else x.name for x in lemmas]
         shape = self._shape(node)
         yield from grind_with(shape, [n for n in names if n not in self._patternless])
-        unused = [x.name for x in lemmas if not (x.is_simp or x.name in self._patternless)]
-        yield from whole_proofs(shape, node.path, unused, self._existing)
+        not_simp = [x.name for x in lemmas if not (x.is_simp or x.name in self._patternless)]
+        yield from whole_proofs(shape, node.path, not_simp, self._existing)
 
     def _mend_grind(self, node: Node, move: Move, column: int) -> None:
         """One lemma that `grind` finds no pattern in fails the whole call: go on without it."""

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from lean_pool.search.moves import Path, inductions
 from lean_pool.search.precedents import analogy
 from lean_pool.search.premise_moves import without_item
-from lean_pool.search.program_moves import program_moves
+from lean_pool.search.program_moves import BY_POSITION, program_moves
 from lean_pool.search.shorten import shorter, without_items
 from lean_pool.text.blocks import Span
 from messages import pool
@@ -88,6 +88,13 @@ example (t : Tree) : 0 < t.size := by
 """
     (call,) = ask(text, pool.Describe, count=0).shape.calls
     proof = f"fun_induction {call.text} <;> omega"
+    assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
+
+
+def test_a_member_is_found_by_its_position_without_retrieved_lemmas(ask):
+    text = f"example {GOALS['a member by its position'][0]} := by\n  sorry\n"
+    moves = program_moves(ask(text, pool.Describe, count=0).shape, Path(), BY_POSITION)
+    (proof,) = {move.tactic for move in moves if "Fin.exists_iff" in move.tactic}
     assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
 
 
