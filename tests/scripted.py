@@ -45,6 +45,14 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Held:
+    """A step that is played only once the test lets it."""
+
+    step: object
+    until: threading.Event
+
+
 class Silence:
     pass
 
@@ -207,6 +215,9 @@ class Scripted(ThreadingHTTPServer):
             step = step(request) if callable(step) else step
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)
+        if isinstance(step, Held):
+            step.until.wait(60)
+            step = step.step
         time.sleep(getattr(step, "seconds", 0))
         with self._lock:
             self._at_once -= 1

@@ -14,7 +14,7 @@ from actors.llm.budget import Budget, prompt_tokens
 from actors.llm.faults import Fault, diagnose
 from actors.llm.network import route_to
 from actors.llm.prices import cost
-from actors.llm.rate_limit import RateLimit
+from actors.llm.rate_limit import RateLimit, Slot
 from messages.chat import Chat, Network, OptionDropped, Refusal, Reply, Said, Usage
 from messages.providers import DIALECTS
 from messages.settings import Calls, Provider
@@ -173,8 +173,8 @@ class Gateway:
         rate_limit = self._rate_limits[model.provider, model.base_url]
         while True:
             chat = pending.account.learnt[model].limited(pending.chat)
-            async with rate_limit.slot(chat.calls):
-                outcome = await self._within_budget(pending, chat, rate_limit)
+            async with rate_limit.slot(chat.calls) as slot:
+                outcome = await self._within_budget(pending, chat, slot)
                 if isinstance(outcome, Fault) and outcome.wait_s:
                     is_hopeless = outcome.wait_s > LONGEST_WAIT_S
                     rate_limit.pause(0 if is_hopeless else outcome.wait_s)
@@ -201,7 +201,7 @@ class Gateway:
                 await asyncio.sleep(backoff * random.uniform(0.5, 1))
 
     async def _within_budget(
-        self, pending: PendingChat, chat: Chat, rate_limit: RateLimit
+        self, pending: PendingChat, chat: Chat, slot: Slot
     ) -> Reply | Refusal | Fault | None:
         """None asks for another attempt at once."""
         account, used = pending.account, list[Usage]()
@@ -214,7 +214,7 @@ class Gateway:
             # In a sweep, a lost option could make two arms the same.
             refused, is_sweep = account.learnt[chat.model].refused, account.cap is not None
             exchange = Exchange(chat, key, route, tokens, refused, is_strict=is_sweep)
-            began, outcome, at_first = time.monotonic(), None, rate_limit.running
+            began, outcome = time.monotonic(), None
             try:
                 outcome = account.stopped or await _attempt(
                     exchange, chat.seconds - pending.worked_s
@@ -227,8 +227,9 @@ class Gateway:
         pending.notice(exchange)
         if isinstance(outcome, Reply):
             return pending.judged(outcome)
-        at_once = max(at_first, rate_limit.running)
-        return pending.learn(exchange, outcome, at_once) if isinstance(outcome, Fault) else outcome
+        if isinstance(outcome, Fault):
+            return pending.learn(exchange, outcome, slot.most_at_once)
+        return outcome
 
 
 async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Fault:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
 
@@ -12,7 +13,7 @@ from actors.llm.prices import cost
 from messages.chat import Network, Usage
 from messages.settings import Calls, Model
 from tests.actors.llm.test_gateway import chat, converse, opened, outcomes
-from tests.scripted import Fail, Raw, Say, call
+from tests.scripted import Fail, Held, Raw, Say, call
 
 SEARCH = {"name": "search_lemmas", "arguments": '{"query": "comm"}'}
 CALL = {"index": 0, "id": "c1", "function": SEARCH}
@@ -232,6 +233,18 @@ def test_slots_that_crowd_each_other_get_fewer_calls_at_once(server):
     assert {each.text for each in outcomes(chat(server, "local", concurrency=2), 2)} == {"ok"}
     server.script, server.requests = [crowded], []
     assert outcomes(chat(server, "local", concurrency=2))[0].cause == "too_long"
+
+
+async def test_a_call_was_crowded_though_the_other_began_and_ended_during_it(server):
+    crowded, may_answer = Fail(500, "Context size has been exceeded."), threading.Event()
+    server.script = [Held(crowded, until=may_answer), "second", "first"]
+    gate, request = await opened("local"), chat(server, "local", concurrency=2)
+    first = asyncio.create_task(gate.chat(request))
+    while not server.requests:
+        await asyncio.sleep(0.01)
+    assert (await gate.chat(request))[0].text == "second"
+    may_answer.set()
+    assert (await first)[0].text == "first"
 
 
 async def test_a_server_that_reads_only_part_of_the_prompt_is_noticed(server):
