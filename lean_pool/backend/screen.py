@@ -4,7 +4,7 @@ import contextlib
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -77,6 +77,28 @@ class Suggestion:
     uses: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class LemmasFor:
+    """A call of `Screen.premises`, without details."""
+
+    goal: Goal
+    count: int
+
+
+@dataclass(frozen=True)
+class SuggestionsFor:
+    """A call of `Screen.suggestions`."""
+
+    goal: Goal
+    method: Suggesting
+    done: tuple[str, ...]
+
+
+Work = Trial | LemmasFor | SuggestionsFor
+Started = Mapping[Work, int | None]
+"""What runs or has run ahead of its turn. A trial that has ended has its heartbeats."""
+Choice = Callable[[Started], Work | None]
+
 Failures = dict[tuple[int, str, int], Outcome]
 """By goal key, tactic and limit."""
 
@@ -126,6 +148,8 @@ class Screen(ABC):
     def __init__(self, request: Request, cancelled: Callable[[], bool]) -> None:
         self.request, self._cancelled = request, cancelled
         self.heartbeats = 0
+        self.spare_cores: Callable[[], int] = lambda: 0
+        """How many cores idle checkers are lending just now."""
         self._started = time.monotonic()
 
     @contextlib.contextmanager
@@ -151,6 +175,11 @@ class Screen(ABC):
             yield
         finally:
             self.heartbeats = heartbeats
+
+    @contextlib.contextmanager
+    def working_ahead(self, choose: Choice) -> Iterator[None]:
+        """Spare cores do the work that `choose` expects. It is charged once it is asked for."""
+        yield
 
     @property
     def hole(self) -> Hole:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,6 @@ from actors.system.folders import cache_folder
 from lean_pool.backend.process import RequestCancelledError
 from lean_pool.checker.checker import Checker
 from lean_pool.pool.mirror import FileServer, Mirror
-from lean_pool.search.lookahead import Report, SharedTrial
 from messages import pool
 from messages.lean import Source
 
@@ -124,7 +124,6 @@ class CheckerActor:
             self._spare.close()
         self._spare = None
 
-    async def exchange(
-        self, search: pool.Explore, report: Report | None, wants_more: bool
-    ) -> SharedTrial | None:
-        return self.lane.checker.exchange(search, report, wants_more=wants_more)
+    async def borrow_cores(self, count: int) -> None:
+        """A user may ask for more checkers than the machine has cores."""
+        self.lane.checker.spare_cores = min(count, (os.cpu_count() or 1) - 1)

@@ -9,11 +9,10 @@ from typing import Any
 from lean_pool.backend.gate import Gate
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.protocol import Backend
-from lean_pool.backend.screen import Outcome, Screen
+from lean_pool.backend.screen import Screen
 from lean_pool.backends import backend_class
 from lean_pool.checker.sketches import accepted, salvaged, sketch_steps, what_works
 from lean_pool.repair.mender import Mender
-from lean_pool.search.lookahead import Help, Helper, Lookahead, Report, SharedTrial
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
 from lean_pool.text.header import header_of
@@ -62,6 +61,17 @@ def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
     return tuple(verdicts)
 
 
+def _explore(screen: Screen, request: pool.Explore) -> pool.Exploration:
+    search = Search(screen, request)
+    found = search.run()
+    is_last = request.is_last or screen.seconds_left <= 0
+    if request.wants_sketch and is_last and not found.proof:
+        with contextlib.suppress(LeanError), screen.overtime(SKETCHING_S):
+            text = search.partial_proof()
+            return found.model_copy(update={"sketch": text and accepted(screen, text)})
+    return found
+
+
 def _falsify(screen: Screen) -> Counterexample | None:
     with contextlib.suppress(LeanError):  # Values too large to compute with are no counterexample.
         found = map(screen.counterexample, range(len(screen.hole.goals)))
@@ -78,8 +88,8 @@ class Checker:
         self._kills = Kills()
         self._backends: dict[BackendName, Backend] = {}
         self._gates: dict[BackendName, Gate] = {}
-        self._searching: tuple[pool.Explore, Lookahead] | None = None
-        self._helper: Helper | None = None
+        self.spare_cores = 0
+        """Those that idle checkers lend to its search. Another thread sets it."""
 
     def _backend(self, source: Source) -> Backend:
         name = source.workspace.backend
@@ -112,48 +122,18 @@ class Checker:
         """The gate loads the file's imports while the screen does."""
         self._gate(source, request).expect(source)
 
-    def exchange(
-        self, search: pool.Explore, report: Report | None, *, wants_more: bool
-    ) -> SharedTrial | None:
-        """A trial for a helper, if `search` is running. Another thread calls this meanwhile."""
-        running = self._searching
-        if not running or running[0] != search:
-            return None
-        return running[1].exchange(report, wants_more=wants_more)
-
-    def _stop_helping(self) -> None:
-        if self._helper:
-            self._helper.screen.release()
-        self._helper = None
-
-    def _help(self, source: Source, request: Help) -> Outcome | None:
-        if not (request.trial and self._helper and self._helper.screen.request == request.search):
-            self._stop_helping()
-            self._helper = Helper(
-                self._backend(source).screen(source, request.search, lambda: False)
-            )
-        assert self._helper
-        return self._helper.run(request.trial) if request.trial else None
-
-    def _explore(self, screen: Screen, request: pool.Explore) -> pool.Exploration:
-        search = Search(screen, request)
-        self._searching = request, search.lookahead
-        try:
-            found = search.run()
-        finally:
-            self._searching = None
-        is_last = request.is_last or screen.seconds_left <= 0
-        if request.wants_sketch and is_last and not found.proof:
-            with contextlib.suppress(LeanError), screen.overtime(SKETCHING_S):
-                text = search.partial_proof()
-                return found.model_copy(update={"sketch": text and accepted(screen, text)})
-        return found
+    def _screen(
+        self, source: Source, request: pool.Request, cancelled: Callable[[], bool]
+    ) -> Screen:
+        screen = self._backend(source).screen(source, request, cancelled)
+        screen.spare_cores = lambda: self.spare_cores
+        return screen
 
     def _mend(self, screen: Screen, request: pool.Mend) -> pool.Mended:
         source = screen.file.source
 
         def screen_for(inner: pool.Request) -> Screen:
-            return self._backend(source).screen(source, inner, lambda: screen.seconds_left <= 0)
+            return self._screen(source, inner, lambda: screen.seconds_left <= 0)
 
         found = Mender(screen, request, screen_for).run()
         if not found.is_whole and found.text != request.proof:
@@ -188,13 +168,10 @@ class Checker:
     def _handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool]
     ) -> tuple[Any, float]:
-        if isinstance(request, Help):
-            return self._help(source, request), 0.0
-        self._stop_helping()
         if isinstance(request, pool.GateRequest):
             began = time.monotonic()
             return self._rule(source, request), time.monotonic() - began
-        screen = self._backend(source).screen(source, request, cancelled)
+        screen = self._screen(source, request, cancelled)
         try:
             return self._answer(screen, request), screen.worked_s
         finally:
@@ -214,7 +191,7 @@ class Checker:
             case pool.Check():
                 return _check(screen, request)
             case pool.Explore():
-                return self._explore(screen, request)
+                return _explore(screen, request)
             case pool.Mend():
                 return self._mend(screen, request)
             case pool.Shorten():

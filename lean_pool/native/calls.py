@@ -70,6 +70,10 @@ class Close(Call[None]):
     key: str
 
 
+class Interrupt(Call[None]):
+    pass
+
+
 class Release(Call[None]):
     pass
 

@@ -69,7 +69,7 @@ class NativeGate(Gate):
         if self._expected_job != self.job:
             self._expected_job = self.job
             header = source.model_copy(update={"text": header_of(source.text)})
-            self._serving(source, fresh=False).send(calls.Load(source_fields(header)))
+            self._serving(source, fresh=False).start(calls.Load(source_fields(header)))
 
     def close(self) -> None:
         if self._process:

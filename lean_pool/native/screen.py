@@ -1,7 +1,10 @@
 """The screen in a resident worker, which saves goals and runs tactics on them."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ParamSpec
 
 from lean_pool.backend.process import WorkerLostError
 from lean_pool.backend.residents import Residents
@@ -9,16 +12,21 @@ from lean_pool.backend.screen import (
     LIBRARY_SEARCH,
     WARM_UP,
     WARM_UP_S,
+    Choice,
     Goal,
+    LemmasFor,
     OpenFile,
     Outcome,
     Screen,
     Suggesting,
     Suggestion,
+    SuggestionsFor,
     Trial,
+    Work,
 )
 from lean_pool.native import calls
 from lean_pool.native.calls import AnswerT
+from lean_pool.native.process import Reply, SharedLossError
 from lean_pool.native.workers import Worker
 from lean_pool.text.blocks import Span
 from messages.lean import Counterexample, Lemma, Precedent, Shape, Source, Tag
@@ -29,6 +37,20 @@ GRACE_S = 3.0
 QUESTION_SECONDS = 300.0
 # Heartbeats count allocations, and running tests allocates this much faster than tactics do.
 TESTING_SPEED = 5
+
+ArgumentsT = ParamSpec("ArgumentsT")
+
+
+def _again_alone(method: Callable[ArgumentsT, AnswerT]) -> Callable[ArgumentsT, AnswerT]:
+    """The worker that replaces a lost one works on nothing ahead, so a second loss is its own."""
+
+    @functools.wraps(method)
+    def repeated(*arguments: ArgumentsT.args, **keywords: ArgumentsT.kwargs) -> AnswerT:
+        with contextlib.suppress(SharedLossError):
+            return method(*arguments, **keywords)
+        return method(*arguments, **keywords)
+
+    return repeated
 
 
 class NativeScreen(Screen):
@@ -45,10 +67,12 @@ class NativeScreen(Screen):
         self._workers, self._source = workers, source
         self._states: dict[Goal, int] = {}
         """The numbers under which the present worker has saved goals."""
+        self._started_ahead: dict[Work, Reply] = {}
         self.worker, self.file = self._open()
 
     def _open(self) -> tuple[Worker, OpenFile]:
         self._states.clear()
+        self._started_ahead.clear()
         with self.uncharged():
             worker = self._workers.serving(self._source, self.request.job)
             worker.memory_mb = self.request.memory_mb
@@ -81,14 +105,23 @@ class NativeScreen(Screen):
             self._states[goal] = self._states[again[0].goals[number]]
         return self._states[goal]
 
-    def _ask(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
-        return self.worker.call(call, max(self.seconds_left, 0) + GRACE_S)
+    def _start(self, call: calls.Call[Any], work: Work | None = None) -> Reply:
+        """`work` names the call, if it is of a kind that may have been started ahead."""
+        if work and work in self._started_ahead:
+            return self._started_ahead.pop(work)
+        # A request that is not in the background would hold up the work for spare cores.
+        is_shared = self.worker.before_waiting is not None and self.spare_cores() > 0
+        return self.worker.start(call, background=is_shared)
 
-    def _ask_library(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
+    def _ask(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
+        seconds = max(self.seconds_left, 0) + GRACE_S
+        return call.answer(next(self.worker.follow(self._start(call), seconds)))
+
+    def _ask_library(self, call: calls.AtGoal[AnswerT], work: Work | None = None) -> AnswerT:
         if not self.worker.is_indexed:
             with self.uncharged():
                 self.worker.load_index(self.file)
-        return self.worker.call(call, QUESTION_SECONDS)
+        return call.answer(next(self.worker.follow(self._start(call, work), QUESTION_SECONDS)))
 
     def _outcome(self, goal: Goal, tactic: str, item: dict[str, Any]) -> Outcome:
         spent = item["heartbeats"]
@@ -110,6 +143,12 @@ class NativeScreen(Screen):
             call = calls.Run(state, [WARM_UP], self._limits(0, WARM_UP_S), int(1000 * WARM_UP_S))
             self.worker.is_warm = bool(list(self.worker.stream(call, WARM_UP_S)))
 
+    def _running(
+        self, state: calls.State, tactics: Sequence[str], beats: int | None, seconds: float
+    ) -> calls.Run:
+        left_ms = max(0, int(1000 * self.seconds_left))
+        return calls.Run(state, tactics, self._limits(beats, seconds), left_ms)
+
     def _run(
         self,
         goal: Goal,
@@ -119,6 +158,7 @@ class NativeScreen(Screen):
         keep: bool = False,
         detailed: bool = False,
         first: bool = False,
+        work: Trial | None = None,
     ) -> list[Outcome]:
         outcomes: list[Outcome] = []
         while (rest := tactics[len(outcomes) :]) and self.seconds_left > 0:
@@ -126,18 +166,49 @@ class NativeScreen(Screen):
             if not self.worker.is_warm and any(map(LIBRARY_SEARCH.search, rest)):
                 self._warm_up(state)
             seconds = self.share_s(len(tactics))
-            limits, left_ms = self._limits(heartbeats, seconds), int(1000 * self.seconds_left)
-            call = calls.Run(state, rest, limits, max(0, left_ms), keep, detailed, first)
+            call = self._running(state, rest, heartbeats, seconds)
+            call = replace(call, keep=keep, detailed=detailed, first=first)
             try:
-                for item in self.worker.stream(call, seconds + GRACE_S):
+                for item in self.worker.follow(self._start(call, work), seconds + GRACE_S):
                     if item:
                         outcomes.append(self._outcome(goal, tactics[len(outcomes)], item))
                 break
+            except SharedLossError:
+                raise
             except WorkerLostError as lost:
                 if len(outcomes) < len(tactics):
                     tag: Tag = "timeout" if lost.timed_out else "crash"
                     outcomes.append(Outcome(tactics[len(outcomes)], tag, str(lost)))
         return outcomes
+
+    def _call_for(self, work: Work) -> calls.Call[Any]:
+        state = self._state(work.goal)
+        match work:
+            case LemmasFor():
+                return calls.Premises(state, work.count, False)
+            case SuggestionsFor():
+                return calls.Suggest(state, work.method, work.done)
+        call = self._running(state, [work.tactic], work.heartbeats, self.share_s(1))
+        return replace(call, keep=work.keep)
+
+    @contextlib.contextmanager
+    def working_ahead(self, choose: Choice) -> Iterator[None]:
+        worker = self.worker
+
+        def use_spare_cores() -> None:
+            while len(worker.running) <= self.spare_cores() and worker.alive:
+                started = {work: reply.heartbeats for work, reply in self._started_ahead.items()}
+                if not (work := choose(started)):
+                    return
+                self._started_ahead[work] = worker.start(self._call_for(work), background=True)
+
+        worker.before_waiting = use_spare_cores
+        try:
+            yield
+        finally:
+            worker.before_waiting = None
+            self._started_ahead.clear()
+            worker.interrupt(GRACE_S)
 
     def run(
         self,
@@ -150,24 +221,31 @@ class NativeScreen(Screen):
     ) -> list[Outcome]:
         return self._run(goal, tactics, heartbeats, detailed=detailed, first=first)
 
+    @_again_alone
     def attempt(self, trials: Sequence[Trial]) -> dict[Trial, Outcome]:
         return {
             trial: outcome
             for trial in trials
-            for outcome in self._run(trial.goal, [trial.tactic], trial.heartbeats, keep=trial.keep)
+            for outcome in self._run(
+                trial.goal, [trial.tactic], trial.heartbeats, keep=trial.keep, work=trial
+            )
         }
 
     def parses(self, tactics: Sequence[str]) -> list[str]:
         return self._ask(calls.Parses(self._state(Goal(0)), tactics))
 
+    @_again_alone
     def key(self, goal: Goal) -> int:
         return self._ask(calls.Key(self._state(goal)))
 
+    @_again_alone
     def shape(self, goal: Goal) -> Shape:
         return self._ask_library(calls.Shape(self._state(goal)))
 
+    @_again_alone
     def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
-        return self._ask_library(calls.Premises(self._state(goal), count, detailed))
+        work = None if detailed else LemmasFor(goal, count)
+        return self._ask_library(calls.Premises(self._state(goal), count, detailed), work)
 
     def find(self, query: str, count: int) -> list[Lemma]:
         return self._ask_library(calls.Find(self._state(Goal(0)), query, count))
@@ -181,10 +259,12 @@ class NativeScreen(Screen):
     def definitions(self) -> list[str]:
         return self._ask(calls.Definitions(self._state(Goal(0))))
 
+    @_again_alone
     def suggestions(
         self, goal: Goal, method: Suggesting, done: Sequence[str]
     ) -> Sequence[Suggestion]:
-        answer = self._ask_library(calls.Suggest(self._state(goal), method, done))
+        work = SuggestionsFor(goal, method, tuple(done))
+        answer = self._ask_library(calls.Suggest(self._state(goal), method, done), work)
         self.heartbeats += answer.heartbeats // TESTING_SPEED
         return answer.found
 
@@ -196,6 +276,7 @@ class NativeScreen(Screen):
         found = self._ask(calls.Counterexample(self._state(Goal(number)), limits))
         return Counterexample(goal=number, **found) if found else None
 
+    @_again_alone
     def is_false(self, goal: Goal) -> bool:
         return self._ask(calls.IsFalse(self._state(goal)))
 

@@ -1,5 +1,6 @@
 """A resident worker, and the files that it holds."""
 
+import contextlib
 import os
 import time
 from collections import OrderedDict
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lean_pool.backend.process import Kills
+from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.residents import Stamps
 from lean_pool.backend.screen import OpenFile
 from lean_pool.native import calls
@@ -18,6 +19,7 @@ from messages.pool import Survey
 
 OPEN_SECONDS = 1800
 MAX_FILES = 64
+INTERRUPT_S = 0.002
 
 
 class Worker(WorkerProcess):
@@ -38,6 +40,15 @@ class Worker(WorkerProcess):
         with FileLock(self._cache.with_suffix(".lock")):
             self.call(calls.Index(file.key, str(self._cache)), OPEN_SECONDS)
         self.is_indexed = True
+
+    def interrupt(self, seconds: float) -> None:
+        """Stop what runs in the background. If that takes longer than this, Lean is ended."""
+        deadline = time.monotonic() + seconds
+        with contextlib.suppress(WorkerLostError):
+            while self.running:
+                # A request that has only just got its thread does not notice the first time.
+                self.call(calls.Interrupt(), deadline - time.monotonic())
+                time.sleep(INTERRUPT_S)
 
     def _earlier_version(self, source: Source) -> str | None:
         """The open file that starts with the most of the same text."""

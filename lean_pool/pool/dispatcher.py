@@ -1,28 +1,29 @@
 """The pool's front: queues requests, and hands each to a checker that holds its file."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from actors.runtime.calls import last_line
+from actors.runtime.calls import Background, last_line
 from actors.system.faults import keep_fault
-from lean_pool.backend.screen import Outcome
 from lean_pool.checker.actor import CheckerActor, Served
 from lean_pool.pool.gate_batches import GateBatches
-from lean_pool.pool.helping import help_search
 from lean_pool.pool.placement import Slot
 from lean_pool.pool.queue import Shares
-from lean_pool.pool.tickets import MAX_LINED_UP, STUCK_S, CheckerState, JobState, Ticket
-from lean_pool.search.lookahead import Help
+from lean_pool.pool.tickets import (
+    MAX_LINED_UP,
+    STUCK_S,
+    CheckerState,
+    JobState,
+    Ticket,
+    spare_cores,
+)
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Source
 
-# More would mostly run trials that the search never gets to.
-MAX_HELPERS = 3
 MAX_LOSSES = 3
 # After a restart, the host registers its files again within this time.
 ARRIVAL_S = 120
@@ -39,6 +40,8 @@ class Dispatcher:
         self._arrivals = asyncio.Condition()
         self._barred: dict[str, tuple[str, str]] = {}
         self._timer: asyncio.Handle | None = None
+        # The loss of a checker shows at its next request.
+        self._lending = Background(on_failure=lambda _: None)
 
     async def place(self, slots: list[Slot]) -> None:
         known = {(checker.name, checker.is_spare): checker for checker in self._checkers}
@@ -163,9 +166,7 @@ class Dispatcher:
             for checker in checkers:
                 while len(checker.tickets) < most and (ticket := self._next(checker)):
                     self._start(checker, ticket)
-        for checker in checkers:
-            if not (checker.tickets or checker.helping or self._shares):
-                self._offer_help(checker)
+        self._lend_cores()
         if len(self._jobs) > 1 and self._shares:
             self._use_spares()
 
@@ -210,54 +211,12 @@ class Dispatcher:
             ticket.work = asyncio.create_task(self._work(checker, ticket))
             ticket.work.add_done_callback(free)
 
-    def _offer_help(self, helper: CheckerState) -> None:
-        searches = [
-            (searcher, ticket)
-            for searcher in self._usable()
-            for ticket in searcher.tickets
-            if self._wants_help(ticket, helper)
-        ]
-        if searches:
-            searcher, ticket = min(searches, key=lambda search: len(search[1].helpers))
-            ticket.helpers.add(helper.name)
-            helper.since = time.monotonic()
-            helper.helping = asyncio.create_task(self._help(helper, searcher, ticket))
-
-    def _wants_help(self, ticket: Ticket, helper: CheckerState) -> bool:
-        """Not where opening the file would take much of the search's time, nor on the portable
-        back end, where a helper would start Lean again for each trial."""
-        request = ticket.request
-        file = ticket.job.files.get(request.place.source)
-        return (
-            isinstance(request, pool.Explore)
-            and request.stage == pool.DEEP
-            and ticket.source.workspace.backend == "native"
-            and not ticket.answer.done()
-            and helper.name not in ticket.helpers
-            and len(ticket.helpers) < MAX_HELPERS
-            and file is not None
-            and (request.place.source in helper.held or file[1].pass_s < request.seconds / 2)
-        )
-
-    async def _help(self, helper: CheckerState, searcher: CheckerState, ticket: Ticket) -> None:
-        async def run(request: Help) -> Outcome | None:
-            served = await self._serve(helper, request, ticket.source)
-            if isinstance(served.answer, pool.LeanError):
-                raise served.answer
-            outcome: Outcome | None = served.answer
-            return outcome
-
-        def goes_on() -> bool:
-            is_due = ticket in searcher.tickets and helper in self._checkers
-            return is_due and not (self._shares or ticket.answer.done())
-
-        assert isinstance(ticket.request, pool.Explore)
-        # The search needs no help, and a checker's fault shows at its next request.
-        with contextlib.suppress(Exception):
-            await help_search(ticket.request, self._checker_named(searcher.name), run, goes_on)
-            ticket.helpers.remove(helper.name)
-        helper.helping = None
-        self._dispatch()
+    def _lend_cores(self) -> None:
+        checkers = self._usable()
+        for checker, count in zip(checkers, spare_cores(checkers), strict=True):
+            if count != checker.spare_cores:
+                checker.spare_cores = count
+                self._lending.start(self._checker_named(checker.name).borrow_cores(count))
 
     async def _serve(self, checker: CheckerState, request: pool.Request, source: Source) -> Served:
         actor, served = self._checker_named(checker.name), None

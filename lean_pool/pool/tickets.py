@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from messages.lean import Source
 LINE_UP_S, MAX_LINED_UP = 0.4, 16
 # A checker that has been at one request for this long keeps other jobs waiting.
 STUCK_S = 0.25
+# More would mostly run trials that a search never gets to.
+MAX_SPARE_CORES = 3
 
 
 @dataclass
@@ -45,8 +48,6 @@ class Ticket:
     source: Source
     answer: asyncio.Future[tuple[Any, float]]
     work: asyncio.Task[None] | None = None
-    helpers: set[str] = field(default_factory=set)
-    """The checkers that help with it, or that failed to."""
     losses: int = 0
     """Of checkers that were working on it."""
 
@@ -68,8 +69,8 @@ class CheckerState:
     is_spare: bool = False
     held: frozenset[str] = frozenset()
     tickets: list[Ticket] = field(default_factory=list)
-    helping: asyncio.Task[None] | None = None
-    """While it helps with another's search, which it stops once a request is waiting."""
+    spare_cores: int = 0
+    """As it was last told."""
     since: float = 0.0
     """When it began its present request."""
 
@@ -81,12 +82,31 @@ class CheckerState:
 
     @property
     def busy_s(self) -> float:
-        return time.monotonic() - self.since if self.tickets or self.helping else 0.0
+        return time.monotonic() - self.since if self.tickets else 0.0
+
+    @property
+    def is_searching(self) -> bool:
+        return any(isinstance(t.request, pool.Explore | pool.Mend) for t in self.tickets[:1])
 
     def room_s(self) -> float:
         """The longest request that it can be sent now."""
-        if self.helping or len(self.tickets) >= MAX_LINED_UP:
+        if len(self.tickets) >= MAX_LINED_UP:
             return -math.inf
         if not self.tickets:
             return math.inf
         return LINE_UP_S - max(self.busy_s, sum(ticket.expected_s for ticket in self.tickets))
+
+
+def spare_cores(checkers: Sequence[CheckerState]) -> list[int]:
+    """For each checker. The searches on a node share the cores of its idle checkers evenly."""
+    idle = Counter(checker.node for checker in checkers if not checker.tickets)
+    searches = Counter(checker.node for checker in checkers if checker.is_searching)
+    counts = []
+    for checker in checkers:
+        count = 0
+        if checker.is_searching:
+            count = min(math.ceil(idle[checker.node] / searches[checker.node]), MAX_SPARE_CORES)
+            idle[checker.node] -= count
+            searches[checker.node] -= 1
+        counts.append(count)
+    return counts

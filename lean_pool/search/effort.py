@@ -19,6 +19,8 @@ OVERRUN_COST, OVERRUN_BEATS = 0.3, 1500
 # Likewise after others of its family have failed at the same goal.
 FAMILY_COST, FAMILY_BEATS = 0.3, 500
 FIRST_GRIND_HEAD_START = 0.3
+# A task whose cost has grown by more than this since it was queued goes back in the queue.
+RESORT_COST = 0.05
 
 
 def _factor(node: Node, move: Move) -> float:

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from lean_pool.backend.screen import Goal, Outcome, Suggestion
+from lean_pool.backend.screen import Goal, Outcome, Suggestion, Work
 from lean_pool.search.moves import Move, Path
 from lean_pool.search.script import Script
 from messages.lean import Shape
@@ -58,6 +59,19 @@ class Node:
             seen |= parents
             todo += parents
         return False
+
+
+@dataclass(frozen=True)
+class Later:
+    """Moves that are worked out only when their turn comes."""
+
+    moves: Callable[[Node], Iterable[Move]]
+    work: Work | None = None
+    """What Lean is asked for them, if a spare core could ask it."""
+
+
+Entry = tuple[float, int, float, Node, Move | Later]
+"""In the queue: a cost, a number that breaks ties, the weariness in that cost, and a task."""
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 A cost is roughly the surprise of needing that step: the search tries cheap paths first.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -65,7 +66,7 @@ class Move:
     next_moves: tuple[tuple["Move", ...], ...] = ()
     """For each goal that it leaves, the only moves to try. With none, all are."""
 
-    @property
+    @functools.cached_property
     def family(self) -> str:
         """Where one move of a family has failed, the others tend to fail too."""
         return self.tactic.split(maxsplit=1)[0].removesuffix("_all")

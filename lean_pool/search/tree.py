@@ -5,13 +5,23 @@ import functools
 import heapq
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from lean_pool.backend.screen import Goal, Outcome, Screen, Suggesting, Trial
+from lean_pool.backend.screen import (
+    Goal,
+    LemmasFor,
+    Outcome,
+    Screen,
+    Started,
+    Suggesting,
+    SuggestionsFor,
+    Trial,
+    Work,
+)
 from lean_pool.search import conversions, costs, effort, moves
-from lean_pool.search.graph import EXPOSED_COST, Edge, Node
+from lean_pool.search.graph import EXPOSED_COST, Edge, Entry, Later, Node
 from lean_pool.search.hints import hinted_moves
 from lean_pool.search.library_moves import library_moves
 from lean_pool.search.lookahead import Lookahead
@@ -45,15 +55,12 @@ EXPANSIONS = (
 )  # fmt: skip
 
 
-Later = Callable[[Node], Iterable[Move]]
-
-
 class Search:
     def __init__(self, screen: Screen, request: Explore, table: costs.Table = costs.FITTED) -> None:
         self._screen, self._request, self._table = screen, request, table
         self.history: list[tuple[Node, Move, Outcome]] = []
         self._nodes: dict[int, Node] = {}
-        self._queue: list[tuple[float, int, float, Node, Move | Later]] = []
+        self._queue: list[Entry] = []
         self._order = itertools.count()
         self._patternless: set[str] = set()
         memory = screen.file.memory(request.place.hole)
@@ -65,10 +72,11 @@ class Search:
         self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
         self._precedents = screen.precedents(12)
         self._existing = frozenset(screen.existing([*LIBRARY_NAMES, *conversions.LIBRARY_NAMES]))
-        self.lookahead = Lookahead(screen, self._upcoming)
+        self._lookahead = Lookahead(self._weariness, self._work)
 
     def run(self) -> Exploration:
-        scripts = [self._solve(goal) for goal in self._screen.roots()]
+        with self._screen.working_ahead(self._choose):
+            scripts = [self._solve(goal) for goal in self._screen.roots()]
         found = [script for script in scripts if script]
         # Where trials go in batches, each single one costs a whole run of Lean.
         if len(found) == len(scripts) and self._screen.batch_size == 1:
@@ -103,7 +111,7 @@ class Search:
             if not node.is_wanted:
                 continue
             now = self._weariness(node, task, Counter())
-            if (more := now - weariness) > 0.05:
+            if (more := now - weariness) > effort.RESORT_COST:
                 heapq.heappush(self._queue, (cost + more, order, now, node, task))
                 continue
             # A question that Lean cannot answer about one goal costs only that question.
@@ -112,7 +120,7 @@ class Search:
                     self._try(node, task)
                 else:
                     self._screen.heartbeats += QUESTION_BEATS
-                    self._offer(node, task(node))
+                    self._offer(node, task.moves(node))
         return root.script
 
     def _weariness(self, node: Node, task: Move | Later, expected: Counter[str]) -> float:
@@ -141,8 +149,9 @@ class Search:
                 self._offer(node, node.only)
                 return
             self._offer(node, lemma_moves(node.guesses))
-            self._push(node, 0.0, self._from_shape)
-            self._push(node, 0.45 if node.path.kinds else 0.3, self._from_premises)
+            self._push(node, 0.0, Later(self._from_shape))
+            lemmas = LemmasFor(node.goal, PREMISES)
+            self._push(node, 0.45 if node.path.kinds else 0.3, Later(self._from_premises, lemmas))
 
     def _shape(self, node: Node) -> Shape:
         if not node.shape:
@@ -175,7 +184,8 @@ class Search:
         yield from moves.inductions(shape, path)
         yield from moves.generalisations(shape, path)
         for cost, method in questions(shape, path):
-            self._push(node, cost, functools.partial(self._from_suggestions, method))
+            ask = functools.partial(self._from_suggestions, method)
+            self._push(node, cost, Later(ask, SuggestionsFor(node.goal, method, path.hidden)))
 
     def _is_false(self, node: Node) -> bool:
         self._screen.heartbeats += QUESTION_BEATS
@@ -202,7 +212,7 @@ class Search:
             if erased:
                 path = replace(node.path, carried=node.path.carried + erased)
                 yield from moves.closers(self._shape(node), path)
-        self._push(node, 0.6, lambda node: self._from_grind(node, lemmas))
+        self._push(node, 0.6, Later(lambda node: self._from_grind(node, lemmas)))
         yield from premise_moves(self._shape(node), node.path, lemmas)
 
     def _from_grind(self, node: Node, lemmas: list[Lemma]) -> Iterator[Move]:
@@ -222,25 +232,22 @@ class Search:
         tactic, limit = named(shape, move.tactic), effort.limit(node, move)
         return Trial(node.goal, tactic, limit, move.toll is not None, move.kind == "grind")
 
-    def _upcoming(self) -> Iterator[Trial]:
-        """The trials that come next if each of them fails. Another thread may call this."""
-        queue = list(self._queue)
-        heapq.heapify(queue)
-        spent: defaultdict[Node, Counter[str]] = defaultdict(Counter)
-        for node, running, trial in self._waiting:
-            spent[node][running.family] += self.lookahead.expected(trial)
-        while queue:
-            cost, order, weariness, node, move = heapq.heappop(queue)
-            if not (isinstance(move, Move) and node.shape and node.is_wanted):
-                continue
-            if (more := (now := self._weariness(node, move, spent[node])) - weariness) > 0.05:
-                heapq.heappush(queue, (cost + more, order, now, node, move))
-                continue
-            trial = self._trial(node, node.shape, move)
-            step = trial.tactic, trial.heartbeats
-            if step not in node.tried and (node.goal.key, *step) not in self._failures:
-                yield trial
-                spent[node][move.family] += self.lookahead.expected(trial)
+    def _work(self, node: Node, task: Move | Later) -> Work | None:
+        """What Lean would have to do for a task in the queue."""
+        if isinstance(task, Later):
+            asked = task.work
+            is_known = isinstance(asked, SuggestionsFor) and (
+                (node.goal.key, asked.method, asked.done) in self._suggestions
+            )
+            return None if is_known else asked
+        if not node.shape or (task.kind == "have" and not node.guesses):
+            return None
+        trial = self._trial(node, node.shape, task)
+        step = trial.tactic, trial.heartbeats
+        return None if step in node.tried or (node.goal.key, *step) in self._failures else trial
+
+    def _choose(self, started: Started) -> Work | None:
+        return self._lookahead.choose(self._queue, self._waiting, started)
 
     def _try(self, node: Node, move: Move) -> None:
         """An earlier search's failure is charged again but not run, so the outcome is the same."""
@@ -262,10 +269,11 @@ class Search:
         waiting, outcomes = self._waiting, {}
         # A goal that cannot be made again costs only these steps.
         with contextlib.suppress(LeanError):
-            outcomes = self.lookahead.attempt([trial for _, _, trial in waiting])
+            outcomes = self._screen.attempt([trial for _, _, trial in waiting])
         self._waiting = []
         for node, move, trial in waiting:
             if outcome := outcomes.get(trial):
+                self._lookahead.learn(trial, outcome.heartbeats)
                 ran_out = outcome.tag and outcome.heartbeats >= trial.heartbeats
                 if outcome.tag == "error" or ran_out:
                     self._failures[node.goal.key, trial.tactic, trial.heartbeats] = outcome

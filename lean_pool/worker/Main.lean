@@ -7,7 +7,8 @@ writes the answers to its second. Stdin and stdout will not do: a file's `#eval`
 that uses them.
 
 A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}` or
-`{"id", "error"}`; `run` sends `{"id", "item"}` for each candidate before that.
+`{"id", "error"}`; `run` sends `{"id", "item"}` for each candidate before that. Requests are answered
+in turn, but one with `background` gets a thread of its own.
 
 | op | fields | result |
 | --- | --- | --- |
@@ -16,6 +17,7 @@ A request has an `op` and an `id`. Its last line of answer is `{"id", "result"}`
 | `index` | `key`, `cache` | loads the lemma index of the file's imports |
 | `close` | `key` | frees the file |
 | `release` | | frees every goal that `run` saved |
+| `interrupt` | | stops the requests that are running in the background |
 | `run` | `state`, `tactics`, `limits`, `keep`, `detailed`, `first` | an item for each tactic |
 | others | `state`, and more: see `Session.ask` | facts about one goal |
 | `load` | `source` | loads the imports ahead of a ruling |
@@ -53,6 +55,9 @@ def answer (session : Session) (op : String) (request : Json) (send : Json → I
   | "release" =>
     session.states.set #[]
     return .null
+  | "interrupt" =>
+    session.alarm.interruptAll
+    return .null
   | _ => session.ask op request
 
 /-- Reads on a thread of its own, so that a busy worker too ends when its owner is gone. -/
@@ -85,7 +90,11 @@ def main (arguments : List String) : IO UInt32 := do
         let (_, ruling) ← check.run {}
         send "result" (toJson ruling)
         accepted := op == "patch" && ruling.faults.isEmpty
-      | none => send "result" (← answer session op request (send "item"))
+      | none =>
+        let reply : IO Unit := do send "result" (← answer session op request (send "item"))
+        if request.getObjValD "background" == true then
+          discard <| IO.asTask (prio := .dedicated) (tryCatch reply (send "error" ∘ toJson ∘ toString))
+        else reply
     catch error => send "error" (toString error)
     fresh := accepted
   return 0

@@ -34,7 +34,7 @@ structure Side where
   /-- Matching it gives a value to each variable of the lemma. -/
   determines : Bool
 
-abbrev Paths := IO.Ref (Std.HashMap Name (Array Side))
+abbrev Paths := IO.Ref (PersistentHashMap Name (Array Side))
 
 structure Library where
   index : Index
@@ -45,7 +45,7 @@ structure Library where
   bases : Bases
 
 private def pathsOf (library : Library) (name : Name) : MetaM (Array Side) := do
-  if let some known := (← library.paths.get)[name]? then return known
+  if let some known := (← library.paths.get).find? name then return known
   let paths ← withNewMCtxDepth <| withReducible do
     let (arguments, infos, claim) ← forallMetaTelescopeReducing (← inferType (← mkConstWithFreshMVarLevels name))
     let claim := claim.cleanupAnnotations
@@ -108,7 +108,7 @@ def withDetails (library : Library) (name : Name) (premise : Premise) (detailed 
     MetaM Premise := do
   let premise := { premise with
     name := ← shortName name, isSimp := (← getSimpTheorems).isLemma (.decl name)
-    restsOnSorry := !(← basisOf library.bases name).gaps.isEmpty }
+    restsOnSorry := ← restsOnGap library.bases name }
   unless detailed do return premise
   let type ← withLCtx {} #[] (ppExpr (← getConstInfo name).type)
   return { premise with

@@ -33,18 +33,26 @@ structure Success where
   env : Environment
   warnings : Array Span := #[]
 
-/-- The running candidate's deadline, and the token that interrupts it. -/
-abbrev Alarm := IO.Ref (Option (Nat × IO.CancelToken))
+/-- By thread, the deadline of what it is running, and the token that interrupts that. -/
+abbrev Alarm := IO.Ref (Std.HashMap UInt64 (Nat × IO.CancelToken))
 
 /-- Heartbeats count allocations, so they miss a candidate that is slow in some other way. -/
 def Alarm.start : IO Alarm := do
-  let alarm : Alarm ← IO.mkRef none
+  let alarm : Alarm ← IO.mkRef {}
   discard <| IO.asTask (prio := .dedicated) do
     repeat
       IO.sleep 50
-      if let some (deadline, token) ← alarm.get then
+      for (_, deadline, token) in ← alarm.get do
         if (← IO.monoMsNow) > deadline then token.set
   return alarm
+
+def Alarm.watch (alarm : Alarm) (milliseconds : Nat) (action : IO.CancelToken → IO α) : IO α := do
+  let (thread, token, now) := (← IO.getTID, ← IO.CancelToken.new, ← IO.monoMsNow)
+  alarm.modify (·.insert thread (now + milliseconds, token))
+  try action token finally alarm.modify (·.erase thread)
+
+def Alarm.interruptAll (alarm : Alarm) : IO Unit := do
+  for (_, _, token) in ← alarm.get do token.set
 
 private def tagOf (message : MessageData) : String :=
   if message.hasTag (· == unknownNameTag) then "unknown_identifier"
@@ -106,22 +114,20 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   let some span := spanOf? stx | return .error ⟨"syntax", "there is no tactic", 0⟩
   let bytes := text.toUTF8
   let suggesting := suggests stx
-  let token ← IO.CancelToken.new
-  alarm.set (some ((← IO.monoMsNow) + limits.milliseconds, token))
   let heartbeats := limits.heartbeats.getD (goal.moment.context.maxHeartbeats / 1000)
   -- A file map of its own, or `exact?` panics while it builds its suggestion.
   let context := { (goal.moment.withOptions (maxHeartbeats.set · heartbeats)).context with
-    fileMap := .ofString text, ref := stx, currRecDepth := 0, cancelTk? := token
+    fileMap := .ofString text, ref := stx, currRecDepth := 0
     initHeartbeats := ← IO.getNumHeartbeats, maxHeartbeats := heartbeats * 1000 }
   let state ← IO.mkRef { goal.moment.state with infoState.enabled := suggesting || lint }
   let action : TermElabM _ := withSaveInfoContext do
     let left ← Term.withSynthesize <| goal.mvar.withContext <|
       Tactic.run goal.mvar (Tactic.withoutRecover (Tactic.evalTactic stx))
     finish goal (Span.read ⟨0, span.stop⟩ bytes) limits sketch left
-  let outcome ← (action.run' { declName? := goal.moment.declaration, errToSorry := false }
-    { levelNames := goal.moment.levelNames } |>.run' {} { mctx := goal.mctx }) context state
-    |>.toBaseIO
-  alarm.set none
+  let inCore := action.run' { declName? := goal.moment.declaration, errToSorry := false }
+    { levelNames := goal.moment.levelNames } |>.run' {} { mctx := goal.mctx }
+  let outcome ← alarm.watch limits.milliseconds fun token =>
+    (inCore { context with cancelTk? := token } state).toBaseIO
   let state ← state.get
   if let some error := state.messages.toArray.find? (·.severity matches .error) then
     return .error ⟨tagOf error.data, error.data, (context.fileMap.ofPosition error.pos).byteIdx⟩

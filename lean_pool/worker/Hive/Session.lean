@@ -113,7 +113,7 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
         (← getLCtx).foldlM (init := #[← instantiateMVars (← saved.goal.mvar.getType)])
           fun types decl => return types.push (← instantiateMVars decl.type))
       (success.cited.filter (· != ``sorryAx)).filterM fun name => do
-        return !(← basisOf saved.held.bases name).gaps.isEmpty &&
+        return (← restsOnGap saved.held.bases name) &&
           !given.any (·.getUsedConstants.contains name)
     let goals ← success.goals.mapM fun goal => do
       let shown ← if detailed then goal.text else pure ""
@@ -143,6 +143,9 @@ def Session.run (session : Session) (request : Json) (send : Json → IO Unit) :
     let clean := fields.lookup "rests_on" == some (.arr #[])
     if first && clean && result.toOption.any (·.goals.isEmpty) then break
   return .mkObj []
+
+/-- Suggestions count their own steps. The alarm only lets them be interrupted. -/
+private def suggestingMs := 600000
 
 /-- Answers a question about one goal. -/
 def Session.ask (session : Session) (op : String) (request : Json) : IO Json := do
@@ -177,7 +180,8 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
         | "witnesses" => pure witnesses
         | _ => pure (chain library)
       let start ← IO.getNumHeartbeats
-      let found ← goal.inspect (method goal.mvar)
+      let found ← session.alarm.watch suggestingMs fun token =>
+        goal.inspect (withTheReader Core.Context ({ · with cancelTk? := token }) (method goal.mvar))
       return json% { found : $found, heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
     | "find" => toJson <$> goal.inspect (library.find (← field request "query") (← field request "count"))
     | "matching" =>

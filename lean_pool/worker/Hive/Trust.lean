@@ -52,7 +52,7 @@ where
     | .mdata _ a | .proj _ _ a => visit a
     | _ => pure ()
 
-abbrev Bases := IO.Ref (Std.HashMap Name Basis)
+abbrev Bases := IO.Ref (PersistentHashMap Name Basis)
 
 /-- An inductive type and its constructors refer to each other, so they share one basis. -/
 private def family (env : Environment) (info : ConstantInfo) : Array ConstantInfo :=
@@ -66,7 +66,7 @@ private def family (env : Environment) (info : ConstantInfo) : Array ConstantInf
   if members.isEmpty then #[info] else members.toArray.filterMap env.find?
 
 partial def basisOf (memo : Bases) (name : Name) : CoreM Basis := do
-  if let some basis := (← memo.get)[name]? then return basis
+  if let some basis := (← memo.get).find? name then return basis
   if name == ``sorryAx then return {}
   let env ← getEnv
   let some info := env.find? name | throwError "unknown constant `{name}`"
@@ -92,6 +92,14 @@ partial def basisOf (memo : Bases) (name : Name) : CoreM Basis := do
   -- A `module` hides its proofs from those who import it.
   if imported && basis.gaps.isEmpty then basis := { basis with gaps := #[⟨name, none, true⟩] }
   remember basis
+
+/-- For a memo that threads share. `basisOf` puts unfinished entries in its own as it works. -/
+def restsOnGap (memo : Bases) (name : Name) : CoreM Bool := do
+  if let some basis := (← memo.get).find? name then return !basis.gaps.isEmpty
+  let own ← IO.mkRef (← memo.get)
+  let basis ← basisOf own name
+  memo.set (← own.get)
+  return !basis.gaps.isEmpty
 
 /-- The constants that `roots` use, looking through those for which `transparent` holds. -/
 def frontier (env : Environment) (roots : Array Name) (transparent : Name → Bool) :

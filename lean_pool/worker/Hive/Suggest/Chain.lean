@@ -69,7 +69,7 @@ def chain (library : Library) (mvar : MVarId) : MetaM (Array Suggestion) := with
     return (← getConstInfoInduct name).ctors.toArray.map (name, ·)
   let lemmas ← library.neighbours.filterMapM fun { entry, .. } => do
     let some info := env.find? entry.name | return none
-    unless (← basisOf library.bases entry.name).gaps.isEmpty do return none
+    if ← restsOnGap library.bases entry.name then return none
     return (predicates.find? info.type.getForallBody.isAppOf).map (·, entry.name)
   let chainer : Chainer := { facts := (← hypotheses).map (·.toExpr), named := constructors ++ lemmas, tries := ← IO.mkRef 6000 }
   let proof ← mkFreshExprMVar target
