@@ -52,6 +52,8 @@ def using(tactic: str, names: Iterable[str]) -> str:
 
 def named(shape: Shape, tactic: str) -> str:
     """The tactic, after a `rename_i` if it mentions a variable that has no usable name yet."""
+    if not shape.renames:
+        return tactic
     used = {part for name in NAME.findall(tactic) for part in name.split(".")[:1]}
     names = [name if name in used else "_" for name in shape.renames]
     while names and names[0] == "_":

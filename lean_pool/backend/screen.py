@@ -6,7 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from lean_pool.text.blocks import Span
 from lean_pool.text.patcher import patch
@@ -95,8 +95,21 @@ class SuggestionsFor:
 
 
 Work = Trial | LemmasFor | SuggestionsFor
-Started = Mapping[Work, int | None]
-"""What runs or has run ahead of its turn. A trial that has ended has its heartbeats."""
+
+
+class Progress(Protocol):
+    """Of work that was started ahead of its turn."""
+
+    @property
+    def heartbeats(self) -> int | None:
+        """Those of a trial, once it has ended."""
+
+    @property
+    def closed(self) -> bool:
+        """Whether a trial has closed its goal."""
+
+
+Started = Mapping[Work, Progress]
 Choice = Callable[[Started], Work | None]
 
 Failures = dict[tuple[int, str, int], Outcome]

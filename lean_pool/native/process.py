@@ -41,10 +41,17 @@ class Reply:
     lines: deque[Json] = field(default_factory=deque)
     """Those that have come and have not been used."""
 
+    def _item(self) -> Json:
+        """The outcome of a `Run`'s next candidate, once that has ended."""
+        return self.lines[0].get("item", {}) if self.lines else {}
+
     @property
     def heartbeats(self) -> int | None:
-        """Of a `Run`'s next candidate, once that has ended."""
-        return self.lines[0].get("item", {}).get("heartbeats") if self.lines else None
+        return self._item().get("heartbeats")
+
+    @property
+    def closed(self) -> bool:
+        return self._item().get("goals") == []
 
 
 class WorkerProcess(Process):

@@ -197,8 +197,7 @@ class NativeScreen(Screen):
 
         def use_spare_cores() -> None:
             while len(worker.running) <= self.spare_cores() and worker.alive:
-                started = {work: reply.heartbeats for work, reply in self._started_ahead.items()}
-                if not (work := choose(started)):
+                if not (work := choose(self._started_ahead)):
                     return
                 self._started_ahead[work] = worker.start(self._call_for(work), background=True)
 

@@ -3,6 +3,7 @@
 scripts/fit_costs.py makes costs.json, with `fit`.
 """
 
+import functools
 import itertools
 import json
 import math
@@ -25,15 +26,21 @@ SCALE, LARGEST, SMALLEST = 0.2, 0.3, 0.05
 BAND = 0.25
 
 
+@functools.lru_cache(maxsize=4096)
+def _described(tactic: str) -> tuple[str, str]:
+    marks = [words for mark, words in MARKS.items() if mark in tactic]
+    name = tactic.split(maxsplit=1)[0]
+    items = tactic.count(",") + 1 if "[" in tactic else 0
+    listing = next(words for least, words in LISTS.items() if items >= least)
+    return f"{name}, {listing}", " ".join([name, *marks])
+
+
 def situations(move: Move, path: Path) -> tuple[str, str]:
     """A broad and a narrow description of a move, with no name that a target could have given."""
-    marks = [words for mark, words in MARKS.items() if mark in move.tactic]
-    name = move.tactic.split(maxsplit=1)[0]
-    items = move.tactic.count(",") + 1 if "[" in move.tactic else 0
-    listing = next(words for least, words in LISTS.items() if items >= least)
+    broad, narrow = _described(move.tactic)
     where = "in a program" if "expose" in path.kinds else "later" if path.kinds else "at the hole"
     after = f"after {path.last or 'step'}" if path.kinds else "first"
-    return f"{name}, {listing}, {where}", " ".join([name, *marks, after])
+    return f"{broad}, {where}", f"{narrow} {after}"
 
 
 def corrected(move: Move, path: Path, table: Table) -> Move:

@@ -4,6 +4,7 @@ The search takes the same steps in the same order as it would alone, and is char
 heartbeats. It only finds many of their outcomes ready.
 """
 
+import functools
 import heapq
 import itertools
 from collections import Counter, defaultdict
@@ -37,26 +38,31 @@ class Lookahead:
         self._usual[name] = (2 * self._usual.get(name, share) + share) / 3
 
     def _expected(self, trial: Trial, started: Started) -> int:
-        usual = self._usual.get(_tactic_name(trial), 0.0)
-        return started.get(trial) or int(usual * trial.heartbeats)
+        if (progress := started.get(trial)) and progress.heartbeats is not None:
+            return progress.heartbeats
+        return int(self._usual.get(_tactic_name(trial), 0.0) * trial.heartbeats)
 
     def _upcoming(
         self, queue: Sequence[Entry], due: Sequence[tuple[Node, Move, Trial]], started: Started
     ) -> Iterator[Work]:
-        """In the order that the search would take, if each trial failed."""
+        """In the order that the search would take, if each trial that has not ended failed."""
         queue = list(queue)
         spent: defaultdict[Node, Counter[str]] = defaultdict(Counter)
         for node, move, trial in due:
             spent[node][move.family] += self._expected(trial, started)
+        is_open = functools.cache(lambda node: node.is_wanted)
+        closed: set[Node] = set()
         while queue:
             cost, order, weariness, node, task = heapq.heappop(queue)
-            if not node.is_wanted:
+            if node in closed or not is_open(node):
                 continue
             now = self._weariness(node, task, spent[node])
             if (more := now - weariness) > RESORT_COST:
                 heapq.heappush(queue, (cost + more, order, now, node, task))
             elif (work := self._work(node, task)) and all(work != trial for _, _, trial in due):
                 yield work
+                if work in started and started[work].closed:
+                    closed.add(node)
                 if isinstance(task, Move) and isinstance(work, Trial):
                     spent[node][task.family] += self._expected(work, started)
 

@@ -69,7 +69,8 @@ class Search:
         self._overruns: Counter[str] = Counter()
         """By tactic, the heartbeats of the trials that ran out since it last worked."""
         self._waiting: list[tuple[Node, Move, Trial]] = []
-        self._lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
+        lacking = OPTIONAL_TACTICS.keys() - screen.offered(list(OPTIONAL_TACTICS))
+        self._is_lacking = functools.cache(lambda tactic: uses_any(tactic, lacking))
         self._precedents = screen.precedents(12)
         self._existing = frozenset(screen.existing([*LIBRARY_NAMES, *conversions.LIBRARY_NAMES]))
         self._lookahead = Lookahead(self._weariness, self._work)
@@ -137,7 +138,7 @@ class Search:
     def _offer(self, node: Node, offered: Iterable[Move]) -> None:
         for move in offered:
             is_repeat = move.kind == "simp" and move.tactic == node.path.last_tactic
-            if not (is_repeat or uses_any(move.tactic, self._lacking)):
+            if not (is_repeat or self._is_lacking(move.tactic)):
                 fitted = costs.corrected(move, node.path, self._table)
                 self._push(node, fitted.cost - effort.head_start(node, fitted), fitted)
 
