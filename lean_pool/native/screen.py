@@ -109,13 +109,10 @@ class NativeScreen(Screen):
         """`work` names the call, if it is of a kind that may have been started ahead."""
         if work and work in self._started_ahead:
             return self._started_ahead.pop(work)
-        # A request that is not in the background would hold up the work for spare cores.
-        is_shared = self.worker.before_waiting is not None and self.spare_cores() > 0
-        return self.worker.start(call, background=is_shared)
+        return self.worker.start(call)
 
     def _ask(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
-        seconds = max(self.seconds_left, 0) + GRACE_S
-        return call.answer(next(self.worker.follow(self._start(call), seconds)))
+        return self.worker.call(call, max(self.seconds_left, 0) + GRACE_S)
 
     def _ask_library(self, call: calls.AtGoal[AnswerT], work: Work | None = None) -> AnswerT:
         if not self.worker.is_indexed:

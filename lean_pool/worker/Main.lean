@@ -60,41 +60,62 @@ def answer (session : Session) (op : String) (request : Json) (send : Json → I
     return .null
   | _ => session.ask op request
 
-/-- Reads on a thread of its own, so that a busy worker too ends when its owner is gone. -/
-def requests (input : IO.FS.Handle) : IO (Std.Channel.Sync String) := do
-  let lines ← Std.Channel.Sync.new
+def send (output : IO.FS.Handle) (request : Json) (name : String) (value : Json) : IO Unit := do
+  output.putStr ((Json.mkObj [("id", request.getObjValD "id"), (name, value)]).compress ++ "\n")
+  output.flush
+
+def reply (session : Session) (output : IO.FS.Handle) (request : Json) : IO Unit := do
+  let send := send output request
+  try send "result" (← answer session (← field request "op") request (send "item"))
+  catch error => send "error" (toString error)
+
+/-- Says whether the process may still be a gate: that is, whether it accepted a patch. -/
+def rule (check : GateM Unit) (output : IO.FS.Handle) (request : Json) (fresh : Bool) : IO Bool := do
+  try
+    unless fresh do throw (.userError "the gate needs a fresh process")
+    let (_, ruling) ← check.run {}
+    send output request "result" (toJson ruling)
+    return request.getObjValD "op" == "patch" && ruling.faults.isEmpty
+  catch error =>
+    send output request "error" (toString error)
+    return false
+
+def isBackground (request : Json) : Bool := request.getObjValD "background" == true
+
+/--
+Reads on a thread of its own, so that a busy worker too ends when its owner is gone, and starts
+background requests meanwhile. The first of those is left to `main`, which then sets `starter`:
+what threads share is slower to use, so a worker that never needs to share its session does not.
+-/
+def requests (input : IO.FS.Handle) (starter : IO.Ref (Option (Json → IO Unit))) :
+    IO (Std.Channel.Sync Json) := do
+  let queue ← Std.Channel.Sync.new
   discard <| IO.asTask (prio := .dedicated) do
     repeat
-      let line ← input.getLine
-      if line.isEmpty then exitNow
-      lines.send line
-  return lines
+      let .ok request := Json.parse (← input.getLine) | exitNow
+      match ← starter.get, isBackground request with
+      | some start, true => start request
+      | _, _ => queue.send request
+  return queue
 
 def main (arguments : List String) : IO UInt32 := do
-  let lines ← requests (← IO.FS.Handle.mk arguments[0]! .read)
+  let starter ← IO.mkRef none
+  let queue ← requests (← IO.FS.Handle.mk arguments[0]! .read) starter
   let output ← IO.FS.Handle.mk arguments[1]! .write
   let session ← Session.new
+  let start (request : Json) : IO Unit :=
+    discard <| IO.asTask (prio := .dedicated) (reply session output request)
   let mut fresh := true
   repeat
-    let request ← IO.ofExcept (Json.parse (← lines.recv))
-    let send (name : String) (value : Json) : IO Unit := do
-      output.putStr ((Json.mkObj [("id", request.getObjValD "id"), (name, value)]).compress ++ "\n")
-      output.flush
+    let request ← queue.recv
     let op : String ← field request "op"
-    let gate := gate? session.frontend request op
-    let mut accepted := fresh && op == "load"
-    try
-      match gate with
-      | some check =>
-        unless fresh do throw (.userError "the gate needs a fresh process")
-        let (_, ruling) ← check.run {}
-        send "result" (toJson ruling)
-        accepted := op == "patch" && ruling.faults.isEmpty
-      | none =>
-        let reply : IO Unit := do send "result" (← answer session op request (send "item"))
-        if request.getObjValD "background" == true then
-          discard <| IO.asTask (prio := .dedicated) (tryCatch reply (send "error" ∘ toJson ∘ toString))
-        else reply
-    catch error => send "error" (toString error)
-    fresh := accepted
+    if let some check := gate? session.frontend request op then
+      fresh ← rule check output request fresh
+    else if isBackground request then
+      fresh := false
+      starter.set (some start)
+      start request
+    else
+      fresh := fresh && op == "load"
+      reply session output request
   return 0

@@ -68,9 +68,12 @@ def Index.mentioning (index : Index) (symbol : Name) (most : Nat) : Array Nat :=
   (index.postings.getD symbol {}).modules.foldr (init := #[]) fun (first, numbers) found =>
     if found.size < most then found ++ numbers.map (first + ·) else found
 
+/-- `Nat.toFloat` goes through big numbers, which is too slow for ranking lemmas. -/
+def float (n : Nat) : Float := n.toUInt64.toFloat
+
 /-- Rare symbols say more about a goal than common ones. -/
 def Index.weight (index : Index) (symbol : Name) : Float :=
-  Float.log ((index.entries.size + 2000).toFloat / (index.count symbol + 8).toFloat)
+  Float.log (float (index.entries.size + 2000) / float (index.count symbol + 8))
 
 def Index.total (index : Index) (symbols : Array Name) : Float :=
   symbols.foldl (· + index.weight ·) 0

@@ -76,7 +76,7 @@ private def matchesIn (tree : DiscrTree (Name × Part)) (terms : Array Expr) :
   found.get
 
 def overlap (a b : Array String) : Float :=
-  2 * (a.filter b.contains).size.toFloat / (a.size + b.size).toFloat
+  2 * float (a.filter b.contains).size / float (a.size + b.size)
 
 private def ownWords (name : Name) : Array String := words (.mkSimple (lastPart name))
 
@@ -140,7 +140,7 @@ def Evidence.score (found : Premise) (e : Evidence) : Float :=
   let rewrites := max (given found.forward 1.2) (given (found.backward || found.inHypothesis) 0.6)
   let fit := rewrites + given found.applies 0.5 + given (!e.loose) 0.8
   let nearness := 2 * e.closeness + given (e.mentioned > 0) 0.8 + e.mentioned
-  let name := 2.8 * e.sharedWords ^ 2 + given (e.sharedWords == 1) 1.5 + 0.25 * (7 - max e.words 2).toFloat
+  let name := 2.8 * e.sharedWords ^ 2 + given (e.sharedWords == 1) 1.5 + 0.25 * float (7 - max e.words 2)
   0.14 * (2.5 * e.similarity + 0.8 * e.covered + fit + nearness + name)
 
 def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (count : Nat)
@@ -160,7 +160,7 @@ def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (c
   let mut mentioned : Std.HashMap String Float := {}
   let mut closeness : Std.HashMap Name Float := {}
   for near in library.neighbours do
-    let close := 1 / (1 + (library.step - near.step).toFloat / 8)
+    let close := 1 / (1 + float (library.step - near.step) / 8)
     closeness := closeness.insert near.entry.name close
     if env.contains near.entry.name then
       scored := scored.push (rough near.entry + 0.1 + 0.15 * close, near.entry)
