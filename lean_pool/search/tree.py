@@ -73,7 +73,6 @@ class Search:
         self._is_lacking = functools.cache(lambda tactic: uses_any(tactic, lacking))
         self._precedents = screen.precedents(12)
         self._existing = frozenset(screen.existing([*LIBRARY_NAMES, *conversions.LIBRARY_NAMES]))
-        self._asking: Work | None = None
         self._lookahead = Lookahead(self._weariness, self._work)
 
     def run(self) -> Exploration:
@@ -122,7 +121,6 @@ class Search:
                     self._try(node, task)
                 else:
                     self._screen.heartbeats += QUESTION_BEATS
-                    self._asking = task.work
                     self._offer(node, task.moves(node))
         return root.script
 
@@ -250,9 +248,6 @@ class Search:
         return None if step in node.tried or (node.goal.key, *step) in self._failures else trial
 
     def _choose(self, started: Started) -> Work | None:
-        # The moves of a goal whose shape is being read will go before all that is in the queue.
-        if not (self._waiting or self._asking):
-            return None
         return self._lookahead.choose(self._queue, self._waiting, started)
 
     def _try(self, node: Node, move: Move) -> None:

@@ -217,7 +217,8 @@ private def statementOnly (stx : Syntax) : Syntax :=
   else stx
 
 /--
-The commands that either version shares with the start of the last accepted file are not run again.
+The commands that either version shares with the start of the last accepted file are not run again,
+nor is an original that the last pass read.
 The rest of the patched file is elaborated in full. With `brief`, the original is not: past the
 first hole it is needed only for its statements. That can reject a good proof, by hiding an error or an
 axiom that was there before, so the caller asks again without `brief` unless a fault is `certain`.
@@ -228,8 +229,10 @@ def checkPatches (frontend : Frontend) (source : Source) (text : String) (patche
   let earlier := (← frontend.accepted.get).filter fun file =>
     file.source.path == source.path && file.source.module == source.module
   let known (text : String) := earlier.elim #[] (·.stepsStillValid text)
+  let readBefore := (← frontend.original.get).filter fun (file, skippedAfter) =>
+    brief && earlier.isSome && file.source.text == source.text && patches[0]!.old.start ≤ skippedAfter
   let old ← frontend.elaborate source {
-    reuse := known source.text, inspect := fun _ => pure false
+    reuse := readBefore.elim (known source.text) (·.1.stepsStillValid source.text), inspect := fun _ => pure false
     standIn := fun stx => if isLate stx then statementOnly stx else stx }
   if old.steps.any fun step => isLate step.stx && !step.errors.isEmpty then
     return ← fault "the original has errors, so it must be elaborated in full"
@@ -265,6 +268,7 @@ def checkPatches (frontend : Frontend) (source : Source) (text : String) (patche
   pair.checkStatements fun name => (units.filter (·.2.names.contains name)).flatMap (·.1)
   pair.checkKernel (units.map (·.2))
   frontend.accepted.set new
+  frontend.original.set (if brief then some (old, patches[0]!.old.start) else none)
 
 /-- Whether `name` is a definition whose `sorry`s all stand for values. -/
 private def holdsOnlyValues (env : Environment) (name : Name) : IO Bool := inspectEnv env do

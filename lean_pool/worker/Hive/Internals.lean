@@ -91,10 +91,12 @@ structure Frontend where
   moments : IO.Ref (Std.HashMap Nat Moment)
   /-- In a gate, the last file that it accepted. -/
   accepted : IO.Ref (Option File)
+  /-- Its original, if that was read in brief, and the offset after which proofs were skipped. -/
+  original : IO.Ref (Option (File × Nat))
 
 def Frontend.new : IO Frontend := do
   initSearchPath (← findSysroot)
-  return ⟨← IO.mkRef #[], ← IO.mkRef {}, ← IO.mkRef none⟩
+  return ⟨← IO.mkRef #[], ← IO.mkRef {}, ← IO.mkRef none, ← IO.mkRef none⟩
 
 /--
 Notes the state at each `sorry`, then lets Lean elaborate it as usual. An info tree will not do:

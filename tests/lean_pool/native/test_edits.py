@@ -52,3 +52,21 @@ def test_warm_and_cold_agree_over_random_edits(source, seed):
             file = source("".join(f"{line}\n" for line in version))
             with contextlib.closing(Checker()) as cold:
                 assert answers(warm, file, str(number)) == answers(cold, file, "cold"), version
+
+
+def test_warm_and_cold_agree_whichever_holes_the_pass_before_had(source):
+    file = source(
+        "theorem first : 1 < 2 := by\n  sorry\n"
+        "theorem between : 2 < 3 := by\n  decide\n"
+        "theorem filler : 3 < 4 := by\n  decide\n"
+        "theorem last : 2 < 3 := by\n  sorry\n"
+    )
+    here = {"job": "j", "place": Place(source=file.digest(), hole=0)}
+    with contextlib.closing(Checker()) as warm:
+        first, last = warm.handle(file, pool.Open(**here))[0].holes
+        early, late = {first: "decide"}, {last: "exact between"}
+        for proofs in (late, early | late, early, late):
+            rulings = warm.handle(file, pool.Settle(**here, proofs=proofs))[0]
+            assert not any(ruling.fault or ruling.dependencies for ruling in rulings.values())
+            with contextlib.closing(Checker()) as cold:
+                assert rulings == cold.handle(file, pool.Settle(**here, proofs=proofs))[0]
