@@ -1,11 +1,12 @@
-"""Drops the lemmas and steps that a proof does not need."""
+"""Drops the lemmas and steps that a proof does not need, and tidies the names of its helpers."""
 
+import itertools
 import re
 from collections.abc import Collection, Iterator
 
 from lean_pool.backend.screen import Screen
 from lean_pool.text.blocks import Span
-from messages.tactics import using
+from messages.tactics import NAME, using
 
 HEARTBEATS, ONE_TRY = 8000, 4000
 # Warnings are removed even from a proof that is too slow to be shortened.
@@ -13,6 +14,7 @@ LINTING_S = 20.0
 OPTION = r" \(\w+ := \d+\)| \+zetaDelta"
 LISTS = re.compile(rf"\b(simp|simp_all|simpa|grind|rw)((?:{OPTION})*(?: only)?) \[([^\[\]()⟨⟩]*)\]")
 BULLETS = re.compile(r"(?m)^(?P<margin>[ ·]*)\S.*(?P<cases>(?:\n *· .*(?:\n *  [^·\n ].*)*){2,})$")
+HELPER = re.compile(r"\bhave (key\d+) :")
 
 
 def _items(listed: str) -> list[str]:
@@ -91,6 +93,16 @@ def shorter(proof: str, *, is_linted: bool = False) -> Iterator[str]:
             yield text
 
 
+def renumbered(proof: str) -> str:
+    """The search numbers helper lemmas as it guesses them, and most guesses are not used. Pure."""
+    helpers = dict.fromkeys(HELPER.findall(proof))
+    taken = {name.partition(".")[0] for name in NAME.findall(proof)} - helpers.keys()
+    numbered = (f"key{number}" for number in itertools.count(1))
+    wanted = itertools.chain(["key"] if len(helpers) == 1 else [], numbered)
+    names = dict(zip(helpers, (name for name in wanted if name not in taken), strict=False))
+    return re.sub(r"(?<![\w.'])key\d+(?![\w'])", lambda old: names.get(old[0], old[0]), proof)
+
+
 def _can_replace(screen: Screen, proof: str, text: str, heartbeats: int | None) -> bool:
     """Whether the text closes the hole, citing no more open holes than the proof."""
 
@@ -127,4 +139,6 @@ def shorten(screen: Screen, proof: str) -> str:
         if _can_replace(screen, proof, text, ONE_TRY):
             proof = text
     with screen.overtime(LINTING_S):
+        if (text := renumbered(proof)) != proof and _can_replace(screen, proof, text, None):
+            proof = text
         return _linted(screen, proof)

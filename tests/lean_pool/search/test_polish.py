@@ -48,6 +48,29 @@ WARNED = {
     ),
 }
 
+HELPERS = {
+    "one": (
+        "(a : Nat) : a = a + 0",
+        "have key7 : a + 0 = a := rfl\nexact key7.symm",
+        "have key : a + 0 = a := rfl\nexact key.symm",
+    ),
+    "two": (
+        "(a : Nat) : a = a ∧ a ≤ a",
+        "have key4 : a = a := rfl\nhave key1 : a ≤ a := Nat.le_of_eq key4\nexact ⟨key4, key1⟩",
+        "have key1 : a = a := rfl\nhave key2 : a ≤ a := Nat.le_of_eq key1\nexact ⟨key1, key2⟩",
+    ),
+    "beside a variable of the plain name": (
+        "(key : Nat) : key = key",
+        "have key3 : key = key := rfl\nexact key3",
+        "have key1 : key = key := rfl\nexact key1",
+    ),
+    "whose name is also a variable's": (
+        "(key3 : Nat) : key3 = key3",
+        "have key3 : key3 = key3 := rfl\nexact key3",
+        "have key3 : key3 = key3 := rfl\nexact key3",
+    ),
+}
+
 
 def said(lean, text):
     run = subprocess.run([lean, "--stdin"], input=text, capture_output=True, text=True, timeout=60)
@@ -83,6 +106,12 @@ def test_what_lean_warns_of_goes_even_with_no_time_to_shorten(ask, lean, stateme
     assert ask(f"{above}  sorry\n", pool.Shorten, proof=proof, seconds=0) == linted
     assert "warning" in said(lean, above + indent(proof, "  "))
     assert said(lean, above + indent(linted, "  ")) == ""
+
+
+@pytest.mark.parametrize(("statement", "proof", "renamed"), HELPERS.values(), ids=HELPERS)
+def test_helpers_are_numbered_in_the_order_of_the_proof(ask, statement, proof, renamed):
+    text = f"example {statement} := by\n  sorry\n"
+    assert ask(text, pool.Shorten, proof=proof, seconds=0) == renamed
 
 
 def test_a_proof_does_not_repeat_the_programs_deprecated_name(ask, lean):
