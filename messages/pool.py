@@ -147,6 +147,8 @@ class Explore(Request, Ask[Exploration]):
     """If it finds no proof. Making the sketch is not charged to its time."""
     is_last: bool = True
     """If not, a longer search follows, and a sketch is made only if no time is left for that."""
+    is_plain: bool = False
+    """Invent no lemma, and an invariant only for a `for` or `while` loop."""
     hints: Hints = Hints()
     may_recurse: bool = False
     """A step may cite the theorem that is being proved."""

@@ -74,12 +74,15 @@ async def _check(context: ProverContext, method: e.Method, texts: tuple[str, ...
 
 async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
     state = context.state
+    is_last = method == "deep" or bool(unfinished_definitions(state.shape))
     request = pool.Explore(
         **_limits(context, method),
         heartbeats=plan.heartbeats(state, method),
         strict=method == "strict",
         wants_sketch=not (state.proof or state.task.step or state.task.hole.broken),
-        is_last=method == "deep" or bool(unfinished_definitions(state.shape)),
+        is_last=is_last,
+        # Inventions are tried early, and would often serve where a plain induction does.
+        is_plain=method == "shallow" and not is_last,
     )
     found = await context.ask(request)
     if found.proof:

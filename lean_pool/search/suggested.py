@@ -37,13 +37,15 @@ def preparations(shape: Shape, path: Path) -> Iterator[Move]:
         yield Move(f"split at {shape.splits_hypotheses[0]}", 0.1, 0.05, kind="split")
 
 
-def questions(shape: Shape, path: Path) -> Iterator[tuple[float, Suggesting]]:
+def questions(shape: Shape, path: Path, *, is_plain: bool) -> Iterator[tuple[float, Suggesting]]:
     """Each with its cost."""
     if shape.predicates:
         yield 0.12, "chain"
     if shape.head == "Exists":
         yield 1.5 if shape.predicates else 0.55, "witnesses"
     if set(path.kinds) - PREPARATIONS or ("expose" not in path.kinds and _is_wrapped(shape)):
+        return
+    if is_plain and "ForIn.forIn" not in shape.symbols:
         return
     own = [d.name for d in shape.definitions if d.is_local and d.recursive]
     depth = 0 if path.last in ("use", "expose") else path.kinds.count("invariant")
@@ -54,9 +56,9 @@ def questions(shape: Shape, path: Path) -> Iterator[tuple[float, Suggesting]]:
     if _has_loop(shape):
         inner = 0.15 * depth if is_needed else nested
         yield 0.02 + inner + 0.4 * ("constructor" in path.kinds), "invariants"
-    if (own or shape.predicates or set(FOLDS) & set(shape.symbols)) and (
-        set(path.kinds) <= {"expose", "intro"} or path.last == "round"
-    ):
+    has_subject = own or shape.predicates or set(FOLDS) & set(shape.symbols)
+    is_start = set(path.kinds) <= {"expose", "intro"} or path.last == "round"
+    if has_subject and is_start and not is_plain:
         yield 0.45 + nested, "lemmas"
 
 

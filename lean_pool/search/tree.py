@@ -184,7 +184,7 @@ class Search:
             yield from adapted(self._precedents, self._screen.hole.declaration, shape, whole=whole)
         yield from moves.inductions(shape, path)
         yield from moves.generalisations(shape, path)
-        for cost, method in questions(shape, path):
+        for cost, method in questions(shape, path, is_plain=self._request.is_plain):
             ask = functools.partial(self._from_suggestions, method)
             self._push(node, cost, Later(ask, SuggestionsFor(node.goal, method, path.hidden)))
 

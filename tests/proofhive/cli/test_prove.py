@@ -229,3 +229,25 @@ def test_a_goal_about_a_definition_with_no_body_names_it_and_gets_no_long_search
     assert result["status"] == "no_progress" and "`cost`, whose body is still" in result["reason"]
     methods = {event["method"] for event in hive.events(result["job"], "proposed")}
     assert "shallow" in methods and "deep" not in methods
+
+
+def test_a_lemma_is_invented_only_where_a_plain_induction_fails(hive):
+    hive.write(
+        "A.lean",
+        """
+        inductive Odd : List Nat → Prop
+          | nil : Odd []
+          | cons : x % 2 = 1 → Odd xs → Odd (x :: xs)
+        def odds : List Nat → List Nat
+          | [] => []
+          | x :: xs => if x % 2 = 1 then x :: odds xs else odds xs
+        def turned : List Nat → List Nat → List Nat
+          | [], done => done
+          | x :: xs, done => turned xs (x :: done)
+        example (xs : List Nat) : Odd (odds xs) := by sorry
+        example (xs : List Nat) : turned xs [] = xs.reverse := by sorry
+        """,
+    )
+    plain, general = (result["proof"] for result in hive.prove("A.lean"))
+    assert "induction" in plain and "have" not in plain
+    assert "have key :" in general
