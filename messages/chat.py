@@ -62,6 +62,8 @@ class Network(Message):
     """By scheme, and `no` for the hosts that are exempt."""
     ca_file: str | None = None
     ca_folder: str | None = None
+    workspace: str = ""
+    """At Anthropic, for a key that is not tied to one."""
 
 
 class Said(Message):

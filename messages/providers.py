@@ -19,8 +19,10 @@ class Dialect:
     charges_cache_writes: bool = False
     spent_codes: tuple[str, ...] = ()
     """Its error codes for a quota that no short wait renews. The text may be in any language."""
-    note: str = ""
-    """For a user who leaves the address as it is."""
+    denied_codes: tuple[str, ...] = ()
+    """Those for a model that the account may not use."""
+    no_model_codes: tuple[str, ...] = ()
+    too_long_codes: tuple[str, ...] = ()
 
 
 DIALECTS: dict[Provider, Dialect] = {
@@ -33,18 +35,23 @@ DIALECTS: dict[Provider, Dialect] = {
     "anthropic": Dialect("https://api.anthropic.com", "messages", charges_cache_writes=True),
     "openrouter": Dialect("https://openrouter.ai/api/v1"),
     "mistral": Dialect(
-        "https://api.mistral.ai/v1", reply_limits=("max_tokens",), asks_for_usage=False
+        "https://api.mistral.ai/v1",
+        reply_limits=("max_tokens",),
+        asks_for_usage=False,
+        denied_codes=("labs_not_enabled", "tier_not_allowed"),
     ),
     "zai": Dialect(
-        "https://api.z.ai/api/coding/paas/v4",
+        "https://api.z.ai/api/paas/v4",
         has_thinking_switch=True,
-        spent_codes=("1113", "1308", "1310", "1313"),
-        note="This is the address of Z.ai's Coding Plan, whose terms limit it to the tools that "
-        "they list. For the general API, set ZAI_BASE_URL=https://api.z.ai/api/paas/v4.",
+        spent_codes=("1113", "1304", "1308", "1309", "1310", "1313"),
+        denied_codes=("1311",),
+        no_model_codes=("1211",),
+        too_long_codes=("1261",),
     ),
     "local": Dialect(""),
 }
 ADDRESSES = {provider: dialect.address for provider, dialect in DIALECTS.items()}
+WORKSPACE_VARIABLE = "ANTHROPIC_WORKSPACE_ID"
 ENDINGS = {"key": "API_KEY", "base_url": "BASE_URL", "model": "CHAT_MODEL_ID"}
 
 

@@ -17,6 +17,8 @@ class Learnt:
     refused: dict[Form, str] = field(default_factory=dict)
     reply_tokens: int | None = None
     concurrency: int | None = None
+    turned_down: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Since its last reply: by the words of a refusal, the runs that met it."""
 
     def limited(self, chat: Chat) -> Chat:
         calls = chat.calls

@@ -33,6 +33,7 @@ def client(route: Route, key: str) -> anthropic.AsyncAnthropic:
         base_url=route.base_url.removesuffix("/v1"),
         api_key=key,
         max_retries=0,
+        default_headers={"anthropic-workspace-id": route.workspace} if route.workspace else None,
         http_client=anthropic.DefaultAsyncHttpxClient(**route.http_options()),
     )
 

@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 from actors.llm.attempt import CutShortError
-from messages.providers import DIALECTS, variable
+from messages.providers import DIALECTS, WORKSPACE_VARIABLE, variable
 from messages.settings import Model
 
 SPENT = re.compile(
@@ -38,7 +38,7 @@ NO_MODEL = re.compile(
 NOT_TAKEN = re.compile(
     r"support|unknown (param|field|arg)|unrecogni[sz]ed"
     r"|not (be )?(permitted|allowed|enabled|available)"
-    r"|extra (inputs|fields)|invalid (value|param|enum)|requires --|should be|must be one of"
+    r"|extra (inputs|fields)|invalid (\w+ )?(value|param|enum)|requires --|should be|must be one of"
     r"|does not match any of the expected"
 )
 # How servers name a parameter that they refuse, if not just by its name. Tools come last, since a
@@ -49,6 +49,8 @@ NAMES = {
 }
 # The status that goes with an error which came inside a stream.
 STATUSES = {"rate_limit_exceeded": 429, "rate_limit_error": 429, "invalid_request_error": 400}
+# These are about one prompt, and it would be refused again.
+POLICY_CODES = ("invalid_prompt", "bio_policy")
 
 Remedy = Literal["retry", "omit", "shorten", "shorten_reply", "fewer_at_once", "stop", "give_up"]
 
@@ -61,6 +63,8 @@ class Fault:
     parameter: str = ""
     is_free: bool = False
     """The request was turned down, so it costs nothing even if its stream had begun."""
+    may_last: bool = False
+    """The server turned it down for a reason that may hold for every request."""
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -142,7 +146,9 @@ def _refused(answer: Answer, optional: Collection[str]) -> str | None:
     return None
 
 
-def _too_long(answer: Answer) -> Remedy | None:
+def _too_long(answer: Answer, model: Model) -> Remedy | None:
+    if answer.codes.intersection(DIALECTS[model.provider].too_long_codes):
+        return "shorten"
     if CROWDED.search(answer.whole):
         return "fewer_at_once"
     if answer.status == 413 or (answer.status != 429 and TOO_LONG.search(answer.whole)):
@@ -156,22 +162,30 @@ def diagnose(error: Exception, model: Model, optional: Collection[str] = ()) -> 
     status, said, where = answer.status, answer.said, f"{model.provider} at {model.base_url}"
     if status != 401 and _is_spent(answer, model):
         return Fault("stop", f"The quota at {provider} is spent ({said}).")
+    if answer.codes.intersection(DIALECTS[provider].denied_codes):
+        return Fault("stop", f"Your account at {provider} may not use {model.id} ({said}).")
+    if "anthropic-workspace-id" in answer.whole:
+        return Fault("stop", f"Set {WORKSPACE_VARIABLE} to the workspace for this key ({said}).")
+    if answer.codes.intersection(POLICY_CODES):
+        return Fault("give_up", f"{provider}'s policy refused the prompt ({said})", is_free=True)
     if status == 401 or (status == 403 and re.search(r"key|auth", answer.whole)):
         # The server's own words are left out: they often quote part of the key.
         name = variable(provider, "key")[0]
         return Fault("stop", f"{provider} did not accept the key; check {name}.")
-    if remedy := _too_long(answer):
+    if remedy := _too_long(answer, model):
         return Fault(remedy, f"the prompt is too long for {model.id} ({said})", is_free=True)
     if parameter := _refused(answer, optional):
         return Fault("omit", said, parameter=parameter, is_free=True)
-    if status in (400, 403, 404, 422) and NO_MODEL.search(answer.whole):
+    says_no_model = status in (400, 403, 404, 422) and NO_MODEL.search(answer.whole)
+    if says_no_model or answer.codes.intersection(DIALECTS[provider].no_model_codes):
         listed = f"`proofhive models --provider {provider}` lists them"
         return Fault("stop", f"{provider} has no model {model.id} at {model.base_url}; {listed}.")
     if status == 404:
         hint = "" if re.search(r"/v\d", model.base_url) else "; does the address lack `/v1`?"
         return Fault("stop", f"{where} answered 404 ({said[:200]}){hint or '.'}")
     if 300 <= status < 500 and status not in (402, 408, 409, 425, 429, 499):
-        return Fault("give_up", f"{provider} turned the request down with {status} ({said})")
+        why = f"{provider} turned the request down with {status} ({said})"
+        return Fault("give_up", why, may_last=True)
     if status >= 400:
         return Fault(
             "retry", f"{provider} answered {status} ({said})", answer.wait_s, is_free=status < 500

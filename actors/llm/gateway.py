@@ -25,6 +25,8 @@ ARRIVAL_S = 120
 MESSAGE_LENGTH = 400
 # The reply limit is lowered no further to make room. The prompt is shortened instead.
 SHORT_REPLY = 2048
+# A refusal that this many runs meet in the same words, with no reply between, would meet them all.
+SAME_REFUSALS = 3
 
 
 def protocol(provider: Provider, *, responses: bool = False) -> Api:
@@ -93,6 +95,11 @@ class PendingChat:
             learnt.concurrency = min(at_once, calls.concurrency) // 2
         elif fault.remedy in ("shorten_reply", "fewer_at_once"):
             return replace(fault, remedy="shorten")
+        elif fault.may_last:
+            runs = learnt.turned_down[fault.message]
+            runs.add(self.chat.run.partition("/")[0])
+            lasting = Fault("stop", f"{fault.message}, for {len(runs)} runs in a row.")
+            return lasting if len(runs) >= SAME_REFUSALS else fault
         else:
             return fault
         return None
@@ -103,13 +110,15 @@ class PendingChat:
             if (remark := f"{lost}, so that is left out.") not in remarks:
                 remarks[remark] = None
                 self.dropped.append(lost)
-        if _seems_cut(exchange):
-            cure = "raise its context (OLLAMA_CONTEXT_LENGTH, for Ollama), or lower --prompt-tokens"
-            remarks[f"{self.chat.model.id} seems to read only part of each prompt; {cure}."] = None
 
-    def judged(self, reply: Reply) -> Reply | Fault:
+    def judged(self, exchange: Exchange, reply: Reply) -> Reply | Fault:
         """To end a turn in silence is normal once tools have answered."""
         model, last = self.chat.model.id, self.chat.conversation[-1]
+        self.account.learnt[self.chat.model].turned_down.clear()
+        if _seems_cut(exchange):
+            cure = "raise its context (OLLAMA_CONTEXT_LENGTH, for Ollama), or lower --prompt-tokens"
+            self.account.remarks[f"{model} reads only part of a long prompt; {cure}."] = None
+            return Fault("shorten", f"the prompt is too long for {model}, which read part of it")
         if reply.finish == "refused":
             return Fault("give_up", f"{model} refused to answer")
         is_empty = reply.finish == "complete" and not reply.text.strip() and not reply.calls
@@ -226,7 +235,7 @@ class Gateway:
                 pending.worked_s += time.monotonic() - began
         pending.notice(exchange)
         if isinstance(outcome, Reply):
-            return pending.judged(outcome)
+            return pending.judged(exchange, outcome)
         if isinstance(outcome, Fault):
             return pending.learn(exchange, outcome, slot.most_at_once)
         return outcome

@@ -15,6 +15,7 @@ class Route(NamedTuple):
     proxy: str | None = None
     ca_file: str | None = None
     ca_folder: str | None = None
+    workspace: str = ""
 
     def http_options(self) -> dict[str, Any]:
         """For either SDK's HTTP client. A redirect would carry the key to another address."""
@@ -24,11 +25,14 @@ class Route(NamedTuple):
         return direct | ({"proxy": self.proxy} if self.proxy else {})
 
 
-def users_network() -> Network:
+def users_network(workspace: str = "") -> Network:
     file = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE")
     folder = os.environ.get("SSL_CERT_DIR")
     return Network(
-        proxies=urllib.request.getproxies(), ca_file=file or None, ca_folder=folder or None
+        proxies=urllib.request.getproxies(),
+        ca_file=file or None,
+        ca_folder=folder or None,
+        workspace=workspace,
     )
 
 
@@ -46,4 +50,4 @@ def route_to(base_url: str, network: Network) -> Route:
     proxy = None if is_direct else proxies.get(url.scheme) or proxies.get("all")
     if proxy and "://" not in proxy:
         proxy = f"http://{proxy}"
-    return Route(base_url, proxy, network.ca_file, network.ca_folder)
+    return Route(base_url, proxy, network.ca_file, network.ca_folder, network.workspace)

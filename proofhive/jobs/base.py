@@ -13,22 +13,21 @@ from messages.base import ProofhiveError
 from messages.chat import Network
 from messages.notices import Complaint, JobEnded, Notice
 from messages.orders import Start
-from messages.providers import ADDRESSES, DIALECTS
 from messages.settings import Model, Provider
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
 from proofhive.settings.layers import read_layers
-from proofhive.settings.providers import keys_for
+from proofhive.settings.providers import keys_for, workspace_of
 from proofhive.settings.resolve import Config
 from proofhive.targets.lean import TargetFinder
 from proofhive.targets.selection import Complain, Selection
 from supervisors.teams import spec_of
 
 
-def _network() -> Network:
+def _network(workspace: str) -> Network:
     from actors.llm.network import users_network  # Not at the top: it is slow to import.
 
-    return users_network()
+    return users_network(workspace)
 
 
 class ClientJob:
@@ -42,6 +41,7 @@ class ClientJob:
         self.is_stopped = self.is_out_of_time = False
         self.deadline: float | None = None
         self._keys: Mapping[Provider, str] = {}
+        self._workspace = ""
         self._request: HostRequest | None = None
         self._complaints: list[str] = []
 
@@ -72,7 +72,7 @@ class ClientJob:
         )
         folder.save_record(record)
         job = cls(folder, record, complain)
-        job._keys = config.keys
+        job._keys, job._workspace = config.keys, config.workspace
         job._limit_time(config.options.time_limit)
         return job
 
@@ -100,7 +100,7 @@ class ClientJob:
         job = cls(folder, record.model_copy(update=changes), complain)
         home = Path(record.folder) if is_own and Path(record.folder).is_dir() else Path.cwd()
         layers = read_layers({**record.options, **given} if is_own else given, home)
-        job._keys = keys_for(job._models(), layers)
+        job._keys, job._workspace = keys_for(job._models(), layers), workspace_of(layers)
         job._limit_time(given.get("time_limit"))
         return job
 
@@ -139,9 +139,6 @@ class ClientJob:
         if self.record.targets is None:
             count = self._save_targets()
             self._update_record(targets=count, complaints=tuple(self._complaints))
-            usual = {m.provider for m in self._models() if m.base_url == ADDRESSES[m.provider]}
-            for note in filter(None, (DIALECTS[provider].note for provider in usual)):
-                announce(note)
             return
         for message in self.record.complaints:
             self.complain(message)
@@ -193,7 +190,7 @@ class ClientJob:
             settings=record.settings,
             checkers=record.checkers,
             keys=dict(self._keys),
-            network=_network() if self._keys else Network(),
+            network=_network(self._workspace) if self._keys else Network(),
         )
 
     def notices(self, host: HostConnection) -> Iterator[Notice]:

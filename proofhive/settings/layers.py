@@ -12,6 +12,7 @@ from typing import Any
 
 from actors.system.files import nearest, read_unicode
 from messages.base import ProofhiveError
+from messages.providers import WORKSPACE_VARIABLE
 from proofhive.settings.options import (
     CallOptions,
     Declaration,
@@ -55,7 +56,7 @@ def _from_variables(variables: Mapping[str, str], where: str, folder: Path) -> d
 
 
 def _is_ours(name: str) -> bool:
-    starts = ("PROOFHIVE_", "GLOBAL_LLM_", "LOCAL_LLM_")
+    starts = ("PROOFHIVE_", "GLOBAL_LLM_", "LOCAL_LLM_", WORKSPACE_VARIABLE)
     return name.startswith(starts) or name.endswith(("_API_KEY", "_BASE_URL", "_CHAT_MODEL_ID"))
 
 

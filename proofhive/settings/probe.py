@@ -12,7 +12,7 @@ from messages.base import ProofhiveError
 from messages.chat import Chat, Refusal, Reply, Said, Usage
 from messages.settings import Model, Provider
 from proofhive.settings.layers import Layer
-from proofhive.settings.providers import access
+from proofhive.settings.providers import access, workspace_of
 from proofhive.settings.resolve import Config
 
 SECRET, TRIAL_S, TRIAL_TOKENS = "7351", 180, 2000
@@ -35,7 +35,7 @@ def forget_sdk_variables() -> None:
 async def model_ids(layers: Sequence[Layer], provider: Provider) -> list[str]:
     found = access(layers, provider)
     try:
-        route = route_to(found.base_url, users_network())
+        route = route_to(found.base_url, users_network(workspace_of(layers)))
         return sorted(await protocol(provider).models(route, found.key))
     except Exception as error:  # A server can send anything, and the SDKs do not check it.
         if getattr(error, "status_code", None) == 404:
@@ -50,7 +50,7 @@ async def _converse(config: Config, model: Model) -> tuple[list[Reply | Refusal]
         return SECRET
 
     gateway, outcomes, calls = Gateway(), list[Reply | Refusal](), config.settings.calls
-    await gateway.register("", config.keys, Usage(), network=users_network())
+    await gateway.register("", config.keys, Usage(), network=users_network(config.workspace))
     chat = Chat(
         job="",
         model=model,

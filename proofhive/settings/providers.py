@@ -1,11 +1,12 @@
 """Which provider the layers choose, its address, and where its key may be sent."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from messages.base import ProofhiveError
-from messages.providers import ADDRESSES, variable
+from messages.providers import ADDRESSES, WORKSPACE_VARIABLE, variable
 from messages.settings import Model, Provider
 from proofhive.settings.layers import Layer
 
@@ -80,6 +81,16 @@ def access(layers: Sequence[Layer], provider: Provider, *, needed: bool = True) 
                 f"address, pass --trust-base-url or set {url_name} yourself."
             )
     return Access(url, key[0] if key else "")
+
+
+def workspace_of(layers: Sequence[Layer]) -> str:
+    """At Anthropic. It goes into a header."""
+    for layer in layers:
+        if workspace := layer.variables.get(WORKSPACE_VARIABLE):
+            if not re.fullmatch(r"[\w-]+", workspace, re.ASCII):
+                raise ProofhiveError(f"{WORKSPACE_VARIABLE} in {layer.name} is no workspace's id.")
+            return workspace
+    return ""
 
 
 def keys_for(models: Iterable[Model], layers: Sequence[Layer]) -> dict[Provider, str]:

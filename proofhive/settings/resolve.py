@@ -21,7 +21,14 @@ from messages.settings import (
 )
 from proofhive.settings.layers import Layer, read_layers
 from proofhive.settings.options import CallOptions
-from proofhive.settings.providers import access, lookup, main_choice, main_provider, provider_named
+from proofhive.settings.providers import (
+    access,
+    lookup,
+    main_choice,
+    main_provider,
+    provider_named,
+    workspace_of,
+)
 from supervisors import teams
 
 
@@ -34,6 +41,8 @@ class Config:
     given: Mapping[str, Any]
     """Those that the command or the call itself set."""
     keys: dict[Provider, str] = field(repr=False)
+    workspace: str = ""
+    """At Anthropic."""
 
 
 def _role_choice(layers: Sequence[Layer], role: str) -> tuple[Provider | None, str | None]:
@@ -138,7 +147,7 @@ def configure(layers: Sequence[Layer], team: str, *, keys_needed: bool = True) -
     options = _merged(layers, {**defaults, **teams.spec_of(team).defaults})
     prompts = _prompts(options.prompts, team) if options.prompts else {}
     settings = _settings(options, models=models, prompts=prompts)
-    return Config(team, settings, options, layers[0].options, keys)
+    return Config(team, settings, options, layers[0].options, keys, workspace_of(layers))
 
 
 def without_models(

@@ -14,7 +14,6 @@ from lean_pool.backend.gate import sandbox
 from lean_pool.backend.self_test import TACTIC_USES
 from lean_pool.project.toolchain import SOUND_FROM, NoLeanError, find_toolchain, has_kernel_bugs
 from messages.base import ProofhiveError
-from messages.providers import DIALECTS
 from messages.results import missing_checks
 from messages.settings import BackendChoice, Group
 from proofhive.cli.command import Command, Topic
@@ -88,8 +87,6 @@ def _trials(flags: Namespace) -> Iterator[Finding]:
     config = configure(read_layers(given_options(flags)), "prover")
     forget_sdk_variables()
     for model in dict.fromkeys(config.settings.models.values()):
-        if (dialect := DIALECTS[model.provider]).note and model.base_url == dialect.address:
-            yield "warn", "Address", dialect.note
         yield from trial(config, model)
 
 

@@ -11,6 +11,7 @@ from actors.llm.faults import diagnose
 from actors.llm.network import route_to, users_network
 from actors.llm.prices import cost
 from messages.chat import Network, Usage
+from messages.providers import ADDRESSES
 from messages.settings import Calls, Model
 from tests.actors.llm.test_gateway import chat, converse, opened, outcomes
 from tests.scripted import Fail, Held, Raw, Say, call
@@ -95,6 +96,7 @@ def test_a_passing_limit_is_waited_out_and_costs_nothing(server, provider, limit
     assert server.requests[1].at - server.requests[0].at >= 0.3
 
 
+NO_WORKSPACE = "anthropic-workspace-id is required when authenticating with this API key"
 DAILY = [{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}, {"retryDelay": "9s"}]
 
 
@@ -103,8 +105,12 @@ DAILY = [{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}, {"retryDelay
     [
         *(
             ("zai", error(429, "已达到上限", code=code), "is spent")
-            for code in ("1308", "1310", "1313")
+            for code in ("1304", "1308", "1309", "1310", "1313")
         ),
+        ("zai", error(429, "套餐暂未开放", code="1311"), "may not use"),
+        ("zai", error(400, "模型不存在", code="1211"), "has no model"),
+        ("mistral", Raw(403, {"type": "labs_not_enabled", "message": "Labs"}), "may not use"),
+        ("anthropic", error(400, NO_WORKSPACE), "Set ANTHROPIC_WORKSPACE_ID"),
         ("local", Raw(429, [{"error": GEMINI | {"details": DAILY}}]), "is spent"),
         ("openrouter", error(403, "Key limit exceeded (total limit)"), "is spent"),
         ("openrouter", error(403, "Workspace monthly budget exceeded"), "is spent"),
@@ -204,8 +210,41 @@ def test_glm_has_a_switch_and_ollama_its_own_words(server):
     server.script = ["ok"]
     outcomes(chat(server, "zai", reasoning="none"))
     assert server.requests[0].body["thinking"] == {"type": "disabled"}
-    server.script, server.requests = [Fail(400, '"m" does not support thinking'), "ok"], []
-    assert outcomes(chat(server, "local", reasoning="xhigh"))[0].dropped
+    for words in ('"m" does not support thinking', "invalid reasoning value: 'xhigh'"):
+        server.script, server.requests = [Fail(400, words), "ok"], []
+        assert outcomes(chat(server, "local", reasoning="xhigh"))[0].dropped
+
+
+def test_zai_is_reached_at_its_general_address_and_names_a_long_prompt_by_a_code(server):
+    assert ADDRESSES["zai"] == "https://api.z.ai/api/paas/v4"
+    server.script = [error(400, "Prompt 超长", code="1261")]
+    assert outcomes(chat(server, "zai"))[0].cause == "too_long"
+
+
+@pytest.mark.parametrize("code", ["invalid_prompt", "bio_policy"])
+def test_a_prompt_that_a_policy_refuses_inside_a_stream_is_not_sent_again(server, code):
+    server.script = [Raw(200, [{"type": "error", "code": code, "message": "No."}])]
+    assert (outcomes(chat(server, "openai"))[0].cause, len(server.requests)) == ("outage", 1)
+
+
+async def test_the_same_refusal_in_several_runs_stops_the_job_unless_a_reply_came_between(server):
+    no, gate = error(403, "Not in your region"), await opened("local")
+    server.script = [no, no, no, "ok", no, no, no]
+    requests = (chat(server, "local").model_copy(update={"run": run}) for run in "aabcdef")
+    causes = [getattr((await gate.chat(request))[0], "cause", "reply") for request in requests]
+    assert causes == [*["outage"] * 3, "reply", "outage", "outage", "fatal"]
+
+
+def test_anthropic_is_told_the_workspace_from_the_users_dotenv(hive, server):
+    def step(request):
+        is_named = request.headers.get("anthropic-workspace-id") == "wrkspc_01"
+        return "```lean\nrfl\n```" if is_named else error(400, NO_WORKSPACE)
+
+    server.script = [step]
+    hive.write("A.lean", "example : 1 = 1 := sorry")
+    hive.write(".env", "ANTHROPIC_WORKSPACE_ID=wrkspc_01")
+    model = ("--provider", "anthropic", "--base-url", server.url, "--model", "m", "--no-search")
+    assert hive.prove("A.lean", *model, ANTHROPIC_API_KEY="k")[0]["status"] == "solved"
 
 
 def test_an_empty_reply_ends_a_turn_after_tools_and_a_refusal_is_not_bought_again(server):
@@ -247,10 +286,11 @@ async def test_a_call_was_crowded_though_the_other_began_and_ended_during_it(ser
     assert (await first)[0].text == "first"
 
 
-async def test_a_server_that_reads_only_part_of_the_prompt_is_noticed(server):
+async def test_a_server_that_reads_only_part_of_the_prompt_has_an_overlong_context(server):
     server.script, gate = [stream({"content": "ok"}, prompt_tokens=2048)], await opened("local")
-    for length, remarks in ((6000, 0), (30_000, 1)):
-        await gate.chat(chat(server, "local").model_copy(update={"system": "x" * length}))
+    for length, cause, remarks in ((6000, None, 0), (30_000, "too_long", 1)):
+        request = chat(server, "local").model_copy(update={"system": "x" * length})
+        assert getattr((await gate.chat(request))[0], "cause", None) == cause
         assert len(await gate.remarks("j")) == remarks
 
 
