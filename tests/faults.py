@@ -186,7 +186,7 @@ def main():
     flags = parser.parse_args()
     lean = f"{Projects().source(Path('A.lean'), '').workspace.toolchain.root}/bin/lean"
     if os.getpid() != 1:
-        bubblewrap(for_kernel=True)  # It cannot be installed once the network is gone.
+        bubblewrap()  # It cannot be installed once the network is gone.
         sys.exit(subprocess.call([*ISOLATED, "-m", "tests.faults", *sys.argv[1:]]))
     every = [(kind, victim, "random") for kind, victims in VICTIMS.items() for victim in victims]
     every += [

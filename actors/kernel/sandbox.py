@@ -5,14 +5,11 @@ import sys
 from pathlib import Path
 
 from actors.kernel.interpreter import interpreter
-from actors.system.bubblewrap import APART, bubblewrap
+from actors.system.bubblewrap import APART, DEVICES, PROGRAMS, READ_ONLY, bubblewrap
 from messages.kernel import Execute
 
 SCRATCH, ORIGINALS = "/scratch", "/originals"
-SYSTEM = (
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/ld.so.cache",
-    "/etc/alternatives", "/etc/fonts", "/etc/localtime", "/etc/mime.types", "/etc/matplotlibrc",
-)  # fmt: skip
+SYSTEM = (*PROGRAMS, "/etc/fonts", "/etc/localtime", "/etc/mime.types", "/etc/matplotlibrc")
 NETWORK = (
     "/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/ssl/cert.pem",
     "/etc/pki/tls/certs", "/etc/pki/ca-trust",
@@ -40,17 +37,7 @@ def environment(request: Execute, private: str) -> dict[str, str]:
 def prefix(request: Execute) -> list[str]:
     """What may be written is held in memory, so its size can be limited."""
     network = request.confinement.network
-    words = [
-        bubblewrap(),
-        *APART,
-        "--cap-drop",
-        "ALL",
-        *(["--share-net"] if network else []),
-        "--proc",
-        "/proc",
-        "--dev",
-        "/dev",
-    ]
+    words = [bubblewrap(), *APART, *(["--share-net"] if network else []), *DEVICES]
     sizes = {"/tmp": PRIVATE_MB, "/dev/shm": PRIVATE_MB, SCRATCH: request.limits.code_disk_mb}
     for folder, megabytes in sizes.items():
         words += ["--size", str(megabytes << 20), "--tmpfs", folder]
@@ -61,10 +48,4 @@ def prefix(request: Execute) -> list[str]:
             words += ["--ro-bind-try", path, path]
     for each in (each for each in request.inputs if each.path):
         words += ["--ro-bind", each.path, f"{ORIGINALS if each.copied else SCRATCH}/{each.name}"]
-    # Root's own files under /proc/sys are the whole machine's.
-    return [
-        *words,
-        *(w for d in ("/proc", "/dev", "/") for w in ("--remount-ro", d)),
-        "--chdir",
-        SCRATCH,
-    ]
+    return [*words, *READ_ONLY, "--chdir", SCRATCH]

@@ -2,7 +2,6 @@
 
 import functools
 import secrets
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -11,14 +10,13 @@ from ray.exceptions import ActorUnschedulableError, RayActorError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from actors.runtime.calls import Address, Node, Placement, Runtime, T, last_line
-from actors.runtime.channel import Batch, Channel, Inbox, Reply
+from actors.runtime.channel import Batch, Channel, Inboxes, Reply
 from messages.base import ActorLostError
 
 
 class Actor:
     def __init__(self, build: Callable[[Runtime], object]) -> None:
-        hosted = build(RayRuntime())
-        self._inboxes: dict[str, Inbox] = defaultdict(lambda: Inbox(hosted))
+        self._inboxes = Inboxes(build(RayRuntime()))
         restarted = ray.get_runtime_context().was_current_actor_reconstructed
         self._life = secrets.token_hex(8) if restarted else ""
 
@@ -27,11 +25,7 @@ class Actor:
 
     async def take(self, fields: tuple[Any, ...]) -> Reply:
         batch = Batch(*fields)
-        return (
-            await self._inboxes[batch.caller].take(batch)
-            if batch.life == self._life
-            else self._life
-        )
+        return await self._inboxes.take(batch) if batch.life == self._life else self._life
 
 
 @functools.cache

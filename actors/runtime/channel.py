@@ -25,7 +25,10 @@ PLAIN_ERRORS = (ProofhiveError, LeanError)
 # For each call that a caller has running, an answer may wait this long for others, up to a limit.
 GATHER_S, MAX_GATHER_S, FEW_CALLS = 0.012, 0.25, 8
 
-
+# A batch that is kept waiting gets a reply after this long, and a live caller then sends another.
+RENEW_S = 30.0
+# An actor forgets a caller that has kept no batch waiting for this many of those periods.
+SILENT_PERIODS = 4
 # A call that this many restarts have cut short may be their cause.
 MAX_RESTARTS = 5
 
@@ -43,10 +46,12 @@ class Batch(NamedTuple):
     cancelled: list[int]
     replied: list[int]
     """The batches whose replies have arrived."""
+    is_known: bool
+    """The actor has replied to this caller before."""
 
 
-Reply = dict[int, bytes] | str
-"""Answers by call; or the actor's life, if it has been restarted."""
+Reply = dict[int, bytes] | str | None
+"""Answers by call; the actor's life, if it has been restarted; or None if it forgot the caller."""
 
 
 class Channel:
@@ -68,6 +73,7 @@ class Channel:
         self._unsent = {number: call for number, (call, _) in self._calls.items()}
         self._cancelled: list[int] = []
         self._replied: list[int] = []
+        self._is_known = False
 
     async def call(self, method: str, *arguments: Any, **named: Any) -> Any:
         number, call = next(self._call_numbers), pickle.dumps((method, arguments, named))
@@ -94,7 +100,7 @@ class Channel:
         self._is_flushing = False
         if not (self._unsent or self._cancelled or (self._calls and not self._in_flight)):
             return None
-        carried = self._unsent, self._cancelled, self._replied
+        carried = self._unsent, self._cancelled, self._replied, self._is_known
         batch = Batch(self._name, self._life, next(self._batch_numbers), *carried)
         self._unsent, self._cancelled, self._replied = {}, [], []
         self._in_flight += 1
@@ -107,7 +113,9 @@ class Channel:
         return None
 
     def _take(self, batch: Batch, reply: Reply) -> None:
-        if isinstance(reply, str):
+        if reply is None:
+            self._start_afresh()
+        elif isinstance(reply, str):
             self._restarts = Counter({number: self._restarts[number] + 1 for number in self._calls})
             for number in [n for n, count in self._restarts.items() if count >= MAX_RESTARTS]:
                 error = RemoteError(f"its process ended {MAX_RESTARTS} times during one call")
@@ -115,6 +123,7 @@ class Channel:
             self._meet(reply)
         else:
             self._in_flight -= 1
+            self._is_known = True
             self._replied.append(batch.number)
             for number in reply.keys() & self._calls.keys():
                 self._answer(number, reply[number])
@@ -130,8 +139,11 @@ class Channel:
             while self._calls:
                 with contextlib.suppress(asyncio.InvalidStateError):
                     self._calls.popitem()[1][1].set_exception(error)
-            self._name = secrets.token_hex(8)
-            self._meet(self._life)
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._name = secrets.token_hex(8)
+        self._meet(self._life)
 
 
 class Inbox:
@@ -146,8 +158,24 @@ class Inbox:
         self._running: dict[int, asyncio.Task[None]] = {}
         self._answers: dict[int, bytes] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self.silent_periods = 0
+
+    def renew(self) -> None:
+        """Reply to the batches that are waiting, to learn whether the caller is still there."""
+        self.silent_periods += 1
+        while self._waiting:
+            answers, self._answers = self._answers, {}
+            self._waiting.popleft().set_result(answers)
+
+    def close(self) -> None:
+        while self._running:
+            self._running.popitem()[1].cancel()
+        for reply in self._replies.values():
+            if not reply.done():
+                reply.set_result(None)
 
     async def take(self, batch: Batch) -> Reply:
+        self.silent_periods = 0
         if batch.number not in self._replies:
             self._replies[batch.number] = asyncio.get_running_loop().create_future()
             self._early[batch.number] = batch
@@ -195,3 +223,28 @@ class Inbox:
         while self._waiting and (self._answers or len(self._waiting) > len(self._running)):
             answers, self._answers = self._answers, {}
             self._waiting.popleft().set_result(answers)
+
+
+class Inboxes:
+    """One for each caller. That of a caller which is gone is dropped, and its calls cancelled."""
+
+    def __init__(self, hosted: object) -> None:
+        self._hosted = hosted
+        self._inboxes: dict[str, Inbox] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def take(self, batch: Batch) -> Reply:
+        if batch.caller not in self._inboxes:
+            if batch.is_known:
+                return None
+            self._inboxes[batch.caller] = Inbox(self._hosted)
+        self._timer = self._timer or asyncio.get_running_loop().call_later(RENEW_S, self._renew)
+        return await self._inboxes[batch.caller].take(batch)
+
+    def _renew(self) -> None:
+        """Periods are counted, and not the clock, so a machine that slept forgets no one."""
+        for caller, inbox in list(self._inboxes.items()):
+            inbox.renew()
+            if inbox.silent_periods > SILENT_PERIODS:
+                self._inboxes.pop(caller).close()
+        self._timer = asyncio.get_running_loop().call_later(RENEW_S, self._renew)

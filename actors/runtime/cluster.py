@@ -40,6 +40,9 @@ def keep_on_loopback(folder: Path) -> None:
         RAY_memory_monitor_refresh_ms="0",
         # Ray would lower its workers' priority, and a busy machine would then use up timeouts.
         RAY_worker_niceness="0",
+        # A team can stay up for weeks, and each of Ray's logs could reach 3 GB.
+        RAY_ROTATION_MAX_BYTES=str(8 * 2**20),
+        RAY_ROTATION_BACKUP_COUNT="1",
     )
 
 

@@ -26,14 +26,16 @@ class Changes:
     restarted: list[str] = field(default_factory=list)
     mute: list[str] = field(default_factory=list)
     lost: dict[str, str] = field(default_factory=dict)
+    failures: list[tuple[str, BaseException]] = field(default_factory=list)
+    """Of calls that nobody waited for, each with the job that it was for, if any."""
 
 
 class Monitor:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self._watched: dict[str, Watched] = {}
-        self._failures: list[BaseException] = []
-        self._background = Background(self._failures.append)
+        self._failures: list[tuple[str, BaseException]] = []
+        self._background = Background()
 
     def start(self, address: Address[T], build: Callable[[Runtime], T], where: Placement) -> T:
         """Start an actor, unless it has been started, and return its proxy."""
@@ -50,9 +52,16 @@ class Monitor:
     def _heartbeat(self, name: str) -> asyncio.Task[str]:
         return asyncio.create_task(self.runtime.heartbeat(name))
 
-    def send(self, call: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
-        """Make a call without waiting for it. If it fails, the next `poll` raises its error."""
-        return self._background.start(call)
+    def send(self, call: Coroutine[Any, Any, object], job: str = "") -> asyncio.Task[object]:
+        """Make a call without waiting for it. If it fails, the next `poll` reports that."""
+
+        async def watched() -> None:
+            try:
+                await call
+            except Exception as error:
+                self._failures.append((job, error))
+
+        return self._background.start(watched())
 
     async def ready(self, names: Iterable[str]) -> None:
         await asyncio.gather(*map(self.runtime.heartbeat, names))
@@ -77,6 +86,5 @@ class Monitor:
                 actor.life = actor.heartbeat.result()
                 actor.missed = 0
                 actor.heartbeat = self._heartbeat(name)
-        if self._failures and not changes.lost:  # The loss of an actor is the better explanation.
-            raise self._failures.pop(0)
+        changes.failures, self._failures = self._failures, []
         return changes

@@ -1,4 +1,4 @@
-"""Finds a bubblewrap that works here."""
+"""Finds a bubblewrap that works here, and holds what all our sandboxes have in common."""
 
 import functools
 import os
@@ -11,12 +11,18 @@ from actors.system.install import install
 from messages.base import ProofhiveError
 
 OTHERWISE = "pass --unsafe-no-sandbox to run the code with all of your own rights"
-APART = ("--unshare-all", "--die-with-parent", "--new-session")
+APART = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+DEVICES = ("--proc", "/proc", "--dev", "/dev")
+PROGRAMS = (
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/etc/ld.so.cache",
+    "/etc/alternatives",
+)  # fmt: skip
+# These come last. Root's own files under /proc/sys are the whole machine's.
+READ_ONLY = ("--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/")
 
 
-def _trouble(program: str, sized: bool) -> str | None:
-    size = ("--size", "4096") if sized else ()
-    probe = ("--ro-bind", "/", "/", "--proc", "/proc", *size, "--tmpfs", "/tmp", "true")
+def _trouble(program: str) -> str | None:
+    probe = ("--ro-bind", "/", "/", *DEVICES, "--size", "4096", "--tmpfs", "/tmp", "true")
     try:
         run = subprocess.run([program, *APART, *probe], capture_output=True, text=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -25,21 +31,18 @@ def _trouble(program: str, sized: bool) -> str | None:
 
 
 @functools.cache
-def bubblewrap(*, for_kernel: bool = True) -> str:
-    """The system's or, if that is missing or too old to limit a disk, conda-forge's.
-
-    Only a kernel needs that limit, and only for a kernel is anything installed.
-    """
+def bubblewrap(*, may_install: bool = True) -> str:
+    """The system's or, if that is missing or too old to limit a disk, conda-forge's."""
     if sys.platform != "linux":
         raise ProofhiveError(f"The sandbox needs Linux or WSL; {OTHERWISE}.")
     given, folder = os.environ.get("PROOFHIVE_BWRAP"), cache_folder() / "bubblewrap"
     program = given or shutil.which("bwrap")
-    trouble = _trouble(program, for_kernel) if program else "bubblewrap is not installed"
+    trouble = _trouble(program) if program else "bubblewrap is not installed"
     if trouble and not given and (not program or "--size" in trouble):
-        if for_kernel:
+        if may_install:
             install("bubblewrap", "bubblewrap >=0.8", folder, f"install it, or {OTHERWISE}")
         if folder.exists():
-            trouble = _trouble(program := str(folder / "bin" / "bwrap"), for_kernel)
+            trouble = _trouble(program := str(folder / "bin" / "bwrap"))
     if trouble or not program:
         raise ProofhiveError(
             f"The sandbox does not work here ({trouble}); allow bubblewrap to use user "

@@ -21,3 +21,9 @@ def keep_fault(folder: Path, fault: BaseException | str) -> str:
     except OSError:
         return ""
     return f" (the traceback is in {path})"
+
+
+def failure_message(folder: Path, fault: BaseException) -> str:
+    """For a fault that nothing expected. One from another process has a traceback as its text."""
+    said = str(fault).strip().rpartition("\n")[2]
+    return f"proofhive failed with {type(fault).__name__}: {said}{keep_fault(folder, fault)}"

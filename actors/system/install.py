@@ -1,11 +1,14 @@
 """Installs programs from conda-forge into the user's cache."""
 
+import fcntl
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from pathlib import Path
+from typing import Any
 
 from actors.system.announce import announce
+from actors.system.deadline import POLL_S, OutOfTimeError, check_deadline, lock, threads
 from messages.base import ProofhiveError
 
 COMPLETE = ".complete"
@@ -18,26 +21,22 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
     """
     if (folder / COMPLETE).exists():
         return folder
-    from filelock import FileLock, Timeout  # Not at the top: a warm command needs neither.
-
     folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.with_name(folder.name + ".lock"))
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        announce(f"Waiting for another proofhive to finish {folder}")
-        lock.acquire()
-    try:
+    with folder.with_name(folder.name + ".lock").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            announce(f"Waiting for another proofhive to finish {folder}")
+            lock(file)
         if not (folder / COMPLETE).exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(exist_ok=True)
-            make(folder)
+            try:
+                make(folder)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
             (folder / COMPLETE).touch()
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    finally:
-        lock.release()
     return folder
 
 
@@ -57,19 +56,26 @@ async def _download(name: str, package: str, prefix: Path) -> None:
     shutil.rmtree(packages)
 
 
+async def _before_deadline(work: Coroutine[Any, Any, None]) -> None:
+    import asyncio
+
+    task = asyncio.create_task(work)
+    while not task.done():
+        check_deadline()
+        await asyncio.wait([task], timeout=POLL_S)
+    task.result()
+
+
 def install(name: str, package: str, folder: Path, otherwise: str) -> Path:
     def make(prefix: Path) -> None:
         import asyncio
-        from concurrent.futures import ThreadPoolExecutor
 
+        downloading = _before_deadline(_download(name, package, prefix))
         try:
-            try:
-                asyncio.get_running_loop()
-            except RuntimeError:
-                asyncio.run(_download(name, package, prefix))
-            else:  # As in Jupyter.
-                with ThreadPoolExecutor(1) as thread:
-                    thread.submit(asyncio.run, _download(name, package, prefix)).result()
+            with threads(1) as thread:  # The caller's may have an event loop, as in Jupyter.
+                thread.submit(asyncio.run, downloading).result()
+        except OutOfTimeError:
+            raise
         except Exception as error:  # rattler's errors share no base class
             raise ProofhiveError(
                 f"{name} could not be installed from conda-forge ({error}); {otherwise}."

@@ -15,7 +15,7 @@ STANDARD_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
 def sandbox() -> tuple[str, ...]:
     """A prefix that runs a command with read-only files and no network, if bubblewrap works."""
     try:
-        program = bubblewrap(for_kernel=False)
+        program = bubblewrap(may_install=False)
     except ProofhiveError:
         return ()
     return program, *APART, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"

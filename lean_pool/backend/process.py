@@ -6,7 +6,6 @@ import os
 import select
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -14,6 +13,9 @@ from dataclasses import dataclass
 
 import psutil
 
+from actors.system.deadline import check_deadline
+from actors.system.memory import private_bytes
+from actors.system.programs import kill_with_children
 from messages.pool import LeanError
 from messages.settings import MEMORY_MB
 
@@ -41,18 +43,11 @@ class Kills:
     """Once a request is cancelled, when to end a process that is still working on it."""
 
 
-def _private_bytes(process: psutil.Process) -> int:
-    """Only Linux counts shared pages cheaply."""
-    if sys.platform == "linux":
-        used = process.memory_info()
-        return used.rss - used.shared
-    return process.memory_full_info().uss
-
-
 class Process:
     """It is written to and read from through stdin and stdout.
 
     With `own_pipes`, it gets two other pipes instead, whose paths are added to its command.
+    A `build` starts other programs, whose memory counts, and its stderr is read with its stdout.
     """
 
     def __init__(
@@ -63,6 +58,7 @@ class Process:
         kills: Kills,
         *,
         own_pipes: bool = False,
+        is_build: bool = False,
         label: str = "",
     ) -> None:
         if time.monotonic() > kills.due_at:
@@ -71,6 +67,7 @@ class Process:
         self.memory_mb = MEMORY_MB
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process
         self._is_sandboxed = os.path.basename(command[0]) == "bwrap"  # noqa: PTH119
+        self._has_family = self._is_sandboxed or is_build
         (reads, own_writes), (own_reads, writes) = os.pipe(), os.pipe()
         self._input, self._output = os.fdopen(own_writes, "wb"), os.fdopen(own_reads, "rb", 0)
         paths = [f"/dev/fd/{reads}", f"/dev/fd/{writes}", label] if own_pipes else []
@@ -81,7 +78,7 @@ class Process:
                 env=environment,
                 stdin=subprocess.DEVNULL if own_pipes else reads,
                 stdout=subprocess.DEVNULL if own_pipes else writes,
-                stderr=self._errors,
+                stderr=writes if is_build else self._errors,
                 pass_fds=(reads, writes) if own_pipes else (),
             )
         except OSError as error:
@@ -99,8 +96,8 @@ class Process:
         """Resident memory, without the mapped library files that all Lean processes share."""
         try:
             parent = psutil.Process(self._child.pid)
-            family = [parent, *parent.children(True)] if self._is_sandboxed else [parent]
-            return sum(map(_private_bytes, family)) / 2**20
+            family = [parent, *parent.children(True)] if self._has_family else [parent]
+            return sum(map(private_bytes, family)) / 2**20
         except psutil.Error:
             return 0.0
 
@@ -110,6 +107,8 @@ class Process:
                 stream.close()
 
     def close(self) -> None:
+        if self._has_family:
+            kill_with_children(self._child)
         self._child.kill()
         self._child.wait()
         self._close_streams()
@@ -150,6 +149,7 @@ class Process:
     def read(self, deadline: float, seconds: float) -> bytes:
         """Its next output, or nothing once it has ended. `seconds` is only for the error."""
         while time.monotonic() < deadline:
+            check_deadline()
             if time.monotonic() > self._kills.due_at:
                 raise self._lose("the request was cancelled", timed_out=True)
             if select.select([self._output], [], [], POLL_S)[0]:

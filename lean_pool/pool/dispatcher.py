@@ -38,7 +38,6 @@ class Dispatcher:
         self._shares: Shares[Ticket] = Shares()
         self._jobs: dict[str, JobState] = {}
         self._arrivals = asyncio.Condition()
-        self._barred: dict[str, tuple[str, str]] = {}
         self._timer: asyncio.Handle | None = None
         # The loss of a checker shows at its next request.
         self._lending = Background(on_failure=lambda _: None)
@@ -59,7 +58,7 @@ class Dispatcher:
 
     async def lacking(self, job: str) -> dict[str, str]:
         """By node, why it is of no use to the job."""
-        return {node: why for node, (owner, why) in self._barred.items() if owner == job}
+        return dict(self._jobs[job].barred) if job in self._jobs else {}
 
     async def delays(self, job: str) -> list[str]:
         """What the job has long been waiting for."""
@@ -77,15 +76,15 @@ class Dispatcher:
         return dict(self._jobs[job].checks) if job in self._jobs else {}
 
     async def end(self, job: str) -> None:
-        self._barred = {node: bar for node, bar in self._barred.items() if bar[0] != job}
         self._jobs.pop(job, None)
         self._shares.end(job)
         for ticket in (ticket for checker in self._checkers for ticket in checker.tickets):
             if ticket.request.job == job and ticket.work:
                 ticket.work.cancel()
 
-    def _usable(self, *, spare: bool = False) -> list[CheckerState]:
-        return [c for c in self._checkers if c.is_spare == spare and c.node not in self._barred]
+    def _usable(self, job: JobState | None = None, *, spare: bool = False) -> list[CheckerState]:
+        barred = job.barred if job else ()
+        return [c for c in self._checkers if c.is_spare == spare and c.node not in barred]
 
     async def register(self, job: str, digest: str, source: Source, folder: Path) -> None:
         state = self._jobs.setdefault(job, JobState(folder))
@@ -159,8 +158,19 @@ class Dispatcher:
         else:
             queue.put(request.place.source, request.stage, ticket, request.place.hole)
 
+    def _fail_unservable(self) -> None:
+        """The requests of a job that no node can serve would wait for ever."""
+        for name, job in self._jobs.items():
+            queue = self._shares.queues.get(name)
+            if queue and job.barred and self._checkers and not self._usable(job):
+                why = f"no node can check it: {next(iter(job.barred.values()))}"
+                while ticket := queue.take((), (), lambda _: True):
+                    if not ticket.answer.done():
+                        ticket.answer.set_exception(pool.LeanError(why))
+
     def _dispatch(self) -> None:
         """Free checkers first. Then those on short requests line up more: few, among jobs."""
+        self._fail_unservable()
         checkers = self._usable()
         for most in (1, 2 if len(self._jobs) > 1 else MAX_LINED_UP):
             for checker in checkers:
@@ -173,8 +183,10 @@ class Dispatcher:
     def _next(self, checker: CheckerState) -> Ticket | None:
         if (room_s := checker.room_s()) <= 0 or not self._shares:
             return None
-        elsewhere = {file for c in self._usable() if c is not checker for file in c.files()}
         for job in self._shares.waiting():
+            if checker not in (usable := self._usable(self._jobs[job])):
+                continue
+            elsewhere = {file for c in usable if c is not checker for file in c.files()}
             queue = self._shares.queues[job]
             ticket = queue.take(checker.files(), elsewhere, lambda t: t.expected_s <= room_s)
             # Lining up a later job's request would keep this one's waiting for ever.
@@ -191,7 +203,7 @@ class Dispatcher:
             return
         served = {c.tickets[0].request.job for c in self._checkers if c.tickets}
         for job in (job for job in self._shares.waiting() if job not in served):
-            free = [spare for spare in self._usable(spare=True) if not spare.tickets]
+            free = [each for each in self._usable(self._jobs[job], spare=True) if not each.tickets]
             files, queue = self._jobs[job].files, self._shares.queues[job]
             spare = max(free, key=lambda spare: len(spare.held & files.keys()), default=None)
             if spare and (ticket := queue.take(spare.held, (), lambda each: each.is_cheap)):
@@ -239,8 +251,8 @@ class Dispatcher:
             why = f"{MAX_LOSSES} checkers ended while they worked on it, perhaps for lack of memory"
             failure = why if ticket.losses >= MAX_LOSSES else None
         except ProofhiveError as lack:
-            self._barred[checker.node] = request.job, str(lack)
-            failure = None if self._usable() else f"no node can check it: {lack}"
+            ticket.job.barred[checker.node] = str(lack)
+            failure = None
         except Exception as error:  # A checker's fault is this request's alone.
             failure = f"a checker failed: {last_line(error)}{keep_fault(ticket.job.folder, error)}"
         else:

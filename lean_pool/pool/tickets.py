@@ -28,6 +28,8 @@ class JobState:
     files: dict[str, tuple[Source, GateBatches]] = field(default_factory=dict)
     checks: Counter[str] = field(default_factory=Counter)
     """By node, the requests that it answered with verdicts."""
+    barred: dict[str, str] = field(default_factory=dict)
+    """By node, what it lacks for this job."""
     served_at: float = field(default_factory=time.monotonic)
     _usual_s: dict[tuple[type, int], float] = field(default_factory=dict)
 

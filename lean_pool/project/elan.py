@@ -12,6 +12,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from actors.system import programs
 from actors.system.announce import announce
 from messages.base import ProofhiveError
 
@@ -116,7 +117,7 @@ class Elan:
         announce(f"{pin.origin} asks for {pin.name}, which elan now installs.")
         command = [str(self.program), "toolchain", "install", pin.name]
         try:
-            subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.__stderr__, check=True)
+            programs.run(command, stdout=sys.__stderr__, stderr=None).check_returncode()
         except (OSError, subprocess.CalledProcessError) as error:
             raise ProofhiveError(
                 f"{pin.origin} asks for {pin.name}, which elan could not install; "

@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from actors.system import programs
 from actors.system.folders import cache_folder
 from lean_pool.project import install
 from lean_pool.project.elan import CHANNELS, ORIGIN, Elan, Pin, pin_in
@@ -20,7 +20,7 @@ PASSED_ON = re.compile(
     r"|LEAN_(PATH|SRC_PATH|CC|STACK_SIZE_KB)"
 )
 CORE = "lib/lean/Init.olean"
-SOUND_FROM = (4, 33, 1)
+SOUND_FROM = (4, 34, 1)
 
 
 class NoLeanError(ProofhiveError):
@@ -44,17 +44,9 @@ def run_tool(
     """
     root = Path(toolchain.root)
     try:
-        run = subprocess.run(
-            [root / "bin" / tool, *arguments],
-            cwd=folder,
-            env=lean_environment(root) | variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=1800,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        environment = lean_environment(root) | variables
+        run = programs.run([root / "bin" / tool, *arguments], cwd=folder, env=environment)
+    except OSError as error:
         return str(error)
     if -run.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
         raise ProofhiveError(f"`{tool}` was killed, perhaps by a machine that ran out of memory.")
@@ -72,9 +64,7 @@ def has_kernel_bugs(toolchain: Toolchain) -> bool:
 
 def _ask(lean: str, flag: str, folder: Path) -> str:
     try:
-        run = subprocess.run(
-            [lean, flag], cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
-        )
+        run = programs.run([lean, flag], cwd=folder, stderr=None)
     except OSError as error:
         raise ProofhiveError(f"{lean} cannot be run: {error.strerror}.") from error
     if run.returncode:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from actors.system.announce import announce
-from actors.system.faults import keep_fault
+from actors.system.faults import failure_message
 from actors.system.folders import state_folder
 from messages.base import VERSION, ProofhiveError
 from proofhive.cli import commands
@@ -78,8 +78,7 @@ def run(arguments: Sequence[str]) -> int:
         announce(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
         return 2
     except Exception as error:
-        kept = keep_fault(state_folder(), error)
-        announce(f"proofhive failed with {type(error).__name__}: {error}{kept}")
+        announce(failure_message(state_folder(), error))
         return 2
     return status
 

@@ -1,7 +1,6 @@
 """Starts a host, or finds the one that `proofhive up` left running, and talks to it."""
 
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -18,7 +17,8 @@ from pydantic import TypeAdapter
 
 from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
 from actors.system.faults import keep_fault
-from actors.system.folders import state_folder
+from actors.system.folders import cache_folder, state_folder
+from actors.system.hashes import hash_of
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Notice, Ready
 from messages.orders import Order, Ping, Start
@@ -38,9 +38,9 @@ def python_path() -> str:
 
 def _fingerprint() -> str:
     """A host that runs other code than this client's must not serve it."""
-    paths = sorted(path for name in PACKAGES for path in (ROOT / name).rglob("*.py"))
-    stamps = "".join(f"{path}{path.stat().st_mtime_ns}" for path in paths)
-    return hashlib.sha256(stamps.encode(errors="replace")).hexdigest()
+    walks = (step for name in PACKAGES for step in os.walk(ROOT / name))
+    paths = (Path(at, name) for at, _, names in walks if "__pycache__" not in at for name in names)
+    return hash_of(sorted((str(path), path.lstat().st_mtime_ns) for path in paths))
 
 
 def in_ray_job() -> bool:
@@ -132,6 +132,9 @@ class HostConnection:
         folder = Path(tempfile.mkdtemp(prefix="hive-", dir=None if short else "/tmp"))
         environment = {k: v for k, v in os.environ.items() if not SECRET.search(k.upper())}
         environment["PYTHONPATH"] = python_path()
+        # A private Ray gets another HOME, which these folders would otherwise follow.
+        environment["PROOFHIVE_CACHE"] = str(cache_folder())
+        environment["PROOFHIVE_HOME"] = str(state_folder())
         with socket.socket(socket.AF_UNIX) as listener, (folder / OUTPUT).open("wb") as output:
             listener.bind(str(folder / SOCKET))
             listener.listen(1024)
@@ -154,7 +157,7 @@ class HostConnection:
     def warm(cls) -> Self | None:
         try:
             record = json.loads(record_path().read_text())
-            host = cls(Path(record["folder"]), record["pid"], record.get("address"))
+            host = cls(Path(record["folder"]), record["pid"], record["address"])
             # Once the host is gone, another user could make a folder of that name.
             if host.folder.stat().st_uid != os.getuid():
                 return None

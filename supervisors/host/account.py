@@ -37,7 +37,7 @@ class GatewayAccount:
         cap = order.settings.calls if order.is_sweep else None
         spent = sum(runs.values(), Usage())
         call = self._gateway.register(order.job, order.keys, spent, cap, runs, order.network)
-        self._registering = self._monitor.send(call)
+        self._registering = self._monitor.send(call, order.job)
 
     async def spent(self) -> Usage:
         return await self._gateway.spent(self._order.job)

@@ -9,6 +9,8 @@ from typing import Any, Protocol, TypeVar, cast
 from actors.runtime.calls import Address, Placement, Runtime
 from actors.runtime.mailbox import actor_name
 from actors.runtime.monitor import Changes, Monitor
+from actors.system.faults import failure_message
+from actors.system.folders import state_folder
 from messages.base import ProofhiveError
 from messages.log import SUPERVISOR
 from supervisors.host import factories
@@ -27,6 +29,8 @@ class Listener(Protocol):
     def remark(self, message: str) -> None: ...
 
     def restore(self, restarted: Collection[str]) -> None: ...
+
+    def fail(self, error: BaseException) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,12 @@ class HostActors:
             if not any(pool.can_lose(name) for pool in self._pools.values()):
                 raise ProofhiveError(f"{name} cannot run: {why}")
             remarks.append(f"{name} is gone, and the others take its work: {why}")
+        for owner, error in changes.failures:
+            if owner in self.jobs:
+                self.jobs[owner].fail(error)
+            else:
+                said = failure_message(state_folder(), error)
+                remarks += [] if owner else [said]
         for pool in self._pools.values():
             pool.restore(changes.restarted)
         for job in self.jobs.values():

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from actors.system.faults import failure_message
 from messages.base import VERSION, Message, ProofhiveError
 from messages.chat import Usage
 from messages.events import Opening
@@ -140,7 +141,13 @@ class HostJob:
         if self._account and GATEWAY.name in restarted:
             self._account.register()
         if restarted and self.stopped.is_set():
-            self.actors.monitor.send(self.stop())
+            self.actors.monitor.send(self.stop(), self.order.job)
+
+    def fail(self, error: BaseException) -> None:
+        """A call that was made for it has failed. Other jobs go on."""
+        self.notify(Complaint(message=failure_message(self.folder, error)))
+        if not self.stopped.is_set():
+            self.actors.monitor.send(self.stop(), self.order.job)
 
     def remark(self, message: str) -> None:
         self.notify(Remark(message=message))

@@ -74,7 +74,7 @@ class LeanPool(Pool):
     async def release(self, job: str) -> None:
         self._jobs.pop(job, None)
         self._resize()
-        await self._monitor.send(self._dispatcher.end(job))  # After the `forget`s sent before it.
+        await self._monitor.send(self._dispatcher.end(job), job)  # After the `forget`s before it.
 
     async def refresh(self) -> None:
         if self._on_cluster:
@@ -91,7 +91,7 @@ class LeanPool(Pool):
             self._send_slots()
             for (job, digest), source in self._sources.items():
                 folder = self._jobs[job].folder
-                self._monitor.send(self._dispatcher.register(job, digest, source, folder))
+                self._monitor.send(self._dispatcher.register(job, digest, source, folder), job)
 
     def _node_name(self, node: str) -> str:
         return f"{self._checkers.nodes[node].hostname} {node[-8:]}"
@@ -118,12 +118,12 @@ class LeanPool(Pool):
             needs.imports_mb = source.workspace.imports_mb
             self._resize()
         self._sources[job, digest] = source
-        self._monitor.send(self._dispatcher.register(job, digest, source, needs.folder))
+        self._monitor.send(self._dispatcher.register(job, digest, source, needs.folder), job)
         try:
             yield digest
         finally:
             del self._sources[job, digest]
-            self._monitor.send(self._dispatcher.forget(job, digest))
+            self._monitor.send(self._dispatcher.forget(job, digest), job)
 
     def count_runs(self, job: str, digest: str, live: int) -> None:
-        self._monitor.send(self._dispatcher.count_runs(job, digest, live))
+        self._monitor.send(self._dispatcher.count_runs(job, digest, live), job)

@@ -21,9 +21,8 @@ from typing import Any, NoReturn
 from pydantic import TypeAdapter
 
 from actors.runtime import cluster
-from actors.runtime.calls import last_line
-from actors.system.cache import trim_cache
-from actors.system.faults import keep_fault
+from actors.system.cache import trim_cache_if_due
+from actors.system.faults import failure_message
 from actors.system.folders import state_folder
 from actors.system.processes import end_session
 from messages.base import ProofhiveError
@@ -38,7 +37,6 @@ from supervisors.prover.queries import answer
 from supervisors.teams import hosting_of
 
 MAX_ORDER_BYTES = 2**28
-TRIM_AFTER_S = 10
 
 
 class Host:
@@ -67,13 +65,14 @@ class Host:
         try:
             if line := await reader.readline():
                 order = self._orders.validate_json(line)
+                # Beside the work, since a client's own host ends with its last answer.
+                threading.Thread(target=trim_cache_if_due, daemon=True).start()
                 await self._obey(order, reader, notify)
         except ProofhiveError as error:
             notify(Complaint(message=str(error)))
         except Exception as error:  # One job's fault must not end the others.
             folder = Path(order.folder) if isinstance(order, Start) else state_folder()
-            message = f"proofhive failed with {type(error).__name__}: {last_line(error)}"
-            notify(Complaint(message=message + keep_fault(folder, error)))
+            notify(Complaint(message=failure_message(folder, error)))
         finally:
             notify(Done())
             writer.close()
@@ -118,7 +117,6 @@ async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
 
     actors = HostActors(RayRuntime(), options.checkers, on_cluster=bool(options.address))
     actors.team(options.team)
-    asyncio.get_running_loop().call_later(TRIM_AFTER_S, threading.Thread(target=trim_cache).start)
     await Host(actors, options.idle).serve(listener)
 
 

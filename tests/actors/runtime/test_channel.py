@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from actors.runtime.channel import MAX_RESTARTS, Channel, Inbox, RemoteError
+from actors.runtime.channel import MAX_RESTARTS, Channel, Inboxes, RemoteError
 from messages.base import ProofhiveError
 from tests.local_runtime import settle
 
@@ -30,11 +30,11 @@ class Wire:
     def __init__(self, seed=0):
         self.rng, self.life, self.batches, self.taking = random.Random(seed), "", 0, set()
         self.hosted = Hosted()
-        self.inbox = Inbox(self.hosted)
+        self.inbox = Inboxes(self.hosted)
 
     def restart(self):
         self.life, self.hosted = self.life + "again", Hosted()
-        self.inbox = Inbox(self.hosted)
+        self.inbox = Inboxes(self.hosted)
         for task in self.taking:
             task.cancel()
 
@@ -92,3 +92,26 @@ async def test_a_users_error_crosses_as_it_is_and_a_fault_with_its_traceback():
         await channel.call("echo", ProofhiveError("bad input"))
     with pytest.raises(RemoteError, match=r"(?s)in echo.*KeyError"):
         await channel.call("echo", KeyError("x"))
+
+
+async def test_a_dead_callers_calls_are_cancelled_and_a_live_ones_are_not(monkeypatch):
+    monkeypatch.setattr("actors.runtime.channel.RENEW_S", 0.02)
+    wire, is_alive = Wire(), asyncio.Event()
+
+    async def mortal(batch):
+        reply = await wire(batch)
+        await is_alive.wait()
+        return reply
+
+    idle, live, dead = Channel(wire), Channel(wire), Channel(mortal)
+    await idle.call("echo", "first")
+    calls = [asyncio.create_task(c.call("echo", n, 600)) for c, n in ((live, 1), (dead, 2))]
+    async with asyncio.timeout(60):
+        while not wire.hosted.cancelled:
+            await asyncio.sleep(0.01)
+        assert wire.hosted.cancelled == [2] and len(wire.inbox._inboxes) == 1
+        assert await idle.call("echo", "again") == "again"
+        is_alive.set()  # One that was only held up makes its call again.
+        while wire.hosted.started.count(2) < 2:
+            await asyncio.sleep(0.01)
+    assert wire.hosted.started.count(1) == 1 and not any(call.done() for call in calls)

@@ -1,6 +1,4 @@
-import asyncio
 
-import pytest
 
 from actors.runtime.calls import Address, Placement
 from actors.runtime.monitor import MUTE_POLLS, Changes, Monitor
@@ -42,11 +40,11 @@ async def test_a_mute_actor_is_restarted_but_one_that_is_slow_to_start_is_not():
     assert await polled(monitor, 5) == [Changes(mute=["stuck"]), Changes(restarted=["stuck"])]
 
 
-async def test_the_failure_of_a_call_that_nobody_waits_for_is_raised_by_the_next_poll():
+async def test_the_failure_of_a_call_that_nobody_waits_for_is_reported_once_with_its_job():
     async def fail():
-        raise KeyError("x")
+        raise error
 
     _, monitor = started()
-    await asyncio.wait([monitor.send(fail())])
-    with pytest.raises(KeyError):
-        await polled(monitor, 1)
+    error = KeyError("x")
+    await monitor.send(fail(), "job")
+    assert await polled(monitor, 2) == [Changes(failures=[("job", error)])]

@@ -125,3 +125,15 @@ async def test_another_jobs_cheap_request_passes_a_long_one_and_its_deep_one_is_
     checkers["home"].free.set()
     await asyncio.gather(deep, *backlog)
     assert checkers["home"].served == [pool.QUICK, pool.DEEP, pool.QUICK, pool.QUICK]
+
+
+async def test_a_node_that_one_job_cannot_use_still_serves_the_others():
+    dispatcher, checkers = await started(OTHER)
+    await dispatcher.register("second", "c", "text", Path())
+    checkers["other"].fault = ProofhiveError("no Lean")
+    for file in "ab":
+        with pytest.raises(pool.LeanError, match="no node can check it: no Lean"):
+            await ask(dispatcher, file)
+    checkers["other"].fault = None
+    assert await ask(dispatcher, "c", job="second") == "other"
+    assert await dispatcher.lacking("second") == {}

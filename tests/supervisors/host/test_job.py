@@ -142,3 +142,23 @@ async def test_an_agents_traceback_is_kept_in_the_jobs_folder_and_the_error_name
     await job.run(host.work)
     assert f"is in {host.folder}/faults.log" in (host.folder / "events.jsonl").read_text()
     assert "in fail" in (host.folder / "faults.log").read_text()
+
+
+@pytest.mark.parametrize("owner", ["j", "another", ""])
+async def test_a_failed_background_call_stops_only_the_job_that_it_was_for(
+    host, owner, monkeypatch
+):
+    async def fail():
+        raise KeyError("x")
+
+    monkeypatch.setenv("PROOFHIVE_HOME", str(host.folder / "home"))
+    job = host.job(1)
+    running = asyncio.create_task(job.run(lambda job: job.stopped.wait()))
+    await settle()
+    await host.actors.monitor.send(fail(), owner)
+    await host.poll()
+    assert running.done() == (owner == "j")
+    said = [notice.kind for notice in host.notices if "KeyError" in str(notice)]
+    assert said == {"j": ["complaint"], "another": [], "": ["remark"]}[owner]
+    await job.stop()
+    await running
