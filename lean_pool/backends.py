@@ -8,7 +8,8 @@ from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
 from actors.system.install import COMPLETE, make_once
 from lean_pool.backend import self_test
-from lean_pool.backend.protocol import Backend, UnsupportedError
+from lean_pool.backend.build import SOURCES, SUMMARY, WORKER, UnsupportedError
+from lean_pool.backend.protocol import Backend
 from lean_pool.project.toolchain import lean_environment
 from messages.base import VERSION, Message, ProofhiveError
 from messages.lean import BackendName, Toolchain, Workspace
@@ -16,7 +17,7 @@ from messages.settings import BackendChoice
 
 PREFERENCE: tuple[BackendName, ...] = ("native", "portable")
 REPORT = "report.json"
-SOURCES = {"native": "worker", "portable": "portable/scripts"}
+PROGRAMS = {"native": WORKER, "portable": SUMMARY}
 
 
 class BackendReport(Message):
@@ -40,9 +41,8 @@ def backend_class(name: BackendName) -> type[Backend]:
 
 def folder_of(toolchain: Toolchain, name: BackendName) -> Path:
     """It changes with the toolchain, and with the code that is compiled or tested for it."""
-    here = Path(__file__).parent
-    sources = [here / "backend/self_test.py", *(here / SOURCES[name]).rglob("*.lean")]
-    hashes = [file_hash(path) for path in sorted([*sources, here / "worker/guard.json"])]
+    others = Path(self_test.__file__), SOURCES / "guard.json"
+    hashes = [*PROGRAMS[name].hashes(), *map(file_hash, others)]
     key = hash_of(toolchain.root, toolchain.version, toolchain.build, VERSION, hashes)
     return cache_folder() / "workers" / f"{name}-{key[:16]}"
 

@@ -42,6 +42,8 @@ class Workspace(Message):
     dynlibs: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
     """As `lean --plugin` takes them: a path, or `path=function`."""
+    arguments: tuple[str, ...] = ()
+    """The others that the project gives `lean`."""
     imports: str = ""
     """A file that lists the compiled imports, if Lake named them."""
     imports_mb: float = 0.0

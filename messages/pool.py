@@ -50,6 +50,8 @@ class Ask(Generic[AnswerT]):
 class Survey(Message):
     holes: tuple[Hole, ...]
     errors: tuple[Problem, ...]
+    admissions: tuple[tuple[int, int], ...] = ()
+    """The line and the column of each of Lean's warnings that a declaration uses `sorry`."""
     seconds: float
     """How long the file took to elaborate."""
 
@@ -169,6 +171,12 @@ class Mend(Request, Ask[Mended]):
     proof: str = ""
     """What an earlier request made of it."""
     heartbeats: int = 0
+
+
+class HolesBehind(Request, Ask[frozenset[str]]):
+    """The declarations with a `sorry` that a broken proof rested on, as far as can be told."""
+
+    broken: BrokenProof
 
 
 class Falsify(Request, Ask[Counterexample | None]):

@@ -1,27 +1,12 @@
 """What the user gets for each hole."""
 
-from collections.abc import Collection
 from typing import Literal
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.lean import GATE_CHECKS, BackendName, GateCheck
+from messages.lean import BackendName, GateCheck
 
 Status = Literal["solved", "sorry_decreased", "no_progress", "disproved", "refused", "error"]
-
-
-WITHOUT: dict[GateCheck, str] = {
-    "statements": "statements were compared by their text, and not by what they mean",
-    "kernel": "no separate process sent the proofs through the kernel again",
-}
-
-
-def missing_checks(checks: Collection[GateCheck]) -> str | None:
-    """A sentence on those that the gate could not make, if there are any."""
-    missing = [f"`{c}` ({WITHOUT.get(c, 'not made')})" for c in GATE_CHECKS if c not in checks]
-    if not missing:
-        return None
-    return f"With this Lean, the gate could not make every check. Missing: {'; '.join(missing)}."
 
 
 class Result(Message):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from actors.system.announce import announce
-from actors.system.deadline import POLL_S, OutOfTimeError, check_deadline, lock, threads
+from actors.system.deadline import POLL_S, OutOfTimeError, check_deadline, lock, outlasting
 from messages.base import ProofhiveError
 
 COMPLETE = ".complete"
@@ -19,8 +19,12 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
 
     The folder is made in place and marked last, since conda packages and linkers record paths.
     """
-    if (folder / COMPLETE).exists():
-        return folder
+    if not (folder / COMPLETE).exists():
+        outlasting(lambda: _make(folder, make))
+    return folder
+
+
+def _make(folder: Path, make: Callable[[Path], None]) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(folder.name + ".lock").open("w") as file:
         try:
@@ -37,7 +41,6 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
             (folder / COMPLETE).touch()
-    return folder
 
 
 async def _download(name: str, package: str, prefix: Path) -> None:
@@ -70,10 +73,8 @@ def install(name: str, package: str, folder: Path, otherwise: str) -> Path:
     def make(prefix: Path) -> None:
         import asyncio
 
-        downloading = _before_deadline(_download(name, package, prefix))
-        try:
-            with threads(1) as thread:  # The caller's may have an event loop, as in Jupyter.
-                thread.submit(asyncio.run, downloading).result()
+        try:  # This thread is its own, so it has no event loop, as Jupyter's has.
+            asyncio.run(_before_deadline(_download(name, package, prefix)))
         except OutOfTimeError:
             raise
         except Exception as error:  # rattler's errors share no base class

@@ -1,43 +1,31 @@
 """The gate: the only judge of a proof. Silence is never success."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
-from actors.system.bubblewrap import APART, bubblewrap
-from messages.base import ProofhiveError
 from messages.lean import Counterexample, Hole, Ruling, Source
 from messages.settings import MEMORY_MB, Policy
 
 Proofs = dict[Hole, str]
 STANDARD_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
-
-
-def sandbox() -> tuple[str, ...]:
-    """A prefix that runs a command with read-only files and no network, if bubblewrap works."""
-    try:
-        program = bubblewrap(may_install=False)
-    except ProofhiveError:
-        return ()
-    return program, *APART, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"
+# Trusting the compiler brings in one of these or, in later releases, an axiom for each use.
+NATIVE_AXIOMS = ("Lean.ofReduceBool", "Lean.ofReduceNat", "Lean.trustCompiler")
+OWN_NATIVE_AXIOM = re.compile(r"\._native\.")
 
 
 class Gate(ABC):
     """Its processes have run no proof but those that it accepted, and the ones that it judges."""
 
-    def __init__(self, wrapper: Sequence[str] = ()) -> None:
-        self._wrapper = wrapper
+    def __init__(
+        self,
+    ) -> None:
         self.job = ""
         self.memory_mb = MEMORY_MB
         self.seconds = 1800.0
 
     @abstractmethod
-    def verify(
-        self, original: Source, candidate: str, policy: Policy, *, keeps_holes: bool = False
-    ) -> Ruling:
-        """Raises LeanError if the original's imports do not load.
-
-        With `keeps_holes`, the original's holes may remain, and its imports may change.
-        """
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+        """Raises LeanError if the original's imports do not load."""
 
     @abstractmethod
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling: ...

@@ -8,13 +8,9 @@ from typing import Protocol
 from lean_pool.backend.gate import Gate
 from lean_pool.backend.process import Kills
 from lean_pool.backend.screen import Screen
-from messages.base import ProofhiveError
-from messages.lean import GateCheck, Source, Toolchain, Workspace
+from lean_pool.project.sandbox import Sandbox
+from messages.lean import Source, Toolchain, Workspace
 from messages.pool import Request
-
-
-class UnsupportedError(ProofhiveError):
-    """The back end does not work with this toolchain, and trying again would not help."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +35,14 @@ class Backend(Protocol):
         """
 
     @staticmethod
-    def checks(workspace: Workspace) -> tuple[GateCheck, ...]:
-        """Those that its gate can make."""
-
-    @staticmethod
     def describe(workspace: Workspace) -> str:
         """How it runs Lean there, for `doctor`."""
 
     def screen(self, source: Source, request: Request, cancelled: Callable[[], bool]) -> Screen:
         """Opens the file, unless it is open."""
 
-    def gate(self, wrapper: Sequence[str] = ()) -> Gate:
-        """A new gate. `wrapper` is a sandbox to run it in."""
+    def gate(self, sandbox: Sandbox | None = None) -> Gate:
+        """A new gate. A `sandbox` shows it all that the files to be judged need."""
 
     def held(self) -> frozenset[str]:
         """The digests of the files that are open."""

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from lean_pool.text.blocks import Span
+from lean_pool.text.commands import commands
+from lean_pool.text.lexer import last_part, name_parts, words
 from lean_pool.text.patcher import patch
 from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
-from messages.tactics import OPTIONAL_TACTICS
+from messages.tactics import OPTIONAL_TACTICS, indent
 
 MAX_REMEMBERED_HOLES = 32
 # The first use of one of these in a process indexes every import, which cannot be interrupted.
@@ -299,6 +301,17 @@ class Screen(ABC):
         """Those that are known to be declared at this hole."""
         return []
 
+    def holes_behind(self, proof: str) -> set[str]:
+        """The names, in full or only their last parts, of what a proof may rest on.
+
+        This goes by the words of the proof, and of the file's declarations that those name.
+        """
+        found = name_parts(words(proof))
+        for command in reversed(commands(self.file.source.text)):
+            if any(each.name and last_part(each.name) in found for each in command.declarations):
+                found |= name_parts(token.text for token in command.tokens if token.kind == "word")
+        return found
+
     def warnings(self, goal: Goal, proof: str) -> set[Span]:
         """The parts of a proof that Lean or a linter warns of."""
         return set()
@@ -319,16 +332,17 @@ class Screen(ABC):
             head, candidates, heartbeats, detailed=detailed, first=first and not others
         )
         verdicts = []
-        for outcome in outcomes:
-            rests_on = outcome.rests_on
+        for candidate, outcome in zip(candidates, outcomes, strict=False):
+            rests_on, texts = outcome.rests_on, [outcome.text]
             for goal in others:
-                if outcome.closed:
-                    again = self.run(goal, [outcome.text], heartbeats, detailed=detailed)
-                    outcome = again[0] if again else out_of_time(outcome.text)
+                if outcome.closed:  # A `?` tactic can find another proof for each goal.
+                    again = self.run(goal, [candidate], heartbeats, detailed=detailed)
+                    outcome = again[0] if again else out_of_time(candidate)
                     rests_on += outcome.rests_on
+                    texts.append(outcome.text)
             verdicts.append(
                 Verdict(
-                    candidate=outcome.text,
+                    candidate=_first_of(texts) if outcome.closed else outcome.text,
                     tag="unsolved_goals" if outcome.goals else outcome.tag,
                     message="unsolved goals" if outcome.goals else outcome.message,
                     goals=tuple(goal.text for goal in outcome.goals if goal.text),
@@ -338,6 +352,13 @@ class Screen(ABC):
             if first and outcome.closed and not rests_on:
                 break
         return verdicts
+
+
+def _first_of(proofs: Sequence[str]) -> str:
+    """One proof that closes each goal which one of these does."""
+    if len(distinct := dict.fromkeys(proofs)) == 1:
+        return proofs[0]
+    return "\n".join(["solve", *(indent(proof, "| ") for proof in distinct)])
 
 
 def out_of_time(tactic: str) -> Outcome:

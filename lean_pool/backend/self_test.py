@@ -32,6 +32,8 @@ theorem right (n : Nat) : n + 0 = n ∧ n = n := by
 theorem wrong : 2 + 2 = 5 := by
   sorry
 """
+# Only a test that can evaluate an `if` refutes this.
+WITH_IF = "example (n : Nat) : (if n < 2 then n else 0) = n := by\n  sorry\n"
 TRUE_PROOF = "exact ⟨Nat.add_zero n, rfl⟩"
 FALSE_PROOFS = {"a false proof": "rfl", "a `sorry`": "later"}
 ORIGINAL = "theorem wrong : 2 + 2 = 5 := by\n  sorry\n"
@@ -53,10 +55,8 @@ def _faults(backend: Backend, workspace: Workspace) -> Iterator[str]:
     def source(text: str) -> Source:
         return Source(path="SelfTest.lean", module=UNNAMED, text=text, workspace=workspace)
 
-    # Before 4.30, a `module` sees the theorems that it imports as axioms. A gate that reads
-    # compiled files must see through that; one that has Lean print them cannot, and refuses.
-    in_module = MODULES not in workspace.lacks and "statements" in backend.checks(workspace)
-    claims = source(f"module\n{CLAIMS}" if in_module else CLAIMS)
+    # Before 4.30, a `module` sees the theorems that it imports as axioms. A gate sees past that.
+    claims = source(CLAIMS if MODULES in workspace.lacks else f"module\n{CLAIMS}")
     request = pool.Request(job="", place=Place(source=claims.digest(), hole=0), seconds=600)
     screen = backend.screen(claims, request, lambda: False)
     if [len(hole.goals) for hole in screen.file.survey.holes] != [1, 1]:
@@ -67,6 +67,11 @@ def _faults(backend: Backend, workspace: Workspace) -> Iterator[str]:
         yield "its screen gave wrong verdicts"
     if screen.shape(screen.roots()[0]).head != "And":
         yield "it misread a goal"
+    tested = source(WITH_IF)
+    testing = request.model_copy(update={"place": Place(source=tested.digest(), hole=0)})
+    is_native = workspace.backend == "native"
+    if is_native and not backend.screen(tested, testing, lambda: False).counterexample(0):
+        yield "it found no counterexample to a statement with an `if`"
     right, wrong = screen.file.survey.holes
     with contextlib.closing(backend.gate()) as gate:
         if fault := gate.judge(claims, {right: TRUE_PROOF}, frozenset(), Policy())[right].fault:

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from lean_pool.backend.build import WORKER, build
 from lean_pool.backend.process import Kills
 from lean_pool.backend.protocol import Prepared
 from lean_pool.backend.residents import Residents
-from lean_pool.native import build
 from lean_pool.native.gate import NativeGate
 from lean_pool.native.screen import NativeScreen
 from lean_pool.native.workers import Worker
-from messages.lean import GATE_CHECKS, GateCheck, Source, Toolchain, Workspace
+from lean_pool.project.sandbox import Sandbox
+from messages.lean import Source, Toolchain, Workspace
 from messages.pool import Request
 
 
@@ -21,11 +22,7 @@ class Native:
 
     @staticmethod
     def prepare(toolchain: Toolchain, folder: Path) -> Sequence[Prepared]:
-        return [Prepared(command) for command in build.build(toolchain, folder)]
-
-    @staticmethod
-    def checks(workspace: Workspace) -> tuple[GateCheck, ...]:
-        return GATE_CHECKS
+        return list(map(Prepared, build(toolchain, WORKER, folder)))
 
     @staticmethod
     def describe(workspace: Workspace) -> str:
@@ -39,8 +36,8 @@ class Native:
     ) -> NativeScreen:
         return NativeScreen(self._workers, source, request, cancelled)
 
-    def gate(self, wrapper: Sequence[str] = ()) -> NativeGate:
-        return NativeGate(self._kills, wrapper)
+    def gate(self, sandbox: Sandbox | None = None) -> NativeGate:
+        return NativeGate(self._kills, sandbox or Sandbox())
 
     def held(self) -> frozenset[str]:
         return frozenset(key for worker in self._workers if worker.alive for key in worker.files)

@@ -166,6 +166,13 @@ class Salvage(AtGoal[str | None]):
 
 
 @dataclass
+class HolesBehind(AtGoal[list[str]]):
+    text: str
+    names: Sequence[str]
+    limits: Json
+
+
+@dataclass
 class Warnings(AtGoal[list[dict[str, int]]]):
     """Each has the `start` and `stop` of a range of the text's bytes."""
 
@@ -183,7 +190,6 @@ class Verify(Call[Json]):
     source: Json
     text: str
     policy: Json
-    keepsHoles: bool
 
 
 @dataclass

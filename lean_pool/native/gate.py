@@ -1,6 +1,5 @@
 """Sends files through the gate: worker/Hive/Gate.lean, in a process apart from the screen."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,12 @@ from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.residents import Stamps
 from lean_pool.native import calls
 from lean_pool.native.process import WorkerProcess, source_fields
+from lean_pool.portable.runner import LeanRunner
 from lean_pool.project.import_cache import imported_files
+from lean_pool.project.sandbox import Sandbox
+from lean_pool.text.commands import up_to_exit
 from lean_pool.text.header import header_of, imports_key
-from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
+from lean_pool.text.patcher import Patched, as_lean_reads, byte_offset, patch
 from messages.lean import GATE_CHECKS, Counterexample, Dependency, Hole, Ruling, Source
 from messages.pool import LeanError
 from messages.settings import Policy
@@ -37,9 +39,9 @@ class NativeGate(Gate):
     It is ended by its first rejection: it has run no proof but those that it accepted.
     """
 
-    def __init__(self, kills: Kills, wrapper: Sequence[str] = ()) -> None:
-        super().__init__(wrapper)
-        self._kills = kills
+    def __init__(self, kills: Kills, sandbox: Sandbox) -> None:
+        super().__init__()
+        self._kills, self._sandbox = kills, sandbox
         self._process: WorkerProcess | None = None
         self._serves: tuple[str, ...] = ()
         self._last_job = self._last_path = ""
@@ -59,7 +61,7 @@ class NativeGate(Gate):
         if not self._process:
             listed = imported_files(source.workspace).items()
             self._imports = Stamps(Path(at, name) for at, names in listed for name in names)
-            self._process = WorkerProcess(source.workspace, self._kills, "gate", self._wrapper)
+            self._process = WorkerProcess(source.workspace, self._kills, "gate", self._sandbox)
             self._serves = imports_key(source)
         self._last_job, self._last_path = self.job, source.path
         return self._process
@@ -100,12 +102,8 @@ class NativeGate(Gate):
             return Ruling(fault="\n".join(faults) or "the gate gave no answer")
         return _ruling(answer["findings"][0])
 
-    def verify(
-        self, original: Source, candidate: str, policy: Policy, *, keeps_holes: bool = False
-    ) -> Ruling:
-        call = calls.Verify(
-            source_fields(original), as_lean_reads(candidate), _policy(policy), keeps_holes
-        )
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+        call = calls.Verify(source_fields(original), as_lean_reads(candidate), _policy(policy))
         return self._single(original, call)
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
@@ -143,4 +141,20 @@ class NativeGate(Gate):
             }
             return blamed, answer["faults"][0]["message"]
         found = {holes[i]: _ruling(f) for f in answer["findings"] for i in f["patches"]}
-        return (found, None) if len(found) == len(holes) else ({}, "the gate gave no answer")
+        if len(found) != len(holes):
+            return {}, "the gate gave no answer"
+        fault = self._against_arguments(
+            source, patch(up_to_exit(as_lean_reads(source.text)), proofs.items())
+        )
+        return ({}, fault) if fault else (found, None)
+
+    def _against_arguments(self, source: Source, patched: Patched) -> str | None:
+        """Only `lean` itself takes a project's other arguments, such as a limit on memory."""
+        if not source.workspace.arguments:
+            return None
+        runner = LeanRunner(source, self._kills, self._sandbox)
+        runner.memory_mb = self.memory_mb
+        try:
+            return next((text for _, text in runner.new_errors(patched, self.seconds)), None)
+        except LeanError as error:
+            return str(error)

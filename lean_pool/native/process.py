@@ -4,12 +4,14 @@ import json
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from lean_pool.backend.process import Kills, Process, WorkerLostError
 from lean_pool.native.calls import AnswerT, Call, Json
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.text.patcher import as_lean_reads
 from messages.lean import Source, Workspace, split_plugin
 from messages.pool import LeanError
@@ -57,11 +59,9 @@ class Reply:
 class WorkerProcess(Process):
     """`label` ends its command line, so that `ps` tells a gate from a screen."""
 
-    def __init__(
-        self, workspace: Workspace, kills: Kills, label: str, wrapper: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, workspace: Workspace, kills: Kills, label: str, sandbox: Sandbox) -> None:
         environment = workspace.environment | ENVIRONMENT
-        command = (*wrapper, *workspace.worker)
+        command = (*sandbox.prefix(Path(workspace.folder)), *workspace.worker)
         super().__init__(command, workspace.folder, environment, kills, own_pipes=True, label=label)
         self._buffer = bytearray()
         self.running: dict[str, Reply] = {}

@@ -29,6 +29,7 @@ from lean_pool.native.calls import AnswerT
 from lean_pool.native.process import Reply, SharedLossError
 from lean_pool.native.workers import Worker
 from lean_pool.text.blocks import Span
+from lean_pool.text.lexer import words
 from messages.lean import Counterexample, Lemma, Precedent, Shape, Source, Tag
 from messages.pool import LeanError, Request, Survey
 
@@ -279,6 +280,11 @@ class NativeScreen(Screen):
     def salvage(self, proof: str, heartbeats: int | None) -> str | None:
         limits = self._limits(heartbeats, max(self.seconds_left, 0) / 3)
         return self._ask(calls.Salvage(self._state(Goal(0)), proof, limits))
+
+    def holes_behind(self, proof: str) -> set[str]:
+        limits = self._limits(None, max(self.seconds_left, 0) / 3)
+        call = calls.HolesBehind(self._state(Goal(0)), proof, words(proof), limits)
+        return super().holes_behind(proof).union(self._ask(call))
 
     def warnings(self, goal: Goal, proof: str) -> set[Span]:
         limits, data = self._limits(None, max(self.seconds_left, 0)), proof.encode()

@@ -13,6 +13,7 @@ from lean_pool.backend.residents import Stamps
 from lean_pool.backend.screen import OpenFile
 from lean_pool.native import calls
 from lean_pool.native.process import WorkerProcess, source_fields
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.text.patcher import byte_offset
 from messages.lean import Source
 from messages.pool import Survey
@@ -26,7 +27,7 @@ class Worker(WorkerProcess):
     """Serves one set of imports, since Lean keeps some of its indexes in process-wide caches."""
 
     def __init__(self, source: Source, kills: Kills) -> None:
-        super().__init__(source.workspace, kills, "screen")
+        super().__init__(source.workspace, kills, "screen", Sandbox())
         self.files: OrderedDict[str, OpenFile] = OrderedDict()
         self.is_indexed = self.is_warm = False
         self._cache = Path(source.workspace.cache, "index")

@@ -130,6 +130,7 @@ class Mirror:
             changes = {
                 "environment": plain.environment | {"LEAN_PATH": path},
                 "options": given.options,
+                "arguments": given.arguments,
                 "dynlibs": tuple(self._copy_library(job, file) for file in given.dynlibs),
                 "plugins": tuple(self._copy_library(job, file) for file in given.plugins),
             }

@@ -1,52 +1,35 @@
 """The portable back end behind the common protocol, and the trial of what a toolchain allows."""
 
 import contextlib
-import functools
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from actors.system.announce import announce
-from lean_pool.backend.gate import sandbox
+from lean_pool.backend.build import UnsupportedError
 from lean_pool.backend.process import Kills
-from lean_pool.backend.protocol import Prepared, UnsupportedError
+from lean_pool.backend.protocol import Prepared
 from lean_pool.backend.residents import Residents
 from lean_pool.portable.draft import Draft
-from lean_pool.portable.examiner import (
-    LEANCHECKER,
-    REPLAY,
-    SUMMARY,
-    WHOLE_TERMS,
-    Examiner,
-    compile_scripts,
-    scratch_folder,
-)
+from lean_pool.portable.examiner import scratch_folder
 from lean_pool.portable.gate import PortableGate
 from lean_pool.portable.runner import OWN_OPTIONS, SERVER_OPTIONS, LeanRunner, Server
 from lean_pool.portable.screen import PortableScreen
 from lean_pool.portable.session import SERVER, STATEMENTS_STAND_ALONE, Session
 from lean_pool.portable.survey import Surveyed, survey
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.toolchain import lean_environment
+from lean_pool.summary.process import summary_command
 from lean_pool.text.patcher import as_lean_reads
-from messages.lean import GATE_CHECKS, UNNAMED, GateCheck, Source, Toolchain, Workspace
+from messages.lean import UNNAMED, Source, Toolchain, Workspace
 from messages.pool import LeanError, Request
 
 TRIAL_SECONDS = 300
-OPTIONS = OWN_OPTIONS | SERVER_OPTIONS | WHOLE_TERMS
-WITH_AXIOM = "axiom given : False\ntheorem t : False := given\n"
+OPTIONS = OWN_OPTIONS | SERVER_OPTIONS
 
 
-@functools.cache
-def _sandbox() -> tuple[str, ...]:
-    return sandbox()
-
-
-def _wrapper(source: Source) -> tuple[str, ...]:
+def _sandbox(source: Source) -> Sandbox:
     """The ban on running code goes by words here, so Lean is confined wherever it can be."""
-    scratch = str(scratch_folder(source))
-    if not _sandbox():
-        return ()
-    return *_sandbox(), "--bind", scratch, scratch, "--setenv", "TMPDIR", scratch
+    return Sandbox.read_only(scratch_folder(source))
 
 
 def _runner(
@@ -62,7 +45,7 @@ def _runner(
         environment=lean_environment(Path(toolchain.root)),
     )
     source = Source(path="Trial.lean", module=UNNAMED, text="", workspace=workspace)
-    return kind(source, Kills(), _wrapper(source))
+    return kind(source, Kills(), _sandbox(source))
 
 
 def _lacking_options(runner: LeanRunner) -> Iterator[str]:
@@ -81,56 +64,27 @@ def _lacking_options(runner: LeanRunner) -> Iterator[str]:
         yield STATEMENTS_STAND_ALONE
 
 
-def _works(trial: Callable[[], object]) -> bool:
-    try:
-        return bool(trial())
-    except (LeanError, ValueError, KeyError):
-        return False
-
-
-def _lacking_tools(runner: LeanRunner, server: LeanRunner) -> Iterator[str]:
-    examiner = Examiner(runner, TRIAL_SECONDS)
-
-    def replays(scratch: str, tool: str) -> bool:
-        return examiner.replay(scratch, tool) is None
-
-    with tempfile.TemporaryDirectory(dir=scratch_folder(runner.source)) as scratch:
-        examiner.compile(WITH_AXIOM, scratch)
-        if not _works(lambda: (examiner.summary(scratch) or {})["t"].axioms == {"given"}):
-            yield SUMMARY
-        yield from (
-            t for t in (LEANCHECKER, REPLAY) if not _works(functools.partial(replays, scratch, t))
-        )
-    with contextlib.closing(server):
-        if not _works(lambda: all(server.elaborate(t, 60).complete for t in ("", WITH_AXIOM))):
-            yield SERVER
+def _serves(server: LeanRunner) -> bool:
+    with contextlib.closing(server), contextlib.suppress(LeanError, ValueError, KeyError):
+        return all(server.elaborate(text, 60).complete for text in ("", "example := 1\n"))
+    return False
 
 
 class Portable:
     def __init__(self, kills: Kills) -> None:
         self._kills = kills
-        self._sessions = Residents(lambda source: Session(source, kills, _wrapper(source)))
+        self._sessions = Residents(lambda source: Session(source, kills, _sandbox(source)))
 
     @staticmethod
     def prepare(toolchain: Toolchain, folder: Path) -> Sequence[Prepared]:
-        """With all that works, and then with less, down to `lean --json` alone."""
+        """With Lean's server, and then with `lean --json` alone."""
         announce(
             f"Trying out Lean {toolchain.version} with the portable back end. This is done once."
         )
         lacks = list(_lacking_options(_runner(toolchain, folder, list(OPTIONS), LeanRunner)))
-        compile_scripts(toolchain, folder)
-        lacks += _lacking_tools(
-            *(_runner(toolchain, folder, lacks, k) for k in (LeanRunner, Server))
-        )
-        dropped = ((), (SERVER,), (SERVER, SUMMARY), (SERVER, SUMMARY, REPLAY, LEANCHECKER))
-        ways = dict.fromkeys(tuple(sorted({*lacks, *each})) for each in dropped)
-        return [Prepared(lacks=way) for way in ways]
-
-    @staticmethod
-    def checks(workspace: Workspace) -> tuple[GateCheck, ...]:
-        lacks = set(workspace.lacks)
-        missing = {"statements": SUMMARY in lacks, "kernel": {LEANCHECKER, REPLAY} <= lacks}
-        return tuple(check for check in GATE_CHECKS if not missing.get(check))
+        summary_command(toolchain, Sandbox())
+        ways = [Prepared(lacks=tuple(lacks)), Prepared(lacks=(*lacks, SERVER))]
+        return ways if _serves(_runner(toolchain, folder, lacks, Server)) else ways[1:]
 
     @staticmethod
     def describe(workspace: Workspace) -> str:
@@ -153,9 +107,8 @@ class Portable:
                 return session.files[digest].surveyed
         return survey(runner, as_lean_reads(source.text))
 
-    def gate(self, wrapper: Sequence[str] = ()) -> PortableGate:
-        """It uses the sandbox whether or not it is given one."""
-        return PortableGate(self._kills, _wrapper, self._surveyed)
+    def gate(self, sandbox: Sandbox | None = None) -> PortableGate:
+        return PortableGate(self._kills, lambda source: sandbox or _sandbox(source), self._surveyed)
 
     def held(self) -> frozenset[str]:
         return frozenset(key for session in self._sessions for key in session.files)

@@ -163,5 +163,7 @@ def with_suggestion(tactic: str, reading: Reading) -> str | None:
     for offset, found in reading.suggestions:
         if word := re.compile(r"(\w+)\?(?!\w)").match(tactic, offset):
             takes_arguments = word[1].startswith(("simp", "dsimp", "grind", "aesop", "norm_num"))
+            each = list(dict.fromkeys(text for at, text in reading.suggestions if at == offset))
+            found = f"(first | {' | '.join(each)})" if word[1] == "exact" and each[1:] else found
             return tactic[:offset] + (word[1] if takes_arguments else found) + tactic[word.end() :]
     return None

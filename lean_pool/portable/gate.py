@@ -7,31 +7,39 @@ its own, so that what a declaration rests on can be told hole by hole.
 
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from lean_pool.backend.gate import Gate, Proofs
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.screen import Goal
-from lean_pool.portable import batch, same_text
+from lean_pool.portable import batch
 from lean_pool.portable.counterexample import refutation
 from lean_pool.portable.draft import bracketed
-from lean_pool.portable.examiner import SUMMARY, Examination, Examiner, Version
+from lean_pool.portable.examiner import Examination, Version, examine
 from lean_pool.portable.goals import parse_goals
-from lean_pool.portable.rules import Original, VersionPair
-from lean_pool.portable.runner import Diagnostic, LeanRunner, Lines
+from lean_pool.portable.rules import Original, VersionPair, ruling_on_refutation
+from lean_pool.portable.runner import LeanRunner
 from lean_pool.portable.session import may_skip_proofs
 from lean_pool.portable.site import text_above, with_block
-from lean_pool.portable.survey import Surveyed, command_with
+from lean_pool.portable.survey import Surveyed
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.text import guard
-from lean_pool.text.commands import column_of, command_index, commands, up_to_exit, without_proofs
+from lean_pool.text.commands import (
+    column_of,
+    command_index,
+    command_with,
+    commands,
+    up_to_exit,
+    without_proofs,
+)
 from lean_pool.text.header import imports_of, is_module
 from lean_pool.text.lexer import is_closed
-from lean_pool.text.patcher import Patched, as_lean_reads, patch
+from lean_pool.text.lines import Lines
+from lean_pool.text.patcher import as_lean_reads, patch
 from messages.lean import Counterexample, Hole, Ruling, Source
 from messages.pool import LeanError
 from messages.settings import Policy
 
-SILENCE = "Lean did not get to the end of the file"
 ADDS_AXIOM = re.compile(r"(?<![A-Za-z_.])axiom(?![\w'!?])")
 
 
@@ -49,44 +57,34 @@ def _objection(proof: str, policy: Policy) -> str | None:
     return guard.objection(proof, allow_native=policy.allow_native)
 
 
-def _byte_offset(text: str, offset: int) -> int:
-    return len(text[:offset].encode(errors="replace"))
-
-
 class PortableGate(Gate):
     """`surveyed` gives a file's holes, as found in a process that ran no candidate."""
 
     def __init__(
         self,
         kills: Kills,
-        wrapper: Callable[[Source], Sequence[str]],
+        sandbox: Callable[[Source], Sandbox],
         surveyed: Callable[[Source, LeanRunner], Surveyed],
     ) -> None:
         super().__init__()
-        self._kills, self._wrap, self._surveyed = kills, wrapper, surveyed
+        self._kills, self._sandbox, self._surveyed = kills, sandbox, surveyed
         self._secret = secrets.token_hex(4)
-        self._originals: dict[tuple[str, str, bool, bool], Examination | None] = {}
+        self._originals: dict[tuple[str, str, bool], Examination] = {}
 
     def close(self) -> None:
         self._originals.clear()
 
     def _runner(self, source: Source) -> LeanRunner:
-        runner = LeanRunner(source, self._kills, self._wrap(source))
+        runner = LeanRunner(source, self._kills, self._sandbox(source))
         runner.memory_mb = self.memory_mb
         return runner
 
-    def _examiner(self, source: Source) -> Examiner:
-        """Warnings have been judged on the real file."""
+    def _examine(self, source: Source, version: Version, *, checked: bool) -> Examination:
+        """Warnings, and the project's other arguments, have been judged on the real file."""
         options = tuple(each for each in source.workspace.options if each[0] != "warningAsError")
-        workspace = source.workspace.model_copy(update={"options": options})
+        workspace = source.workspace.model_copy(update={"options": options, "arguments": ()})
         runner = self._runner(source.model_copy(update={"workspace": workspace}))
-        return Examiner(runner, self.seconds)
-
-    def _errors(self, source: Source, text: str) -> list[Diagnostic]:
-        answer = self._runner(source).elaborate(text, self.seconds)
-        if not answer.complete:
-            raise _RefusedError(answer.errors[0].text if answer.errors else SILENCE)
-        return answer.errors
+        return examine(runner, version, self.seconds, checked=checked)
 
     def _original(self, source: Source) -> Original:
         surveyed = self._surveyed(source, self._runner(source))
@@ -110,37 +108,18 @@ class PortableGate(Gate):
         fillings |= {number: bracketed(proof) for number, proof in proofs.items()}
         text = patch(text, [(holes[n], each) for n, each in fillings.items()], reflow=False).text
         axioms = [name for name, number in original.axioms.items() if number not in proofs]
-        return Version(text, surveyed.broken, axioms, None if whole else with_holes)
+        return Version(text, surveyed.broken, axioms)
 
     def _compared(
         self, source: Source, original: Original, new: Version, policy: Policy, *, whole: bool
     ) -> VersionPair:
-        """By the compiled files if that can be done, and else by what Lean prints."""
-        examiner = self._examiner(source)
-        for printing in (True,) if SUMMARY in source.workspace.lacks else (False, True):
-            key = self.job, source.digest(), whole, printing
-            if key not in self._originals or not self.job:
-                old = self._filled(source, original, {}, whole=whole)
-                self._originals = dict(list(self._originals.items())[-7:])
-                self._originals[key] = examiner.examine(old, printing=printing, replaying=False)
-            if not (before := self._originals[key]):
-                continue
-            if after := examiner.examine(new, printing=printing, replaying=True):
-                if after.refusal:
-                    raise _RefusedError(f"the kernel refuses it: {after.refusal}")
-                return VersionPair(original, before, after, policy)
-        raise _RefusedError(SILENCE)
-
-    def _new_errors(self, source: Source, text: str, patched: Patched) -> list[tuple[int, str]]:
-        """Each with its offset in the patched text, in bytes."""
-        found = [
-            (_byte_offset(patched.text, error.offset), error.text)
-            for error in self._errors(source, patched.text)
-        ]
-        if all(patched.original_offset(offset) is None for offset, _ in found):
-            return found
-        old = {_byte_offset(text, error.offset) for error in self._errors(source, text)}
-        return [each for each in found if patched.original_offset(each[0]) not in old]
+        key = self.job, source.digest(), whole
+        if key not in self._originals or not self.job:
+            old = self._filled(source, original, {}, whole=whole)
+            self._originals = dict(list(self._originals.items())[-7:])
+            self._originals[key] = self._examine(source, old, checked=False)
+        after = self._examine(source, new, checked=True)
+        return VersionPair(original, self._originals[key], after, policy)
 
     def _pass(
         self, source: Source, proofs: Proofs, policy: Policy
@@ -159,7 +138,7 @@ class PortableGate(Gate):
             return {hole: Ruling(fault=fault) for hole, fault in faults.items() if fault}
         original, holes = self._original(source), sorted(proofs, key=lambda h: (h.line, h.column))
         patched = patch(original.surveyed.text, proofs.items())
-        if errors := self._new_errors(source, original.surveyed.text, patched):
+        if errors := self._runner(source).new_errors(patched, self.seconds):
             inside = {
                 hole: Ruling(fault=error)
                 for offset, error in reversed(errors)
@@ -175,7 +154,7 @@ class PortableGate(Gate):
         if len(commands(new.text)) != len(original.surveyed.commands):
             raise _RefusedError("the file's commands have changed")
         comparison = self._compared(source, original, new, policy, whole=False)
-        for fault in comparison.changed_statements(whole=False):
+        for fault in comparison.changed_statements():
             raise _RefusedError(fault)
         rulings = {hole: comparison.ruling_on(numbers[hole]) for hole in holes}
         faulty = [hole for hole in holes if rulings[hole].fault]
@@ -184,24 +163,23 @@ class PortableGate(Gate):
             raise _RefusedError(rulings[faulty[0]].fault)
         return rulings
 
-    def verify(
-        self, original: Source, candidate: str, policy: Policy, *, keeps_holes: bool = False
-    ) -> Ruling:
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
         try:
-            known, text = self._original(original), up_to_exit(as_lean_reads(candidate))
-            return self._verify(original, known, text, policy, keeps_holes)
-        except (WorkerLostError, _RefusedError) as error:
+            known = self._original(original)
+        except WorkerLostError as error:
+            return Ruling(fault=str(error))
+        try:
+            return self._verify(original, known, up_to_exit(as_lean_reads(candidate)), policy)
+        except (LeanError, _RefusedError) as error:
             return Ruling(fault=str(error))
 
-    def _verify(
-        self, source: Source, original: Original, text: str, policy: Policy, keeps_holes: bool
-    ) -> Ruling:
+    def _verify(self, source: Source, original: Original, text: str, policy: Policy) -> Ruling:
         old, new = original.surveyed, commands(text)
-        for module in () if keeps_holes else set(imports_of(old.text)) - set(imports_of(text)):
+        for module in set(imports_of(old.text)) - set(imports_of(text)):
             raise _RefusedError(f"it no longer imports {module}")
         if is_module(text) != is_module(old.text):
             raise _RefusedError("it adds or drops `module`")
-        for part in original.new_parts(text, new):
+        for _, part in guard.new_parts([old.text], text):
             if reason := guard.objection(part, allow_native=policy.allow_native):
                 raise _RefusedError(reason)
             if ADDS_AXIOM.search(guard.code_of(part)):
@@ -210,14 +188,12 @@ class PortableGate(Gate):
                 raise _RefusedError("it defines a program, which Aesop could run")
         excused = {old.commands[n].spelling for n in old.broken if not old.commands[n].holes}
         starts, broken = [command.start for command in new], set()
-        for error in self._errors(source, text):
+        for error in self._runner(source).errors(text, self.seconds):
             broken.add(index := command_with(starts, error.offset, error.text))
             if not new or new[index].spelling not in excused:
                 raise _RefusedError(f"line {Lines(text).position(error.offset)[0]}: {error.text}")
         comparison = self._compared(source, original, Version(text, broken), policy, whole=True)
-        if comparison.new.is_printed and (reason := same_text.difference(old.commands, new)):
-            raise _RefusedError(reason)
-        return comparison.ruling_on_file(keeps_holes)
+        return comparison.ruling_on_file()
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
         try:
@@ -252,11 +228,5 @@ class PortableGate(Gate):
         reading = batch.read_entry(reached[1], block, entry) if reached else None
         if not reading or reading.tag or [goal.variables for goal in reading.goals] != [()]:
             raise _RefusedError("what was refuted is not the hole's goal")
-        version = Version(above, {n for n in surveyed.broken if n < index}, (), {index})
-        examiner = self._examiner(source)
-        for printing in (True,) if SUMMARY in source.workspace.lacks else (False, True):
-            if examined := examiner.examine(version, printing=printing, replaying=True):
-                return VersionPair(original, examined, examined, Policy()).ruling_on_refutation(
-                    name
-                )
-        raise _RefusedError(SILENCE)
+        version = Version(above, {n for n in surveyed.broken if n < index})
+        return ruling_on_refutation(self._examine(source, version, checked=True), name)

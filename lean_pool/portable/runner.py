@@ -1,23 +1,28 @@
 """Two ways to have Lean elaborate a text: a `lean --json` of its own, or Lean's server."""
 
-import bisect
 import contextlib
 import json
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lean_pool.backend.process import Kills, Process, WorkerLostError
+from lean_pool.project.sandbox import Sandbox
+from lean_pool.text.commands import up_to_exit
+from lean_pool.text.lines import Lines
+from lean_pool.text.patcher import Patched, as_lean_reads
 from messages.lean import Source
+from messages.pool import LeanError
 from messages.settings import MEMORY_MB
 
 # Each is passed only where the toolchain has it. With the first, messages come in order.
 OWN_OPTIONS = {"Elab.async": "false", "maxErrors": "0"}
 SERVER_OPTIONS = {"server.reportDelayMs": "0", "warn.sorry": "false"}
+SILENCE = "Lean did not get to the end of the file"
 SEVERITIES = {1: "error", 2: "warning"}
 CONTENT_LENGTH = re.compile(rb"Content-Length: (\d+)\r\n(?:[^\r\n]+\r\n)*\r\n")
 
@@ -53,26 +58,6 @@ class Answer:
         return [message for message in self.messages if message.is_error]
 
 
-class Lines:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._starts = [0, *(found.end() for found in re.finditer("\n", text))]
-
-    def offset(self, line: int, column: int) -> int:
-        """`line` counts from 1."""
-        return self._starts[min(max(line, 1), len(self._starts)) - 1] + column
-
-    def lsp_offset(self, position: dict[str, int]) -> int:
-        """The server counts lines from 0, and columns in UTF-16 units."""
-        start, units = self.offset(position["line"] + 1, 0), position["character"]
-        before = self._text[start : start + units].encode("utf-16-le", "replace")[: 2 * units]
-        return start + len(before.decode("utf-16-le", errors="ignore"))
-
-    def position(self, offset: int) -> tuple[int, int]:
-        line = bisect.bisect_right(self._starts, offset)
-        return line, offset - self._starts[line - 1]
-
-
 def _ended(text: str) -> tuple[str, str]:
     """The text with a last command that proves it was read to the end, and what that prints."""
     mark = secrets.token_hex(8)
@@ -96,18 +81,19 @@ def _objects(output: bytes) -> Iterator[Any]:
 
 
 class LeanRunner:
-    """Starts `lean` as the file's project would, inside `wrapper`. Each text gets a new process."""
+    """Starts `lean` as the file's project would, inside `sandbox`. Each text gets a new process."""
 
     is_resident = False
 
-    def __init__(self, source: Source, kills: Kills, wrapper: Sequence[str] = ()) -> None:
-        self.source, self._kills, self._wrapper = source, kills, wrapper
+    def __init__(self, source: Source, kills: Kills, sandbox: Sandbox | None = None) -> None:
+        self.source, self.kills, self.sandbox = source, kills, sandbox or Sandbox()
         self.memory_mb = MEMORY_MB
 
     def start(self, tool: str, *arguments: str, **variables: str) -> Process:
         workspace = self.source.workspace
-        command = (*self._wrapper, f"{workspace.toolchain.root}/bin/{tool}", *arguments)
-        process = Process(command, workspace.folder, workspace.environment | variables, self._kills)
+        prefix = self.sandbox.prefix(Path(workspace.folder))
+        command = (*prefix, f"{workspace.toolchain.root}/bin/{tool}", *arguments)
+        process = Process(command, workspace.folder, workspace.environment | variables, self.kills)
         process.memory_mb = self.memory_mb
         return process
 
@@ -136,7 +122,8 @@ class LeanRunner:
         path = Path(self.source.path)
         # With the file's name, `include_str` finds its neighbours.
         named = (f"--root={path.parent}", str(path)) if path.is_absolute() and path.exists() else ()
-        flags = ("--json", "-j1", *self.flags(OWN_OPTIONS), *arguments, "--stdin", *named)
+        given = (*self.flags(OWN_OPTIONS), *self.source.workspace.arguments, *arguments)
+        flags = ("--json", "-j1", *given, "--stdin", *named)
         status, output, last_words = self.output(self.start("lean", *flags), text, seconds)
         lines = Lines(text)
         messages = [
@@ -147,6 +134,28 @@ class LeanRunner:
             why = last_words or output.decode(errors="replace").strip()[-300:]
             messages.append(Diagnostic(0, "error", why or "Lean failed without a message"))
         return _answer(messages, mark)
+
+    def errors(self, text: str, seconds: float) -> list[Diagnostic]:
+        """Raises LeanError unless Lean got to the end of the text."""
+        answer = self.elaborate(text, seconds)
+        if not answer.complete:
+            raise LeanError(answer.errors[0].text if answer.errors else SILENCE)
+        return answer.errors
+
+    def new_errors(self, patched: Patched, seconds: float) -> list[tuple[int, str]]:
+        """Those that the source does not have, each with its offset in bytes."""
+
+        def errors_of(text: str) -> list[tuple[int, str]]:
+            found = self.errors(text, seconds)
+            return [
+                (len(text[: each.offset].encode(errors="replace")), each.text) for each in found
+            ]
+
+        found = errors_of(patched.text)
+        if all(patched.original_offset(offset) is None for offset, _ in found):
+            return found
+        old = {offset for offset, _ in errors_of(up_to_exit(as_lean_reads(self.source.text)))}
+        return [each for each in found if patched.original_offset(each[0]) not in old]
 
     def private_mb(self) -> float:
         return 0.0
@@ -163,8 +172,8 @@ class Server(LeanRunner):
 
     is_resident = True
 
-    def __init__(self, source: Source, kills: Kills, wrapper: Sequence[str] = ()) -> None:
-        super().__init__(source, kills, wrapper)
+    def __init__(self, source: Source, kills: Kills, sandbox: Sandbox | None = None) -> None:
+        super().__init__(source, kills, sandbox)
         self._process: Process | None = None
         self._uri = Path(source.workspace.folder, source.path).absolute().as_uri()
         self._version = 0

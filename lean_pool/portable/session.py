@@ -2,7 +2,6 @@
 
 import functools
 from collections import OrderedDict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from lean_pool.portable.premises import Statement
 from lean_pool.portable.runner import LeanRunner, Server
 from lean_pool.portable.survey import Surveyed, survey
 from lean_pool.project.import_cache import imported_files
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.text.patcher import as_lean_reads
 from messages.lean import Source
 
@@ -40,10 +40,10 @@ class HeldFile:
 
 
 class Session:
-    def __init__(self, source: Source, kills: Kills, wrapper: Sequence[str]) -> None:
-        self._source, self._kills, self._wrapper = source, kills, wrapper
+    def __init__(self, source: Source, kills: Kills, sandbox: Sandbox) -> None:
+        self._source, self._kills, self._sandbox = source, kills, sandbox
         kind = LeanRunner if SERVER in source.workspace.lacks else Server
-        self.runner = kind(source, kills, wrapper)
+        self.runner = kind(source, kills, sandbox)
         self.files: OrderedDict[str, HeldFile] = OrderedDict()
         self.elaborated: str | None = None
         """The text above a hole that the server has elaborated."""
@@ -73,7 +73,7 @@ class Session:
 
     def open(self, key: str, source: Source, up_to: int | None = None) -> HeldFile:
         if key not in self.files:
-            runner = LeanRunner(source, self._kills, self._wrapper)
+            runner = LeanRunner(source, self._kills, self._sandbox)
             runner.memory_mb = self.runner.memory_mb
             surveyed = survey(runner, as_lean_reads(source.text), up_to=up_to)
             file = OpenFile(key, source, surveyed.survey)

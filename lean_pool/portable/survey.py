@@ -1,6 +1,5 @@
 """Finds a file's holes by their words, and their goals by having Lean print them."""
 
-import bisect
 import re
 import time
 from collections.abc import Sequence
@@ -9,22 +8,24 @@ from typing import Literal
 
 from lean_pool.portable.draft import Draft, Span, copies
 from lean_pool.portable.goals import parse_goals
-from lean_pool.portable.runner import Answer, LeanRunner, Lines
+from lean_pool.portable.runner import Answer, LeanRunner
 from lean_pool.text.commands import (
+    SYNTAX_ERROR,
     Command,
     column_of,
     command_index,
+    command_with,
     commands,
     up_to_exit,
     without_proofs,
 )
 from lean_pool.text.header import header_end
 from lean_pool.text.lexer import Token
+from lean_pool.text.lines import Lines
 from messages.lean import Hole, Problem
-from messages.pool import LeanError, Survey
+from messages.pool import SORRY_WARNING, LeanError, Survey
 
 OPEN_SECONDS = 1800
-SYNTAX_ERROR = re.compile("(un)?expected")
 BEFORE_TACTIC = frozenset({
     "by", "·", ".", ";", "<;>", "all_goals", "any_goals", "decreasing_by", "try", "focus", "repeat",
 })  # fmt: skip
@@ -177,12 +178,6 @@ def _with_goals(hole: Hole, site: _Site, probe: _Probe | None, answer: Answer, e
     return hole.model_copy(update=changes)
 
 
-def command_with(starts: Sequence[int], offset: int, message: str) -> int:
-    """By the commands' offsets. A syntax error can be reported at the start of the next one."""
-    inside = offset - 1 if SYNTAX_ERROR.match(message) else offset
-    return max(0, bisect.bisect_right(starts, inside) - 1)
-
-
 def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Surveyed:
     """With `up_to`, the commands after that offset are cut, and the other proofs are skipped.
 
@@ -221,6 +216,9 @@ def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Survey
     )
     places = ((*lines.position(error.offset), error.text) for error in errors)
     problems = tuple(Problem(line=line, column=column, text=said) for line, column, said in places)
-    result = Survey(holes=holes, errors=problems, seconds=time.monotonic() - started)
+    warned = (each.offset for each in answer.messages if SORRY_WARNING.match(each.text))
+    admissions = tuple(lines.position(_in_original(offset, probes)) for offset in warned)
+    seconds = time.monotonic() - started
+    result = Survey(holes=holes, errors=problems, admissions=admissions, seconds=seconds)
     offsets = [site.token.start for site in sites]
     return Surveyed(text, found, result, offsets, frozenset(first_errors))

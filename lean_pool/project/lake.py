@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import functools
 import json
 import os
 import re
@@ -12,32 +11,34 @@ import threading
 import time
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from actors.system import programs
 from actors.system.announce import announce
+from actors.system.deadline import lock, threads
 from actors.system.files import nearest
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
 from lean_pool.project import import_cache, lake_output, modules
 from lean_pool.project.built import BuiltModules
 from lean_pool.project.elan import Elan
-from lean_pool.project.lake_output import FileSetup
-from lean_pool.project.toolchain import lean_environment
+from lean_pool.project.folders import LAKEFILES, lakefile_in
+from lean_pool.project.lake_output import SEARCH_PATHS, FileSetup
+from lean_pool.project.sandbox import Sandbox
+from lean_pool.project.toolchain import confined_environment, lean_environment
 from lean_pool.text.header import header_of, imports_of
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Source, Workspace
 
-LAKEFILES = ("lakefile.toml", "lakefile.lean")
-SEARCH_PATHS = ("LEAN_PATH", "LEAN_SRC_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 STALE_STATUS = 3
 QUIET_S = 5.0
 # More stale modules than this, or any of Mathlib's, are built only if the user asks Lake.
 MAX_BUILT = 300
 # With these in a lakefile, what an import needs does not follow from its source alone.
 EXTRA_INPUTS = re.compile(rb"precompile|needs|extraDep")
+NEEDS_FETCHING = re.compile(r"cloning|external command '(git|curl)'|package directory not found")
 NO_IMPORTS = json.dumps({"imports": [], "isModule": False})
 
 
@@ -70,59 +71,71 @@ def _said_if_slow(text: str) -> Iterator[None]:
         timer.cancel()
 
 
+def _scratch_prefix() -> str:
+    """Of the temporary folders that Lake is pointed to, which a sandbox must show it."""
+    return f"{tempfile.gettempdir()}/proofhive-lake-"
+
+
 def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
 
 
 def _failure(file: str, run: subprocess.CompletedProcess[str]) -> LakeError:
-    lines = (run.stderr + run.stdout).split("\n")
-    errors = " ".join(([line.strip() for line in lines if "error" in line] or lines)[:2])
+    errors = lake_output.first_errors(run.stderr + run.stdout)
     return LakeError(file, f"Lake could not build its imports: {errors}")
 
 
 class Lake:
     """One project. Several threads may set up files at once."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, sandbox: Sandbox | None = None) -> None:
         self._workspace, self._folder = workspace, Path(workspace.folder)
-        self._warn = functools.cache(announce)
+        self._sandbox = (sandbox or Sandbox()).with_lean(workspace.toolchain)
+        self._sandbox = self._sandbox.with_project(self._folder, builds=True)
         self._known: dict[str, str] = {}
 
-    def _run(self, file: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-        """Lake may fetch dependencies, so it gets the user's own environment."""
+    def _environment(self) -> dict[str, str]:
+        """Lake may fetch dependencies, so outside a sandbox it gets the user's own variables."""
         toolchain = self._workspace.toolchain
+        if self._sandbox.program:
+            return confined_environment(toolchain)
         # From 4.31, this brings what is in the artifact cache back into the build folder.
         variables = lean_environment(Path(toolchain.root)) | {"LAKE_RESTORE_ARTIFACTS": "true"}
         if toolchain.elan_name and (elan := Elan.find()):  # They decide where that cache is.
             variables |= {"ELAN_HOME": str(elan.home), "ELAN_TOOLCHAIN": toolchain.elan_name}
+        if home := self._workspace.environment.get("HOME"):  # A host's own is a private folder.
+            variables["HOME"] = home
+        return os.environ | variables
+
+    def _run(self, file: str, *arguments: str) -> subprocess.CompletedProcess[str]:
+        scratch = (Path(each).parent for each in arguments if each.startswith(_scratch_prefix()))
+        prefix = self._sandbox.writing(*scratch).prefix(self._folder)
+        command = [*prefix, f"{self._workspace.toolchain.root}/bin/lake", *arguments]
         try:
-            return subprocess.run(
-                [f"{toolchain.root}/bin/lake", *arguments],
-                cwd=self._folder,
-                env=os.environ | variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
+            run = programs.run(command, cwd=self._folder, env=self._environment())
         except OSError as error:
             raise LakeError(file, f"it needs `lake`, which cannot be run: {error}.") from error
+        if prefix and run.returncode and NEEDS_FETCHING.search(run.stderr):
+            why = "Lake cannot fetch its dependencies from inside the sandbox"
+            raise LakeError(file, f"{why}; run `lake build` in {self._folder} first.")
+        return run
 
     @contextlib.contextmanager
     def _locked(self, how: int) -> Iterator[None]:
         """Two Lakes that build at once would spoil each other's work."""
         path = cache_folder() / "locks" / hash_of(str(self._folder))
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w") as lock:
-            fcntl.flock(lock, how)
+        with path.open("w") as file:
+            lock(file, how)
             yield
 
     def _place(self, *question: object) -> Path:
         """Of an answer that holds until the configuration changes."""
         files = [file_hash(self._folder / name) for name in (*LAKEFILES, "lake-manifest.json")]
         inherited = [os.environ.get(name) for name in SEARCH_PATHS]
-        key = hash_of(*question, str(self._folder), self._workspace.toolchain, files, inherited)
+        where = str(self._folder), self._workspace.toolchain, bool(self._sandbox.program)
+        key = hash_of(*question, where, files, inherited)
         return cache_folder() / "lake" / key
 
     def _remembered(self, question: str, ask: Callable[[], str]) -> str:
@@ -139,11 +152,13 @@ class Lake:
         def ask() -> str:
             if (run := self._run(file, "env")).returncode:
                 raise _failure(file, run)
-            given = dict(line.partition("=")[::2] for line in run.stdout.split("\n"))
-            return json.dumps({name: given[name] for name in SEARCH_PATHS if given.get(name)})
+            return json.dumps(lake_output.search_paths(run.stdout))
 
         paths = json.loads(self._remembered("env", ask))
-        return {name: self._usable(path) for name, path in paths.items()}
+        folder = self._usable(str(self._folder))
+        return {
+            name: lake_output.absolute(self._usable(path), folder) for name, path in paths.items()
+        }
 
     def _usable(self, path: str) -> str:
         """A search path cannot hold a `:`, so a folder that has one is reached through a link."""
@@ -156,12 +171,13 @@ class Lake:
         """As far as it gives arguments to `lean`, which `setup-file` does not report."""
 
         def translate() -> str:
-            with tempfile.TemporaryDirectory() as scratch:
+            with tempfile.TemporaryDirectory(prefix=_scratch_prefix()) as scratch:
                 out = Path(scratch, "lakefile.toml")
                 self._run(file, "translate-config", "toml", str(out))
                 return out.read_text(encoding="utf-8") if out.exists() else ""
 
-        path = next(p for name in LAKEFILES[::-1] if (p := self._folder / name).is_file())
+        path = lakefile_in(self._folder)
+        assert path
         text = path.read_text(encoding="utf-8", errors="replace")
         if "LeanArgs" not in text:
             return {}
@@ -169,8 +185,8 @@ class Lake:
             toml = text if path.suffix == ".toml" else self._remembered("config", translate)
             if config := tomllib.loads(toml):
                 return config
-        self._warn(f"{path} could not be read for its `moreLeanArgs`, so they are not applied.")
-        return {}
+        why = f"Lake cannot tell the `moreLeanArgs` in {path}; give them as `leanOptions`."
+        raise LakeError(file, why)
 
     def _ask(self, file: str, path: Path, imports: Sequence[str], *flags: str) -> FileSetup | str:
         """Or what Lake printed, if `--no-build` met something stale."""
@@ -205,7 +221,7 @@ class Lake:
         others = [name for name in imports if not modules.locate(name, ".olean", core)]
         if not others or not (built := self._built(file)).record.exists():
             return None
-        with ThreadPoolExecutor(1) as thread, contextlib.suppress(LakeError):
+        with threads(1) as thread, contextlib.suppress(LakeError):
             asking = thread.submit(self._ask, file, path, (), NO_IMPORTS, "--no-build")
             artifacts, own = built.recall(others), asking.result()
             if artifacts and isinstance(own, FileSetup) and own.module not in artifacts:
@@ -266,13 +282,12 @@ class Lake:
         own = self._usable(str(self._folder)) if pin else None
         arranged = import_cache.arrange(artifacts, libraries, own)
         given = lake_output.lean_arguments(self._config(file), module)
-        for flag in given.ignored:
-            self._warn(f"The project gives `lean` the argument {flag}, which is not applied.")
         changes = {
             "environment": self._workspace.environment | paths | {"LEAN_PATH": arranged.path},
             "options": tuple((given.options | answer.options).items()),
-            "dynlibs": (*given.dynlibs, *answer.dynlibs),
-            "plugins": (*given.plugins, *answer.plugins),
+            "dynlibs": (*given.dynlibs, *(str(self._folder / each) for each in answer.dynlibs)),
+            "plugins": (*given.plugins, *(str(self._folder / each) for each in answer.plugins)),
+            "arguments": tuple(given.others),
             "imports": arranged.listing,
             "imports_mb": arranged.size_mb,
         }
@@ -319,9 +334,9 @@ class Lake:
     def setup(self, file: str, subject: Path | str, *, pin: bool) -> Setup:
         """A text in place of a path is a file that is no module of the project."""
         if isinstance(subject, str):
-            with tempfile.NamedTemporaryFile("w", suffix=".lean", encoding="utf-8") as scratch:
-                print(subject, file=scratch, flush=True)
-                return self.setup(file, Path(scratch.name), pin=pin)
+            with tempfile.TemporaryDirectory(prefix=_scratch_prefix()) as scratch:
+                (path := Path(scratch, "Header.lean")).write_text(f"{subject}\n", encoding="utf-8")
+                return self.setup(file, path, pin=pin)
         text = subject.read_text(encoding="utf-8", errors="replace") if subject.exists() else ""
         imports = imports_of(text)
         with _said_if_slow(f"Waiting for Lake to read the project in {self._folder}."):

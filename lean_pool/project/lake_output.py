@@ -1,6 +1,7 @@
 """Reads what Lake says about a file and a project, in the forms of every release. Pure."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,8 @@ from typing import Any
 from messages.lean import UNNAMED
 
 # These change how fast Lean runs, or how large its files are, but not what it accepts.
-HARMLESS = re.compile(r"-j\d*|--threads(=.*)?|-q|--quiet|\d+")
+HARMLESS = ("-j", "--threads", "-q", "--quiet")
+SEARCH_PATHS = ("LEAN_PATH", "LEAN_SRC_PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class LeanArguments:
     options: dict[str, str] = field(default_factory=dict)
     dynlibs: list[str] = field(default_factory=list)
     plugins: list[str] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
 
 
 def _options(given: Mapping[str, Any]) -> dict[str, str]:
@@ -73,6 +75,18 @@ def file_setup(answer: Any) -> FileSetup:
     )
 
 
+def search_paths(printed: str) -> dict[str, str]:
+    """From what `lake env` prints."""
+    given = dict(line.partition("=")[::2] for line in printed.split("\n"))
+    return {name: given[name] for name in SEARCH_PATHS if given.get(name)}
+
+
+def absolute(search_path: str, project: str) -> str:
+    """Before 4.20, Lake gives folders from the project's, such as `././.lake/packages/a/./.`."""
+    folders = (Path(project, each) for each in search_path.split(os.pathsep) if each)
+    return os.pathsep.join(map(os.path.normpath, folders))
+
+
 def named_as_stale(output: str) -> list[str]:
     """The modules that `--no-build` stopped at. Older Lakes name none."""
     return list(
@@ -92,7 +106,9 @@ def _pairs(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each flag that matters with its value, however that is attached; and the others alone."""
     rest = iter(arguments)
     for argument in rest:
-        if found := re.fullmatch(r"(-D|--plugin|--load-dynlib)=?(.*)", argument, re.DOTALL):
+        if found := re.fullmatch(
+            r"(-D|-j|--threads|--plugin|--load-dynlib)=?(.*)", argument, re.DOTALL
+        ):
             yield found[1], found[2] or next(rest, "")
         else:
             yield argument, ""
@@ -113,6 +129,35 @@ def lean_arguments(config: Mapping[str, Any], module: str) -> LeanArguments:
             found.plugins.append(value)
         elif flag == "--load-dynlib":
             found.dynlibs.append(value)
-        elif not HARMLESS.fullmatch(flag):
-            found.ignored.append(flag)
+        elif flag not in HARMLESS:
+            found.others.append(flag)
     return found
+
+
+def first_errors(output: str) -> str:
+    """What went wrong, on one line."""
+    lines = [line.strip() for line in output.split("\n") if line.strip()]
+    errors = [line for line in lines if "error" in line and not line.startswith("trace:")]
+    return " ".join((errors or lines)[:2])
+
+
+def unknown_module(output: str) -> str | None:
+    """A target of `lake build` that is in none of the project's libraries."""
+    found = re.search(r"(?m)^error: unknown module [`'](.+)[`']$", output)
+    return found[1] if found else None
+
+
+def failed_targets(output: str) -> dict[str, str]:
+    """By module, what `lake build` said of its failure."""
+    sections = re.split(r"(?m)^(?=\S \[\d+/\d+\] |Some (?:required )?\w+ logged failures)", output)
+    heads = (re.match(r"✖ \S+ \w+ (.+?)(?::\w+)?(?: \([\d.]+m?s\))?\n", each) for each in sections)
+    return {head[1]: head.string[head.end() :] for head in heads if head}
+
+
+def lean_errors(output: str) -> list[tuple[int, int, str]]:
+    """The line, column and text of each error, as Lean prints them or as Lake passes them on."""
+    place = r".*?\.lean:(\d+):(\d+): "
+    messages = re.split(r"(?m)^(?=(?:error|warning|info|trace): |.*?\.lean:\d+:\d+: )", output)
+    forms = rf"(?:error: {place}|{place}error(?:\(\S+\))?: )([\s\S]*)"
+    found = (re.match(forms, message) for message in messages)
+    return [(int(m[1] or m[3]), int(m[2] or m[4]), m[5].strip()) for m in found if m]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from lean_pool.text.header import imports_of, module_parts
 
@@ -33,7 +34,11 @@ def name_of(source: Path, folders: Iterable[str]) -> str | None:
     """The module that a file is, by the innermost of these folders that holds it."""
     inside = [source.relative_to(f) for f in folders if f and source.is_relative_to(f)]
     parts = min((path.with_suffix("").parts for path in inside), key=len, default=())
-    return ".".join(part if part.isidentifier() else f"«{part}»" for part in parts) or None
+    return name_from(parts) or None
+
+
+def name_from(parts: Iterable[str]) -> str:
+    return ".".join(part if part.isidentifier() else f"«{part}»" for part in parts)
 
 
 @functools.lru_cache(maxsize=50_000)
@@ -57,16 +62,21 @@ def closure(imports: Iterable[str], folders: Sequence[str]) -> dict[str, Module]
     return found
 
 
-def dependents(modules: Mapping[str, Module], changed: Collection[str]) -> list[str]:
-    """The changed modules, and then all that import one of them."""
+class Importing(Protocol):
+    @property
+    def imports(self) -> tuple[str, ...]: ...
+
+
+def dependents(modules: Mapping[str, Importing], changed: Collection[str]) -> list[str]:
+    """Those of the modules that are changed, and then all that import one that is."""
     users: dict[str, list[str]] = {}
     for name, module in modules.items():
         for imported in module.imports:
             users.setdefault(imported, []).append(name)
-    found = [name for name in changed if name in modules]
+    found = list(changed)
     seen = set(found)
     for name in found:
         more = [user for user in users.get(name, ()) if user not in seen]
         seen.update(more)
         found += more
-    return found
+    return [name for name in found if name in modules]

@@ -6,11 +6,12 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from actors.system.files import nearest
 from actors.system.folders import cache_folder
 from lean_pool.backends import is_prepared, plain_workspace
 from lean_pool.project import import_cache
-from lean_pool.project.lake import LAKEFILES, Lake, Setup
+from lean_pool.project.folders import project_of
+from lean_pool.project.lake import Lake, Setup
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.toolchain import find_toolchain
 from lean_pool.text.lexer import count_holes
 from messages.base import ProofhiveError
@@ -86,29 +87,31 @@ class Projects:
     """Asks about each toolchain and Lake project once.
 
     With `pin`, a file keeps the imports that it has now, whatever is built later.
+    With a `sandbox`, Lake runs inside it.
     """
 
-    def __init__(self, backend: BackendChoice = "auto", *, pin: bool = False) -> None:
-        self._backend, self._pin = backend, pin
+    def __init__(
+        self, backend: BackendChoice = "auto", *, pin: bool = False, sandbox: Sandbox | None = None
+    ) -> None:
+        self._backend, self._pin, self._sandbox = backend, pin, sandbox or Sandbox()
         self._known: dict[Path, Workspace | Lake | ProofhiveError] = {}
         self._lock = threading.Lock()
 
-    def _meet(self, folder: Path, lakefile: Path | None) -> Workspace | Lake:
-        toolchain = find_toolchain(folder)
-        plain = plain_workspace(toolchain, folder if lakefile else Path.cwd(), self._backend)
-        if lakefile:
-            return Lake(plain)
+    def _meet(self, folder: Path, is_project: bool) -> Workspace | Lake:
+        toolchain = find_toolchain(folder, is_trusted=not self._sandbox.program)
+        plain = plain_workspace(toolchain, folder if is_project else Path.cwd(), self._backend)
+        if is_project:
+            return Lake(plain, self._sandbox)
         listed = import_cache.imported_files(plain).items()
         size = sum(Path(at, name).stat().st_size for at, names in listed for name in names)
         return plain.model_copy(update={"imports_mb": size / 2**20})
 
     def _project(self, folder: Path) -> Workspace | Lake:
-        lakefile = nearest(folder, *LAKEFILES)
-        root = lakefile.parent if lakefile else folder
+        root = (project := project_of(folder)) or folder
         with self._lock:
             if root not in self._known:
                 try:
-                    self._known[root] = self._meet(root, lakefile)
+                    self._known[root] = self._meet(root, is_project=bool(project))
                 except ProofhiveError as error:
                     self._known[root] = error
         known = self._known[root]

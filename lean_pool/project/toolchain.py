@@ -35,6 +35,11 @@ def lean_environment(root: Path | None = None) -> dict[str, str]:
     return environment
 
 
+def confined_environment(toolchain: Toolchain) -> dict[str, str]:
+    """For Lake. Its artifact cache is off, since a sandbox does not show that."""
+    return lean_environment(Path(toolchain.root)) | {"LAKE_CACHE_DIR": ""}
+
+
 def run_tool(
     toolchain: Toolchain, tool: str, arguments: Sequence[str | Path], folder: Path, **variables: str
 ) -> str | None:
@@ -56,10 +61,15 @@ def run_tool(
     return next((line for line in lines if "error" in line), lines[0]) or f"status {run.returncode}"
 
 
-def has_kernel_bugs(toolchain: Toolchain) -> bool:
-    """Whether it is a release from before the last fix of a way to prove `False`."""
+def kernel_warning(toolchain: Toolchain) -> str:
+    """For a release from before the last fix of a way to prove `False`, and else nothing."""
     release = re.match(r"(\d+)\.(\d+)\.(\d+)", toolchain.version)
-    return release is not None and tuple(map(int, release.groups())) < SOUND_FROM
+    if not release or tuple(map(int, release.groups())) >= SOUND_FROM:
+        return ""
+    return (
+        f"Lean {toolchain.version} has known bugs that {'.'.join(map(str, SOUND_FROM))} fixes, "
+        "and a proof written to exploit one could pass"
+    )
 
 
 def _ask(lean: str, flag: str, folder: Path) -> str:
@@ -152,7 +162,18 @@ def _pinned(pin: Pin, elan: Elan | None, folder: Path, *, download: bool) -> Too
     )
 
 
-def find_toolchain(folder: Path, *, download: bool = True) -> Toolchain:
+def _refuse_strange(pin: Pin, elan: Elan | None) -> None:
+    """A toolchain's own programs are run outside the sandbox, to build ours."""
+    origin = pin.name.rpartition(":")[0] or ORIGIN
+    is_known = origin in (ORIGIN, f"{ORIGIN}-nightly") or (elan and elan.installed(pin))
+    if pin.folder != Path() and (pin.as_path() or not is_known):
+        raise ProofhiveError(
+            f"{pin.origin} names {pin.name}, which is no release of Lean, and could be any "
+            "program; if you trust it, set PROOFHIVE_LEAN to it."
+        )
+
+
+def find_toolchain(folder: Path, *, download: bool = True, is_trusted: bool = True) -> Toolchain:
     """docs/lean.md gives the order of the places in which it looks."""
     if chosen := os.environ.get("PROOFHIVE_LEAN"):
         places = (chosen, f"{chosen}/bin/lean", f"{chosen}/lean")
@@ -163,6 +184,8 @@ def find_toolchain(folder: Path, *, download: bool = True) -> Toolchain:
     elan = Elan.find()
     in_files = filter(None, map(pin_in, (folder, *folder.parents)))
     if pin := elan.pin(folder) if elan else next(in_files, None):
+        if not is_trusted:
+            _refuse_strange(pin, elan)
         return _pinned(pin, elan, folder, download=download)
     found = _on_path(folder)
     if not found and elan and (default := elan.default()):

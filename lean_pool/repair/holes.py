@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from lean_pool.portable.runner import Lines
-from lean_pool.portable.survey import command_with
-from lean_pool.text.commands import commands
+from lean_pool.text.commands import command_with, commands
+from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads, patch
 from messages.lean import BrokenProof, Hole
 from messages.pool import Survey

@@ -7,11 +7,11 @@ proof, so that the rest of the file keeps its lines.
 import re
 from collections.abc import Iterator, Sequence
 
-from lean_pool.portable.runner import Diagnostic, Lines
-from lean_pool.portable.survey import command_with
+from lean_pool.portable.runner import Diagnostic
 from lean_pool.text.blocks import extent, line_margin, starts_line
-from lean_pool.text.commands import THEOREMS, Declaration, column_of, commands
+from lean_pool.text.commands import THEOREMS, Declaration, column_of, command_with, commands
 from lean_pool.text.lexer import depth_change
+from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads
 from messages.lean import BrokenProof
 

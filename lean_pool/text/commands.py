@@ -5,6 +5,7 @@ this reading must therefore have Lean confirm it, or fail safely.
 """
 
 import bisect
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,7 @@ KEYWORDS = DECLARING | DEFINING_SYNTAX | {
 AT_MARGIN = frozenset({
     "open", "set_option", "include", "omit", "seal", "unseal", "alias", "#check", "import",
 })  # fmt: skip
+SYNTAX_ERROR = re.compile("(un)?expected")
 QUERIES = ("#eval", "#check", "#print", "#guard", "#reduce")
 MODIFIERS = frozenset({
     "private", "protected", "public", "noncomputable", "unsafe", "partial", "nonrec", "meta",
@@ -252,6 +254,15 @@ def up_to_exit(text: str) -> str:
 def command_index(found: Sequence[Command], offset: int) -> int:
     """Of the last command that starts at or before an offset."""
     return max(0, bisect.bisect_right(found, offset, key=lambda command: command.start) - 1)
+
+
+def command_with(starts: Sequence[int], offset: int, message: str) -> int:
+    """By the commands' offsets. A syntax error can be reported at the start of the next one.
+
+    Where Lean expected a command, the one before is whole.
+    """
+    is_late = SYNTAX_ERROR.match(message) and not message.endswith("expected command")
+    return max(0, bisect.bisect_right(starts, offset - 1 if is_late else offset) - 1)
 
 
 def tactic_proof(text: str, command: Command) -> Sequence[Token]:

@@ -8,8 +8,11 @@ any comment that a notation could make into code.
 import functools
 import json
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lean_pool.text.commands import Command, commands
+from lean_pool.text.header import header_end
 from lean_pool.text.lexer import WORD, comment_end, group_end, tokens
 
 BEFORE, AFTER = r"(?<![A-Za-z_])(?<![A-Za-z_]\.)", r"(?![A-Za-z0-9_'!?])"
@@ -102,3 +105,28 @@ def names_tactic_monad(text: str) -> bool:
 def admits(proof: str) -> bool:
     """Whether it has a word that gives up on a goal."""
     return bool(ADMITS.search(code_of(proof)))
+
+
+def _opening(text: str, command: Command) -> str:
+    """The options, attributes and modifiers before its first declaration."""
+    stop = next((d.tokens[d.keyword].start for d in command.declarations), command.start)
+    return text[command.start : stop]
+
+
+def _names(command: Command) -> tuple[str | None, ...]:
+    return tuple(declaration.name for declaration in command.declarations)
+
+
+def new_parts(earlier: Iterable[str], text: str) -> Iterator[tuple[int, str]]:
+    """What a text has beyond these, which are the user's own, by the offset of each command."""
+    old = [(each, command) for each in earlier for command in commands(each)]
+    known = {" ".join(each[command.start : command.stop].split()) for each, command in old}
+    openings = {(_opening(each, command), _names(command)) for each, command in old}
+    found = commands(text)
+    starts = [header_end(text), *(command.start for command in found[1:]), len(text)]
+    for command, start, stop in zip(found, starts, starts[1:], strict=False):
+        trusted = text[command.start : command.stop]
+        if " ".join(trusted.split()) not in known:
+            opening = _opening(text, command)
+            trusted = opening if (opening, _names(command)) in openings else ""
+        yield command.start, text[start : command.start] + text[command.start + len(trusted) : stop]

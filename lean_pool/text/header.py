@@ -2,24 +2,40 @@
 
 import re
 
+from lean_pool.text.lexer import comment_end
 from messages.lean import Source
 
-MODULE_NAME = r"(?:«[^»]*»|\S)+"
-HEADER = re.compile(
-    r"(?:\s+|--.*|/-(?![-!])[\s\S]*?-/|(?:module|prelude)\b"
-    rf"|(?:(?:public|meta)\s+)*import\s+(?:all\s+)?{MODULE_NAME})*"
+MODULE_NAME = r"(?:«[^»]*»|(?!--|/-)\S)+"
+HEADER_PART = re.compile(
+    r"\s+|--.*|(?P<comment>/-(?![-!]))|(?:module|prelude)\b"
+    rf"|(?:(?:public|meta)\s+)*import\s+(?:all\s+)?{MODULE_NAME}"
 )
+READS_FILES = re.compile(r"\binclude_(str|bytes)\b|\bIO\.(FS|Process)\b|\bread(Bin)?File\b")
+
+
+def _header(text: str) -> tuple[str, int]:
+    """Its text without comments, and its end."""
+    parts, at = [], 0
+    while found := HEADER_PART.match(text, at):
+        if (end := comment_end(text, at) if found["comment"] else found.end()) is None:
+            break
+        parts.append("" if found["comment"] or found[0].startswith("--") else found[0])
+        at = end
+    return "".join(parts), at
 
 
 def header_end(text: str) -> int:
-    found = HEADER.match(text)
-    return found.end() if found else 0
+    return _header(text)[1]
 
 
 def header_of(text: str) -> str:
     """Without its comments and empty lines."""
-    bare = re.sub(r"--.*|/-[\s\S]*?-/", "", text[: header_end(text)])
-    return "\n".join(line.strip() for line in bare.split("\n") if line.strip())
+    return "\n".join(line.strip() for line in _header(text)[0].split("\n") if line.strip())
+
+
+def reads_files(text: str) -> bool:
+    """Whether what it means may depend on other files than its imports."""
+    return bool(READS_FILES.search(text))
 
 
 def imports_of(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Splits Lean source into tokens, without knowing its notations."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 PART = r"(?:«[^»]*»|(?![λΠΣ])[^\W\d](?:(?![λΠΣ])[\w'!?])*)"
@@ -103,3 +103,7 @@ def words(text: str) -> list[str]:
 
 def last_part(name: str) -> str:
     return name.rpartition(".")[2]
+
+
+def name_parts(names: Iterable[str]) -> set[str]:
+    return {part for name in names for part in name.split(".")}

@@ -22,7 +22,7 @@ in turn, but one with `background` gets a thread of its own.
 | others | `state`, and more: see `Session.ask` | facts about one goal |
 | `load` | `source` | loads the imports ahead of a ruling |
 | `patch` | `source`, `text`, `patches`, `policy`, `brief` | the gate's ruling |
-| `verify` | `source`, `text`, `policy`, `keepsHoles` | the gate's ruling |
+| `verify` | `source`, `text`, `policy` | the gate's ruling |
 | `refute` | `source`, `claims` | the gate's ruling |
 
 The gate answers only in a process that has done nothing but load imports and accept patches.
@@ -35,7 +35,6 @@ def gate? (frontend : Frontend) (request : Json) : String → Option (GateM Unit
       (← field request "patches") (← field request "policy") (← field request "brief")
   | "verify" => some do
     checkFile frontend (← field request "source") (← field request "text") (← field request "policy")
-      (← field request "keepsHoles")
   | "refute" => some do checkRefutations frontend (← field request "source") (← field request "claims")
   | _ => none
 

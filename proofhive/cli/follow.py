@@ -23,10 +23,6 @@ from proofhive.render.results import count
 JobT = TypeVar("JobT", bound=ClientJob)
 
 
-class _OutOfTime(BaseException):
-    """Like Ctrl-C, it passes the handlers of errors that concern just one file."""
-
-
 @contextlib.contextmanager
 def _on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
     """The second Ctrl-C leaves at once."""
@@ -40,23 +36,6 @@ def _on_first_interrupt(action: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, before)
-
-
-@contextlib.contextmanager
-def _until(deadline: float | None) -> Iterator[None]:
-    """For the work before a job's first run, such as building its imports."""
-
-    def give_up(*_: object) -> None:
-        raise _OutOfTime
-
-    signal.signal(signal.SIGALRM, give_up)
-    signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), 0.01) if deadline else 0)
-    try:
-        yield
-    except _OutOfTime:
-        raise ProofhiveError("The time limit was reached before any work on a proof.") from None
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class JobPrinter:
@@ -107,8 +86,7 @@ class JobPrinter:
             announce(f"Job {folder.id} is kept in {folder.path}")
             print_to_stderr(JobLocation(job=folder.id, folder=str(folder.path)).model_dump_json())
         with self.progress.shown(), Client(self._address) as client:
-            with _until(job.deadline):
-                notices = client.start(job)
+            notices = client.start(job)
             self.progress.targets = job.record.targets or 0
             try:
                 with _on_first_interrupt(interrupt):

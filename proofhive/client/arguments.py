@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.sources import Projects, check_text, read_text
 from messages.base import ProofhiveError
 from messages.targets import Target
@@ -47,14 +48,16 @@ def paths_and_texts(
     return paths, texts
 
 
-def single_target(given: TextOrPath, options: CallOptions, *, pin: bool) -> Target:
+def single_target(
+    given: TextOrPath, options: CallOptions, *, pin: bool, sandbox: Sandbox | None = None
+) -> Target:
     """With `pin`, it keeps the imports that it has now, whatever is built later."""
     argument = as_path(given)
     if argument is None:
-        finder = TargetFinder(Selection.of((), options), options.backend, pin=pin)
+        finder = TargetFinder(Selection.of((), options), options.backend, pin=pin, sandbox=sandbox)
         return Target(file=TEXT, source=finder.of_text(1, str(given)))
     file = one_file(argument, needs_hole=pin)
-    source = Projects(options.backend, pin=pin).source(file.path, file.text)
+    source = Projects(options.backend, pin=pin, sandbox=sandbox).source(file.path, file.text)
     return Target(file=str(file.path), source=source, **dict(file.choice))
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 import anyio.to_thread
 
+from actors.system.deadline import Deadline
 from proofhive.client.arguments import Folder, TextOrPath
 from proofhive.client.client import Client
 from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
@@ -19,21 +20,23 @@ from proofhive.client.results import Check, Event, Result, Results, Verification
 from proofhive.sweeps.comparison import Comparison
 
 if TYPE_CHECKING:
-    from proofhive.client.data_calls import DataCall
     from proofhive.client.data_results import Analysis, Descriptions, Notebook
 
 T = TypeVar("T")
 
 
 async def in_thread(call: Callable[[], T]) -> T:
-    """With no limit on threads: the usual few would all be taken by jobs that wait for hours."""
-    limiter = anyio.CapacityLimiter(math.inf)
-    return await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=limiter)
+    """Cancelling the task ends each job and each program that the call has started.
 
-
-def _cancel_once_submitted(submitting: asyncio.Task[Job]) -> None:
-    if not submitting.cancelled() and not submitting.exception():
-        submitting.result().cancel()
+    There is no limit on threads: the usual few would all be taken by jobs that wait for hours.
+    """
+    limiter, deadline = anyio.CapacityLimiter(math.inf), Deadline()
+    try:
+        with deadline.applied():
+            return await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=limiter)
+    except asyncio.CancelledError:
+        deadline.end()
+        raise
 
 
 class AsyncJob:
@@ -61,16 +64,6 @@ class AsyncJob:
 
     def done(self) -> bool:
         return self._job.done()
-
-
-async def launched(launch: Callable[[], Job]) -> AsyncJob:
-    """If the task is cancelled meanwhile, so is the job, once it has started."""
-    submitting = asyncio.create_task(in_thread(launch))
-    try:
-        return AsyncJob(await asyncio.shield(submitting))
-    except asyncio.CancelledError:
-        submitting.add_done_callback(_cancel_once_submitted)
-        raise
 
 
 async def _wait(job: AsyncJob) -> Results:
@@ -103,9 +96,8 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncJob:
-        return await launched(
-            functools.partial(self._client.submit, targets, write=write, out=out, **options)
-        )
+        submit = functools.partial(self._client.submit, targets, write=write, out=out, **options)
+        return AsyncJob(await in_thread(submit))
 
     async def prove(
         self,
@@ -130,7 +122,7 @@ class AsyncClient:
             request = self._client.request(targets, options, repair=True)
             return self._client.launch(request, write=write, out=out, partial=leave_sorry)
 
-        return await _wait(await launched(launch))
+        return await _wait(AsyncJob(await in_thread(launch)))
 
     async def prove_many(
         self,
@@ -153,22 +145,20 @@ class AsyncClient:
         return await in_thread(lambda: self._client.check(target, candidates, **options))
 
     async def verify(
-        self, original: TextOrPath, candidate: TextOrPath, **options: Unpack[Options]
+        self,
+        original: TextOrPath,
+        candidate: TextOrPath,
+        *,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
     ) -> Verification:
-        return await in_thread(lambda: self._client.verify(original, candidate, **options))
-
-    async def _data_call(self, work: Callable[["DataCall"], T]) -> T:
-        """Cancelling the task stops the job."""
-        call = self._client.data_call()
-        try:
-            return await in_thread(lambda: work(call))
-        finally:
-            call.stop()
+        verify = functools.partial(self._client.verify, unsafe_no_sandbox=unsafe_no_sandbox)
+        return await in_thread(lambda: verify(original, candidate, **options))
 
     async def analyze(
         self, question: str, data: Data = (), **options: Unpack[AnalysisOptions]
     ) -> "Analysis":
-        return await self._data_call(lambda call: call.analyze(question, data, options))
+        return await in_thread(lambda: self._client.analyze(question, data, **options))
 
     async def describe(
         self, data: Data, *, reading: Mapping[str, Any] | None = None
@@ -178,7 +168,7 @@ class AsyncClient:
     async def notebook(
         self, task: str = "", data: Data = (), **options: Unpack[NotebookOptions]
     ) -> "Notebook":
-        return await self._data_call(lambda call: call.notebook(task, data, options))
+        return await in_thread(lambda: self._client.notebook(task, data, **options))
 
     async def sweep(
         self,
@@ -187,5 +177,4 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> Comparison:
-        """If the task is cancelled, the sweep goes on until the client is closed."""
         return await in_thread(lambda: self._client.sweep(spec, out=out, **options))

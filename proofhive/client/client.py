@@ -9,14 +9,14 @@ import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from actors.system.deadline import Deadline
+from lean_pool.project.sandbox import Sandbox
 from messages.base import ProofhiveError
 from messages.notices import CandidatesChecked, Complaint, Finished, Notice
 from proofhive.client.arguments import (
     Folder,
     TextOrPath,
     paths_and_texts,
-    single_target,
-    whole_text,
 )
 from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job, public_result
@@ -221,16 +221,23 @@ class Client:
         texts = [candidates] if isinstance(candidates, str) else list(candidates)
         settings, merged = without_models(self._options | options)
         host = self.host("prover", merged.jobs)
-        answer = host.ask(check_order(target, texts, settings, merged), CandidatesChecked)
+        with Deadline(merged.time_limit).enforced("nothing is checked"):
+            answer = host.ask(check_order(target, texts, settings, merged), CandidatesChecked)
         return checks_of(texts, answer)
 
     def verify(
-        self, original: TextOrPath, candidate: TextOrPath, **options: Unpack[Options]
+        self,
+        original: TextOrPath,
+        candidate: TextOrPath,
+        *,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
     ) -> Verification:
         """Whether a whole file or text proves all that the original states. It needs no team."""
         settings, merged = without_models(self._options | options)
-        text = whole_text(candidate)
-        return verify(single_target(original, merged, pin=False), text, settings)
+        with Deadline(merged.time_limit).enforced("nothing is verified"):
+            sandbox = Sandbox.required(unsafe=unsafe_no_sandbox)
+            return verify(original, candidate, sandbox, settings, merged)
 
     def data_call(self) -> "DataCall":
         """For proofhive's own front ends, and not public."""

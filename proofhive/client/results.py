@@ -114,13 +114,21 @@ class Verification(Message):
     sandboxed: bool
     backend: BackendName = "native"
     checks: tuple[GateCheck, ...] = ()
+    warning: str = ""
+    """Why even an accepted file may be wrong."""
 
     def __bool__(self) -> bool:
         return self.accepted
 
+    def __str__(self) -> str:
+        if not self.accepted:
+            return f"rejected: {self.reason}"
+        axioms = f", with the axioms {', '.join(self.axioms)}" if self.axioms else ""
+        return f"accepted{axioms}" + (f"; but {self.warning}" if self.warning else "")
+
     def _repr_html_(self) -> str:
         status = "accepted" if self.accepted else "rejected"
-        return _table([("verify", status, self.reason or ", ".join(self.axioms))])
+        return _table([("verify", status, str(self).removeprefix(status).lstrip(":,; "))])
 
 
 @dataclass(frozen=True)

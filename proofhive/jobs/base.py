@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from actors.system.announce import announce
+from actors.system.deadline import Deadline, OutOfTimeError
 from messages.base import ProofhiveError
 from messages.chat import Network
 from messages.notices import Complaint, JobEnded, Notice
@@ -39,7 +39,7 @@ class ClientJob:
     def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
         self.folder, self.record, self.complain = folder, record, complain
         self.is_stopped = self.is_out_of_time = False
-        self.deadline: float | None = None
+        self.deadline = Deadline()
         self._keys: Mapping[Provider, str] = {}
         self._workspace = ""
         self._request: HostRequest | None = None
@@ -73,7 +73,7 @@ class ClientJob:
         folder.save_record(record)
         job = cls(folder, record, complain)
         job._keys, job._workspace = config.keys, config.workspace
-        job._limit_time(config.options.time_limit)
+        job.deadline = Deadline(config.options.time_limit)
         return job
 
     @classmethod
@@ -101,26 +101,13 @@ class ClientJob:
         home = Path(record.folder) if is_own and Path(record.folder).is_dir() else Path.cwd()
         layers = read_layers({**record.options, **given} if is_own else given, home)
         job._keys, job._workspace = keys_for(job._models(), layers), workspace_of(layers)
-        job._limit_time(given.get("time_limit"))
+        job.deadline = Deadline(given.get("time_limit"))
         return job
 
-    def _limit_time(self, seconds: float | None) -> None:
-        self.deadline = time.monotonic() + seconds if seconds else None
-
-    def _time_out(self) -> None:
-        self.is_out_of_time = True
-        self.stop()
-
-    @contextlib.contextmanager
-    def _until_deadline(self) -> Iterator[None]:
-        timer = threading.Timer((self.deadline or 0) - time.monotonic(), self._time_out)
-        timer.daemon = True
-        if self.deadline:
-            timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
+    def _at_deadline(self) -> None:
+        if not self.is_stopped:
+            self.is_out_of_time = self.deadline.has_run_out
+            self.stop()
 
     def _models(self) -> Iterable[Model]:
         return self.record.settings.models.values()
@@ -135,7 +122,14 @@ class ClientJob:
         self.complain(message)
 
     def prepare(self) -> None:
-        """Make ready what the host will read from the job's folder. This can take long."""
+        """Make ready what the host will read from the job's folder, unless it is stopped first."""
+        try:
+            with self.deadline.applied():
+                self._prepare()
+        except OutOfTimeError:
+            self._at_deadline()
+
+    def _prepare(self) -> None:
         if self.record.targets is None:
             count = self._save_targets()
             self._update_record(targets=count, complaints=tuple(self._complaints))
@@ -158,6 +152,7 @@ class ClientJob:
     def stop(self) -> None:
         """What is found so far is still reported. Any thread may call this."""
         self.is_stopped = True
+        self.deadline.end()
         if self._request:
             self._request.interrupt()
 
@@ -194,13 +189,13 @@ class ClientJob:
         )
 
     def notices(self, host: HostConnection) -> Iterator[Notice]:
-        has_ended = not self.record.targets
+        has_ended = self.record.targets == 0
         if self.record.targets and not self.is_stopped:
             self._begin()
             self._request = host.request(self.order())
             if self.is_stopped:
                 self.stop()
-            with self._until_deadline():
+            with self.deadline.watched(self._at_deadline):
                 for notice in self._request:
                     yield from (Complaint(message=message) for message in self._take(notice))
                     has_ended |= isinstance(notice, JobEnded) and not notice.stopped

@@ -16,6 +16,7 @@ from typing import Self, TypeVar
 from pydantic import TypeAdapter
 
 from actors.runtime.cluster import JOB_CONFIG, PACKAGES, ROOT
+from actors.system.deadline import Deadline, check_deadline
 from actors.system.faults import keep_fault
 from actors.system.folders import cache_folder, state_folder
 from actors.system.hashes import hash_of
@@ -104,6 +105,7 @@ class HostRequest:
         """For an order that has one notice for its answer."""
         notice = next(iter(list(self)), Complaint(message="The request was cancelled."))
         if isinstance(notice, Complaint):
+            check_deadline()
             raise ProofhiveError(notice.message)
         assert isinstance(notice, kind)
         return notice
@@ -219,7 +221,9 @@ class HostConnection:
         return HostRequest(self.folder, order)
 
     def ask(self, order: Order, answer: type[AnswerT]) -> AnswerT:
-        return self.request(order).answer(answer)
+        request = self.request(order)
+        with Deadline().watched(request.interrupt):
+            return request.answer(answer)
 
     def close(self) -> None:
         if self._process:

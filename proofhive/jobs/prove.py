@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from actors.system.deadline import Deadline
 from messages.base import ProofhiveError
 from messages.notices import FileSettled, Notice
 from proofhive.jobs import patches
@@ -57,6 +58,7 @@ class ProveRequest:
     """Each with its place among the targets."""
     complaints: Sequence[str]
     is_repair: bool
+    deadline: Deadline
 
     @classmethod
     def read(
@@ -74,10 +76,11 @@ class ProveRequest:
         selection = Selection.of(paths, config.options, config.options.attempts)
         selection = selection.model_copy(update={"changed_since": config.options.changed_since})
         complaints: list[str] = []
-        files = _files(selection, paths, complaints.append, unsaved or {}, repair=repair)
+        with (deadline := Deadline(config.options.time_limit)).enforced("no job was started"):
+            files = _files(selection, paths, complaints.append, unsaved or {}, repair=repair)
         if complaints and not files and not texts:
             raise ProofhiveError("\n".join(complaints))
-        return cls(config, selection, files, texts, complaints, repair)
+        return cls(config, selection, files, texts, complaints, repair, deadline)
 
 
 class ProveJob(ClientJob):
@@ -101,7 +104,7 @@ class ProveJob(ClientJob):
         kind = {"write": write, "is_repair": request.is_repair, "keeps_partial": partial}
         job = cls._create(request.config, request.selection, complain, out, expires=not out, **kind)
         trim_jobs()
-        job._asked = request
+        job._asked, job.deadline = request, request.deadline
         return job
 
     @property

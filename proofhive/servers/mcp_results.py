@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from lean_pool.review.findings import Finding
 from messages import lean, results
-from proofhive.jobs.review import Finding
 
 MAX_ITEMS, MAX_TEXT = 40, 1500
 
@@ -15,6 +15,10 @@ def clipped(text: str) -> str:
     """From its middle, since a goal's target comes last."""
     half = MAX_TEXT // 2
     return text if len(text) <= MAX_TEXT else f"{text[:half]}\n…\n{text[-half:]}"
+
+
+def shortened(finding: Finding) -> Finding:
+    return finding.model_copy(update={"consequences": finding.consequences[:MAX_ITEMS]})
 
 
 def _goals(goals: Sequence[str]) -> list[str]:
@@ -125,4 +129,5 @@ class Verification(BaseModel):
     reason: str = ""
     axioms: list[str] = []
     findings: list[Finding] = []
+    warning: str = ""
     timed_out: bool = False

@@ -12,8 +12,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import Field
 
-from lean_pool.backend.process import Kills
-from lean_pool.project.sources import read_text
+from actors.system.deadline import Deadline
+from lean_pool.project.sandbox import Sandbox
+from lean_pool.review.branch import review
 from messages import notices
 from messages.base import VERSION, ProofhiveError
 from messages.orders import ListHoles
@@ -21,7 +22,6 @@ from messages.settings import Settings
 from proofhive.client.arguments import single_target
 from proofhive.client.async_client import in_thread
 from proofhive.client.queries import check_order, checks_of, search_order
-from proofhive.jobs.review import review
 from proofhive.jobs.verify import verify
 from proofhive.servers import mcp_results as out
 from proofhive.servers.team import SharedTeam
@@ -32,7 +32,10 @@ INSTRUCTIONS = """\
 Finds and checks Lean 4 proofs, with no key. Lean itself checks every proof that is reported. \
 Files are read from the disk, and are changed only where a call sets `write`. \
 Lines and columns count from 1."""
-BEAT_S, TIMEOUT_S = 2.0, 120.0
+BEAT_S = 2.0
+# Many clients give up on a call after 60 s, and would then miss its partial results.
+TIMEOUT_S = 50.0
+MAX_PATH, MAX_NAME = 4000, 255
 
 FilePath = Annotated[str, Field(description="A .lean file: absolute, or from the server's folder")]
 Line = Annotated[int | None, Field(ge=1, description="From 1. By default, the whole file")]
@@ -53,12 +56,24 @@ def _target(file_path: str, line: int | None, column: int | None, name: str | No
     return f"{file_path}:{line}" if column is None else f"{file_path}:{line}:{column - 1}"
 
 
+def _check_path(name: str, path: str) -> None:
+    """Those that no system call would take."""
+    if "\0" in path:
+        raise ProofhiveError(f"{name} has a NUL character, which no file's name can have.")
+    encoded = path.encode(errors="replace")
+    if len(encoded) > MAX_PATH or max(map(len, encoded.split(b"/"))) > MAX_NAME:
+        raise ProofhiveError(f"{name} is longer than a file's name can be.")
+
+
 def _with_plain_errors(tool: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T]]:
     """The SDK shows the model the text of no error but its own kind."""
 
     @functools.wraps(tool)
     async def wrapped(*arguments: P.args, **named: P.kwargs) -> T:
         try:
+            for name, value in named.items():
+                if name.endswith("_path"):
+                    _check_path(name, str(value))
             return await tool(*arguments, **named)
         except ProofhiveError as error:
             raise ToolError(str(error)) from error
@@ -90,8 +105,8 @@ async def _within(seconds: float, work: Awaitable[T], ctx: Context) -> T | None:
 
 
 class Tools:
-    def __init__(self, team: SharedTeam) -> None:
-        self._team = team
+    def __init__(self, team: SharedTeam, *, unsafe: bool) -> None:
+        self._team, self._unsafe = team, unsafe
 
     def _settings(self, path: str) -> tuple[Settings, CallOptions]:
         return without_models(self._team.options, Path(path).absolute())
@@ -102,8 +117,7 @@ class Tools:
         standing = ["Lean is reading the file"]
 
         async def run() -> out.Results:
-            limit = {"time_limit": timeout_s}
-            async with self._team.job(target, limit, repair=repair, write=write) as job:
+            async with self._team.job(target, {}, repair=repair, write=write) as job:
                 async for event in job.events():
                     standing[0] = event.message if event.kind != "result" else standing[0]
                 found = await job.result()
@@ -118,7 +132,8 @@ class Tools:
                 job=found.job,
             )
 
-        return await _watched(run(), ctx, lambda: standing[0])
+        with Deadline(timeout_s).enforced("no job was started; try again"):
+            return await _watched(run(), ctx, lambda: standing[0])
 
     async def prove(
         self,
@@ -140,12 +155,13 @@ class Tools:
         ctx: Context,
         file_path: FilePath,
         line: Line = None,
+        column: Column = None,
         theorem_name: Name = None,
         write: Write = False,
         timeout_s: Timeout = TIMEOUT_S,
     ) -> out.Results:
         """Mend each proof that has an error, with the smallest change. No statement is changed."""
-        target = _target(file_path, line, None, theorem_name)
+        target = _target(file_path, line, column, theorem_name)
         return await self._run(target, timeout_s, ctx, repair=True, write=write)
 
     async def holes(
@@ -212,20 +228,19 @@ class Tools:
         lemmas = [out.Lemma(name=each.name, type=out.clipped(each.type)) for each in found.lemmas]
         return out.Lemmas(results=lemmas)
 
-    def _verify(self, file: Path, original: str, since: str, kills: Kills) -> out.Verification:
+    def _verify(self, file: Path, original: str, since: str) -> out.Verification:
         settings, options = self._settings(str(file))
+        sandbox = Sandbox.required(unsafe=self._unsafe)
         if not since:
-            stated = single_target(Path(original or file), options, pin=False)
-            verdict = verify(stated, read_text(file), settings, kills=kills)
-            return out.Verification(
-                **verdict.model_dump() | {"reason": out.clipped(verdict.reason)}
-            )
-        findings = []
-        for _, found in review(since, [file], settings, kills):
-            if isinstance(found, ProofhiveError):
-                raise found
-            findings += found
-        return out.Verification(accepted=not findings, findings=findings[: out.MAX_ITEMS])
+            verdict = verify(Path(original or file), file, sandbox, settings, options)
+            reason = out.clipped(verdict.reason)
+            return out.Verification(**verdict.model_dump() | {"reason": reason})
+        found = review(since, [file], sandbox, settings)
+        return out.Verification(
+            accepted=not found.findings,
+            findings=[out.shortened(each) for each in found.findings[: out.MAX_ITEMS]],
+            warning=found.warning,
+        )
 
     async def verify(
         self,
@@ -238,20 +253,19 @@ class Tools:
         """Whether a file has no error, `sorry` or unusual axiom, and still states all that
         `original_path` did. With `changed_since`, list instead each statement whose meaning has
         changed, and each axiom or `sorry` that was added."""
-        kills = Kills()
-        work = in_thread(lambda: self._verify(Path(file_path), original_path, changed_since, kills))
-        try:
-            return await _within(timeout_s, work, ctx) or out.Verification(timed_out=True)
-        finally:
-            kills.due_at = 0
+        work = in_thread(lambda: self._verify(Path(file_path), original_path, changed_since))
+        return await _within(timeout_s, work, ctx) or out.Verification(timed_out=True)
 
 
-def server_for(team: SharedTeam) -> "MCPServer[Any]":
+def server_for(team: SharedTeam, *, unsafe: bool) -> "MCPServer[Any]":
     server: MCPServer[Any] = MCPServer("proofhive", instructions=INSTRUCTIONS, version=VERSION)
-    tools = Tools(team)
+    tools = Tools(team, unsafe=unsafe)
     for name in ("prove", "repair", "holes", "check", "search", "verify"):
+        # Each builds the project and runs its code, which only `verify` confines.
         hints = ToolAnnotations(
-            read_only_hint=name not in ("prove", "repair"), open_world_hint=False
+            read_only_hint=False,
+            destructive_hint=name in ("prove", "repair"),
+            open_world_hint=name != "verify" or unsafe,
         )
         server.tool(annotations=hints)(_with_plain_errors(getattr(tools, name)))
     return server

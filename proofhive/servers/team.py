@@ -1,14 +1,15 @@
 """The warm team, as a server uses it: brought up on demand, and with every call cancellable."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
+from actors.system.deadline import Deadline, outlasting
 from messages.orders import Question
-from proofhive.client.async_client import AsyncJob, in_thread, launched
+from proofhive.client.async_client import AsyncJob, in_thread
 from proofhive.client.client import Client
 from proofhive.client.job import Job
-from proofhive.jobs.host import HostConnection, HostRequest
+from proofhive.jobs.host import HostConnection
 from proofhive.jobs.prove import ProveRequest
 from proofhive.targets.files import Unsaved
 from proofhive.targets.spots import spot_of
@@ -25,10 +26,18 @@ class SharedTeam:
         self.options, self._client = options, Client()
 
     def bring_up(self) -> None:
-        HostConnection.bring_up(self.options.get("jobs"), None, IDLE_S, replace=False)
+        jobs = self.options.get("jobs")
+        outlasting(lambda: HostConnection.bring_up(jobs, None, IDLE_S, replace=False))
 
-    def close(self) -> None:
-        self._client.close()
+    @contextlib.contextmanager
+    def serving(self) -> Iterator[None]:
+        """Set-up that outlasts a call, such as compiling the worker, ends with the block."""
+        lifetime = Deadline()
+        try:
+            with self._client, lifetime.applied():
+                yield
+        finally:
+            lifetime.end()
 
     @contextlib.asynccontextmanager
     async def job(
@@ -51,7 +60,7 @@ class SharedTeam:
             self.bring_up()
             return self._client.launch(request, write=write)
 
-        job = await launched(launch)
+        job = AsyncJob(await in_thread(launch))
         try:
             yield job
         finally:
@@ -60,13 +69,9 @@ class SharedTeam:
     async def ask(self, order: Callable[[], Question], answer: type[AnswerT]) -> AnswerT:
         """`order` may take long, since it may build a project's imports."""
 
-        def send() -> HostRequest:
+        def ask() -> AnswerT:
+            question = order()
             self.bring_up()
-            return self._client.host("prover", None).request(question)
+            return self._client.host("prover", None).ask(question, answer)
 
-        question = await in_thread(order)
-        request = await in_thread(send)
-        try:
-            return await in_thread(lambda: request.answer(answer))
-        finally:
-            request.interrupt()
+        return await in_thread(ask)

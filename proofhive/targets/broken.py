@@ -8,12 +8,13 @@ from pathlib import Path
 
 from actors.runtime.cluster import cores
 from lean_pool.backend.process import Kills
-from lean_pool.portable.runner import Answer, LeanRunner, Lines
+from lean_pool.portable.runner import Answer, LeanRunner
 from lean_pool.portable.survey import OPEN_SECONDS
 from lean_pool.project.overlay import Overlay
 from lean_pool.project.sources import Projects, cannot_check
 from lean_pool.repair.holes import no_error_at
 from lean_pool.repair.stubs import broken_proofs, with_stubs
+from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Problem, Source

@@ -1,31 +1,21 @@
 """What a branch has changed, by git: its commits, and what is not committed yet."""
 
 import difflib
-import os
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from actors.system.git import fork_point, git
 from lean_pool.project import modules
+from lean_pool.project.folders import LAKEFILES, project_of
+from lean_pool.project.manifest import MANIFEST
 from lean_pool.text.header import imports_of
 from lean_pool.text.patcher import as_lean_reads
-from messages.base import ProofhiveError
 from messages.targets import Choice
 from proofhive.targets.files import SourceFile
 from proofhive.targets.spots import declaration_spans
 
-
-def _git(folder: Path, *arguments: str) -> str:
-    try:
-        run = subprocess.run(["git", "-C", folder, *arguments], capture_output=True)
-    except OSError as error:
-        raise ProofhiveError(f"--changed-since needs git: {error.strerror}.") from error
-    if run.returncode:
-        why = os.fsdecode(run.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
-        hint = "; a shallow clone may lack it" if arguments[0] == "merge-base" else ""
-        raise ProofhiveError(f"--changed-since: {why or 'there is no common ancestor'}{hint}.")
-    return os.fsdecode(run.stdout)
+BUILD_FILES = (*LAKEFILES, MANIFEST, "lean-toolchain")
 
 
 @dataclass(frozen=True)
@@ -34,19 +24,17 @@ class Branch:
     base: str
     """The commit at which it left the reference."""
     origins: dict[Path, str | None]
-    """For each Lean file that it changed, added or deleted: the name that it had, if any."""
+    """For each file that it changed, added or deleted: the name that it had, if any."""
 
     def old_text(self, path: Path) -> str:
         origin = self.origins[path.resolve()]
-        return _git(self.root, "cat-file", "blob", f"{self.base}:{origin}") if origin else ""
+        return git(self.root, "cat-file", "blob", f"{self.base}:{origin}") if origin else ""
 
 
 def branch_since(reference: str, near: Path) -> Branch:
     """`near` is a file or a folder in the repository."""
-    folder = next(each for each in (near.resolve(), *near.resolve().parents) if each.is_dir())
-    root = Path(_git(folder, "rev-parse", "--show-toplevel").rstrip("\n")).resolve()
-    base = _git(root, "merge-base", "--end-of-options", reference, "HEAD").strip()
-    listed = _git(root, "diff", "--name-status", "--find-renames", "-z", base, "--", "*.lean")
+    root, base = fork_point(reference, near)
+    listed = git(root, "diff", "--name-status", "--find-renames", "-z", base)
     origins: dict[Path, str | None] = {}
     fields = iter(listed.split("\0")[:-1])
     for status in fields:
@@ -54,7 +42,7 @@ def branch_since(reference: str, near: Path) -> Branch:
         origins[root / (next(fields) if status[0] in "RC" else name)] = (
             None if status == "A" else name
         )
-    untracked = _git(root, "ls-files", "--others", "--exclude-standard", "-z", "--", "*.lean")
+    untracked = git(root, "ls-files", "--others", "--exclude-standard", "-z", "--", "*.lean")
     return Branch(root, base, {root / name: None for name in untracked.split("\0")[:-1]} | origins)
 
 
@@ -79,8 +67,15 @@ def changed_holes(files: Sequence[SourceFile], branch: Branch) -> Iterator[Sourc
 
 
 def with_importers(files: Sequence[SourceFile], branch: Branch) -> list[SourceFile]:
-    """The changed files, and those that import one of them: a change may break those too."""
-    changed = set(branch.origins)
+    """The changed files, and those that import one of them: a change may break those too.
+
+    A new Lean, lakefile, dependency or submodule may break any file of its project.
+    """
+    changed = {path for path in branch.origins if path.suffix == ".lean"}
+    rebuilt = [path.parent for path in branch.origins if path.name in BUILD_FILES]
+    rebuilt += [project_of(path.parent) or branch.root for path in branch.origins if path.is_dir()]
+    paths = (file.path.resolve() for file in files)
+    changed.update(path for path in paths if any(map(path.is_relative_to, rebuilt)))
 
     def imports_changed(file: SourceFile) -> bool:
         endings = tuple(f"/{modules.relative_path(m, '.lean')}" for m in imports_of(file.text))

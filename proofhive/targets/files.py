@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from actors.system.deadline import check_deadline
 from lean_pool.project.sources import check_text, lean_files, read_text
 from messages.base import ProofhiveError
 from messages.targets import Choice, no_hole_at
@@ -73,6 +74,7 @@ def all_files(
             complain(str(error))
     wanted = []
     for spots in named.values():
+        check_deadline()
         try:
             wanted.append(_read(spots, unsaved or {}, needs_hole=needs_hole))
         except ProofhiveError as error:

@@ -3,12 +3,13 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from actors.runtime.cluster import cores
-from actors.system.files import nearest
-from lean_pool.project.lake import LAKEFILES, LakeError, Setup
+from actors.system.deadline import threads
+from lean_pool.project.folders import project_of
+from lean_pool.project.lake import LakeError, Setup
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.sources import Projects, check_text, is_usable
 from lean_pool.text.header import header_of
 from messages.base import ProofhiveError
@@ -43,9 +44,10 @@ class TargetFinder:
         complain: Complain = _refuse,
         *,
         pin: bool = True,
+        sandbox: Sandbox | None = None,
     ) -> None:
         self._selection, self._complain = selection, complain
-        self._projects = Projects(backend, pin=pin)
+        self._projects = Projects(backend, pin=pin, sandbox=sandbox)
         self._headers: dict[tuple[Path, str], Setup | ProofhiveError] = {}
         self._said: set[str] = set()
 
@@ -63,11 +65,8 @@ class TargetFinder:
     def _of_files(self, files: Sequence[SourceFile]) -> Iterator[Target]:
         """Each file comes after those that it imports."""
         setups = [self._setup(file) for file in files[:1]]  # It may install and compile.
-        threads = ThreadPoolExecutor(min(cores(), MAX_LAKES))
-        try:
-            setups += threads.map(self._setup, files[1:])
-        finally:
-            threads.shutdown(cancel_futures=True)
+        with threads(min(cores(), MAX_LAKES)) as workers:
+            setups += workers.map(self._setup, files[1:])
         found: list[tuple[SourceFile, Source, Setup]] = []
         for file, setup in zip(files, setups, strict=True):
             if isinstance(setup, ProofhiveError):
@@ -106,7 +105,7 @@ class TargetFinder:
         """`--project`, or else the first of these folders that is in a Lake project."""
         if self._selection.project:
             return Path(self._selection.project).resolve()
-        return next((folder for folder in folders if nearest(folder, *LAKEFILES)), folders[0])
+        return next((folder for folder in folders if project_of(folder)), folders[0])
 
     def _attempts(self, file: str, row: Row, source: Source) -> Iterator[Target]:
         for attempt in range(1, self._selection.attempts + 1):

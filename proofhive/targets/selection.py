@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
-from actors.system.files import nearest
-from lean_pool.project.lake import LAKEFILES
+from lean_pool.project.folders import project_of
 from messages.base import ProofhiveError
 from proofhive.settings.options import RowOptions
 from proofhive.targets import datasets
@@ -33,7 +32,7 @@ class Selection(RowOptions):
             raise ProofhiveError(f"--attempts is for data sets, and {files[0]} is not one.")
         if rows.project and not Path(rows.project).is_dir():
             raise ProofhiveError(f"--project {rows.project} is not a folder.")
-        if rows.project and not nearest(Path(rows.project).resolve(), *LAKEFILES):
+        if rows.project and not project_of(Path(rows.project).resolve()):
             raise ProofhiveError(f"--project {rows.project} has no lakefile.toml or .lean.")
         return cls(
             paths=tuple(os.fsencode(path).decode(errors="replace") for path in paths),

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from actors.system.files import nearest
 from lean_pool.project import modules
-from lean_pool.project.lake import LAKEFILES
+from lean_pool.project.folders import project_of
 from lean_pool.project.sources import lean_files
 from lean_pool.text.commands import commands
 from lean_pool.text.lexer import HOLE_WORDS
@@ -25,13 +24,10 @@ class Spot(NamedTuple):
 
 def _file_of(module: str) -> Path:
     """In the Lake project that the current folder is in."""
-    lakefile = nearest(Path.cwd(), *LAKEFILES)
-    root, ending = (
-        lakefile.parent if lakefile else Path.cwd(),
-        modules.relative_path(module, ".lean"),
-    )
+    project = project_of(Path.cwd())
+    root, ending = project or Path.cwd(), modules.relative_path(module, ".lean")
     found = [root / ending] if (root / ending).is_file() else []
-    if lakefile and not found:  # Its library may have a `srcDir`.
+    if project and not found:  # Its library may have a `srcDir`.
         found = [file for file in lean_files(root) if str(file).endswith(f"/{ending}")]
     if len(found) != 1:
         count = "several files" if found else "no file"

@@ -13,7 +13,7 @@ from messages.lean import UNNAMED, Hole, Place, Ruling
 from messages.notices import Complaint, FileSettled, Finished, RunEnded
 from messages.prover.events import Opened
 from messages.prover.state import State
-from messages.results import Result, missing_checks
+from messages.results import Result
 from messages.targets import Target, chosen_holes, has_errors
 from supervisors.host.job import HostJob
 from supervisors.host.lean_pool import LeanPool
@@ -158,8 +158,6 @@ class FileJob:
             result = result.model_copy(update=named | {"attempt": row.attempt})
         about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
         result = self._results[hole] = result.model_copy(update=about | self._span(hole, result))
-        if result.checks and (missing := missing_checks(result.checks)):
-            job.remark_once(missing)
         job.runs_ended += 1
         job.notify(RunEnded(result=result, holes_ended=job.runs_ended, holes_found=job.runs_found))
         loop = asyncio.get_running_loop()

@@ -143,16 +143,15 @@ private def Pair.checkAxioms (pair : Pair) (declared : Declared) (basis : Basis)
 
 /-- The kernel checks the declarations again, with all of this file that they use. -/
 private def Pair.checkKernel (pair : Pair) (units : Array Declared) : GateM Unit := do
-  let table (infos : Array ConstantInfo) := Std.HashMap.ofList (infos.toList.map fun i => (i.name, i))
   let isLocal := (localConstants pair.new.env).contains
   try
     let mut roots := #[]
     for unit in units do
       if unit.examples.isEmpty then roots := roots ++ unit.names else
         let (outer, inner) := frontier unit.env unit.names unit.names.contains
-        replay (table inner) unit.base
+        discard (replay unit.base inner)
         roots := roots ++ outer ++ unit.names.filter isLocal
-    replay (table (frontier pair.new.env roots isLocal).2) pair.new.imported
+    discard (replay pair.new.imported (frontier pair.new.env roots isLocal).2)
   catch error => fault s!"the kernel refuses it: {error}"
 
 /-- The offset in the original of an offset in the patched file, unless it is inside a patch. -/
@@ -291,9 +290,7 @@ private def refusePrograms (before after : Environment) : IO Unit := do
       if !(localConstants before).contains name && (← result info.type) == effects then
         throwError "`{citedAs name}` is a program, which Aesop could run"
 
-/-- With `keepsHoles`, the original's holes may remain, and its imports may change. -/
-def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy)
-    (keepsHoles : Bool) : GateM Unit := do
+def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy) : GateM Unit := do
   let old ← frontend.elaborate source { inspect := fun _ => pure false }
   let spelling (stx : Syntax) := (leaves stx).map fun leaf => (leaf.getId, leaf.getAtomVal)
   let known := old.steps.map (spelling ·.stx)
@@ -314,10 +311,10 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
     catch error => return ← fault (toString error)
   let pair ← Pair.make old new policy
   for module in old.env.header.moduleNames do
-    unless keepsHoles || (new.env.getModuleIdx? module).isSome do
+    unless (new.env.getModuleIdx? module).isSome do
       return ← fault s!"it no longer imports {module}"
   for step in new.steps do
-    if old.steps.any fun o => !o.errors.isEmpty && (keepsHoles || !hasSites o.stx) && spelling o.stx == spelling step.stx
+    if old.steps.any fun o => !o.errors.isEmpty && !hasSites o.stx && spelling o.stx == spelling step.stx
     then continue
     for error in step.errors do fault s!"line {(new.position error.offset).line}: {error.text}"
   pair.checkStatements fun _ => #[]
@@ -334,13 +331,7 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
     let basis ← unit.basis pair.newBases
     axioms := axioms ++ (← pair.checkAxioms unit basis was.axioms #[]).filter (!axioms.contains ·)
     let line := (new.position ((spanOf? step.stx).getD step.span).start).line
-    let own (units : Array Declared) (basis : Basis) :=
-      (basis.gaps.filter fun gap => units.any (·.names.contains gap.holder)).size
-    if keepsHoles && own #[unit] basis > own twins was then
-      fault s!"line {line}: `{declaredName step}` has a new `sorry` or error"
-    else if keepsHoles && !twins.isEmpty && was.gaps.isEmpty && !basis.gaps.isEmpty then
-      fault s!"line {line}: `{declaredName step}` now rests on a `sorry`"
-    for gap in if keepsHoles then #[] else basis.gaps do
+    for gap in basis.gaps do
       let open_ := was.gaps.any (·.holder == gap.holder) ||
         twins.isEmpty && !unit.names.contains gap.holder
       unless open_ && (gap.imported || (← holdsOnlyValues unit.env gap.holder)) do
@@ -375,7 +366,7 @@ private def checkRefutation (holes : Array Hole) (alarm : Alarm) (claim : Refuta
   let levelParams := (collectLevelParams (collectLevelParams {} type) success.proof).params.toList
   let info := ConstantInfo.thmInfo { name := `_refutation, levelParams, type, value := success.proof }
   let made := (frontier success.env (references info) (!base.contains ·)).2.push info
-  replay (.ofList (made.toList.map fun info => (info.name, info))) base
+  discard (replay base made)
   let memo ← IO.mkRef {}
   let basis ← inspectEnv success.env <| (references info).foldlM (init := ({} : Basis))
     fun basis name => return basis ++ (← basisOf memo name)

@@ -1,5 +1,5 @@
 import Lean
-import Lean.Replay
+import Kernel.Replay
 
 /-!
 The parts of Lean's front end that change between releases, behind a few stable names.
@@ -58,6 +58,8 @@ structure Step where
   before : Command.State
   after : Command.State
   errors : Array Problem
+  /-- Where Lean warns that a declaration uses `sorry`. -/
+  admissions : Array Nat
   garbled : Bool
   trees : Array InfoTree
   moments : Std.HashMap Nat Moment
@@ -150,9 +152,9 @@ def parserContext (state : Command.State) : Parser.ParserModuleContext :=
   { env := state.env, options := scope.opts, currNamespace := scope.currNamespace
     openDecls := scope.openDecls }
 
-/-- Elaborates one command. Whatever it prints is dropped. -/
+/-- Elaborates one command, and gives its errors and its warnings of a `sorry`. All else is dropped. -/
 def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.State)
-    (withInfo := false) : IO (Command.State × Array Problem) := do
+    (withInfo := false) : IO (Command.State × Array Problem × Array Nat) := do
   let start := stx.getPos?.getD 0
   let ref ← IO.mkRef { state with infoState := { enabled := withInfo }, messages := {} }
   let context : Command.Context :=
@@ -161,13 +163,13 @@ def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.Sta
   let (_, outcome) ← IO.FS.withIsolatedStreams
     ((Command.elabCommandTopLevel stx : Command.CommandElabM Unit).run context ref).toBaseIO
   let state ← ref.get
-  let mut errors ← problems input state.messages
-  for task in state.snapshotTasks do
-    for snapshot in task.get.getAll do
-      errors := errors ++ (← problems input snapshot.diagnostics.msgLog)
+  let logs := #[state.messages] ++ state.snapshotTasks.flatMap (·.get.getAll.map (·.diagnostics.msgLog))
+  let mut errors ← logs.flatMapM (problems input)
+  let admissions := (logs.flatMap (·.toArray)).filter (·.data.hasTag (· == `hasSorry))
   if let .error exception := outcome then
     errors := errors.push ⟨start.byteIdx, ← exception.toMessageData.toString⟩
-  return ({ state with snapshotTasks := #[], messages := {} }, errors)
+  return ({ state with snapshotTasks := #[], messages := {} }, errors,
+    admissions.map fun message => (input.fileMap.ofPosition message.pos).byteIdx)
 
 /-- The text that Lean and its linters warn of in some tactics, given the state that those left. -/
 def warningsIn (stx : Syntax) (context : Core.Context) (state : Core.State) : IO (Array Span) := do
@@ -210,14 +212,14 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     -- Linters read the info trees, and their warnings matter where they are errors.
     let withInfo := (← plan.inspect stx) || warningAsError.get state.scopes.head!.opts
     frontend.moments.set {}
-    let (after, errors) ← runCommand input (plan.standIn stx) state withInfo
+    let (after, errors, admissions) ← runCommand input (plan.standIn stx) state withInfo
     plan.review stx state.env after.env
     let trees := (after.infoState.substituteLazy.get.trees).toArray
     let after := { after with infoState := {} }
     steps := steps.push {
       stx, span := ⟨parser.pos.byteIdx, next.pos.byteIdx⟩, parser := next, before := state, after
       errors := (← problems input log) ++ errors, garbled := log.hasErrors || parser.recovering
-      trees, moments := ← frontend.moments.get }
+      admissions, trees, moments := ← frontend.moments.get }
     (parser, state) := (next, after)
     if Parser.isTerminalCommand stx then break
   return { source, bytes := source.text.toUTF8, input, imported, steps }
@@ -284,12 +286,6 @@ def parseQuery (context : Parser.ParserModuleContext) (text : String) :
 /-- The constants of this file, as opposed to the imported ones. -/
 def localConstants (env : Environment) : PersistentHashMap Name ConstantInfo := env.constants.map₂
 
-/-- Sends constants through the kernel again, on top of `env`. Throws if it refuses one. -/
-def replay (constants : Std.HashMap Name ConstantInfo) (env : Environment) : IO Unit := by
-  first
-  | exact discard (Lean.Kernel.Environment.replay constants env.toKernelEnv)
-  | exact discard (Lean.Environment.replay constants env)
-
 /-- Adds a value to a discrimination tree, under a path that was computed before. -/
 def insertPath [BEq α] (tree : Meta.DiscrTree α) (path : Array Meta.DiscrTree.Key) (value : α) :
     Meta.DiscrTree α := by
@@ -324,9 +320,9 @@ def sorryLabel? (e : Expr) : Option (Name × Position) := do
   let place ← (← Meta.isLabeledSorry? e).module?
   return (place.module, place.range.pos)
 
-/-- The first "Try this" edit in the trees: where it goes, and its text. -/
-def firstSuggestion? (trees : Array InfoTree) (map : FileMap) : Option (Span × String) :=
-  trees.findSome? fun tree => tree.foldInfo (init := none) fun _ info found => found <|> do
+/-- Each "Try this" edit in the trees: where it goes, and its text. -/
+def suggestionsIn (trees : Array InfoTree) (map : FileMap) : Array (Span × String) :=
+  trees.flatMap fun tree => tree.foldInfo (init := #[]) fun _ info found => found ++ Option.toArray do
     let .ofCustomInfo { value, .. } := info | none
     let { edit, .. } ← value.get? Meta.Tactic.TryThis.TryThisInfo
     let offset position := (map.lspPosToUtf8Pos position).byteIdx

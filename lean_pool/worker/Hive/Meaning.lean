@@ -19,12 +19,19 @@ def eraseProofs (e : Expr) : MetaM Expr := do
     if (annotation? `Hive.proof e).isSome then erasedProof
     else if (sorryLabel? e).isSome then some (.const ``sorryAx []) else none
 
-/-- The terms that give a constant its meaning, with universes named by position. -/
+/--
+The terms that give a constant its meaning, with universes named by position. They include a
+structure's default values, and the body of a `partial def`.
+-/
 private def meaning (info : ConstantInfo) (stated : Bool) : MetaM (Array Expr) := do
   let terms := if stated || (← isProp info.type) then #[info.type] else expressions info
-  let members := match info with
-    | .inductInfo info => info.ctors.toArray.map (Expr.const · [])
-    | .recInfo info => info.all.toArray.map (Expr.const · [])
+  let env ← getEnv
+  let members := Array.map (Expr.const · []) <| match info with
+    | .inductInfo info =>
+      let fields := if isStructure env info.name then getStructureFieldsFlattened env info.name else #[]
+      info.ctors.toArray ++ (fields.map (mkDefaultFnOfProjFn <| info.name ++ ·)).filter env.contains
+    | .recInfo info => info.all.toArray
+    | .opaqueInfo info => #[Compiler.mkUnsafeRecName info.name].filter env.contains
     | _ => #[]
   let levels := (List.range info.levelParams.length).map fun i => Level.param (.num .anonymous i)
   let erased ← terms.mapM fun term => do

@@ -102,6 +102,19 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
   let goals := left.toArray.map fun mvar => { moment := { goal.moment with state }, mctx, mvar }
   return .ok { text, goals, entangled, cited, proof, env }
 
+/--
+The texts that may stand for one with a `?` tactic, the best first. That tactic may have run on
+several goals, and have had another suggestion for each.
+-/
+private def withSuggestions (bytes : ByteArray) (suggestions : Array (Span × String)) : List String :=
+  suggestions[0]?.elim [] fun (place, first) =>
+    let all := ((suggestions.filter (·.1 == place)).map (·.2)).toList.eraseDups
+    let written := (place.read bytes).splitOn "?"
+    let plain := written.head! ++ "?".intercalate written.tail
+    let each := s!"(first | {" | ".intercalate (all.map (s!"({·})"))})"
+    [first, plain, each].map fun put =>
+      Span.read ⟨0, place.start⟩ bytes ++ put ++ Span.read ⟨place.stop, bytes.size⟩ bytes
+
 /-- Runs tactics on a goal. With `sketch`, they may use `sorry`. `lint` fills in `warnings`. -/
 partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
     (sketch := false) (rewrites := 4) (lint := false) : IO (Except Failure Success) := do
@@ -136,12 +149,13 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   | .ok (.ok success) =>
     if lint then return .ok { success with warnings := ← warningsIn stx context state }
     unless suggesting do return .ok success
-    match rewrites, firstSuggestion? state.infoState.trees.toArray context.fileMap with
-    | more + 1, some (place, better) =>
-      let text := Span.read ⟨0, place.start⟩ bytes ++ better ++ Span.read ⟨place.stop, bytes.size⟩ bytes
-      goal.run alarm limits text sketch more
-    | _, none => return .ok success
-    | 0, _ => return .error ⟨"forbidden", "its `?` tactics keep suggesting others", 0⟩
+    let others := withSuggestions bytes (suggestionsIn state.infoState.trees.toArray context.fileMap)
+    if others.isEmpty then return .ok success
+    if rewrites == 0 then return .error ⟨"forbidden", "its `?` tactics keep suggesting others", 0⟩
+    for other in others do
+      if let .ok better ← goal.run alarm limits other sketch (rewrites - 1) then
+        if better.goals.size == success.goals.size then return .ok better
+    return .ok success
   | .ok failure => return failure
 
 end Hive

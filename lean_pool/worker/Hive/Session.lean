@@ -93,7 +93,9 @@ def Session.open (session : Session) (request : Json) : IO Json := do
   let errors := file.steps.flatMap (·.errors) |>.map fun error =>
     let position := file.position error.offset
     json% { line : $(position.line), column : $(position.column), text : $(error.text) }
-  return json% { holes : $(← holes.mapM (holeJson file)), errors : $errors }
+  let admissions := (file.steps.flatMap (·.admissions)).map fun offset =>
+    ((file.position offset).line, (file.position offset).column)
+  return json% { holes : $(← holes.mapM (holeJson file)), errors : $errors, admissions : $admissions }
 
 /-- The compiled files of everything imported from outside the toolchain. -/
 def Session.imports (session : Session) (request : Json) : IO Json := do
@@ -144,6 +146,20 @@ def Session.run (session : Session) (request : Json) (send : Json → IO Unit) :
     if first && clean && result.toOption.any (·.goals.isEmpty) then break
   return .mkObj []
 
+/-- The holders of the `sorry`s behind these names, and behind all that still works of a proof. -/
+private def Session.holesBehind (session : Session) (saved : Saved) (request : Json) : IO (Array String) := do
+  let (goal, limits) := (saved.goal, ← field request "limits")
+  let working ← (← goal.salvage session.alarm limits (← field request "text")).mapM
+    (goal.run session.alarm limits · (sketch := true))
+  let cited := ((working.bind (·.toOption)).map (·.cited)).getD #[]
+  let words : Array String ← field request "names"
+  let named ← goal.inspect <| words.flatMapM fun word =>
+    return ((← resolveGlobalName word.toName).map (·.1)).toArray
+  let memo ← IO.mkRef (← saved.held.bases.get)
+  inspectEnv goal.moment.state.env <| (cited ++ named).flatMapM fun name => do
+    unless (← getEnv).contains name do return #[]
+    return (← basisOf memo name).gaps.map (toString <| citedAs ·.holder)
+
 /-- Suggestions count their own steps. The alarm only lets them be interrupted. -/
 private def suggestingMs := 600000
 
@@ -161,6 +177,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
     toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
+  | "holesbehind" => toJson <$> session.holesBehind saved request
   | "warnings" =>
     let outcome ← goal.run session.alarm (← field request "limits") (← field request "text") (lint := true)
     return toJson (outcome.toOption.elim #[] (·.warnings))

@@ -22,20 +22,6 @@ private def merge [BEq α] (known more : Array α) : Array α :=
 
 instance : Append Basis := ⟨fun a b => ⟨merge a.axioms b.axioms, merge a.gaps b.gaps⟩⟩
 
-/-- A constant's type, and its value or its rules. -/
-def expressions : ConstantInfo → Array Expr
-  | .defnInfo info => #[info.type, info.value]
-  | .thmInfo info => #[info.type, info.value]
-  | .opaqueInfo info => #[info.type, info.value]
-  | info => #[info.type]
-
-/-- The constants that a constant cannot be declared without. -/
-def references (info : ConstantInfo) : Array Name :=
-  (expressions info).flatMap (·.getUsedConstants) ++ match info with
-    | .inductInfo info => (info.ctors ++ info.all).toArray
-    | .recInfo info => info.all.toArray
-    | _ => #[]
-
 /-- The place of each `sorry` in a term. -/
 partial def sorryPlaces (e : Expr) : Array (Option (Name × Position)) :=
   (visit e |>.run ({}, #[])).2.2

@@ -8,13 +8,13 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from actors.runtime.cluster import cores
+from actors.system.bubblewrap import bubblewrap
 from actors.system.folders import cache_folder, state_folder
 from lean_pool import backends
-from lean_pool.backend.gate import sandbox
 from lean_pool.backend.self_test import TACTIC_USES
-from lean_pool.project.toolchain import SOUND_FROM, NoLeanError, find_toolchain, has_kernel_bugs
+from lean_pool.project.toolchain import NoLeanError, find_toolchain, kernel_warning
 from messages.base import ProofhiveError
-from messages.results import missing_checks
+from messages.lean import GATE_CHECKS
 from messages.settings import BackendChoice, Group
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_setting_flags, given_options
@@ -47,10 +47,8 @@ def _lean(choice: BackendChoice) -> Iterator[Finding]:
         return
     through = f", which elan calls {toolchain.elan_name}" if toolchain.elan_name else ""
     yield "ok", "Lean", f"{toolchain.version} in {toolchain.root}{through}"
-    if has_kernel_bugs(toolchain):
-        fixed = ".".join(map(str, SOUND_FROM))
-        risk = "a proof written to exploit one could pass; this matters most for `verify`"
-        yield "warn", "Kernel", f"this release has known bugs that {fixed} fixes, and {risk}"
+    if warning := kernel_warning(toolchain):
+        yield "warn", "Kernel", f"{warning}; this matters most for `verify`"
     workspace = backends.plain_workspace(toolchain, Path.cwd(), choice)
     if choice == "auto" and (failure := backends.report_on(toolchain, "native").failure):
         again = f"to try again, delete {backends.folder_of(toolchain, 'native')}"
@@ -61,10 +59,7 @@ def _lean(choice: BackendChoice) -> Iterator[Finding]:
         "Backend",
         f"{workspace.backend} passed the self-test; {backend.describe(workspace)}",
     )
-    checks = backend.checks(workspace)
-    yield "ok", "Checks", ", ".join(checks)
-    if missing := missing_checks(checks):
-        yield "warn", "Checks", missing
+    yield "ok", "Checks", ", ".join(GATE_CHECKS)
     if lacking := [name for name in workspace.lacks if name in TACTIC_USES]:
         yield "ok", "Tactics", f"not offered, since they do not work here: {', '.join(lacking)}"
 
@@ -77,8 +72,14 @@ def _folders() -> str:
     return f"the cache is {cache_folder()}, and jobs are in {state_folder()}"
 
 
-def _sandbox() -> str:
-    return "bubblewrap" if sandbox() else "none; on Linux, install bubblewrap to confine `verify`"
+def _sandbox() -> Iterator[Finding]:
+    try:
+        yield "ok", "Sandbox", bubblewrap(may_install=False)
+    except ProofhiveError as error:
+        if "is not installed" in str(error):
+            yield "ok", "Sandbox", "none yet; the first `verify` installs bubblewrap in the cache"
+        else:
+            yield "warn", "Sandbox", f"`verify`, `analyze` and `notebook` need one. {error}"
 
 
 def _trials(flags: Namespace) -> Iterator[Finding]:
@@ -118,7 +119,7 @@ def run(flags: Namespace) -> int:
         single("Ray", _ray),
         ("Lean", lambda: _lean(without_models(given_options(flags))[0].backend)),
         single("Folders", _folders),
-        single("Sandbox", _sandbox),
+        ("Sandbox", _sandbox),
         single("Model", lambda: _models(flags)),
         single("Team", _team),
         ("Reply", lambda: _trials(flags) if flags.provider or flags.model else ()),

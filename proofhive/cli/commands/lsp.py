@@ -1,6 +1,7 @@
 """`proofhive lsp`."""
 
-import contextlib
+import os
+import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from messages.settings import Group
@@ -19,8 +20,10 @@ def run(flags: Namespace) -> int:
     from proofhive.servers.lsp_server import server_for
     from proofhive.servers.team import SharedTeam
 
-    with contextlib.closing(SharedTeam(given_options(flags))) as team:
-        server_for(team, on_save=flags.on_save).start_io()
+    team = SharedTeam(given_options(flags))
+    # The server closes the stream that it is given.
+    with team.serving(), os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output:
+        server_for(team, on_save=flags.on_save).start_io(stdout=output)
     return 0
 
 

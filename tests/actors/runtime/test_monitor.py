@@ -1,5 +1,3 @@
-
-
 from actors.runtime.calls import Address, Placement
 from actors.runtime.monitor import MUTE_POLLS, Changes, Monitor
 from tests.local_runtime import LocalRuntime, settle

@@ -112,7 +112,7 @@ private unsafe def Machine.ofData (machine : Machine) : Data → Run Value
     else machine.ofData results[(hash (← x.toData)).toNat / 64 % results.size]!
 
 private unsafe def Machine.constant (machine : Machine) (name : Name) : Run Value := do
-  if let some (arity, body) := builtin? name then return ← Value.curry arity body
+  if let some (arity, body) := builtin? machine.env name then return ← Value.curry arity body
   let inductive? (name : Name) : Run InductiveVal := machine.inspect (getConstInfoInduct name)
   match machine.env.find? name with
   | some (.thmInfo _) => return .erased

@@ -85,8 +85,11 @@ unsafe def ofInt : Int → Value
 unsafe def ofBool (holds : Bool) : Value :=
   if holds then .node ``Bool.true 1 #[] else .node ``Bool.false 0 #[]
 
-unsafe def decided (holds : Bool) : Value :=
-  if holds then .node ``isTrue 1 #[.erased] else .node ``isFalse 0 #[.erased]
+/-- A `Decidable`. From 4.35 that is a structure, with a `Bool` and a proof about it. -/
+unsafe def decided (env : Environment) (holds : Bool) : Value :=
+  match env.find? ``Decidable with
+  | some (.inductInfo { ctors := [only], .. }) => .node only 0 #[ofBool holds, .erased]
+  | _ => if holds then .node `Decidable.isTrue 1 #[.erased] else .node `Decidable.isFalse 0 #[.erased]
 
 end Value
 
@@ -120,7 +123,7 @@ private unsafe def repeatFrom (monad state body : Value) : Run Value := do
 
 private unsafe def string (items : Array Value) : Value := .node ``String 0 #[ofItems items]
 
-unsafe def builtin? : Name → Option Builtin
+unsafe def builtin? (env : Environment) : Name → Option Builtin
   | `Nat.zero => some (0, fun _ => pure (.nat 0))
   | `Nat.succ => some (1, fun xs => return .nat ((← xs[0]!.toNat) + 1))
   | `Nat.log2 => some (1, fun xs => return .nat (← xs[0]!.toNat).log2)
@@ -138,23 +141,23 @@ unsafe def builtin? : Name → Option Builtin
   | `Nat.shiftLeft => growing (·.log2 + ·) (· <<< ·)
   | `Nat.beq => binary toNat ofBool (· == ·)
   | `Nat.ble => binary toNat ofBool (· ≤ ·)
-  | `Nat.decEq => binary toNat decided (· == ·)
-  | `Nat.decLe => binary toNat decided (· ≤ ·)
-  | `Nat.decLt => binary toNat decided (· < ·)
+  | `Nat.decEq => binary toNat (decided env) (· == ·)
+  | `Nat.decLe => binary toNat (decided env) (· ≤ ·)
+  | `Nat.decLt => binary toNat (decided env) (· < ·)
   | `Nat.le => binary toNat .truth (· ≤ ·)
   | `Nat.lt => binary toNat .truth (· < ·)
   | `Int.add => binary toInt ofInt (· + ·)
   | `Int.sub => binary toInt ofInt (· - ·)
-  | `Int.decEq => binary toInt decided (· == ·)
-  | `Int.decLe => binary toInt decided (· ≤ ·)
-  | `Int.decLt => binary toInt decided (· < ·)
+  | `Int.decEq => binary toInt (decided env) (· == ·)
+  | `Int.decLe => binary toInt (decided env) (· ≤ ·)
+  | `Int.decLt => binary toInt (decided env) (· < ·)
   | `Int.le => binary toInt .truth (· ≤ ·)
   | `Int.lt => binary toInt .truth (· < ·)
   | `Eq => some (3, fun xs => return .truth ((← xs[1]!.toData) == (← xs[2]!.toData)))
   | `And => some (2, fun xs => .truth <$> (xs[0]!.holds <&&> xs[1]!.holds))
   | `Or => some (2, fun xs => .truth <$> (xs[0]!.holds <||> xs[1]!.holds))
   | `Iff => binary holds .truth (· == ·)
-  | `Classical.propDecidable => some (1, fun xs => decided <$> xs[0]!.holds)
+  | `Classical.propDecidable => some (1, fun xs => decided env <$> xs[0]!.holds)
   | `List.length => some (2, fun xs => return .nat (← xs[1]!.items).size)
   | `List.Mem => some (3, fun xs => return .truth ((← (← xs[2]!.items).mapM toData).contains (← xs[1]!.toData)))
   | `List.Perm => some (3, fun xs => do
@@ -166,7 +169,7 @@ unsafe def builtin? : Name → Option Builtin
   | `String.isEmpty => some (1, fun xs => return ofBool (← xs[0]!.items).isEmpty)
   | `String.push => some (2, fun xs => return string ((← xs[0]!.items).push xs[1]!))
   | `String.append => binary items string (· ++ ·)
-  | `String.decEq => binary toData decided (· == ·)
+  | `String.decEq => binary toData (decided env) (· == ·)
   | `WellFounded.fix => some (6, fun xs => fix xs[4]! xs[5]!)
   | `WellFounded.Nat.fix => some (5, fun xs => fix xs[3]! xs[4]!)
   | `Lean.Loop.forIn => some (6, fun xs => repeatFrom xs[2]! xs[4]! xs[5]!)

@@ -1,0 +1,1 @@
+"""Compares two versions of a project by what their declarations mean."""

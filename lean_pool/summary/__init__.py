@@ -1,0 +1,1 @@
+"""Compiles Lean text, errors and all, and reads from the compiled files what it means."""

@@ -1,0 +1,3 @@
+import Summary.Modules
+
+unsafe def main : IO Unit := Summary.run
