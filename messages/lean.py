@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 from typing import Literal, get_args
 
 from messages.base import Message
@@ -11,6 +12,9 @@ UNNAMED = "_stdin"
 
 
 BackendName = Literal["native", "portable"]
+
+Position = tuple[int, int]
+"""A line from 1, and a column from 0 in code points."""
 
 GateCheck = Literal["syntax", "errors", "statements", "axioms", "kernel"]
 GATE_CHECKS: tuple[GateCheck, ...] = get_args(GateCheck)
@@ -98,7 +102,9 @@ class BrokenProof(Message):
         return f"sorry{breaks}{' ' * len(last)}" if newline else "sorry".ljust(len(last))
 
 
-Obstacle = Literal["data_hole", "true_placeholder_goal", "unreachable", "not_repairable"]
+Obstacle = Literal[
+    "data_hole", "true_placeholder_goal", "unreachable", "not_repairable", "hidden_sorry"
+]
 
 
 class Hole(Message):
@@ -122,6 +128,8 @@ class Hole(Message):
     detail: str = ""
     broken: BrokenProof | None = None
     """In a repair, the proof that it stands for."""
+    doubt: str = ""
+    """In a repair, why it is not clear how far the proof with this error reaches."""
 
 
 class Place(Message):
@@ -257,6 +265,11 @@ class Counterexample(Message):
         return f"false for {values}" if values else "the statement is false as it stands"
 
 
+def is_among(name: str, names: Collection[str]) -> bool:
+    """These may be in full, or only last parts."""
+    return name in names or name.rpartition(".")[2] in names
+
+
 class Dependency(Message):
     """A `sorry` that a declaration rests on.
 
@@ -271,6 +284,10 @@ class Dependency(Message):
     """The declaration rested on it before it was patched."""
     only_holes: bool = False
     """Without a position: it stands for all the holes of its holder, and for nothing else."""
+
+    def is_new(self, known: Collection[str]) -> bool:
+        """Unless it is inherited, or its holder is among those `known`."""
+        return not self.inherited and not is_among(self.holder, known)
 
 
 class Ruling(Message):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.lean import Hole, Lemma, Problem
+from messages.lean import Hole, Lemma, Position, Problem
 from messages.results import CandidateResult, Result
 from messages.sweeps import Plan, SweepCell
 from messages.targets import Row
@@ -50,6 +50,10 @@ class FileSettled(Message):
     results: tuple[Result, ...]
     original: str | None = None
     patched: str | None = None
+    sketches: dict[int, str] = Field(default_factory=dict)
+    """By the index of a result with no proof, what `patched` has at its hole."""
+    other_commands: tuple[Position, ...] = ()
+    """As its target has them."""
     row: Row | None = None
     complaints: tuple[str, ...] = ()
     provisional: bool = False
@@ -64,6 +68,14 @@ class FileSettled(Message):
         return self.provisional or any(result.is_unfinished for result in self.results)
 
 
+class FileUnchecked(Message):
+    """A target that Lean could not open or settle. It is logged, and tried again on a resume."""
+
+    kind: Literal["file_unchecked"] = "file_unchecked"
+    target: int
+    message: str
+
+
 class JobEnded(Message):
     """Logged each time that work on a job ends, with every target settled or not."""
 
@@ -73,7 +85,9 @@ class JobEnded(Message):
     """By node, the requests that it answered with verdicts."""
 
 
-Noted = Annotated[FileSettled | JobEnded | Plan | SweepCell, Field(discriminator="kind")]
+Noted = Annotated[
+    FileSettled | FileUnchecked | JobEnded | Plan | SweepCell, Field(discriminator="kind")
+]
 
 
 class Complaint(Message):

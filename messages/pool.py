@@ -137,6 +137,8 @@ class Exploration(Message):
     states: int = 0
     steps: int = 0
     sketch: Sketch | None = None
+    faults: tuple[str, ...] = ()
+    """Why Lean gave no answer to some of the search's questions."""
 
 
 class Explore(Request, Ask[Exploration]):

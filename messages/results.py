@@ -63,6 +63,11 @@ class Result(Message):
         return self.status in ("solved", "sorry_decreased")
 
     @property
+    def is_final_early(self) -> bool:
+        """Before its file is settled, which may drop a proof, or find one that a stop held up."""
+        return not self.closed and not self.is_unfinished
+
+    @property
     def usage(self) -> Usage:
         tokens = {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens}
         return Usage(**tokens, cost=self.cost_usd)

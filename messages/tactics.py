@@ -18,7 +18,7 @@ OPTIONAL_TACTICS = {
     **{name: name for name in LIBRARY_CLOSERS},
     **{name: name for name in ("ring_nf", "push_neg", "norm_cast", "push_cast")},
     **{name: name for name in ("grind", "omega", "ac_rfl", "ext1", "solve_by_elim", "exact?")},
-    "bv_omega": "bv_omega",
+    **{name: name for name in ("bv_omega", "constructor!")},
     **{name: f"{name} x" for name in ("interval_cases", "fin_cases", "linear_combination")},
     **{name: f"{name} x" for name in ("by_contra", "exact_mod_cast", "fun_induction", "fun_cases")},
 }
@@ -26,6 +26,8 @@ OPTIONAL_TACTICS = {
 UNKNOWN = re.compile(r"(?i)unknown (?:identifier|constant) [`']([^`\s]+)[`']")
 MISSING_FIELD = re.compile(r"does not contain [`']([^`\s]+)[`']")
 NAME = re.compile(r"(?:«[^»]*»|[^\W\d])(?:«[^»]*»|[\w'!?₀-₉ₐ-ₜ]|\.(?=[^\W\d]|«))*")
+LISTS_AND_FUNCTIONS = re.compile(r"\[[^\]]*\]|(\bfun\b|λ).*?=>")
+STEP_START = r"^|\n|;>?|·|=>|\b(?:by|try|all_goals|any_goals|repeat)\b"
 
 
 def unknown_name(message: str) -> str | None:
@@ -41,7 +43,10 @@ def gist(message: str) -> str:
 
 
 def uses_any(proof: str, tactics: Collection[str]) -> bool:
-    return any(word in tactics for word in NAME.findall(proof))
+    """As a step: a definition or a variable may be called `ring` too."""
+    steps = LISTS_AND_FUNCTIONS.sub(" _ ", proof)
+    start = STEP_START + (r"|\|" if re.search(r"\b(first|solve)\b", steps) else "")
+    return any(word in tactics for word in re.findall(rf"(?:{start})[\s(]*(?=([\w!?']+))", steps))
 
 
 def using(tactic: str, names: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from messages.base import Message
-from messages.lean import BrokenProof, Hole, Problem, Source
+from messages.lean import BrokenProof, Hole, Position, Problem, Source
 from messages.tactics import gist
 
 TARGETS_NAME, TASK_NAME, PLAN_NAME = "targets.jsonl", "task.json", "plan.json"
@@ -51,6 +51,8 @@ class Target(Choice):
     original: str | None = None
     """In a repair, the file's text. `source` then has a stub for each proof in `broken`."""
     broken: tuple[BrokenProof, ...] = ()
+    other_commands: tuple[Position, ...] = ()
+    """In a repair, those that only Lean can tell to be commands, such as the file's own."""
     keeps_partial: bool = False
     """A hole that is not closed gets its sketch."""
 

@@ -32,6 +32,14 @@ def _limits(context: ProverContext, method: e.Method) -> dict[str, Any]:
     return context.here(STAGES.get(method, pool.QUICK)) | {"seconds": seconds}
 
 
+async def _behind_old(context: ProverContext) -> tuple[str, ...]:
+    if not (broken := context.state.task.hole.broken):
+        return ()
+    limits = context.here() | {"seconds": context.state.settings.timeout}
+    names, _ = await context.ask_gate(pool.HolesBehind(**limits, broken=broken))
+    return tuple(sorted(names))
+
+
 async def _admit(context: ProverContext, method: e.Method, found: Verdict) -> Verdict:
     """Only the gate's word counts. A sketch's step goes through it with the assembled proof."""
     stage = min(STAGES.get(method, pool.QUICK), pool.SHALLOW)
@@ -45,7 +53,8 @@ async def _admit(context: ProverContext, method: e.Method, found: Verdict) -> Ve
     ruling, seconds = await context.ask_gate(
         pool.Admit(**context.here(), hole=context.state.task.hole, proof=proof)
     )
-    context.record(e.Gated(proof=proof, ruling=ruling, seconds=seconds))
+    behind = await _behind_old(context) if any(d.is_new(()) for d in ruling.dependencies) else ()
+    context.record(e.Gated(proof=proof, ruling=ruling, seconds=seconds, behind_old=behind))
     return (
         Verdict(candidate=found.candidate, tag="gate", message=ruling.fault)
         if ruling.fault
@@ -92,7 +101,9 @@ async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
     else:
         message = f"no proof in {found.steps} steps over {found.states} goals"
         verdict = Verdict(candidate=e.search_label(method), tag="unsolved_goals", message=message)
-    return e.Checked(verdicts=(verdict,), searched_steps=found.steps, partial=found.sketch)
+    return e.Checked(
+        verdicts=(verdict,), searched_steps=found.steps, partial=found.sketch, faults=found.faults
+    )
 
 
 async def _mend(context: ProverContext, method: e.Method) -> e.Checked:

@@ -5,10 +5,11 @@ import json
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from actors.system.deadline import lock
 from messages.base import ProofhiveError
 
 
@@ -54,8 +55,46 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Whoever had the lock before may have put a new file in the place of the one we waited for."""
+    while path.exists():
+        with path.open("r+b") as file:
+            lock(file)
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                yield
+                return
+    yield
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def rewrite(path: Path, name: str, change: Callable[[bytes | None], bytes]) -> None:
+    """The one way in which a user's file is changed. `change` is given what it holds now.
+
+    Other proofhives are locked out from that read to the rename. An editor takes no lock, so the
+    file is read once more just before. A link stays a link.
+    """
+    with writing(name):
+        path = path.resolve()
+        is_writable = os.access(path, os.W_OK) or not path.exists()
+        with _locked(path) if is_writable else contextlib.nullcontext():
+            if (new := change(old := _content(path))) == old:
+                return
+            if not is_writable:
+                raise ProofhiveError(f"{name} is read-only, so it was not written.")
+            with replacing(path) as draft:
+                draft.write(new)
+                draft.flush()
+                os.fsync(draft.fileno())
+                if _content(path) != old:
+                    raise ProofhiveError(f"{name} changed during the run, so it was not written.")
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> int:
-    """Write a file in one step, and return the number of its lines."""
+    """Write one of our own files in one step, and return the number of its lines."""
     count = 0
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,7 @@ from lean_pool.repair.mender import Mender
 from lean_pool.search.shorten import shorten
 from lean_pool.search.tree import Search
 from lean_pool.text.header import header_of
+from lean_pool.text.layout import as_tactics
 from lean_pool.text.patcher import patch
 from messages import pool
 from messages.lean import BackendName, Counterexample, Source, Verdict
@@ -194,6 +195,8 @@ class Checker:
                 return _explore(screen, request)
             case pool.Mend():
                 return self._mend(screen, request)
+            case pool.HolesBehind():
+                return frozenset(screen.holes_behind(as_tactics(request.broken)))
             case pool.Shorten():
                 try:
                     return shorten(screen, request.proof)

@@ -22,7 +22,7 @@ from lean_pool.pool.tickets import (
 )
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
-from messages.lean import Source
+from messages.lean import Hole, Source
 
 MAX_LOSSES = 3
 # After a restart, the host registers its files again within this time.
@@ -99,6 +99,9 @@ class Dispatcher:
     async def count_runs(self, job: str, digest: str, live: int) -> None:
         if file := self._file(job, digest):
             file[1].live_runs = live
+
+    async def brought(self, job: str, digest: str) -> dict[Hole, str]:
+        return dict(file[1].brought) if (file := self._file(job, digest)) else {}
 
     async def forget(self, job: str, digest: str) -> None:
         if self._file(job, digest):

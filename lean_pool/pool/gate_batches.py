@@ -24,6 +24,8 @@ class GateBatches:
         """Once each has brought a proof, there is nothing more to wait for."""
         self._judge = judge
         self._waiting: list[tuple[pool.Admit, asyncio.Future[tuple[Ruling, float]]]] = []
+        self.brought: dict[Hole, str] = {}
+        """The proofs that have not been rejected. A job that is stopped settles these too."""
         self._accepted: dict[Hole, str] = {}
         self._latest: deque[tuple[dict[Hole, str], Rulings]] = deque(maxlen=2)
         """A job that is stopped may not have heard of the very last pass."""
@@ -48,6 +50,7 @@ class GateBatches:
     async def admit(self, request: pool.Admit) -> tuple[Ruling, float]:
         answer: asyncio.Future[tuple[Ruling, float]] = asyncio.get_running_loop().create_future()
         self._waiting.append((request, answer))
+        self.brought[request.hole] = request.proof
         if not self._task or self._task.done():
             self._task = asyncio.create_task(self._serve())
         return await answer
@@ -59,7 +62,7 @@ class GateBatches:
     def _is_due(self, waited: float) -> bool:
         """Waiting in proportion to a pass's time bounds the gate's share of all the work.
 
-        The first passes come sooner, since a stop loses the proofs that are waiting.
+        The first passes come sooner, so that progress shows.
         """
         if self.live_runs is not None and len(self._waiting) >= self.live_runs:
             return True
@@ -98,5 +101,8 @@ class GateBatches:
         self._passes += 1
         passed = {hole: proof for hole, proof in proofs.items() if not rulings[hole].fault}
         self._accepted |= passed
+        for hole in proofs.keys() - passed.keys():
+            if self.brought.get(hole) == proofs[hole]:
+                del self.brought[hole]
         self._latest.append((passed, {hole: rulings[hole] for hole in passed}))
         return rulings

@@ -50,6 +50,10 @@ class LakeError(ProofhiveError):
         self.reason = reason
 
 
+class BuildError(LakeError):
+    """Lake itself has failed."""
+
+
 @dataclass(frozen=True)
 class Setup:
     workspace: Workspace
@@ -83,7 +87,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _failure(file: str, run: subprocess.CompletedProcess[str]) -> LakeError:
     errors = lake_output.first_errors(run.stderr + run.stdout)
-    return LakeError(file, f"Lake could not build its imports: {errors}")
+    return BuildError(file, f"Lake could not build its imports: {errors}")
 
 
 class Lake:

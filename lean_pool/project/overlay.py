@@ -4,7 +4,10 @@ Lake cannot build what imports a broken module. With a `sorry` for each broken p
 compiles, so the files that import it can be checked, and no file of the user's is touched.
 """
 
+import shutil
+import tempfile
 import threading
+import weakref
 from pathlib import Path
 
 from lean_pool.backend.process import Kills
@@ -18,10 +21,11 @@ from messages.pool import LeanError
 
 
 class Overlay:
-    """Several threads may use it. What it compiles into `scratch` is kept in the import cache."""
+    """Several threads may use it. What a setup needs of its work is kept in the import cache."""
 
-    def __init__(self, lake: Lake, scratch: Path) -> None:
-        self._lake, self._scratch = lake, scratch
+    def __init__(self, lake: Lake) -> None:
+        self._lake, self._scratch = lake, Path(tempfile.mkdtemp(prefix="proofhive-overlay-"))
+        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
         self.texts: dict[str, str] = {}
         """By module."""
         self._compiled: dict[str, list[Path]] = {}
@@ -48,6 +52,12 @@ class Overlay:
         direct = (*imports_of(text), *(n for name in changed for n in imported[name].imports))
         others = [name for name in dict.fromkeys(direct) if name not in compiled]
         return self._lake.setup_with(file, path, text, compiled, others)
+
+    def compiles(self, file: str, module: str, path: Path) -> bool:
+        try:
+            return bool(self._compile(file, module, path))
+        except LakeError:
+            return False
 
     def _compile(self, file: str, module: str, path: Path) -> list[Path]:
         with self._lock:

@@ -3,9 +3,10 @@
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from actors.system.deadline import check_deadline
 from actors.system.folders import cache_folder
 from lean_pool.backends import is_prepared, plain_workspace
 from lean_pool.project import import_cache
@@ -67,13 +68,35 @@ def cannot_check(file: str, error: Exception) -> str:
     return f"{file} cannot be checked: {said}."
 
 
-def lean_files(folder: Path) -> Iterator[Path]:
-    """The Lean files below a folder, without hidden folders such as `.lake`."""
-    for parent, folders, names in os.walk(folder):
+def lean_files(folder: Path, complain: Callable[[str], None] | None = None) -> Iterator[Path]:
+    """The Lean files below a folder, without hidden folders such as `.lake`.
+
+    A link to a folder is not followed, so `complain` is told unless its files are met anyway.
+    """
+
+    def unreadable(error: OSError) -> None:
+        if complain:
+            complain(f"{error.filename} cannot be read, so it was left out: {error.strerror}.")
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        check_deadline()
         folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for link in (Path(parent, name) for name in folders if Path(parent, name).is_symlink()):
+            is_outside = not link.resolve().is_relative_to(folder.resolve())
+            if complain and is_outside and _may_have_lean(link):
+                complain(f"{link} is a link to another folder, so it was left out; name it too.")
         for name in sorted(names):
             if name.endswith(".lean") and name != "lakefile.lean" and not name.startswith("."):
                 yield Path(parent, name)
+
+
+def _may_have_lean(folder: Path) -> bool:
+    errors: list[OSError] = []
+    for _, _, names in os.walk(folder, onerror=errors.append):
+        check_deadline()
+        if any(name.endswith(".lean") for name in names):
+            return True
+    return bool(errors)
 
 
 def is_usable(workspace: Workspace) -> bool:

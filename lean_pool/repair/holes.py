@@ -1,10 +1,13 @@
 """Makes the holes of a repair from what Lean found in the file with its stubs. Pure."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from lean_pool.repair.doubts import doubts
+from lean_pool.text.blocks import Span
 from lean_pool.text.commands import command_with, commands
 from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads, patch
+from lean_pool.text.preservation import loss
 from messages.lean import BrokenProof, Hole
 from messages.pool import Survey
 from messages.targets import Target
@@ -19,10 +22,14 @@ def _stubs(broken: Sequence[BrokenProof]) -> Iterator[tuple[tuple[int, int], Bro
         line, moved = proof.line, moved + max(0, len(proof.stub) - len(proof.text))
 
 
-def _beyond_repair(text: str, survey: Survey) -> Iterator[Hole]:
+def _beyond_repair(target: Target, survey: Survey) -> Iterator[Hole]:
     """One for each command that still has an error, which is therefore in no proof."""
-    found, lines, seen = commands(text), Lines(text), set()
+    text = as_lean_reads(target.source.text)
+    lines, seen = Lines(text), set()
+    found = commands(text, {lines.offset(*each) for each in target.other_commands})
     starts = [command.start for command in found]
+    errors = [(lines.offset(each.line, each.column), each.text) for each in survey.real_errors()]
+    doubtful = doubts(text, found, errors)
     for error in survey.real_errors():
         offset = lines.offset(error.line, error.column)
         if found and (index := command_with(starts, offset, error.text)) not in seen:
@@ -38,13 +45,14 @@ def _beyond_repair(text: str, survey: Survey) -> Iterator[Hole]:
                 word="",
                 obstacle="not_repairable",
                 detail=error.text,
+                doubt=doubtful.get(index, ""),
             )
 
 
 def holes_to_repair(target: Target, survey: Survey) -> tuple[dict[int, Hole], list[str]]:
     """Those asked for, by number, and a sentence for each line that has none."""
     stubs = dict(_stubs(target.broken))
-    lost = list(_beyond_repair(as_lean_reads(target.source.text), survey))
+    lost = list(_beyond_repair(target, survey))
     holes = dict(enumerate(lost, len(survey.holes)))
     for number, hole in enumerate(survey.holes):
         broken = stubs.pop((hole.line, hole.column), None)
@@ -83,3 +91,18 @@ def unstubbed(hole: Hole) -> Hole:
 def repaired(original: str, proofs: Iterable[tuple[Hole, str]]) -> str:
     """The file as it was, with these proofs in place of the broken ones."""
     return patch(original, [(unstubbed(hole), proof) for hole, proof in proofs if hole.broken]).text
+
+
+def _loss(target: Target, proofs: Mapping[Hole, str]) -> str | None:
+    original, lines = target.original or "", Lines(target.original or "")
+    starts = ((lines.offset(h.line, h.column), h.word) for h in map(unstubbed, proofs))
+    spans = [Span(start, start + len(word)) for start, word in starts]
+    return loss(original, repaired(original, proofs.items()), spans, target.other_commands)
+
+
+def first_loss(target: Target, proofs: Mapping[Hole, str]) -> tuple[Hole, str] | None:
+    """A proof of a repair that would cost the file something else, and what that is."""
+    if target.original is None or not (lost := _loss(target, proofs)):
+        return None
+    alone = ((hole, _loss(target, {hole: proof})) for hole, proof in proofs.items())
+    return next(((hole, what) for hole, what in alone if what), (next(iter(proofs)), lost))

@@ -25,7 +25,9 @@ def hints_from(proof: str, block: Block, index: int, unknown: Collection[str]) -
     lists = LISTS.findall(proof[start : block[-1].stop]) or LISTS.findall(proof[:start])[-1:]
     items = (item.strip() for listed in lists for item in listed.split(","))
     items = (item for item in items if not any(last_part(name) in item for name in unknown))
-    steps = (text for text in (*heads, *texts, *parts) if not text.startswith(("·", "fail")))
+    steps = (
+        text for text in (*heads, *texts, *parts) if text and not text.startswith(("·", "fail"))
+    )
     return Hints(
         endings=tuple(excerpt(proof, Span(s.start, block[-1].stop)) for s in rest[:MAX_ENDINGS]),
         steps=tuple(dict.fromkeys(steps))[:MAX_STEPS],

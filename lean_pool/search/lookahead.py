@@ -20,7 +20,7 @@ REACH = 40
 
 
 def _tactic_name(trial: Trial) -> str:
-    return trial.tactic.rpartition("\n")[2].split()[0]
+    return next(iter(trial.tactic.rstrip().rpartition("\n")[2].split()), "")
 
 
 class Lookahead:

@@ -36,7 +36,7 @@ from lean_pool.search.script import Script, for_each_goal
 from lean_pool.search.suggested import lemma_moves, preparations, questions, suggested_moves
 from messages.lean import Lemma, Shape
 from messages.pool import Exploration, Explore, LeanError
-from messages.tactics import OPTIONAL_TACTICS, named, uses_any
+from messages.tactics import OPTIONAL_TACTICS, gist, named, uses_any
 
 MAX_DEPTH = 22
 MAX_GOALS = 12
@@ -66,6 +66,7 @@ class Search:
         memory = screen.file.memory(request.place.hole)
         self._failures, self._suggestions = memory.failures, memory.suggestions
         self._steps = 0
+        self._faults: list[str] = []
         self._overruns: Counter[str] = Counter()
         """By tactic, the heartbeats of the trials that ran out since it last worked."""
         self._waiting: list[tuple[Node, Move, Trial]] = []
@@ -82,14 +83,23 @@ class Search:
         # Where trials go in batches, each single one costs a whole run of Lean.
         if len(found) == len(scripts) and self._screen.batch_size == 1:
             kept = (*self._request.hints.endings, *self._request.hints.steps)
-            with contextlib.suppress(LeanError):
+            with self._noting_faults():
                 found = list(map(Polisher(self._screen, kept).polish, found))
         return Exploration(
             proof=for_each_goal([str(s) for s in found]) if len(found) == len(scripts) else None,
             rests_on=tuple(name for script in found for name in script.cited_holes()),
             states=len(self._nodes),
             steps=self._steps,
+            faults=tuple(self._faults),
         )
+
+    @contextlib.contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except LeanError as error:
+            if self._screen.seconds_left > 0:
+                self._faults.append(gist(str(error)))
 
     def partial_proof(self) -> str | None:
         """After a search that failed, at a hole with one goal."""
@@ -100,6 +110,8 @@ class Search:
 
     def _solve(self, goal: Goal) -> Script | None:
         goal.key = self._screen.key(goal)
+        # An earlier goal's open nodes count as queued, though the queue is cleared.
+        self._nodes = {key: node for key, node in self._nodes.items() if node.script}
         root = self._nodes[goal.key] = Node(goal, Path(), frozenset({goal.key}))
         self._queue.clear()
         self._activate(root, 0.0)
@@ -116,7 +128,7 @@ class Search:
                 heapq.heappush(self._queue, (cost + more, order, now, node, task))
                 continue
             # A question that Lean cannot answer about one goal costs only that question.
-            with contextlib.suppress(LeanError):
+            with self._noting_faults():
                 if isinstance(task, Move):
                     self._try(node, task)
                 else:
@@ -140,6 +152,11 @@ class Search:
             is_repeat = move.kind == "simp" and move.tactic == node.path.last_tactic
             if not (is_repeat or self._is_lacking(move.tactic)):
                 fitted = costs.corrected(move, node.path, self._table)
+                # From 4.35, `constructor` warns if several fit, and `constructor!` does not.
+                is_pick = move.tactic.endswith("constructor") and move.tactic != "constructor"
+                is_pick |= (move.tactic, move.kind) == ("constructor", "guess")
+                if is_pick and not self._is_lacking("constructor!"):
+                    fitted = replace(fitted, tactic=f"{fitted.tactic}!")
                 self._push(node, fitted.cost - effort.head_start(node, fitted), fitted)
 
     def _activate(self, node: Node, cost: float) -> None:
@@ -269,7 +286,7 @@ class Search:
     def _run_waiting(self) -> None:
         waiting, outcomes = self._waiting, {}
         # A goal that cannot be made again costs only these steps.
-        with contextlib.suppress(LeanError):
+        with self._noting_faults():
             outcomes = self._screen.attempt([trial for _, _, trial in waiting])
         self._waiting = []
         for node, move, trial in waiting:
@@ -307,7 +324,7 @@ class Search:
         goals = outcome.goals
         if outcome.entangled or len(goals) > MAX_GOALS or len(node.path.kinds) >= MAX_DEPTH:
             return
-        if any(goal.key in node.ancestors or goal.text == "False" for goal in goals):
+        if any(goal.key in node.ancestors for goal in goals):
             return
         node.simplified |= move.normalises
         toll += EXPOSED_COST * node.is_exposed

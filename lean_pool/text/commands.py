@@ -6,12 +6,13 @@ this reading must therefore have Lean confirm it, or fail safely.
 
 import bisect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from lean_pool.text.header import header_end
-from lean_pool.text.lexer import HOLE_WORDS, Token, depth_change, group_end, tokens
+from lean_pool.text.lexer import HOLE_WORDS, Token, depth_change, group_end, last_part, tokens
+from lean_pool.text.lines import Lines
 
 THEOREMS = frozenset({"theorem", "lemma"})
 DECLARING = THEOREMS | {
@@ -31,7 +32,8 @@ KEYWORDS = DECLARING | DEFINING_SYNTAX | {
 AT_MARGIN = frozenset({
     "open", "set_option", "include", "omit", "seal", "unseal", "alias", "#check", "import",
 })  # fmt: skip
-SYNTAX_ERROR = re.compile("(un)?expected")
+SYNTAX_ERROR = re.compile("(un)?expected|unterminated")
+NO_COMMAND = "expected command"
 QUERIES = ("#eval", "#check", "#print", "#guard", "#reduce")
 MODIFIERS = frozenset({
     "private", "protected", "public", "noncomputable", "unsafe", "partial", "nonrec", "meta",
@@ -171,10 +173,13 @@ def _modifiers_start(found: Sequence[Token], keyword: int, floor: int) -> int:
     return start
 
 
-def _keywords(text: str, found: Sequence[Token]) -> Iterator[int]:
+def _keywords(text: str, found: Sequence[Token], others: Collection[int]) -> Iterator[int]:
     depth = margin = 0
     for index, token in enumerate(found):
-        if token.text in KEYWORDS or token.text in AT_MARGIN or token.text.startswith("/-!"):
+        if token.start in others:
+            depth = 0
+            yield index
+        elif token.text in KEYWORDS or token.text in AT_MARGIN or token.text.startswith("/-!"):
             column = column_of(text, token.start)
             line = text[token.start - column : token.start]
             before = found[index - 1].text if index else ""
@@ -189,12 +194,12 @@ def _keywords(text: str, found: Sequence[Token]) -> Iterator[int]:
         depth = max(0, depth + depth_change(token))
 
 
-def _pieces(text: str) -> Iterator[tuple[Sequence[Token], int]]:
+def _pieces(text: str, others: Collection[int]) -> Iterator[tuple[Sequence[Token], int]]:
     """Each command's tokens, and the index of its keyword among them."""
     header = header_end(text)
     found = [token for token in tokens(text) if token.start >= header]
     start = keyword = floor = 0
-    for index in _keywords(text, found):
+    for index in _keywords(text, found, others):
         following = _modifiers_start(found, index, floor)
         if following > start:
             yield found[start:following], keyword - start
@@ -218,14 +223,17 @@ def _scopes_after(text: str, piece: Sequence[Token], index: int, scopes: list[st
     return scopes
 
 
-def commands(text: str) -> list[Command]:
-    """A `mutual` block is one command, and so is a command with the `… in`s before it."""
+def commands(text: str, others: Collection[int] = ()) -> list[Command]:
+    """A `mutual` block is one command, and so is a command with the `… in`s before it.
+
+    `others` are the offsets of commands that have none of these keywords.
+    """
     found: list[Command] = []
     scopes: list[str] = []
     gathered: list[Token] = []
     declarations: list[Declaration] = []
     mutual_start = None
-    for piece, index in _pieces(text):
+    for piece, index in _pieces(text, others):
         keyword = piece[index].text
         gathered += piece
         if keyword in DECLARING and piece[index - 1].text != "deriving":
@@ -261,8 +269,21 @@ def command_with(starts: Sequence[int], offset: int, message: str) -> int:
 
     Where Lean expected a command, the one before is whole.
     """
-    is_late = SYNTAX_ERROR.match(message) and not message.endswith("expected command")
+    is_late = SYNTAX_ERROR.match(message) and not message.endswith(NO_COMMAND)
     return max(0, bisect.bisect_right(starts, offset - 1 if is_late else offset) - 1)
+
+
+def definitions_at(text: str, lines: Collection[int]) -> dict[int, str]:
+    """For each of these lines that is in a definition, the name that its users write, if any."""
+    found, offsets, names = commands(text), Lines(text), {}
+    for line in lines if found else ():
+        end = text.find("\n", offsets.offset(line, 0)) % (len(text) + 1)
+        declaration = found[command_index(found, end)].declaration_at(end)
+        if declaration and declaration.kind not in (*THEOREMS, "example"):
+            names[line] = (
+                "" if declaration.kind == "instance" else last_part(declaration.name or "")
+            )
+    return names
 
 
 def tactic_proof(text: str, command: Command) -> Sequence[Token]:

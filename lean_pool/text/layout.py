@@ -5,7 +5,8 @@ import re
 
 from lean_pool.text.blocks import blocks, line_margin, starts_line
 from lean_pool.text.commands import column_of
-from lean_pool.text.lexer import comments, tokens
+from lean_pool.text.lexer import tokens
+from lean_pool.text.preservation import lost_comments
 from messages.lean import BrokenProof
 
 EXACT = "exact "
@@ -27,7 +28,7 @@ def _shift(broken: BrokenProof) -> int:
 
 def _moved(line: str, by: int) -> str:
     code = line.lstrip(" ")
-    return " " * (len(line) - len(code) + by) + code if code else ""
+    return " " * (len(line) - len(code) + by) + code if code.strip() else ""
 
 
 def as_tactics(broken: BrokenProof) -> str:
@@ -40,12 +41,36 @@ def as_tactics(broken: BrokenProof) -> str:
 def with_comments(broken: BrokenProof, proof: str) -> str:
     """The comments of steps that were replaced go above the first line that changed."""
     old = as_tactics(broken)
-    lost = [comment for comment in comments(old) if comment not in proof]
+    lost = [re.sub(r"^/-[-!]", "/-", comment) for comment in lost_comments(old, proof)]
     lines = proof.split("\n")
     pairs = zip(lines, old.split("\n"), strict=False)
     at = next((n for n, (new, was) in enumerate(pairs) if new != was), len(lines) - 1)
     margin = " " * (len(lines[at]) - len(lines[at].lstrip()))
     return "\n".join([*lines[:at], *(margin + comment for comment in lost), *lines[at:]])
+
+
+def _as_comments(lines: list[str], margin: int) -> list[str]:
+    steps = [line for line in lines if line.strip()]
+    least = min((len(line) - len(line.lstrip(" ")) for line in steps), default=0)
+    marks = ("" if line.lstrip().startswith("--") else "-- " for line in steps)
+    return [" " * margin + mark + line[least:] for mark, line in zip(marks, steps, strict=True)]
+
+
+def with_old_steps(broken: BrokenProof, sketch: str, *, ends_line: bool) -> str:
+    """Each line that the sketch has changed or dropped stays as a comment, below its successor.
+
+    Unless the proof `ends_line`, its last line can be no comment, so the last go above.
+    """
+    old, new = as_tactics(broken).split("\n"), sketch.split("\n")
+    lines: list[str] = []
+    changes = difflib.SequenceMatcher(None, old, new, False).get_opcodes()
+    for tag, first, last, start, stop in changes:
+        lines += new[start:stop]
+        if tag in ("replace", "delete"):
+            at = len(lines) if ends_line or stop < len(new) else len(lines) - 1
+            near = lines[-1] if lines else ""
+            lines[at:at] = _as_comments(old[first:last], len(near) - len(near.lstrip(" ")))
+    return "\n".join(lines)
 
 
 def as_written(broken: BrokenProof, proof: str, before: str) -> str | None:

@@ -93,6 +93,11 @@ def is_closed(text: str) -> bool:
     return not depth
 
 
+def spans_lines(token: Token) -> bool:
+    """Whether it is a string, a quoted name or an unclosed comment that may have swallowed code."""
+    return token.kind == "unclosed" or (token.kind != "doc" and "\n" in token.text)
+
+
 def count_holes(text: str) -> int:
     return sum(token.text in ("sorry", "admit") for token in tokens(text))
 

@@ -91,6 +91,8 @@ class Checked(Message):
     """The most that a search could prove, or that works of a broken proof."""
     mended: str = ""
     """A broken proof, as far as it has been mended."""
+    faults: tuple[str, ...] = ()
+    """Why Lean gave no answer to some of a search's questions."""
 
 
 class Gated(Message):
@@ -99,6 +101,8 @@ class Gated(Message):
     ruling: Ruling | None
     """None for a sketch's step: the assembled proof goes through the gate."""
     seconds: float = 0.0
+    behind_old: tuple[str, ...] = ()
+    """If it rests on a hole and replaces a broken proof: what that one may have rested on."""
 
 
 class Disproved(Message):

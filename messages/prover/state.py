@@ -53,6 +53,7 @@ class State(RunState):
     counterexample: Counterexample | None = None
 
     searched_steps: int = 0
+    faults: tuple[str, ...] = ()
     gate_rejections: int = 0
     lean_s: float = 0.0
     gate_s: float = 0.0
@@ -79,15 +80,15 @@ class State(RunState):
     @property
     def borrows(self) -> bool:
         """Whether the proof made its declaration rest on an open hole that it did not before."""
-        ruling = self.proof.ruling if self.proof else None
-        return ruling is not None and not all(d.inherited for d in ruling.dependencies)
+        if not self.proof or not self.proof.ruling:
+            return False
+        return any(each.is_new(self.proof.behind_old) for each in self.proof.ruling.dependencies)
 
     @property
     def is_proved(self) -> bool:
         """A proof that borrows is kept, but the run first searches for one that does not."""
         searched = not self.settings.search or ("strict" in self.methods and not self.pending)
-        is_repair = self.task.hole.broken is not None  # It may cite another that is being mended.
-        return self.proof is not None and (searched or is_repair or not self.borrows)
+        return self.proof is not None and (searched or not self.borrows)
 
 
 def _news(verdict: Verdict) -> tuple[object, ...]:
@@ -108,6 +109,7 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
         "undiagnosed": state.undiagnosed + failed,
         "failed": state.failed + tuple(verdict.candidate for verdict in failed),
         "searched_steps": state.searched_steps + event.searched_steps,
+        "faults": state.faults + event.faults,
         "partial": event.partial or state.partial,
         "mended": event.mended or state.mended,
     }

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from lean_pool.project.sandbox import Sandbox
-from lean_pool.project.sources import Projects, check_text, read_text
+from lean_pool.project.sources import check_text, read_text
 from messages.base import ProofhiveError
 from messages.targets import Target
 from proofhive.settings.options import CallOptions
 from proofhive.targets.files import one_file
-from proofhive.targets.lean import TEXT, TargetFinder
+from proofhive.targets.lean import TEXT, TargetFinder, projects_for
 from proofhive.targets.selection import Selection
 from proofhive.targets.spots import spot_of
 
@@ -57,7 +57,7 @@ def single_target(
         finder = TargetFinder(Selection.of((), options), options.backend, pin=pin, sandbox=sandbox)
         return Target(file=TEXT, source=finder.of_text(1, str(given)))
     file = one_file(argument, needs_hole=pin)
-    source = Projects(options.backend, pin=pin, sandbox=sandbox).source(file.path, file.text)
+    source = projects_for(options.backend, pin=pin, sandbox=sandbox).source(file.path, file.text)
     return Target(file=str(file.path), source=source, **dict(file.choice))
 
 

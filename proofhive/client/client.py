@@ -143,6 +143,7 @@ class Client:
         write: bool = False,
         out: Folder = None,
         partial: bool = False,
+        hands_over: bool = False,
     ) -> Job:
         """For proofhive's own front ends, and not public."""
         self._check_open()
@@ -150,6 +151,7 @@ class Client:
         made = ProveJob.create(
             request, problems.append, out=_folder(out), write=write, partial=partial
         )
+        made.is_handed_over = hands_over
         job = Job(made, self.start(made), problems)
         self._submitted.add(job)
         return job

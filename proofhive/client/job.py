@@ -66,15 +66,16 @@ class Job:
             result.status != "error" for r in self._holes.values() for result in r
         ):
             raise ProofhiveError(" ".join(problems))
+        is_whole = self._proving.record.finished and not problems
         return Results(
             job=self.id,
             folder=self.folder,
             holes=tuple(result for _, found in sorted(self._holes.items()) for result in found),
             texts=self._texts,
             problems=problems,
-            solved=tally.all_solved and self._proving.record.finished and not problems,
+            solved=tally.all_solved and is_whole,
             pass_at=tally.pass_rates(),
-            summary=tally.summary(time.monotonic() - self._started),
+            summary=tally.summary(time.monotonic() - self._started, is_whole=is_whole),
         )
 
     def _follow(self, notices: Iterator[Notice]) -> None:

@@ -16,6 +16,7 @@ from messages.orders import Start
 from messages.settings import Model, Provider
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
+from proofhive.jobs.storage import trim_jobs
 from proofhive.settings.layers import read_layers
 from proofhive.settings.providers import keys_for, workspace_of
 from proofhive.settings.resolve import Config
@@ -71,6 +72,7 @@ class ClientJob:
             **record_fields,
         )
         folder.save_record(record)
+        trim_jobs()
         job = cls(folder, record, complain)
         job._keys, job._workspace = config.keys, config.workspace
         job.deadline = Deadline(config.options.time_limit)
@@ -96,6 +98,7 @@ class ClientJob:
             "in_ray_job": record.in_ray_job or in_ray_job(),
             "settings": record.settings.with_calls(**budget),
             "finished": False,
+            "is_delivered": False,
         }
         job = cls(folder, record.model_copy(update=changes), complain)
         home = Path(record.folder) if is_own and Path(record.folder).is_dir() else Path.cwd()
@@ -156,6 +159,10 @@ class ClientJob:
         if self._request:
             self._request.interrupt()
 
+    def _is_delivered(self) -> bool:
+        """Once the notices have ended."""
+        return False
+
     def _begin(self) -> None:
         """Called before the first notice."""
 
@@ -191,6 +198,8 @@ class ClientJob:
     def notices(self, host: HostConnection) -> Iterator[Notice]:
         has_ended = self.record.targets == 0
         if self.record.targets and not self.is_stopped:
+            with contextlib.suppress(ProofhiveError):
+                self._update_record(is_delivered=False)
             self._begin()
             self._request = host.request(self.order())
             if self.is_stopped:
@@ -202,4 +211,5 @@ class ClientJob:
                     yield notice
         is_whole, statuses = self._end()
         with contextlib.suppress(ProofhiveError):  # A full disk has been reported already.
-            self._update_record(finished=has_ended and is_whole, statuses=statuses)
+            ending = {"finished": has_ended and is_whole, "is_delivered": self._is_delivered()}
+            self._update_record(statuses=statuses, **ending)

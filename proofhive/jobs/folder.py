@@ -50,8 +50,8 @@ class JobRecord(Message):
     is_repair: bool = False
     keeps_partial: bool = False
     in_ray_job: bool = False
-    expires: bool = False
-    """Whether it may be removed, once it has finished, to make room for newer jobs."""
+    is_delivered: bool = False
+    """Its proofs or its notebook have reached the user's files, or the program that asked."""
     patch_folder: str | None = None
     """Where the patch applies, if some file is not below `folder`."""
     targets: int | None = None

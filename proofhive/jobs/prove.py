@@ -10,18 +10,16 @@ from typing import Any, Self
 from actors.system.deadline import Deadline
 from messages.base import ProofhiveError
 from messages.notices import FileSettled, Notice
-from proofhive.jobs import patches
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import JobFolder, JobRecord
-from proofhive.jobs.storage import trim_jobs
+from proofhive.jobs.writer import Writer
 from proofhive.render.results import Tally
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import Config, configure
 from proofhive.targets.files import SourceFile, Unsaved, all_files, source_files
-from proofhive.targets.lean import TargetFinder
+from proofhive.targets.lean import TEXT, TargetFinder
 from proofhive.targets.selection import Complain, Selection, is_data_set
 from proofhive.targets.spots import spot_of
-from supervisors.prover.settled_files import settlements
 
 
 def _files(
@@ -87,9 +85,11 @@ class ProveJob(ClientJob):
     def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
         super().__init__(folder, record, complain)
         self.tally = Tally(noun="broken proof" if record.is_repair else "hole")
-        self.has_unwritten = False
+        self.has_unwritten = self._has_rows = self._has_begun = False
+        self.is_handed_over = False
+        """Its caller takes each proof from the notices."""
         self._asked: ProveRequest | None = None
-        self._earlier: patches.Versions = frozenset()
+        self._writer: Writer | None = None
 
     @classmethod
     def create(
@@ -102,8 +102,7 @@ class ProveJob(ClientJob):
         partial: bool = False,
     ) -> Self:
         kind = {"write": write, "is_repair": request.is_repair, "keeps_partial": partial}
-        job = cls._create(request.config, request.selection, complain, out, expires=not out, **kind)
-        trim_jobs()
+        job = cls._create(request.config, request.selection, complain, out, **kind)
         job._asked, job.deadline = request, request.deadline
         return job
 
@@ -140,8 +139,8 @@ class ProveJob(ClientJob):
             )
 
     def _begin(self) -> None:
-        self._asked = None
-        self._earlier = patches.versions(settlements(self.folder.log) if self.record.write else ())
+        self._asked, self._has_begun = None, True
+        self._writer = Writer(self.folder, in_place=True) if self.record.write else None
         self.folder.clear_results()
 
     def _take(self, notice: Notice) -> Iterator[str]:
@@ -149,10 +148,11 @@ class ProveJob(ClientJob):
             return
         yield from notice.complaints
         self.tally.add(notice)
+        self._has_rows |= bool(notice.patched and notice.row and notice.file != TEXT)
         if notice.patched and not notice.row:
             try:
-                if self.record.write:
-                    patches.write(notice, Path(notice.path), self._earlier)
+                if self._writer:
+                    self._writer.write(notice, Path(notice.path))
                 else:
                     self.has_unwritten = True
             except ProofhiveError as error:
@@ -162,6 +162,12 @@ class ProveJob(ClientJob):
             self.folder.save(notice, self.patch_folder)
         except ProofhiveError as error:
             yield from self._stop_for(error)
+
+    def _is_delivered(self) -> bool:
+        """Proofs of a program's own texts have gone back to it."""
+        return self._has_begun and (
+            self.is_handed_over or not (self.has_unwritten or self._has_rows)
+        )
 
     def _end(self) -> tuple[bool, dict[str, int]]:
         return not self.tally.unfinished, dict(self.tally.statuses)

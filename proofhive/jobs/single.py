@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from actors.system.files import write_lines
+from actors.system.files import rewrite, write_lines
 from messages.base import ProofhiveError
 from messages.events import Opening, Summary
 from messages.targets import TASK_NAME
@@ -77,9 +77,15 @@ class SingleRunJob(ClientJob):
         if not self.record.output:
             return own
         place = Path(self.record.output).resolve()
-        if place.exists() and not self.record.overwrite and place.read_bytes() != earlier:
-            raise ProofhiveError(f"{place} has changed, and was left alone; the notebook is {own}.")
-        write_lines(place, [text])
+
+        def change(now: bytes | None) -> bytes:
+            if now not in (None, earlier) and not self.record.overwrite:
+                why = f"{place} has changed, and was left alone; the notebook is {own}."
+                raise ProofhiveError(why)
+            return f"{text}\n".encode()
+
+        rewrite(place, str(place), change)
+        self._update_record(is_delivered=True)
         return place
 
 

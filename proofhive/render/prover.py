@@ -50,7 +50,8 @@ def outcome_of_result(result: Result) -> dict[str, Any]:
         "target": f"{place(result)}: {result.name or result.declaration}",
         "seed": result.attempt,
         "outcome": result.status,
-        **result.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations", "usage"}),
+        **result.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations"}),
+        "usage": result.usage,
     }
 
 

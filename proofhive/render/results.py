@@ -23,9 +23,10 @@ def place(result: Result) -> str:
     return f"{result.file}:{within}"
 
 
-def headline(result: Result) -> str:
+def headline(result: Result, standing: str = "") -> str:
     attempt = f" (attempt {result.attempt})" if result.attempt > 1 else ""
-    return f"{place(result)}: {result.status}: {result.name or result.declaration}{attempt}"
+    name = result.name or result.declaration
+    return f"{place(result)}: {standing or result.status}: {name}{attempt}"
 
 
 def spending(usage: Usage) -> str:
@@ -90,9 +91,10 @@ class Tally:
     def pass_rates(self) -> dict[int, float]:
         return pass_rates(self.rows.values())
 
-    def summary(self, seconds: float) -> str:
+    def summary(self, seconds: float, *, is_whole: bool) -> str:
+        """`is_whole`: the job ran to its end, and could read all its input."""
         if not self.statuses:
-            return f"No {self.noun}s found."
+            return f"No {self.noun}s found." if is_whole else "Not everything could be checked."
         parts = ", ".join(f"{number} {status}" for status, number in self.statuses.most_common())
         sentences = [f"{count(self.statuses.total(), self.noun)} in {seconds:.1f} s: {parts}."]
         if self.rows:

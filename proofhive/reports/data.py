@@ -1,7 +1,7 @@
 """What a report says, gathered from a job's log: a cell for each result, and each run's story."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,9 @@ from actors.llm.templates import shortened
 from messages.chat import Reply
 from messages.events import ModelAsked
 from messages.log import Header
+from messages.notices import FileSettled, FileUnchecked
 from messages.sweeps import SweepCell
+from proofhive.jobs.folder import RECORD, JobFolder
 from proofhive.render.images import data_url
 from proofhive.render.prover import outcome_of_result
 from proofhive.render.results import count
@@ -18,7 +20,7 @@ from proofhive.render.teams import Rendering, next_step, rendering_of
 from proofhive.sweeps.comparison import Comparison
 from proofhive.sweeps.data import of_log
 from proofhive.sweeps.verdict import compare
-from supervisors.eventlog import read_header, read_turns
+from supervisors.eventlog import read_header, read_notes, read_turns
 from supervisors.prover.settled_files import latest_settlements
 from supervisors.teams import spec_of
 
@@ -38,6 +40,8 @@ class ReportData:
     """By top-level run: for it and each run below it, its turns."""
     charts: list[tuple[str, str]] = field(default_factory=list)
     """An answer's, each with its name."""
+    problems: list[str] = field(default_factory=list)
+    """A sentence on each input that could not be checked."""
 
     @property
     def arms(self) -> list[str]:
@@ -52,7 +56,9 @@ class ReportData:
         counts = Counter(cell.outcome for cell in self.cells)
         noun = "cell" if self.comparison else rendering_of(self.header.team).noun
         parts = ", ".join(f"{number} {name}" for name, number in sorted(counts.items()))
-        return f"{count(len(self.cells), noun)}: {parts}.".replace(": .", ".")
+        summary = f"{count(len(self.cells), noun)}: {parts}.".replace(": .", ".")
+        unchecked = f" {count(len(self.problems), 'input')} could not be checked."
+        return summary + unchecked if self.problems else summary
 
 
 def _items(rendering: Rendering, event: Any) -> Iterator[str | dict[str, str]]:
@@ -72,6 +78,15 @@ def _cell(team: str, state: Any) -> SweepCell:
     return SweepCell(arm=team, **usual | rendering_of(team).outcome(state))
 
 
+def _problems(log: Path, files: Sequence[FileSettled]) -> list[str]:
+    has_record = log.with_name(RECORD).exists()
+    found = list(JobFolder("", log.parent).record().complaints if has_record else ())
+    settled = {each.target for each in files}
+    unchecked = {each.target: each.message for each in read_notes(log, FileUnchecked)}
+    found += (message for target, message in unchecked.items() if target not in settled)
+    return found + [message for each in files for message in each.complaints]
+
+
 def gather(log: Path, *, stories: bool) -> ReportData:
     data, sweep = ReportData(read_header(log)), of_log(log)
     name = data.header.team
@@ -84,6 +99,7 @@ def gather(log: Path, *, stories: bool) -> ReportData:
     else:
         files = sorted(latest_settlements(log), key=lambda settled: settled.target)
         data.cells = [SweepCell(arm=name, **outcome_of_result(r)) for f in files for r in f.results]
+        data.problems = _problems(log, files)
         charts = sorted(log.with_name("charts").rglob("*")) if stories else []
         data.charts = [(path.name, url) for path in charts if (url := data_url(path))]
     settled = {cell.run for cell in data.cells}

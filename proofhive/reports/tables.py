@@ -29,7 +29,9 @@ def as_csv(data: ReportData) -> str:
         return f"'{value}" if is_formula else value
 
     text = io.StringIO()
-    rows = (map(inert, _row(cell)) for cell in (*data.cells, *data.apart))
+    rows = [map(inert, _row(cell)) for cell in (*data.cells, *data.apart)]
+    unchecked = ({"outcome": "error", "reason": problem} for problem in data.problems)
+    rows += (map(inert, [each.get(name) for name in COLUMNS]) for each in unchecked)
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows([COLUMNS, *rows])
     return text.getvalue()
 
@@ -58,6 +60,7 @@ def _blocks(data: ReportData) -> Iterator[str]:
             yield f"## {_line(title)}\n\n" + "\n".join(f"- {_line(name)}" for name in targets)
         yield from map(_line, found.remarks)
     yield f"## {data.summary()}"
+    yield from map(_line, data.problems)
     cells = [*data.cells, *data.apart]
     rows = ((c.target, c.arm, c.seed, c.outcome, c.elapsed_s, c.proof or c.reason) for c in cells)
     yield _table(("target", "arm", "seed", "outcome", "seconds", "proof, answer or reason"), rows)

@@ -11,16 +11,11 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from actors.runtime.calls import Background
-from lean_pool.project.sources import Projects
-from messages.base import VERSION, ProofhiveError
-from messages.notices import Holes
-from messages.orders import ListHoles
+from messages.base import VERSION
 from messages.results import Result
-from messages.targets import Target
 from proofhive.client.async_client import in_thread
 from proofhive.servers.lsp_text import SOURCE, Place, Snapshot
 from proofhive.servers.team import SharedTeam
-from proofhive.settings.resolve import without_models
 
 PROVE, REPAIR = "proofhive.prove", "proofhive.repair"
 # A proof is checked again if the text changed while it was sought, this many times at most.
@@ -37,6 +32,13 @@ class Findings:
     proofs: dict[str, str] = field(default_factory=dict)
     """By declaration, the last proof found in any version. It is tried first."""
     background: asyncio.Task[object] | None = None
+
+
+def _may_be_broken(context: lsp.CodeActionContext) -> bool:
+    """Only some editors pass on the errors of Lean's server, so a user who asks may have one."""
+    errors = (d for d in context.diagnostics if d.severity == lsp.DiagnosticSeverity.Error)
+    is_asked = context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+    return is_asked or any(error.source != SOURCE for error in errors)
 
 
 class Session:
@@ -134,6 +136,8 @@ class Session:
         self, uri: str, line: int, column: int, version: int, *, repair: bool
     ) -> None:
         now = self._snapshot(uri)
+        if not uri.startswith("file:"):
+            return self._say("this buffer is no file yet; save it as a .lean file first.")
         if version != now.version and not repair and (line, column) not in now.holes:
             return self._say("the text has changed; ask again.")
         self._known(now)
@@ -144,32 +148,12 @@ class Session:
             work.cancel()
         return None
 
-    async def _is_broken(
-        self, now: Snapshot, span: tuple[int, int], context: lsp.CodeActionContext
-    ) -> bool:
-        """Some editors pass on the errors of Lean's server. Only a user's request asks Lean."""
-        errors = (d for d in context.diagnostics if d.severity == lsp.DiagnosticSeverity.Error)
-        if any(error.source != SOURCE for error in errors):
-            return True
-        if context.trigger_kind == lsp.CodeActionTriggerKind.Automatic:
-            return False
-
-        def order() -> ListHoles:
-            settings = without_models(self._team.options, now.path.parent)[0]
-            source = Projects(settings.backend, pin=True).source(now.path, now.text)
-            return ListHoles(target=Target(file=str(now.path), source=source), settings=settings)
-
-        with contextlib.suppress(ProofhiveError):
-            found = await self._team.ask(order, Holes)
-            return any(span[0] <= error.line <= span[1] for error in found.errors)
-        return False
-
-    async def actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    def actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        """It never asks Lean: an editor shows no quick fix until every server has answered."""
         now, cursor = self._snapshot(params.text_document.uri), params.range.start
         place, title, command = now.hole_at(cursor), "Prove", PROVE
         if not place:
-            span = now.declaration_at(cursor.line + 1)
-            if not (span and await self._is_broken(now, span, params.context)):
+            if not (now.declaration_at(cursor.line + 1) and _may_be_broken(params.context)):
                 return []
             place, title, command = (cursor.line + 1, 0), "Repair", REPAIR
         action = lsp.CodeAction(title, lsp.CodeActionKind.QuickFix)
@@ -216,7 +200,7 @@ def server_for(team: SharedTeam, *, on_save: bool) -> LanguageServer:
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, kinds)
     async def actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-        return await session.actions(params)
+        return session.actions(params)
 
     @server.command(PROVE)
     async def prove(uri: str, line: int, column: int, version: int) -> None:

@@ -10,6 +10,8 @@ from pygls.workspace import PositionCodec
 
 from lean_pool.text.commands import column_of, commands
 from lean_pool.text.patcher import lines_of
+from lean_pool.text.preservation import loss, spans_of
+from messages.base import ProofhiveError
 from messages.results import Result
 from proofhive.render.results import details
 from proofhive.targets.spots import declaration_spans
@@ -72,7 +74,12 @@ class Snapshot:
         return lsp.TextEdit(span, text)
 
     def edit(self, results: list[Result]) -> lsp.WorkspaceEdit:
-        """An editor refuses it if the text has changed since."""
+        """An editor refuses it if the text has changed since. Raises ProofhiveError."""
+        spans, patched = spans_of(self.text, results), self.text
+        for span, result in sorted(zip(spans, results, strict=True), key=lambda p: -p[0].start):
+            patched = patched[: span.start] + (result.replacement or "") + patched[span.stop :]
+        if lost := loss(self.text, patched, spans):
+            raise ProofhiveError(f"the proof was not put in, since the file would lose {lost}.")
         document = lsp.OptionalVersionedTextDocumentIdentifier(uri=self.uri, version=self.version)
         edits = [self._text_edit(result) for result in results]
         return lsp.WorkspaceEdit(document_changes=[lsp.TextDocumentEdit(document, edits)])

@@ -58,7 +58,7 @@ class SharedTeam:
                 [target], (), given, repair=repair, unsaved=unsaved, folder=folder
             )
             self.bring_up()
-            return self._client.launch(request, write=write)
+            return self._client.launch(request, write=write, hands_over=not write)
 
         job = AsyncJob(await in_thread(launch))
         try:

@@ -1,24 +1,16 @@
 """Finds the errors of files, and makes a target of each file that has one."""
 
 import itertools
-import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from actors.runtime.cluster import cores
-from lean_pool.backend.process import Kills
-from lean_pool.portable.runner import Answer, LeanRunner
-from lean_pool.portable.survey import OPEN_SECONDS
+from actors.system.deadline import threads
 from lean_pool.project.overlay import Overlay
-from lean_pool.project.sources import Projects, cannot_check
 from lean_pool.repair.holes import no_error_at
-from lean_pool.repair.stubs import broken_proofs, with_stubs
-from lean_pool.text.lines import Lines
-from lean_pool.text.patcher import as_lean_reads
+from lean_pool.repair.projects import StubbingProjects, breakage
+from lean_pool.repair.stubs import with_stubs
 from messages.base import ProofhiveError
-from messages.lean import UNNAMED, Problem, Source
-from messages.pool import LeanError
+from messages.lean import UNNAMED
 from messages.settings import Settings
 from messages.targets import Row, Target
 from proofhive.targets.files import SourceFile
@@ -26,63 +18,41 @@ from proofhive.targets.lean import MAX_LAKES, TEXT, TargetFinder, is_saved
 from proofhive.targets.selection import Complain, Selection
 
 
-def _elaborate(file: str, source: Source, settings: Settings) -> Answer:
-    runner = LeanRunner(source, Kills())
-    runner.memory_mb = settings.memory_mb
-    try:
-        return runner.elaborate(as_lean_reads(source.text), OPEN_SECONDS)
-    except LeanError as error:
-        raise ProofhiveError(cannot_check(file, error)) from error
-
-
-def errors_of(file: SourceFile, projects: Projects, settings: Settings) -> list[Problem]:
-    answer = _elaborate(str(file.path), projects.source(file.path, file.text), settings)
-    lines = Lines(as_lean_reads(file.text))
-    return [Problem(line=lines.position(e.offset)[0], text=e.text) for e in answer.errors]
-
-
 class BrokenFileFinder:
     """Each file is read after those that it imports, and against their stubs."""
 
     def __init__(self, selection: Selection, settings: Settings, complain: Complain) -> None:
         self._selection, self._settings, self._complain = selection, settings, complain
-        self._projects = Projects(settings.backend, pin=True)
-        self._overlays: dict[object, Overlay] = {}
+        self._projects = StubbingProjects(settings.backend, pin=True, memory_mb=settings.memory_mb)
+        self._found: set[str] = set()
+        """The modules of the targets so far."""
 
     def _with_stubs(self, target: Target) -> Target | None:
         """None if it has no error."""
         source = target.source
-        answer = _elaborate(target.label, source, self._settings)
-        if not answer.errors:
+        if not (found := breakage(target.label, source, self._settings.memory_mb)):
             return None
-        broken = tuple(broken_proofs(source.text, answer.messages))
-        stubbed = source.model_copy(update={"text": with_stubs(source.text, broken)})
-        changes = {"source": stubbed, "original": source.text, "broken": broken}
+        stubbed = source.model_copy(update={"text": with_stubs(source.text, found.broken)})
+        changes = {"source": stubbed, "original": source.text, **found._asdict()}
         return target.model_copy(update=changes)
 
     def _of_file(self, file: SourceFile, overlay: Overlay | None) -> Target | None:
-        name, path = str(file.path), file.path.resolve()
-        if not overlay:
-            source = self._projects.source(file.path, file.text)
-            return self._with_stubs(Target(file=name, source=source, **dict(file.choice)))
-        source = overlay.setup(name, path, file.text).source(str(path), file.text)
+        name, source = str(file.path), self._projects.source(file.path, file.text)
         is_module = source.module != UNNAMED and is_saved(source)
-        if is_module and overlay.builds(name, file.text, source.module):
+        if overlay and is_module and overlay.builds(name, file.text, source.module):
             return None
-        after = tuple(sorted(overlay.texts.keys() & overlay.own_imports(name, file.text)))
+        imported = overlay.own_imports(name, file.text) if overlay else {}
+        after = tuple(sorted(self._found.intersection(imported)))
         return self._with_stubs(Target(file=name, source=source, after=after, **dict(file.choice)))
 
     def _in_import_order(
-        self, files: Sequence[SourceFile], scratch: str
+        self, files: Sequence[SourceFile]
     ) -> Iterator[list[tuple[SourceFile, Overlay | None]]]:
         """In groups. Files with equally many imports cannot import each other."""
         counted: list[tuple[int, SourceFile, Overlay | None]] = []
         for file in files:
             try:
-                overlay = None
-                if lake := self._projects.lake(file.path.resolve().parent):
-                    fresh = Overlay(lake, Path(scratch, str(len(self._overlays))))
-                    overlay = self._overlays.setdefault(lake, fresh)
+                overlay = self._projects.overlay(file.path)
                 count = len(overlay.own_imports(str(file.path), file.text)) if overlay else 0
                 counted.append((count, file, overlay))
             except ProofhiveError as error:
@@ -91,11 +61,10 @@ class BrokenFileFinder:
         for _, group in itertools.groupby(counted, lambda each: each[0]):
             yield [(file, overlay) for _, file, overlay in group]
 
-    def _of_files(self, files: Sequence[SourceFile], scratch: str) -> Iterator[Target]:
-        threads = ThreadPoolExecutor(min(cores(), MAX_LAKES))
-        try:
-            for group in self._in_import_order(files, scratch):
-                reading = [threads.submit(self._of_file, *each) for each in group]
+    def _of_files(self, files: Sequence[SourceFile]) -> Iterator[Target]:
+        with threads(min(cores(), MAX_LAKES)) as workers:
+            for group in self._in_import_order(files):
+                reading = [workers.submit(self._of_file, *each) for each in group]
                 for (file, overlay), read in zip(group, reading, strict=True):
                     try:
                         target = read.result()
@@ -104,18 +73,16 @@ class BrokenFileFinder:
                         continue
                     if target and overlay and target.source.module != UNNAMED:
                         overlay.texts[target.source.module] = target.source.text
+                        self._found.add(target.source.module)
                     if target:
                         yield target
                     elif file.choice.lines:
                         self._complain(no_error_at(str(file.path), file.choice.lines[0]))
-        finally:
-            threads.shutdown(cancel_futures=True)
 
     def targets(
         self, files: Sequence[SourceFile], texts: Sequence[tuple[int, str]] = ()
     ) -> Iterator[Target]:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield from self._of_files(files, scratch)
+        yield from self._of_files(files)
         finder = TargetFinder(self._selection, self._settings.backend)
         for number, text in texts:
             try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from actors.system.deadline import check_deadline
 from lean_pool.project.sources import check_text, lean_files, read_text
+from lean_pool.text.hidden import MAY_ADMIT, admitting_words
 from messages.base import ProofhiveError
 from messages.targets import Choice, no_hole_at
 from proofhive.targets.selection import Complain, is_data_set
@@ -22,12 +23,8 @@ class SourceFile:
     text: str
     choice: Choice = field(default_factory=Choice)
 
-    @property
-    def may_have_holes(self) -> bool:
-        return "sorry" in self.text or "admit" in self.text or is_data_set(self.path)
 
-
-def _spots(argument: str, unsaved: Unsaved) -> list[Spot]:
+def _spots(argument: str, unsaved: Unsaved, complain: Complain) -> list[Spot]:
     spot = spot_of(argument, finds_module=True)
     path = spot.path
     if not path.exists() and path.resolve() not in unsaved:
@@ -40,7 +37,7 @@ def _spots(argument: str, unsaved: Unsaved) -> list[Spot]:
         return [spot]
     if spot != Spot(path):
         raise ProofhiveError(f"{path} is a folder, so it has no line {spot.line or spot.name}.")
-    files = list(lean_files(path))
+    files = list(lean_files(path, complain))
     if not files:
         raise ProofhiveError(f"{path} holds no .lean file.")
     return list(map(Spot, files))
@@ -68,7 +65,7 @@ def all_files(
     named: dict[Path, list[Spot]] = {}
     for argument in arguments:
         try:
-            for spot in _spots(argument, unsaved or {}):
+            for spot in _spots(argument, unsaved or {}, complain):
                 named.setdefault(spot.path.resolve(), []).append(spot)
         except ProofhiveError as error:
             complain(str(error))
@@ -87,10 +84,14 @@ def source_files(
 ) -> list[SourceFile]:
     """Leaves out those that cannot hold a hole."""
     files = all_files(arguments, complain, unsaved, needs_hole=True)
+    macros, kept = admitting_words(file.text for file in files), []
     for file in files:
-        if file.choice.lines and not file.may_have_holes:
+        has_macro = any(word in file.text for word in macros)
+        if has_macro or MAY_ADMIT.search(file.text) or is_data_set(file.path):
+            kept.append(file)
+        elif file.choice.lines:
             complain(no_hole_at(str(file.path), file.choice.lines[0]))
-    return [file for file in files if file.may_have_holes]
+    return kept
 
 
 def one_file(argument: str, *, needs_hole: bool) -> SourceFile:

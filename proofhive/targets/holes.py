@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from lean_pool.checker.checker import Checker
 from lean_pool.project.sources import cannot_check
+from lean_pool.text.hidden import with_hidden
 from messages import pool
 from messages.lean import Hole, Place
 from messages.settings import Settings
@@ -24,4 +25,4 @@ def surveyed(targets: Iterable[Target], settings: Settings) -> Iterator[Surveyed
             except pool.LeanError as error:
                 yield target, None, {}, [cannot_check(target.label, error)]
             else:
-                yield target, survey, *chosen_holes(target, survey.holes)
+                yield target, survey, *chosen_holes(target, with_hidden(target.source.text, survey))

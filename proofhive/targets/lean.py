@@ -11,6 +11,7 @@ from lean_pool.project.folders import project_of
 from lean_pool.project.lake import LakeError, Setup
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.sources import Projects, check_text, is_usable
+from lean_pool.repair.projects import StubbingProjects
 from lean_pool.text.header import header_of
 from messages.base import ProofhiveError
 from messages.lean import Source
@@ -30,6 +31,13 @@ def is_saved(source: Source) -> bool:
     return False
 
 
+def projects_for(backend: BackendChoice, *, pin: bool, sandbox: Sandbox | None = None) -> Projects:
+    """A file to be verified must have the very imports that its project builds."""
+    if sandbox:
+        return Projects(backend, pin=pin, sandbox=sandbox)
+    return StubbingProjects(backend, pin=pin)
+
+
 def _refuse(message: str) -> None:
     raise ProofhiveError(message)
 
@@ -47,7 +55,7 @@ class TargetFinder:
         sandbox: Sandbox | None = None,
     ) -> None:
         self._selection, self._complain = selection, complain
-        self._projects = Projects(backend, pin=pin, sandbox=sandbox)
+        self._projects = projects_for(backend, pin=pin, sandbox=sandbox)
         self._headers: dict[tuple[Path, str], Setup | ProofhiveError] = {}
         self._said: set[str] = set()
 

@@ -6,8 +6,9 @@ from messages.notices import Finished
 from messages.targets import TARGETS_NAME, Target
 from supervisors.eventlog import read_lines
 from supervisors.host.job import HostJob
-from supervisors.prover.file_job import Batch, FileJob
+from supervisors.prover.file_job import FileJob
 from supervisors.prover.settled_files import settlements
+from supervisors.prover.shared import Batch
 
 # Every open hole has its cheap pass before any has its deep one. These bound memory.
 OPEN_FILES, FILES_PER_CHECKER = 256, 8
@@ -18,6 +19,8 @@ async def _report_finished(batch: Batch) -> set[int]:
     """Report again the targets that were finished before, and return their numbers."""
     job, finished = batch.job, set()
     for settled in settlements(job.log):
+        proofs = {(r.line, r.column): r.proof for r in settled.results if r.proof}
+        batch.earlier[settled.target] = proofs if settled.is_unfinished else {}
         if not settled.is_unfinished:
             finished.add(settled.target)
             batch.learn(settled)

@@ -1,47 +1,29 @@
 """One target of a job: opens it, starts a run for each hole, and settles it."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from lean_pool.project.sources import cannot_check
 from lean_pool.repair.holes import holes_to_repair, repaired, unstubbed
+from lean_pool.text.hidden import with_hidden
+from lean_pool.text.layout import with_old_steps
 from lean_pool.text.patcher import lines_of, patch, replacement
 from messages import pool
-from messages.lean import UNNAMED, Hole, Place, Ruling
-from messages.notices import Complaint, FileSettled, Finished, RunEnded
+from messages.lean import UNNAMED, Hole, Place
+from messages.notices import Complaint, FileSettled, FileUnchecked, Finished, RunEnded
 from messages.prover.events import Opened
 from messages.prover.state import State
 from messages.results import Result
 from messages.targets import Target, chosen_holes, has_errors
-from supervisors.host.job import HostJob
 from supervisors.host.lean_pool import LeanPool
 from supervisors.prover import statuses
+from supervisors.prover.settling import Settling
+from supervisors.prover.shared import Batch
 
 # Results that become final within this time of each other are reported in the file's order.
 GATHERING_S = 1.0
 # Runs start in bursts. Thousands at once would keep the agents from other jobs for seconds.
 BURST, BURST_S = 50, 0.4
-
-
-@dataclass
-class Batch:
-    """What the files of one job have in common."""
-
-    job: HostJob
-    runs: asyncio.Semaphore
-    known: dict[str, tuple[Result, ...]] = field(default_factory=dict)
-    unsettled: dict[str, asyncio.Event] = field(default_factory=dict)
-    finished: set[str] = field(default_factory=set)
-    in_part: set[str] = field(default_factory=set)
-    """The modules of which only some lines are targets."""
-
-    def learn(self, settled: FileSettled) -> None:
-        if settled.module != UNNAMED:
-            self.known[settled.module] = settled.results
-            if not settled.is_unfinished:
-                self.finished.add(settled.module)
 
 
 class FileJob:
@@ -54,9 +36,9 @@ class FileJob:
         self._live = 0
         self._results: dict[Hole, Result] = {}
         self._partial: dict[Hole, str] = {}
-        self._reported: dict[Hole, Result] = {}
+        self._behind_old: dict[Hole, tuple[str, ...]] = {}
+        self._reported: set[Hole] = set()
         self._gathering: asyncio.TimerHandle | None = None
-        self._awaits_imports = False
         self._settled = asyncio.Event()
         if target.is_partial:
             batch.in_part.add(target.source.module)
@@ -69,7 +51,10 @@ class FileJob:
                 if survey := await self._open():
                     await self._prove(survey)
         except pool.LeanError as error:
-            self._job.notify(Complaint(message=cannot_check(self._target.label, error)))
+            message = cannot_check(self._target.label, error)
+            self._job.notify(Complaint(message=message))
+            unchecked = FileUnchecked(target=self._number, message=message)
+            await self._job.note(f"{self._number} unchecked", unchecked)
         finally:
             self._report(final_only=True)
             self._settled.set()
@@ -94,7 +79,7 @@ class FileJob:
         if target.original is not None:
             holes, complaints = holes_to_repair(target, survey)
         else:
-            holes, complaints = chosen_holes(target, survey.holes)
+            holes, complaints = chosen_holes(target, with_hidden(target.source.text, survey))
             if (errors := survey.real_errors()) and (not target.row or target.row.whole):
                 self._job.remark(has_errors(target.label, errors))
         unfit = statuses.unfit(target.row, survey)
@@ -115,13 +100,12 @@ class FileJob:
                 if not started % BURST and not self._job.stopped.is_set():
                     await asyncio.sleep(BURST_S)
         self._results = {hole: self._results[hole] for hole in holes.values()}
-        await self._settle()
-        for hole, result in list(self._reported.items()):
-            if result.proof and not self._results[hole].proof:
-                where = f"{target.label}:{hole.line} was reported as solved, but is not"
-                complaints.append(f"{where}: {self._results[hole].reason}")
-                self._reported[hole] = self._results[hole]
-        await self._log(complaints)
+        settling = Settling(
+            self._batch, target, self._digest, self._results, self._behind_old, survey.seconds
+        )
+        await settling.recover(self._batch.earlier.pop(self._number, {}))
+        await settling.run()
+        await self._log(complaints, is_provisional=settling.awaits_imports)
 
     async def _run(self, number: int, hole: Hole) -> None:
         name = f"{self._number}.{number}"
@@ -139,17 +123,20 @@ class FileJob:
             self._lean.count_runs(self._order.job, self._digest, self._live)
         if self._target.keeps_partial and (partial := statuses.partial_proof(state)):
             self._partial[hole] = partial
+        if state.proof and state.proof.behind_old:
+            self._behind_old[hole] = state.proof.behind_old
         self._ended(hole, statuses.of_run(state))
 
-    def _span(self, hole: Hole, result: Result) -> dict[str, Any]:
+    def _with_span(self, hole: Hole, result: Result) -> Result:
         hole = unstubbed(hole)
         *above, last = hole.word.split("\n")
-        return {
+        span = {
             "column": hole.column,
             "end_line": hole.line + len(above),
             "end_column": len(last) + (0 if above else hole.column),
             "replacement": result.proof and replacement(self._lines, hole, result.proof),
         }
+        return result.model_copy(update=span)
 
     def _ended(self, hole: Hole, result: Result) -> None:
         job, row = self._job, self._target.row
@@ -157,7 +144,7 @@ class FileJob:
             named = {"row": row.number, "name": row.name, "split": row.split}
             result = result.model_copy(update=named | {"attempt": row.attempt})
         about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
-        result = self._results[hole] = result.model_copy(update=about | self._span(hole, result))
+        result = self._results[hole] = self._with_span(hole, result.model_copy(update=about))
         job.runs_ended += 1
         job.notify(RunEnded(result=result, holes_ended=job.runs_ended, holes_found=job.runs_found))
         loop = asyncio.get_running_loop()
@@ -170,65 +157,47 @@ class FileJob:
         fresh = {
             hole: result
             for hole, result in self._results.items()
-            if self._reported.get(hole) != result and (statuses.is_final(result) or not final_only)
+            if hole not in self._reported and (result.is_final_early or not final_only)
         }
-        self._reported |= fresh
+        self._reported.update(fresh)
         if fresh:
             ordered = sorted(fresh.values(), key=lambda result: (result.line, result.column))
             self._job.notify(Finished(results=tuple(ordered)))
 
-    async def _settle(self) -> None:
-        """Put all of a file's proofs through the gate together, until none has to be dropped."""
-        results, module = self._results, self._target.source.module
-        here = {module: [result for result in results.values() if not result.closed]}
-        while proofs := {hole: result.proof for hole, result in results.items() if result.proof}:
-            request = pool.Settle(**self._here(), proofs=proofs, trusted=frozenset(proofs))
-            rulings, _ = await self._lean.ask(request)
-            known = await self._imported(rulings) | here
-            for hole, ruling in rulings.items():
-                results[hole] = statuses.ruled(results[hole], ruling, known)
-                if not results[hole].proof:
-                    results[hole] = results[hole].model_copy(update={"replacement": None})
-            if all(results[hole].proof for hole in proofs):
-                break
+    def _sketch(self, hole: Hole) -> str | None:
+        """What is written at a hole that has no proof. A broken proof keeps its steps."""
+        sketch, result = self._partial.get(hole), self._results[hole]
+        if result.proof or not sketch or not hole.broken:
+            return None if result.proof else sketch
+        rest = self._lines[(result.end_line or 1) - 1][result.end_column :]
+        return with_old_steps(hole.broken, sketch, ends_line=hole.bare and not rest.strip())
 
-    async def _imported(self, rulings: dict[Hole, Ruling]) -> dict[str, Sequence[Result]]:
-        """The results of the imported holes that these proofs rest on, once they are final."""
-        gaps = (gap for ruling in rulings.values() for gap in ruling.dependencies)
-        needed = [gap for gap in gaps if gap.imported and gap.module in self._target.after]
-        for gap in needed:
-            if settled := self._batch.unsettled.get(gap.module):
-                await settled.wait()
-        self._awaits_imports = any(gap.module not in self._batch.finished for gap in needed)
-        unsure = {gap.module for gap in needed if gap.only_holes} & self._batch.in_part
-        modules = {gap.module for gap in needed} - unsure
-        return {module: self._batch.known.get(module, ()) for module in modules}
-
-    def _texts(self) -> tuple[str, str] | tuple[None, None]:
-        """The file before and after, if it changes."""
-        original, text = self._target.original, self._target.source.text
-        proofs = self._partial | {hole: r.proof for hole, r in self._results.items() if r.proof}
-        if original is None:
-            return (text, patch(text, proofs.items()).text) if proofs else (None, None)
-        mended = repaired(original, proofs.items())
-        return (original, mended) if mended != original else (None, None)
-
-    async def _log(self, complaints: list[str]) -> None:
-        batch, source = self._batch, self._target.source
-        original, patched = self._texts()
+    async def _log(self, complaints: list[str], *, is_provisional: bool) -> None:
+        target, source = self._target, self._target.source
+        self._results = {h: self._with_span(h, result) for h, result in self._results.items()}
+        sketches = {hole: sketch for hole in self._results if (sketch := self._sketch(hole))}
+        proofs = {hole: result.proof for hole, result in self._results.items() if result.proof}
+        original, with_proofs = target.original or source.text, None
+        if target.original is None:
+            patched = patch(original, (sketches | proofs).items()).text
+        else:
+            patched = repaired(original, (sketches | proofs).items())
+            with_proofs = patch(source.text, proofs.items()).text
         settled = FileSettled(
             target=self._number,
-            file=self._target.file,
+            file=target.file,
             path=source.path,
             module=source.module,
             results=tuple(self._results.values()),
-            original=original,
-            patched=patched,
-            row=self._target.row,
+            original=original if patched != original else None,
+            patched=patched if patched != original else None,
+            sketches={n: sketches[h] for n, h in enumerate(self._results) if h in sketches},
+            other_commands=target.other_commands,
+            row=target.row,
             complaints=tuple(complaints),
-            provisional=self._awaits_imports,
+            provisional=is_provisional,
         )
-        batch.learn(settled)
+        self._batch.learn(settled, with_proofs)
         try:
             await self._job.note(str(self._number), settled)
         finally:

@@ -8,6 +8,8 @@ from typing import Any
 
 from actors.system.folders import state_folder
 from lean_pool.project.sources import cannot_check
+from lean_pool.text.guard import objection
+from lean_pool.text.hidden import with_hidden
 from messages import pool
 from messages.base import ProofhiveError
 from messages.lean import Hole, Place, Verdict
@@ -71,6 +73,15 @@ async def _look_up(lean: LeanPool, order: Lookup) -> Lemmas:
         return Lemmas(lemmas=outline.lemmas)
 
 
+async def _goals_at_holes(lean: LeanPool, here: dict[str, Any], sketch: str) -> tuple[str, ...]:
+    if objection(sketch, allow_native=False):
+        return ()
+    with contextlib.suppress(pool.LeanError):
+        steps, _ = await lean.ask(pool.Split(**here, sketch=sketch))
+        return tuple(goal for step in steps for goal in step.hole.goals)
+    return ()
+
+
 async def _check_candidates(lean: LeanPool, order: CheckCandidates) -> CandidatesChecked:
     opening = _at_hole(lean, order.target, order.settings, only=True, size=order.checkers)
     async with opening as (here, hole):
@@ -78,6 +89,8 @@ async def _check_candidates(lean: LeanPool, order: CheckCandidates) -> Candidate
 
         async def ruled(text: str, verdict: Verdict) -> CandidateResult:
             said = verdict.model_dump(include={"message", "goals"})
+            if verdict.tag == "sorry" and not verdict.goals:
+                said |= {"goals": await _goals_at_holes(lean, here, text)}
             if verdict.tag:
                 return CandidateResult(
                     candidate=text, status="rejected", reason=verdict.tag, **said
@@ -125,5 +138,5 @@ async def answer(lean: LeanPool, order: Question) -> Lemmas | CandidatesChecked 
     if isinstance(order, CheckCandidates):
         return await _check_candidates(lean, order)
     async with _opened(lean, order.target, order.settings) as (_, survey):
-        holes = chosen_holes(order.target, survey.holes)[0]
+        holes = chosen_holes(order.target, with_hidden(order.target.source.text, survey))[0]
         return Holes(holes=tuple(holes.values()), errors=tuple(survey.real_errors()))

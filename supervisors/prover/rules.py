@@ -26,4 +26,6 @@ def explain(state: State) -> str:
         return f"stagnation: the goal depends on {listed}, whose body is still `sorry`"
     could_search = state.ended == "stagnation" and state.settings.search
     why = rules.explain(state, "no proof")
+    if state.faults:
+        return f"{why}; Lean failed on {len(state.faults)} of the steps, first: {state.faults[0]}"
     return f"{why}; a longer --timeout searches further" if could_search else why

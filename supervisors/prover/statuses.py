@@ -1,16 +1,16 @@
 """Gives each hole its status, from its run and from the gate's ruling on all patches. Pure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from messages.lean import Dependency, Hole, Ruling
+from messages.lean import Dependency, Hole, Ruling, is_among
 from messages.pool import Sketch, Survey
 from messages.prover.state import State
 from messages.results import Result, Status
 from messages.targets import Row
 from supervisors.prover.rules import explain
 
-OBSTACLES = ("true_placeholder_goal", "data_hole", "not_repairable")
+OBSTACLES = ("true_placeholder_goal", "data_hole", "not_repairable", "hidden_sorry")
 USEFUL_LEMMAS = 5
 
 Known = Mapping[str, Sequence[Result]]
@@ -22,8 +22,12 @@ def untried(job: str, file: str, hole: Hole) -> Result:
     refused = hole.obstacle in OBSTACLES
     detail = hole.detail or "Lean never reaches this hole"
     reason = hole.obstacle if hole.obstacle and refused else f"lean: {detail}"
-    if hole.obstacle == "not_repairable":
+    if hole.doubt:
+        reason += f": {hole.doubt}, so the text is left as it is"
+    elif hole.obstacle == "not_repairable":
         reason += ": the error is in a statement or a definition, and not in a proof"
+    elif hole.obstacle == "hidden_sorry":
+        reason += ": a tactic or a macro here stands for a `sorry`; write `sorry` in its place"
     return Result(
         job=job,
         file=file,
@@ -55,11 +59,6 @@ def unfit(row: Row | None, survey: Survey) -> dict[str, str] | None:
     for error in survey.errors:
         return {"status": "error", "reason": f"lean: line {error.line}: {error.text}"}
     return None
-
-
-def is_final(result: Result) -> bool:
-    """Whether nothing that happens to other holes can change it."""
-    return result.status != "sorry_decreased"
 
 
 def _best_sketch(state: State) -> Sketch | None:
@@ -135,15 +134,21 @@ def _behind(dependency: Dependency, known: Known) -> list[Result]:
     return [r for r in results if dependency.only_holes and r.declaration == dependency.holder]
 
 
-def _dropped(result: Result, reason: str) -> Result:
+def proved(result: Result, proof: str) -> Result:
+    """Of a run that was stopped while its proof waited for the gate."""
+    changes = {"status": "solved", "proof": proof, "reason": "success", "sketch": None}
+    return result.model_copy(update=changes | {"open_goals": (), "lemmas": ()})
+
+
+def dropped(result: Result, reason: str) -> Result:
     changes = {"status": "no_progress", "proof": None, "depends_on": (), "reason": reason}
-    return result.model_copy(update=changes | {"checks": ()})
+    return result.model_copy(update=changes | {"checks": (), "replacement": None})
 
 
 def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
     """A closed hole's result, given what its declaration rests on."""
     if ruling.fault:
-        return _dropped(result, f"gate: {ruling.fault}")
+        return dropped(result, f"gate: {ruling.fault}")
     depends_on: list[str] = []
     axioms = list(ruling.axioms)
     for dependency in ruling.dependencies:
@@ -152,7 +157,7 @@ def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
         for other in others:
             if other.status == "disproved":
                 why = f"rests_on_disproved: {other.declaration} is {other.reason}"
-                return _dropped(result, why)
+                return dropped(result, why)
             depends_on += other.depends_on if other.closed else [dependency.holder]
             axioms += other.axioms
     return result.model_copy(
@@ -163,3 +168,12 @@ def ruled(result: Result, ruling: Ruling, known: Known) -> Result:
             "checks": ruling.checks,
         }
     )
+
+
+def newly_open(
+    result: Result, ruling: Ruling, known: Known, behind_old: Collection[str]
+) -> list[str]:
+    """The declarations with open holes that a repair rests on, and the old proof did not."""
+    new = tuple(each for each in ruling.dependencies if each.is_new(behind_old))
+    still_open = ruled(result, ruling.model_copy(update={"dependencies": new}), known).depends_on
+    return [name for name in still_open if not is_among(name, behind_old)]

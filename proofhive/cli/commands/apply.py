@@ -1,5 +1,6 @@
 """`proofhive apply`: writes a job's proofs into the files here."""
 
+import contextlib
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -8,11 +9,11 @@ from messages.base import ProofhiveError
 from messages.notices import FileSettled
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_job_argument
-from proofhive.jobs import patches
 from proofhive.jobs.fetch import find_or_fetch
 from proofhive.jobs.folder import RECORD
+from proofhive.jobs.writer import Writer
 from proofhive.render.results import count
-from supervisors.prover.settled_files import latest_settlements, settlements
+from supervisors.prover.settled_files import latest_settlements
 
 
 def _place(settled: FileSettled, in_place: bool) -> Path:
@@ -35,12 +36,13 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(flags: Namespace) -> int:
     folder = find_or_fetch(flags.job, flags.dashboard)
     in_place = folder.is_own and (folder.path / RECORD).exists() and not folder.record().in_ray_job
-    earlier = patches.versions(settlements(folder.log))
-    written = failed = 0
+    writer = Writer(folder, in_place=in_place)
+    written = failed = rows = 0
     for settled in latest_settlements(folder.log):
+        rows += bool(settled.patched and settled.row)
         if settled.patched and not settled.row:
             try:
-                patches.write(settled, _place(settled, in_place), earlier)
+                writer.write(settled, _place(settled, in_place))
                 proofs = sum(result.closed for result in settled.results)
                 announce(f"{settled.file} now has the job's {count(proofs, 'proof')}.")
                 written += 1
@@ -49,6 +51,9 @@ def run(flags: Namespace) -> int:
                 failed += 1
     if not written and not failed:
         announce(f"Job {folder.id} changes no file. Its results are in {folder.path}.")
+    if not (failed or rows) and (folder.path / RECORD).exists() and folder.record().finished:
+        with contextlib.suppress(ProofhiveError), folder.claimed():
+            folder.save_record(folder.record().model_copy(update={"is_delivered": True}))
     return 2 if failed else 0
 
 

@@ -19,13 +19,18 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--dry-run", action="store_true", help="only show what takes space")
     add("--unfinished", action="store_true", help="remove the jobs that can be resumed too")
+    add("--undelivered", action="store_true", help="remove jobs with the only copy of a result too")
     add("--all", action="store_true", help="remove the compiled workers and proofhive's Lean too")
 
 
 def run(flags: Namespace) -> int:
     listed = sorted(jobs_folder().glob("*"))
     is_busy = any(path.is_dir() and JobFolder(path.name, path).is_running() for path in listed)
-    jobs = [(f, record.finished) for f, record in storage.own_jobs(listed) if not f.is_running()]
+    jobs: dict[tuple[bool, bool], list[JobFolder]] = {(True, False): [], (False, False): []}
+    for folder, record in (each for each in storage.own_jobs(listed) if not each[0].is_running()):
+        kind = record.finished, storage.is_undelivered(folder, record)
+        jobs.setdefault(kind, []).append(folder)
+    storage.forget_deleted(() if flags.dry_run else listed)
     rows, freed = [], 0
 
     def tell(name: str, size: int, kept_since: str) -> bool:
@@ -36,10 +41,12 @@ def run(flags: Namespace) -> int:
         rows.append((name, decimal(size), f"kept: {kept_since}" if kept_since else gone))
         return not (kept_since or flags.dry_run)
 
-    for finished in (True, False):
-        folders = [folder for folder, is_finished in jobs if is_finished == finished]
+    for (finished, undelivered), folders in jobs.items():
         name = count(len(folders), "finished job" if finished else "unfinished job")
         why = "" if finished or flags.unfinished else "they can be resumed (--unfinished)"
+        if undelivered and not flags.undelivered:
+            only = "they hold the only copy of a patch, a notebook or results (--undelivered)"
+            why = f"{why}, and {only}" if why else only
         if tell(name, sum(cache.measured(folder.path).size for folder in folders), why):
             for folder in folders:
                 storage.remove(folder)

@@ -1,11 +1,13 @@
 """`proofhive prove`."""
 
-import contextlib
 from argparse import ArgumentParser, Namespace
 
 from actors.system.announce import announce
-from lean_pool.project.sources import Projects
+from lean_pool.text.lines import Lines
+from lean_pool.text.patcher import as_lean_reads
 from messages.base import ProofhiveError
+from messages.lean import Problem
+from messages.pool import SORRY_WARNING
 from messages.settings import Group
 from messages.targets import has_errors
 from proofhive.cli.command import Command, Topic
@@ -36,20 +38,29 @@ def _paths(flags: Namespace) -> list[str]:
     return paths
 
 
-def _name_errors(request: ProveRequest, unsaved: Unsaved) -> None:
-    """For files with no hole, which no job would open. One that Lean cannot open is skipped."""
-    from proofhive.targets.broken import errors_of
+def _check_without_holes(request: ProveRequest, unsaved: Unsaved) -> bool:
+    """For files that no job would open. Returns whether Lean finds a `sorry` in one after all."""
+    from lean_pool.repair.projects import StubbingProjects, elaborated
 
-    files = all_files(request.selection.paths, announce, unsaved)
+    files, settings = all_files(request.selection.paths, announce, unsaved), request.config.settings
     if len(files) > MAX_CHECKED_FILES:
-        return announce("The files were not checked for errors; `proofhive repair` does that.")
-    settings = request.config.settings
-    projects = Projects(settings.backend)
+        announce("The files were not checked for errors; `proofhive repair` does that.")
+        return False
+    projects, has_sorry = StubbingProjects(settings.backend, pin=False), False
     for file in files:
-        with contextlib.suppress(ProofhiveError):
-            if errors := errors_of(file, projects, settings):
-                announce(has_errors(str(file.path), errors))
-    return None
+        name, lines = str(file.path), Lines(as_lean_reads(file.text))
+        try:
+            answer = elaborated(name, projects.source(file.path, file.text), settings.memory_mb)
+        except ProofhiveError as error:
+            announce(str(error))
+            continue
+        found = [Problem(line=lines.position(e.offset)[0], text=e.text) for e in answer.errors]
+        if found:
+            announce(has_errors(name, found))
+        for warning in (each for each in answer.messages if SORRY_WARNING.match(each.text)):
+            line, has_sorry = lines.position(warning.offset)[0], True
+            announce(f"{name}:{line}: a tactic or a macro here stands for a `sorry`.")
+    return has_sorry
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -74,8 +85,9 @@ def run(flags: Namespace) -> int:
     paths, unsaved = paths_and_unsaved(flags, _paths(flags))
     request = ProveRequest.read(paths, (), given_options(flags), unsaved=unsaved)
     if not request.files:
-        if not flags.changed_since:
-            _name_errors(request, unsaved)
+        with request.deadline.enforced("not every file was checked"):
+            if not flags.changed_since and _check_without_holes(request, unsaved):
+                return 0 if flags.exit_zero else 1
         announce("No holes found.")
         return 0
     write, partial = flags.write, flags.write_partial

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from actors.system.files import write_lines
+from actors.system.files import rewrite, writing
 from messages.base import ProofhiveError
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_job_argument
@@ -37,7 +37,10 @@ def run(flags: Namespace) -> int:
     if place.is_dir():
         place /= f"report.{form}"
     # Without the mark, Excel takes the text for Windows-1252.
-    write_lines(place, [("\ufeff" if form == "csv" else "") + text.rstrip("\n")])
+    data = (text.rstrip("\n") + "\n").encode("utf-8-sig" if form == "csv" else "utf-8")
+    with writing(place):
+        place.parent.mkdir(parents=True, exist_ok=True)
+    rewrite(place, str(place), lambda _: data)
     show(str(place))
     return 0
 

@@ -1,0 +1,90 @@
+"""Checks that a text with new proofs has lost nothing else of the original. Pure."""
+
+import bisect
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from lean_pool.text.blocks import Span
+from lean_pool.text.commands import Command, commands
+from lean_pool.text.lexer import comments, spans_lines, tokens
+from lean_pool.text.lines import Lines
+from messages.lean import Position
+from messages.results import Result
+
+
+def _wording(comment: str) -> str:
+    """A comment that has moved may be indented in another way, or be inside another."""
+    lines = (line.strip().removeprefix("--") for line in comment.split("\n"))
+    return " ".join(re.sub(r"^/-[-!]?", "", " ".join(lines)).split())
+
+
+def _all_comments(text: str) -> list[str]:
+    return comments(text) + [token.text for token in tokens(text) if token.kind == "doc"]
+
+
+def lost_comments(old: str, new: str) -> list[str]:
+    """One that is there three times must stay three times. It may follow commented-out code."""
+    spare, missing = Counter(map(_wording, _all_comments(new))), []
+    for comment in _all_comments(old):
+        spare[_wording(comment)] -= 1
+        missing += [comment] if spare[_wording(comment)] < 0 else []
+    ends = [re.split(r" (?=--|/-)", each, maxsplit=1)[1:] for each in spare.elements()]
+    inside = Counter(_wording(each) for end in ends if end for each in _all_comments(end[0]))
+    lost = []
+    for comment in missing:
+        inside[_wording(comment)] -= 1
+        lost += [comment] if inside[_wording(comment)] < 0 else []
+    return lost
+
+
+def _has_all_between(original: str, patched: str, spans: Sequence[Span]) -> bool:
+    """A proof that starts on a new line takes the spaces before it along."""
+    starts = [0, *(span.stop for span in spans)]
+    first, *middle = (
+        original[at : s.start].rstrip(" ") for at, s in zip(starts, spans, strict=False)
+    )
+    last, at = original[starts[-1] :], len(first)
+    for piece in middle:
+        if (found := patched.find(piece, at)) < 0:
+            return False
+        at = found + len(piece)
+    return patched.startswith(first) and patched.endswith(last) and at + len(last) <= len(patched)
+
+
+def _outline(found: Iterable[Command]) -> list[tuple[str | None, ...]]:
+    return [(each.keyword, *(d.name for d in each.declarations)) for each in found]
+
+
+def spans_of(original: str, results: Iterable[Result]) -> list[Span]:
+    """A result with no end is that of a `sorry` or an `admit`."""
+    lines = Lines(original)
+    ends = (
+        (r, r.end_line or r.line, r.end_column if r.end_line else r.column + 5) for r in results
+    )
+    return [Span(lines.offset(r.line, r.column), lines.offset(n, at or 0)) for r, n, at in ends]
+
+
+def loss(
+    original: str, patched: str, spans: Iterable[Span], others: Iterable[Position] = ()
+) -> str | None:
+    """What `patched` lacks, given that only these spans may be replaced.
+
+    `others` are the commands that only Lean can tell to be such.
+    """
+    ordered, before = sorted(spans), commands(original)
+    if not (_has_all_between(original, patched, ordered) if ordered else original == patched):
+        return "text outside the proofs"
+    lines = Lines(original)
+    starts = sorted({*(lines.offset(*at) for at in others), *(each.start for each in before)})
+    for start, stop in ordered:
+        if bisect.bisect_left(starts, stop) > bisect.bisect_right(starts, start):
+            return "a command that follows a proof"
+        if any(map(spans_lines, tokens(original[start:stop]))):
+            return "the text after an unclosed quote or comment"
+    after = iter(_outline(commands(patched)))
+    if gone := next((each for each in _outline(before) if each not in after), None):
+        return f"`{' '.join(filter(None, gone))}`"
+    has_comments = any(_all_comments(original[start:stop]) for start, stop in ordered)
+    lost = lost_comments(original, patched) if has_comments else []
+    return f"the comment `{_wording(lost[0])}`" if lost else None
