@@ -80,3 +80,18 @@ jobs:
           scripts/proofhive prove "$RUNNER_TEMP/demo/Demo/Basic.lean" --write --timeout 120
           cd "$RUNNER_TEMP/demo"
           lake build
+
+  # proofhive uses parts of Ray that are not public, so its bound is raised only after this passes.
+  newest-ray:
+    name: The newest Ray
+    if: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: scripts/environment requirements-dev.txt
+      - run: .venv/bin/python -m pip install --upgrade "ray[default]"
+      - run: .venv/bin/python -m pytest tests/actors/runtime tests/proofhive/cli/test_processes.py tests/proofhive/cli/test_cluster.py

@@ -16,6 +16,7 @@ from lean_pool.portable.runner import LeanRunner, Server
 from lean_pool.portable.survey import Surveyed, survey
 from lean_pool.project.import_cache import imported_files
 from lean_pool.project.sandbox import Sandbox
+from lean_pool.text.header import reads_files
 from lean_pool.text.patcher import as_lean_reads
 from messages.lean import Source
 
@@ -73,6 +74,9 @@ class Session:
 
     def open(self, key: str, source: Source, up_to: int | None = None) -> HeldFile:
         if key not in self.files:
+            if reads_files(source.text) and up_to is None:  # The server would not read them again.
+                self.runner.close()
+                self.elaborated, self.is_warm = None, False
             runner = LeanRunner(source, self._kills, self._sandbox)
             runner.memory_mb = self.runner.memory_mb
             surveyed = survey(runner, as_lean_reads(source.text), up_to=up_to)

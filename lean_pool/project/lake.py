@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import re
+import secrets
 import subprocess
 import tempfile
 import threading
@@ -28,7 +29,7 @@ from lean_pool.project.folders import LAKEFILES, lakefile_in
 from lean_pool.project.lake_output import SEARCH_PATHS, FileSetup
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.toolchain import confined_environment, lean_environment
-from lean_pool.text.header import header_of, imports_of
+from lean_pool.text.header import header_of, imports_of, reads_files
 from messages.base import ProofhiveError
 from messages.lean import UNNAMED, Source, Workspace
 
@@ -62,7 +63,9 @@ class Setup:
     """The modules that the file imports, directly or not, and their `.olean`s."""
 
     def source(self, path: str, text: str) -> Source:
-        return Source(path=path, module=self.module, text=text, workspace=self.workspace)
+        """What is known of a text that reads other files may not hold for its next use."""
+        own = {"module": self.module, "instance": secrets.token_hex(8) if reads_files(text) else ""}
+        return Source(path=path, text=text, workspace=self.workspace, **own)
 
 
 @contextlib.contextmanager

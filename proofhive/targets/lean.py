@@ -117,7 +117,7 @@ class TargetFinder:
 
     def _attempts(self, file: str, row: Row, source: Source) -> Iterator[Target]:
         for attempt in range(1, self._selection.attempts + 1):
-            copy = source.model_copy(update={"instance": str(attempt)})
+            copy = source.model_copy(update={"instance": f"{source.instance}{attempt}"})
             yield Target(file=file, source=copy, row=row.model_copy(update={"attempt": attempt}))
 
     def _of_rows(self, file: SourceFile) -> Iterator[Target]:
