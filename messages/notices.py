@@ -13,7 +13,7 @@ from messages.targets import Row
 
 
 class RunEnded(Message):
-    """A result that may still change, and how many of the holes found so far have one."""
+    """A final result, for the progress line, and how many of the holes found so far have one."""
 
     kind: Literal["run_ended"] = "run_ended"
     result: Result

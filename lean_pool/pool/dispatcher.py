@@ -9,7 +9,7 @@ from typing import Any
 from actors.runtime.calls import Background, last_line
 from actors.system.faults import keep_fault
 from lean_pool.checker.actor import CheckerActor, Served
-from lean_pool.pool.gate_batches import GateBatches
+from lean_pool.pool.gate_batches import GateBatches, Rulings
 from lean_pool.pool.placement import Slot
 from lean_pool.pool.queue import Shares
 from lean_pool.pool.tickets import (
@@ -102,6 +102,9 @@ class Dispatcher:
 
     async def brought(self, job: str, digest: str) -> dict[Hole, str]:
         return dict(file[1].brought) if (file := self._file(job, digest)) else {}
+
+    async def latest_pass(self, job: str, digest: str) -> tuple[dict[Hole, str], Rulings]:
+        return file[1].latest if (file := self._file(job, digest)) else ({}, {})
 
     async def forget(self, job: str, digest: str) -> None:
         if self._file(job, digest):

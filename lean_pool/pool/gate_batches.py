@@ -59,6 +59,11 @@ class GateBatches:
         known = (rulings for proofs, rulings in self._latest if proofs == request.proofs)
         return (found, 0.0) if (found := next(known, None)) else await self._judge(request)
 
+    @property
+    def latest(self) -> tuple[dict[Hole, str], Rulings]:
+        """The proofs that last passed together, and the rulings on them."""
+        return self._latest[-1] if self._latest else ({}, {})
+
     def _is_due(self, waited: float) -> bool:
         """Waiting in proportion to a pass's time bounds the gate's share of all the work.
 

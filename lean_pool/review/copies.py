@@ -17,7 +17,7 @@ from actors.runtime.cluster import cores
 from actors.system.hashes import hash_of
 from lean_pool.backend.process import Kills, Process
 from lean_pool.project import lake_output, manifest, modules
-from lean_pool.project.sandbox import Sandbox
+from lean_pool.project.sandbox import HIDDEN, Sandbox
 from lean_pool.project.sources import MAX_FILE_BYTES, lean_files
 from lean_pool.project.toolchain import confined_environment
 from lean_pool.review.readings import copy_files, has_files, store_files, stored_files
@@ -126,7 +126,8 @@ class Copy:
         for parent in {self.place(path).parent for path in version.files}:
             parent.mkdir(parents=True, exist_ok=True)
         for path, file in version.files.items():
-            if not file.on_disk or Path(file.on_disk).stat().st_size <= MAX_FILE_BYTES:
+            is_large = file.on_disk and Path(file.on_disk).stat().st_size > MAX_FILE_BYTES
+            if not is_large and not HIDDEN.fullmatch(Path(path).name):
                 self.place(path).write_bytes(version.contents.read(file))
                 if file.mode == PROGRAM:
                     self.place(path).chmod(0o755)

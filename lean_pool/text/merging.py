@@ -1,11 +1,11 @@
 """Finds a job's holes again in a file in which another job has meanwhile put proofs. Pure."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from lean_pool.text.blocks import Span
 from lean_pool.text.commands import THEOREMS, Command, commands
 from lean_pool.text.lexer import HOLE_WORDS
+from lean_pool.text.preservation import between, located
 
 
 def _head(text: str, command: Command) -> str:
@@ -23,20 +23,12 @@ def _with_gaps(text: str, found: Sequence[Command]) -> Iterator[Span]:
     return map(Span, starts, [*starts[1:], len(text)])
 
 
-def _place(
-    original: str, command: Command, whole: Span, spans: Sequence[Span], now: str
-) -> list[Span] | None:
-    """Of these spans in the command's present text. Each of its other holes may hold anything."""
-    holes = (Span(command.tokens[n].start, command.tokens[n].stop) for n in command.holes)
-    others = [h for h in holes if not any(s.start <= h.start < s.stop for s in spans)]
-    pattern, at = "", whole.start
-    for span in sorted([*spans, *others]):
-        pattern += re.escape(original[at : span.start].rstrip(" "))
-        own = re.escape(original[span.start : span.stop])
-        pattern += f" *(?:({own})|.+?)" if span in spans else ".+?"
-        at = span.stop
-    found = re.fullmatch(pattern + re.escape(original[at : whole.stop]), now, re.DOTALL)
-    return [Span(*found.span(n + 1)) for n in range(len(spans))] if found else None
+def _place(original: str, whole: Span, free: Sequence[Span], now: str, at: int) -> int | None:
+    """Where an offset of a command is in its present text, in which `free` may hold anything."""
+    kept = between(original, whole, free)
+    if (found := located(original, kept, now)) is None:
+        return None
+    return next(n + at - start for n, (start, stop) in zip(found, kept, strict=True) if at <= stop)
 
 
 def moved(original: str, now: str, spans: Sequence[Span]) -> dict[Span, Span | str] | None:
@@ -60,8 +52,13 @@ def moved(original: str, now: str, spans: Sequence[Span]) -> dict[Span, Span | s
         is_edited = old.spelling == new.spelling or not text.startswith(_head(original, old))
         if is_edited or not text.endswith(original[old.stop : was.stop]):
             return None
-        if (places := _place(original, old, was, inside, text) if inside else []) is None:
+        holes = (Span(old.tokens[n].start, old.tokens[n].stop) for n in old.holes)
+        free = {h for h in holes if not any(s.start <= h.start < s.stop for s in inside)}
+        free.update(inside)
+        if inside and _place(original, was, sorted(free), text, was.start) is None:
             return None
-        for span, (start, stop) in zip(inside, places, strict=True):
-            found[span] = text if start < 0 else Span(whole.start + start, whole.start + stop)
+        for span in inside:
+            at = _place(original, was, sorted(free - {span}), text, span.start)
+            shift = whole.start + (at or 0) - span.start
+            found[span] = text if at is None else Span(span.start + shift, span.stop + shift)
     return found

@@ -38,18 +38,24 @@ def lost_comments(old: str, new: str) -> list[str]:
     return lost
 
 
-def _has_all_between(original: str, patched: str, spans: Sequence[Span]) -> bool:
-    """A proof that starts on a new line takes the spaces before it along."""
-    starts = [0, *(span.stop for span in spans)]
-    first, *middle = (
-        original[at : s.start].rstrip(" ") for at, s in zip(starts, spans, strict=False)
-    )
-    last, at = original[starts[-1] :], len(first)
-    for piece in middle:
-        if (found := patched.find(piece, at)) < 0:
-            return False
-        at = found + len(piece)
-    return patched.startswith(first) and patched.endswith(last) and at + len(last) <= len(patched)
+def between(text: str, whole: Span, spans: Sequence[Span]) -> list[Span]:
+    """The rest of `whole`. A proof that starts on a new line takes the spaces before it along."""
+    starts = [whole.start, *(span.stop for span in spans)]
+    stops = (at + len(text[at : s.start].rstrip(" ")) for at, s in zip(starts, spans, strict=False))
+    return list(map(Span, starts, [*stops, whole.stop]))
+
+
+def located(original: str, kept: Sequence[Span], text: str) -> list[int] | None:
+    """Where a text has these parts of the original, in order, from its start to its end."""
+    first, *others = (original[start:stop] for start, stop in kept)
+    if not others or not text.startswith(first):
+        return [0] if text == first else None
+    found, at = [0], len(first)
+    for piece in others[:-1]:
+        found.append(text.find(piece, at))
+        at = found[-1] + len(piece)
+    found.append(len(text) - len(others[-1]))
+    return found if text.endswith(others[-1]) and min(found) >= 0 and at <= found[-1] else None
 
 
 def _outline(found: Iterable[Command]) -> list[tuple[str | None, ...]]:
@@ -73,7 +79,7 @@ def loss(
     `others` are the commands that only Lean can tell to be such.
     """
     ordered, before = sorted(spans), commands(original)
-    if not (_has_all_between(original, patched, ordered) if ordered else original == patched):
+    if not located(original, between(original, Span(0, len(original)), ordered), patched):
         return "text outside the proofs"
     lines = Lines(original)
     starts = sorted({*(lines.offset(*at) for at in others), *(each.start for each in before)})

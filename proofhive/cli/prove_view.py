@@ -60,20 +60,13 @@ class ProveView(JobView[ProveJob]):
         elif not self._is_cut_off(result):
             show(describe(result))
 
-    def _show_progress(self, result: Result, share: str) -> None:
-        """It gives no status that settling the file could change."""
-        left_out, text = {"job", "sketch", "open_goals"}, headline(result)
-        if not result.is_final_early:
-            left_out |= {"status", "reason", "depends_on", "checks"}
-            text = headline(result, "found a proof" if result.closed else "cut short")
-        fields = result.model_dump(mode="json", exclude=left_out)
-        self.printer.progress.step("run_ended", f"{share} {text}", fields)
-
     def take(self, notice: Notice) -> None:
         printer = self.printer
         match notice:
             case RunEnded(result=result) if not self._is_cut_off(result):
-                self._show_progress(result, f"[{notice.holes_ended}/{notice.holes_found}]")
+                text = f"[{notice.holes_ended}/{notice.holes_found}] {headline(result)}"
+                fields = result.model_dump(mode="json", exclude={"job", "sketch", "open_goals"})
+                printer.progress.step("run_ended", text, fields)
             case Finished():
                 for each in notice.results:
                     self._show(each)

@@ -23,10 +23,9 @@ def place(result: Result) -> str:
     return f"{result.file}:{within}"
 
 
-def headline(result: Result, standing: str = "") -> str:
+def headline(result: Result) -> str:
     attempt = f" (attempt {result.attempt})" if result.attempt > 1 else ""
-    name = result.name or result.declaration
-    return f"{place(result)}: {standing or result.status}: {name}{attempt}"
+    return f"{place(result)}: {result.status}: {result.name or result.declaration}{attempt}"
 
 
 def spending(usage: Usage) -> str:

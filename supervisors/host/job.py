@@ -13,7 +13,7 @@ from messages.base import VERSION, Message, ProofhiveError
 from messages.chat import Usage
 from messages.events import Opening
 from messages.log import Header
-from messages.notices import Complaint, JobEnded, Remark, Tick
+from messages.notices import Complaint, JobEnded, Ready, Remark, Tick
 from messages.orders import Start
 from supervisors.eventlog import LOG_NAME, LogBusyError
 from supervisors.host.account import GatewayAccount
@@ -60,6 +60,7 @@ class HostJob:
         if not await self._take_log():
             return
         self.actors.jobs[self.order.job] = self
+        self.notify(Ready())  # From now on, a client that stops the job waits for its results.
         try:
             self.pool.begin(self.order.job, self.folder, self.order.checkers)
             if self.order.keys:

@@ -9,7 +9,7 @@ from pathlib import Path
 from actors.runtime.calls import Placement
 from actors.runtime.monitor import Monitor
 from lean_pool.pool import placement
-from messages.lean import Hole, Source
+from messages.lean import Hole, Ruling, Source
 from messages.pool import AnswerT, Ask
 from supervisors.host import factories
 from supervisors.host.checkers import Checkers
@@ -128,6 +128,12 @@ class LeanPool(Pool):
     async def brought(self, job: str, digest: str) -> dict[Hole, str]:
         """The proofs that runs have put before the gate, and that it has not rejected."""
         return await self._dispatcher.brought(job, digest)
+
+    async def latest_pass(
+        self, job: str, digest: str
+    ) -> tuple[dict[Hole, str], dict[Hole, Ruling]]:
+        """The proofs that last passed the gate together, and the rulings on them."""
+        return await self._dispatcher.latest_pass(job, digest)
 
     def count_runs(self, job: str, digest: str, live: int) -> None:
         self._monitor.send(self._dispatcher.count_runs(job, digest, live), job)

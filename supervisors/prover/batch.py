@@ -27,6 +27,7 @@ async def _report_finished(batch: Batch) -> set[int]:
             job.targets_opened += 1
             job.runs_found += len(settled.results)
             job.runs_ended += len(settled.results)
+            batch.reported += len(settled.results)
             job.notify(Finished(results=settled.results))
             job.notify(settled)
             await job.notify.room()

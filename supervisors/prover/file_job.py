@@ -1,6 +1,7 @@
 """One target of a job: opens it, starts a run for each hole, and settles it."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import Any
 
 from lean_pool.project.sources import cannot_check
@@ -38,7 +39,7 @@ class FileJob:
         self._partial: dict[Hole, str] = {}
         self._behind_old: dict[Hole, tuple[str, ...]] = {}
         self._reported: set[Hole] = set()
-        self._gathering: asyncio.TimerHandle | None = None
+        self._has_news = asyncio.Event()
         self._settled = asyncio.Event()
         if target.is_partial:
             batch.in_part.add(target.source.module)
@@ -56,7 +57,7 @@ class FileJob:
             unchecked = FileUnchecked(target=self._number, message=message)
             await self._job.note(f"{self._number} unchecked", unchecked)
         finally:
-            self._report(final_only=True)
+            self._report(hole for hole, result in self._results.items() if result.is_final_early)
             self._settled.set()
 
     def _here(self) -> dict[str, Any]:
@@ -94,18 +95,23 @@ class FileJob:
             if number not in tried:
                 result = statuses.untried(self._order.job, target.file, hole)
                 self._ended(hole, result.model_copy(update=unfit))
+        settling = Settling(
+            self._batch, target, self._digest, self._results, self._behind_old, survey
+        )
+        async with asyncio.TaskGroup() as tasks:
+            reporting = tasks.create_task(self._report_early(settling))
+            await self._run_all(tried)
+            reporting.cancel()
+        await settling.run(self._batch.earlier.pop(self._number, {}))
+        self._results = {h: self._with_span(h, self._results[h]) for h in holes.values()}
+        await self._log(complaints, is_provisional=settling.awaits_imports)
+
+    async def _run_all(self, holes: dict[int, Hole]) -> None:
         async with asyncio.TaskGroup() as runs:
-            for started, (number, hole) in enumerate(tried.items(), 1):
+            for started, (number, hole) in enumerate(holes.items(), 1):
                 runs.create_task(self._run(number, hole))
                 if not started % BURST and not self._job.stopped.is_set():
                     await asyncio.sleep(BURST_S)
-        self._results = {hole: self._results[hole] for hole in holes.values()}
-        settling = Settling(
-            self._batch, target, self._digest, self._results, self._behind_old, survey.seconds
-        )
-        await settling.recover(self._batch.earlier.pop(self._number, {}))
-        await settling.run()
-        await self._log(complaints, is_provisional=settling.awaits_imports)
 
     async def _run(self, number: int, hole: Hole) -> None:
         name = f"{self._number}.{number}"
@@ -144,25 +150,29 @@ class FileJob:
             named = {"row": row.number, "name": row.name, "split": row.split}
             result = result.model_copy(update=named | {"attempt": row.attempt})
         about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
-        result = self._results[hole] = self._with_span(hole, result.model_copy(update=about))
+        self._results[hole] = self._with_span(hole, result.model_copy(update=about))
         job.runs_ended += 1
-        job.notify(RunEnded(result=result, holes_ended=job.runs_ended, holes_found=job.runs_found))
-        loop = asyncio.get_running_loop()
-        self._gathering = self._gathering or loop.call_later(GATHERING_S, self._report, True)
+        self._has_news.set()
 
-    def _report(self, final_only: bool) -> None:
-        if self._gathering:
-            self._gathering.cancel()
-        self._gathering = None
-        fresh = {
-            hole: result
-            for hole, result in self._results.items()
-            if hole not in self._reported and (result.is_final_early or not final_only)
-        }
+    async def _report_early(self, settling: Settling) -> None:
+        while await self._has_news.wait():
+            await asyncio.sleep(GATHERING_S)
+            self._has_news.clear()
+            await settling.finalise_early()
+            failed = (hole for hole, result in self._results.items() if result.is_final_early)
+            self._report([*failed, *settling.final])
+
+    def _report(self, holes: Iterable[Hole]) -> None:
+        """Each once, with its final result."""
+        fresh = [hole for hole in holes if hole not in self._reported]
         self._reported.update(fresh)
-        if fresh:
-            ordered = sorted(fresh.values(), key=lambda result: (result.line, result.column))
-            self._job.notify(Finished(results=tuple(ordered)))
+        results = sorted(map(self._results.__getitem__, fresh), key=lambda r: (r.line, r.column))
+        for result in results:
+            self._batch.reported += 1
+            counts = {"holes_ended": self._batch.reported, "holes_found": self._job.runs_found}
+            self._job.notify(RunEnded(result=result, **counts))
+        if results:
+            self._job.notify(Finished(results=tuple(results)))
 
     def _sketch(self, hole: Hole) -> str | None:
         """What is written at a hole that has no proof. A broken proof keeps its steps."""
@@ -174,7 +184,6 @@ class FileJob:
 
     async def _log(self, complaints: list[str], *, is_provisional: bool) -> None:
         target, source = self._target, self._target.source
-        self._results = {h: self._with_span(h, result) for h, result in self._results.items()}
         sketches = {hole: sketch for hole in self._results if (sketch := self._sketch(hole))}
         proofs = {hole: result.proof for hole, result in self._results.items() if result.proof}
         original, with_proofs = target.original or source.text, None
@@ -201,5 +210,5 @@ class FileJob:
         try:
             await self._job.note(str(self._number), settled)
         finally:
-            self._report(final_only=False)
+            self._report(self._results)
             self._job.notify(settled)

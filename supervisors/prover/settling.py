@@ -1,8 +1,13 @@
-"""Puts all of a file's proofs through the gate together, until none has to be dropped."""
+"""Puts all of a file's proofs through the gate together, until none has to be dropped.
+
+A proof may be reported before that. It is then final: if it cannot stand beside the later ones,
+the file goes back to the pass of the gate that it was reported from.
+"""
 
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +18,7 @@ from lean_pool.text.commands import definitions_at
 from lean_pool.text.patcher import patch
 from messages import pool
 from messages.base import ProofhiveError
-from messages.lean import UNNAMED, Hole, Place, Ruling, Source, is_among
+from messages.lean import UNNAMED, Hole, Place, Position, Ruling, Source, is_among
 from messages.results import Result
 from messages.targets import Target
 from supervisors.host.lean_pool import LeanPool
@@ -56,12 +61,16 @@ class Settling:
         digest: str,
         results: dict[Hole, Result],
         behind_old: Mapping[Hole, Sequence[str]],
-        open_s: float,
+        survey: pool.Survey,
     ) -> None:
         self._batch, self._target, self._digest = batch, target, digest
         self._job, self._lean = batch.job, batch.job.actors.pool(LeanPool)
         self._results, self._behind_old = results, behind_old
-        self._grace_s = min(GRACE_S + 2 * open_s, MAX_GRACE_S)
+        self._lines = [hole.line for hole in survey.holes]
+        self._grace_s = min(GRACE_S + 2 * survey.seconds, MAX_GRACE_S)
+        self.final: dict[Hole, Result] = {}
+        """The proofs that may be reported."""
+        self._their_pass: tuple[Proofs, dict[Hole, Ruling]] = {}, {}
         self.awaits_imports = False
         """A proof rests on a hole in an imported file that is unfinished."""
 
@@ -87,7 +96,38 @@ class Settling:
         request = pool.Settle(**here, proofs=proofs, trusted=frozenset(trusted))
         return (await self._lean.ask(request))[0]
 
-    async def recover(self, earlier: Mapping[tuple[int, int], str]) -> None:
+    @cached_property
+    def _definitions(self) -> dict[int, str]:
+        """By the line of each hole in a definition that other modules may use, its name."""
+        source = self._target.source
+        if source.module == UNNAMED or not lakefile_in(Path(source.workspace.folder)):
+            return {}
+        return definitions_at(source.text, self._lines)
+
+    async def finalise_early(self) -> None:
+        """Those that rest on nothing open, unless settling has more to check than the gate."""
+        if self._target.original is not None or self._definitions:
+            return
+        proofs, rulings = await self._lean.latest_pass(self._job.order.job, self._digest)
+        standing = {
+            hole: result
+            for hole, result in self._results.items()
+            if result.status == "solved" and proofs.get(hole) == result.proof
+            if statuses.ruled(result, rulings[hole], {}) == result
+        }
+        if self.final.keys() <= standing.keys():
+            self.final, self._their_pass = standing, (proofs, rulings)
+
+    def _go_back(self) -> None:
+        proofs, rulings = self._their_pass
+        for hole, result in self._results.items():
+            if hole in proofs:
+                proved = statuses.ruled(statuses.proved(result, proofs[hole]), rulings[hole], {})
+                self._results[hole] = self.final.get(hole, proved)
+            elif result.proof:
+                self._drop(hole, "gate: it did not pass together with the file's other proofs")
+
+    async def _recover(self, earlier: Mapping[Position, str]) -> None:
         """Take in the proofs that a stop has kept from their runs, now or before."""
         cut = [hole for hole, result in self._results.items() if result.is_unfinished]
         brought = await self._lean.brought(self._job.order.job, self._digest) if cut else {}
@@ -146,7 +186,8 @@ class Settling:
     async def _rule(self, proofs: Proofs) -> None:
         results, module = self._results, self._target.source.module
         here = {module: [result for result in results.values() if not result.closed]}
-        rulings = await self._past_imports(proofs, await self._judge(self._digest, proofs, proofs))
+        trusted = {hole: proofs[hole] for hole in self.final} or proofs
+        rulings = await self._past_imports(proofs, await self._judge(self._digest, proofs, trusted))
         known = await self._imported(rulings) | here
         for hole, ruling in rulings.items():
             results[hole] = statuses.ruled(results[hole], ruling, known)
@@ -160,9 +201,8 @@ class Settling:
         from lean_pool.project.importers import broken_importer
 
         source = self._target.source
-        if source.module == UNNAMED or not lakefile_in(Path(source.workspace.folder)):
-            return
-        if not (names := definitions_at(source.text, [hole.line for hole in proofs])):
+        lines = self._definitions.keys() & {hole.line for hole in proofs}
+        if not (names := {line: self._definitions[line] for line in lines}):
             return
         text = patch(source.text, proofs.items()).text
         building = _in_thread(lambda: broken_importer(source, text, set(names.values())))
@@ -174,8 +214,11 @@ class Settling:
         for hole in (hole for hole in proofs if why and hole.line in names):
             self._drop(hole, why or "")
 
-    async def run(self) -> None:
-        while proofs := self._proofs():
+    def _is_as_reported(self) -> bool:
+        return all(self._results[hole] == result for hole, result in self.final.items())
+
+    async def _settle(self) -> None:
+        while self._is_as_reported() and (proofs := self._proofs()):
             if lost := first_loss(self._target, proofs):
                 self._drop(lost[0], f"gate: the change would lose {lost[1]}")
                 continue
@@ -184,3 +227,14 @@ class Settling:
                 await self._try_importers(proofs)
             if proofs == self._proofs():
                 break
+
+    async def run(self, earlier: Mapping[Position, str]) -> None:
+        """`earlier` has the proofs from before the job was last stopped."""
+        try:
+            await self._recover(earlier)
+            await self._settle()
+        except pool.LeanError:
+            if not self.final:
+                raise
+            return self._go_back()
+        return None if self._is_as_reported() else self._go_back()

@@ -14,6 +14,7 @@ from supervisors.host.job import HostJob
 class Batch:
     job: HostJob
     runs: asyncio.Semaphore
+    reported: int = 0
     known: dict[str, tuple[Result, ...]] = field(default_factory=dict)
     unsettled: dict[str, asyncio.Event] = field(default_factory=dict)
     finished: set[str] = field(default_factory=set)

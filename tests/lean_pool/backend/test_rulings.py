@@ -1,4 +1,4 @@
-"""What every gate decides, on any Lean from 4.9 on. The floor has no script and no server."""
+"""What every gate decides, on any Lean from 4.9 on. The portable one here has no server."""
 
 import contextlib
 
@@ -6,18 +6,13 @@ import pytest
 
 from lean_pool.backend.process import Kills
 from lean_pool.backends import backend_class
-from lean_pool.portable.examiner import LEANCHECKER, REPLAY, SUMMARY
 from lean_pool.portable.session import SERVER
 from lean_pool.project.sources import Projects
 from messages import pool
 from messages.lean import GATE_CHECKS, Hole, Place
 from messages.settings import Policy
 
-LACKS = {
-    "auto": (),
-    "portable": (),
-    "floor": (SERVER, SUMMARY, REPLAY, LEANCHECKER),
-}
+LACKS = {"auto": (), "portable": (SERVER,)}
 ORIGINAL = """def limit := 10
 def Small (n : Nat) : Prop := n < limit
 theorem t : Small 5 := by
@@ -79,8 +74,7 @@ def test_false_proofs_are_refused_and_a_true_one_is_told_what_it_rests_on(judge)
         (4, 2),
         False,
     )
-    made = ("syntax", "errors", "axioms") if judge.name == "floor" else GATE_CHECKS
-    assert borrowing.checks == made
+    assert borrowing.checks == GATE_CHECKS
 
 
 def test_a_proof_may_not_bring_a_hypothesis_into_its_definition(judge):

@@ -4,6 +4,7 @@ import pytest
 
 from lean_pool.backend.process import Kills
 from lean_pool.native.gate import NativeGate
+from lean_pool.project.sandbox import Sandbox
 from messages import pool
 from messages.lean import Counterexample, Hole
 from messages.settings import Policy
@@ -27,7 +28,9 @@ REJECTED = {
 @pytest.mark.parametrize("candidate", REJECTED.values(), ids=REJECTED)
 def test_verify_rejects(source, candidate):
     assert (
-        NativeGate(Kills()).verify(source(f"{DEFINED}{FALSE} := sorry"), candidate, Policy()).fault
+        NativeGate(Kills(), Sandbox())
+        .verify(source(f"{DEFINED}{FALSE} := sorry"), candidate, Policy())
+        .fault
     )
 
 
@@ -35,14 +38,16 @@ def test_verify_accepts_helpers_and_reformatting_and_lists_the_originals_axioms(
     original = "axiom big : 0 < 1\ntheorem t (n : Nat) : 0 < 1 ∧ n = n := sorry"
     candidate = "axiom big : 0 < 1\ntheorem h (n : Nat) : n = n := rfl\n"
     candidate += "theorem t\n  (k : Nat) : 0 < 1 ∧ k = k := ⟨big, h k⟩"
-    ruling = NativeGate(Kills()).verify(source(original), candidate, Policy())
+    ruling = NativeGate(Kills(), Sandbox()).verify(source(original), candidate, Policy())
     assert (ruling.fault, ruling.axioms) == (None, ("big",))
 
 
 def judge(source, statement, *proofs, **policy):
     text = "".join(f"example : {statement} := by\n  sorry\n" for _ in proofs)
     holes = {Hole(line=2 * n, column=2): proof for n, proof in enumerate(proofs, 1)}
-    rulings = NativeGate(Kills()).judge(source(text), holes, frozenset(), Policy(**policy))
+    rulings = NativeGate(Kills(), Sandbox()).judge(
+        source(text), holes, frozenset(), Policy(**policy)
+    )
     return [rulings[hole].fault for hole in holes]
 
 
@@ -63,13 +68,20 @@ def test_the_gate_needs_no_screen_to_reject_a_false_proof(source, proof):
 
 def test_a_theorem_cannot_cite_itself(source):
     file, hole = source("theorem t : 1 = 2 := by\n  sorry"), Hole(line=2, column=2)
-    assert NativeGate(Kills()).judge(file, {hole: "exact t"}, frozenset(), Policy())[hole].fault
+    assert (
+        NativeGate(Kills(), Sandbox())
+        .judge(file, {hole: "exact t"}, frozenset(), Policy())[hole]
+        .fault
+    )
 
 
 def test_an_old_error_further_down_is_not_held_against_a_proof(source):
     file = source("theorem t : 1 = 1 := by\n  sorry\ntheorem u : 1 = 2 := by omega")
     hole = Hole(line=2, column=2)
-    assert NativeGate(Kills()).judge(file, {hole: "rfl"}, frozenset(), Policy())[hole].fault is None
+    assert (
+        NativeGate(Kills(), Sandbox()).judge(file, {hole: "rfl"}, frozenset(), Policy())[hole].fault
+        is None
+    )
 
 
 def test_a_proof_that_breaks_a_later_one_is_rejected(source):
@@ -77,12 +89,12 @@ def test_a_proof_that_breaks_a_later_one_is_rejected(source):
     text = "variable (h : 0 < 1)\ndef d : Fin 1 := ⟨0, sorry⟩\ntheorem u : d.val = 0 := by rfl"
     hole = Hole(line=2, column=21, kind="term")
     assert (
-        NativeGate(Kills())
+        NativeGate(Kills(), Sandbox())
         .judge(source(text), {hole: "exact h"}, frozenset(), Policy())[hole]
         .fault
     )
     assert (
-        not NativeGate(Kills())
+        not NativeGate(Kills(), Sandbox())
         .judge(source(text), {hole: "decide"}, frozenset(), Policy())[hole]
         .fault
     )
@@ -107,7 +119,7 @@ def test_a_ban_is_checked_on_the_proof_term(source):
 
 
 def test_silence_is_a_rejection(source):
-    gate = NativeGate(Kills())
+    gate = NativeGate(Kills(), Sandbox())
     gate.seconds = 2
     ruling = gate.verify(
         source("example : 1 = 1 := sorry"), "example : 1 = 1 := by sleep 60000; rfl", Policy()
@@ -118,7 +130,7 @@ def test_silence_is_a_rejection(source):
 def test_a_refutation_of_a_true_goal_is_rejected(source):
     claim = Counterexample(goal=0, values=(), proof="sorry")
     assert (
-        NativeGate(Kills())
+        NativeGate(Kills(), Sandbox())
         .refute(source("example : 1 = 1 := by\n  sorry"), Hole(line=2, column=2), claim)
         .fault
     )

@@ -5,13 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lean_pool.portable.constants import read_print
-from lean_pool.portable.facts import owner, read_printed
 from lean_pool.portable.goals import FORALL, parse_goals, parse_term
 from lean_pool.portable.premises import Statement
-from lean_pool.portable.runner import Lines
 from lean_pool.portable.salvage import with_hole
-from lean_pool.portable.same_text import difference
-from lean_pool.text.commands import commands
+from lean_pool.summary.facts import owner
+from lean_pool.text.lines import Lines
 
 
 def test_goals_are_split_and_their_long_lines_joined():
@@ -60,12 +58,6 @@ def test_a_structure_is_read_in_its_old_and_new_form(text):
     assert (name, [field.head for field in fields]) == ("Fin.mk", ["Nat", "LT.lt"])
 
 
-def test_silence_is_no_list_of_axioms():
-    assert read_printed("", "@t : True", "", is_claim=True) is None
-    listed = read_printed("'t' depends on axioms: [propext,\n a.b]", "@t : True", "", is_claim=True)
-    assert listed.axioms == {"propext", "a.b"}
-
-
 def test_an_auxiliary_constant_belongs_to_its_declaration():
     names = ("_private.M.0.A.f._unary._proof_2", "A.f.match_1.splitter", "A.f.proof_3")
     assert set(map(owner, names)) == {"A.f"}
@@ -80,22 +72,3 @@ def test_a_failing_step_and_the_rest_of_its_block_become_a_hole():
     assert with_hole(proof, proof.index("bad"), unfinished=False) == (
         "constructor\n· intro h\n  all_goals sorry\n· rfl"
     )
-
-
-OLD = "namespace N\ndef f (a : Array Nat) := a[0]'(by sorry)\ntheorem t : f a = size := sorry\n"
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "accepted"),
-    [
-        ("(by sorry)", "(by simp (config := {}))", True),
-        ("theorem t : f a =", "theorem h : p := x\ntheorem t : (f a) =", True),
-        ("(by sorry)", "(by simp) + (1)", False),
-        ("theorem t", "def size := 0\ntheorem t", False),
-        ("theorem t", "instance : OfNat Nat 0 := ⟨1⟩\ntheorem t", False),
-        ("theorem t", "open Other\ntheorem t", False),
-        ("t :", "t (h : False) :", False),
-    ],
-)
-def test_with_no_script_only_proofs_and_harmless_additions_are_accepted(before, after, accepted):
-    assert (difference(commands(OLD), commands(OLD.replace(before, after))) is None) == accepted

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from lean_pool.project import lake, lake_output
+from lean_pool.project.folders import project_of
 from lean_pool.project.import_cache import imported_files
 from lean_pool.project.sources import Projects
 from messages import pool
@@ -15,10 +16,13 @@ from tests.lean_pool.conftest import asking
 from tests.toolchains import stand_in
 
 LAKEFILE = 'name = "p"\nmoreLeanArgs = ["-DwarningAsError=true"]\n[[lean_lib]]\nname = "Base"\n'
-LAKEFILE += '[[lean_lib]]\nname = "Uses"\nmoreLeanArgs = ["-D", "maxRecDepth=9000", "--tstack=9"]\n'
+LAKEFILE += (
+    '[[lean_lib]]\nname = "Uses"\nmoreLeanArgs = ["-D", "maxRecDepth=9000", "--tstack=65536"]\n'
+)
 USES = "import Base\ntheorem t : ∀ n < limit, n * n ≠ 2 := by\n  sorry\n"
-# Answers as Lake 4.19 does: it builds only the imports that it is given.
+# As Lake 4.19 does, it builds only the imports that it is given, and prints relative paths.
 OLD_LAKE = """
+if [ "$1" = env ]; then "$real" env | sed "s|$PWD|./.|g"; exit; fi
 if [ "$1" = setup-file ]; then
   shift 2
   for word; do case $word in Base) "$real" build "${@:2}" >&2 || exit $? ;; esac; done
@@ -38,7 +42,7 @@ def project(folder, **files):
     return folder / "Uses.lean"
 
 
-def test_arguments_a_colon_and_the_artifact_cache_lose_nothing(tmp_path, monkeypatch, caplog):
+def test_arguments_a_colon_and_the_artifact_cache_lose_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("LAKE_ARTIFACT_CACHE", "true")
     monkeypatch.setenv("LAKE_CACHE_DIR", str(tmp_path / "artifacts"))
     path = project(tmp_path / "a:b")
@@ -48,12 +52,15 @@ def test_arguments_a_colon_and_the_artifact_cache_lose_nothing(tmp_path, monkeyp
     (path.parent / "lakefile.toml").write_text("restoreAllArtifacts = false\n" + LAKEFILE)
     source = Projects().source(path, USES)
     assert not list(path.parent.rglob("Base.olean"))
-    assert "gives `lean` the argument --tstack=9, which is not applied" in caplog.text
+    assert source.workspace.arguments == ("--tstack=65536",)
     with asking(lambda _: source) as ask:
         (hole,) = ask(USES, pool.Open).holes
         proofs = ("decide", "have : 1 = 1 := by simp [Nat.mul_comm]\ndecide")
         faults = [ask(USES, pool.Settle, proofs={hole: proof})[hole].fault for proof in proofs]
     assert faults[0] is None and "argument is unused" in faults[1]
+    tight = source.workspace.model_copy(update={"arguments": ("-DmaxRecDepth=50",)})
+    with asking(lambda _: source.model_copy(update={"workspace": tight})) as ask:
+        assert ask(USES, pool.Settle, proofs={hole: "decide"})[hole].fault
 
 
 def test_an_older_lake_is_given_the_imports_and_its_options_are_read(source, lean, tmp_path):
@@ -66,6 +73,8 @@ def test_an_older_lake_is_given_the_imports_and_its_options_are_read(source, lea
     assert (setup.module, list(setup.imports)) == ("Uses", ["Base"])
     options = {"warningAsError": "true", "maxRecDepth": "9000", "autoImplicit": "false"}
     assert dict(setup.workspace.options) == options
+    assert old.own_roots("Uses.lean")[0] == str(path.parent)
+    assert all(Path(each).is_absolute() for each in setup.workspace.libraries())
     ((folder, names),) = imported_files(setup.workspace).items()
     assert names == ["Base.olean"] and Path(folder, names[0]).is_file()
 
@@ -113,6 +122,11 @@ def test_imports_are_checked_by_lake_once_and_again_after_any_change(tmp_path, m
     (tmp_path / "Base.lean").write_text("def limit := 300\n")
     assert [setup("Other.lean")[1] for _ in range(3)] == [["check", "build"], ["check"], []]
     assert setup("Uses.lean")[1] == ["check", "build"]
+
+
+def test_a_dependencys_file_belongs_to_the_project_around_it(tmp_path):
+    project(tmp_path, **{".lake/packages/d/lakefile.toml": 'name = "d"'})
+    assert project_of(tmp_path / ".lake/packages/d") == tmp_path
 
 
 def test_a_form_of_answer_that_is_not_known_is_an_error():

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lean_pool.native.screen import NativeScreen
 from lean_pool.search.moves import Path, inductions
 from lean_pool.search.precedents import analogy
 from lean_pool.search.premise_moves import without_item
 from lean_pool.search.program_moves import BY_POSITION, program_moves
 from lean_pool.search.shorten import shorter, without_items
+from lean_pool.search.tree import Search
 from lean_pool.text.blocks import Span
 from messages import pool
 from messages.tactics import using
@@ -178,3 +180,38 @@ def test_any_items_of_a_list_can_be_dropped(dropped, separator):
     spans = [Span(proof.index(item), proof.index(item) + len(item)) for item in gone]
     kept = using("simp only", (item for item in items if item not in gone))
     assert without_items(proof, [Span(0, 4), *spans]).split() == f"{kept} at h".split()
+
+
+def test_a_definition_may_have_the_name_of_a_tactic_that_the_file_lacks(ask):
+    text = "@[irreducible] def group (n : Nat) := n + 1\nexample : n < group n := by\n  sorry\n"
+    assert "group" in ask(text, pool.Explore, heartbeats=5000, seconds=200).proof
+
+
+def test_a_guessed_constructor_is_spelt_so_that_newer_releases_do_not_warn(ask, monkeypatch):
+    text = """macro "constructor!" : tactic => `(tactic| constructor)
+opaque p : Prop
+inductive Either : Prop | one : p → Either | other : False → Either
+example (h : p) : Either := by
+  sorry
+"""
+    tried = []
+    monkeypatch.setattr(Search, "_try", lambda _self, _node, move: tried.append(move.tactic))
+    ask(text, pool.Explore, heartbeats=3000, seconds=200)
+    assert "constructor!" in tried and "constructor" not in tried
+
+
+def test_a_fault_of_leans_during_the_search_is_reported(ask, monkeypatch):
+    def lost(*_, **__):
+        raise pool.LeanError("the worker ended")
+
+    monkeypatch.setattr(NativeScreen, "premises", lost)
+    found = ask("opaque p : Prop\nexample : p := by\n  sorry\n", pool.Explore, heartbeats=2000)
+    assert (found.proof, found.faults[:1]) == (None, ("the worker ended",))
+
+
+def test_a_suggestion_for_one_goal_is_not_run_on_the_others(ask):
+    text = f"{PROGRAM}example (a b) : total (a ++ b) = total a + total b := by\n  sorry\n"
+    candidate = "induction a <;> simp_all? [total, Nat.add_assoc]"
+    (verdict,) = ask(text, pool.Check, candidates=(candidate,))
+    assert verdict.tag is None and "?" not in verdict.candidate
+    assert ask(text, pool.Check, candidates=(verdict.candidate,))[0].tag is None

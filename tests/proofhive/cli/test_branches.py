@@ -88,12 +88,15 @@ def test_prove_and_repair_take_only_what_the_branch_changed(repository):
     assert [result["declaration"] for result in mended] == ["broken"]
     run = hive("prove", "--changed-since", "nowhere")
     assert run.returncode == 2 and "nowhere" in run.stderr
+    hive.write("lake-manifest.json", "{}")
+    git(hive, "add", "lake-manifest.json")
+    upgraded = objects(hive("repair", "--changed-since", "main", "--json").stdout)
+    assert {result["declaration"] for result in upgraded} == {"broken", "bad"}
 
 
-@pytest.mark.parametrize("backend", ["native", "portable"])
-def test_verify_lists_changes_of_meaning_and_new_holes_but_not_old_ones(repository, backend):
+def test_verify_lists_changes_of_meaning_and_new_holes_but_not_old_ones(repository):
     def review():
-        run = repository("verify", "--changed-since", "main", "--json", "--backend", backend)
+        run = repository("verify", "--changed-since", "main", "--json")
         found = objects(run.stdout)
         assert run.returncode == bool(found), run.stderr
         return {re.search("`(.+?)`", each["message"])[1]: each["line"] for each in found}
@@ -110,7 +113,7 @@ def test_verify_lists_a_new_axiom_and_what_a_deleted_file_stated(repository):
     repository.write("A.lean", BASE + "axiom trust : False\n")
     (repository.folder / "Untouched.lean").unlink()
     assert repository("verify", "--changed-since", "main").stdout.splitlines() == [
-        "A.lean:6: it rests on the axiom `trust`",
+        "A.lean:6: `trust` is a new axiom",
         "Untouched.lean:1: `open_` is missing",
         "Untouched.lean:1: `bad` is missing",
     ]
@@ -134,6 +137,10 @@ def test_the_time_limit_stops_the_job_and_keeps_what_is_proved(hive):
     run = hive("prove", ".", "--write", "--time-limit", "12")
     assert run.returncode == 1 and "The time limit was reached" in run.stderr
     assert "sorry" not in easy.read_text()
+    for words in ("repair", "B.lean"), ("verify", "B.lean", "B.lean"):
+        run = hive(*words, "--time-limit", "2")
+        assert run.returncode and "The time limit was reached" in run.stderr
+        assert "found." not in run.stderr
 
 
 def test_the_example_workflow_passes_actionlint_with_the_actions_inputs(repository):
@@ -154,7 +161,7 @@ def test_the_actions_steps_run_on_a_repository(repository, tmp_path_factory):
         "A.lean", BASE + "theorem added : 4 = 4 := sorry\ntheorem no : 1 = 2 := sorry\n"
     )
 
-    def run(**given):
+    def run(variables=(), **given):
         inputs = {name: about["default"] for name, about in action["inputs"].items()}
         inputs |= {"changed-since": "main"} | {k.replace("_", "-"): v for k, v in given.items()}
         runner = {"RUNNER_TEMP": temporary, "GITHUB_OUTPUT": temporary / "output"}
@@ -165,15 +172,29 @@ def test_the_actions_steps_run_on_a_repository(repository, tmp_path_factory):
             done = subprocess.run(
                 ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
                 cwd=repository.folder,
-                env=os.environ | runner | own | {"PROOFHIVE_HOME": repository.home},
+                env=os.environ
+                | runner
+                | own
+                | dict(variables)
+                | {"PROOFHIVE_HOME": repository.home},
                 capture_output=True,
                 text=True,
             )
-        found = re.findall(r"(?m)^::(\w+) file=A.lean,line=(\d+)", done.stdout)
+        found = re.findall(r"(?m)^::(\w+) file=\w+.lean,line=(\d+)", done.stdout)
         return done.returncode, sorted(found, key=lambda annotation: annotation[1])
 
     assert run() == (0, [("notice", "6"), ("error", "7")])
     assert run(fail_on_holes="true")[0] == 1
-    assert run(command="verify") == (1, [("error", "6"), ("error", "7")])
+    assert run(command="verify") == (1, blamed := [("error", "6"), ("error", "7")])
+    git(repository, "commit", "--all", "--message", "Topic")
+    named = subprocess.check_output(["git", "rev-parse", "main"], cwd=repository.folder, text=True)
+    git(repository, "switch", "main")
+    repository.write("Theirs.lean", "theorem theirs : 3 = 3 := sorry")
+    git(repository, "add", "Theirs.lean")
+    git(repository, "commit", "--message", "Theirs")
+    git(repository, "merge", "--no-ff", "--message", "Merge", "topic")
+    merge = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repository.folder, text=True)
+    event = {"GITHUB_REF": "refs/pull/1/merge", "GITHUB_SHA": merge.strip()}
+    assert run(event, command="verify", changed_since=named.strip())[1] == blamed
     git(repository, "apply", (temporary / "output").read_text().split()[0].removeprefix("patch="))
     assert "4 = 4 := by rfl" in (repository.folder / "A.lean").read_text()

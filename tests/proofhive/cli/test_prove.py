@@ -1,11 +1,12 @@
+import errno
+import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from messages.base import ProofhiveError
-from messages.notices import FileSettled
-from proofhive.jobs import patches
+from lean_pool.project.sources import lean_files
 from tests.command import ROOT, objects
 
 SWAP = "theorem swap (m n : Nat) : m * n = n * m := by\n  sorry\n"
@@ -198,13 +199,45 @@ def test_bad_files_get_a_sentence_each_and_the_others_still_run(hive):
         assert sentence in run.stderr.split("\n")
 
 
-def test_a_file_that_changed_meanwhile_is_not_written(tmp_path):
-    path = tmp_path / "A.lean"
-    path.write_text("edited")
-    names = {"target": 0, "file": "A.lean", "path": str(path), "module": "A"}
-    with pytest.raises(ProofhiveError, match=r"A\.lean changed during the run"):
-        patches.write(FileSettled(**names, results=(), original="sorry", patched="rfl"), path)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["edited"]
+def test_a_scan_that_missed_something_never_says_that_all_is_well(hive, tmp_path_factory):
+    (elsewhere := tmp_path_factory.mktemp("elsewhere")).joinpath("B.lean").write_text(SWAP)
+    hive.write("linked/A.lean", "def a := 1")
+    (hive.folder / "linked/more").symlink_to(elsewhere)
+    for command in ("prove", "repair"):
+        run = hive(command, "linked")
+        assert run.returncode == 2 and "linked/more is a link" in run.stderr
+        assert "found." not in run.stderr
+    hive.write("hidden/Later.lean", 'macro "later" : tactic => `(tactic| sorry)')
+    hive.write("hidden/lakefile.toml", 'name = "p"\n[[lean_lib]]\nname = "Later"')
+    hive.write("hidden/Uses.lean", "import Later\ntheorem t : 1 = 2 := by later")
+    hive.write("hidden/Stops.lean", "theorem u : 1 = 2 := by\n  skip\n  stop\n  rfl")
+    assert [(r["declaration"], r["reason"][:12]) for r in hive.prove("hidden")] == [
+        ("u", "hidden_sorry"),
+        ("t", "hidden_sorry"),
+    ]
+    alone = hive("prove", "hidden/Uses.lean")
+    assert alone.returncode == 1 and "Uses.lean:2: a tactic or a macro" in alone.stderr
+
+
+def test_a_folder_that_cannot_be_read_is_named(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # The tests may run as root, who can read any folder.
+        if Path(path).name == "closed":
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return real(path)
+
+    (tmp_path / "closed").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert list(lean_files(tmp_path, (said := []).append)) == []
+    assert said == [f"{tmp_path}/closed cannot be read, so it was left out: Permission denied."]
+
+
+@pytest.mark.parametrize("backend", ["native", "portable"])
+def test_a_warm_team_reads_an_included_file_again(hive, backend):
+    hive.write("A.lean", 'def d := include_str "d.txt"\ntheorem s : d = "a" := by\n  sorry')
+    for text, status in ("b", "no_progress"), ("a", "solved"):
+        hive.write("d.txt", text)
+        (result,) = hive.prove("A.lean", "--backend", backend, "--try", "rfl", "--no-search")
+        assert result["status"] == status
 
 
 def test_verify_gives_the_gates_word_as_its_exit_status(cold):

@@ -115,7 +115,7 @@ def test_what_cannot_be_mended_is_explained_and_left_as_it_was(hive):
     assert results[0]["reason"].startswith("not_repairable") and "n = 0" in results[2]["reason"]
     assert results[3]["open_goals"][0].endswith("⊢ p")
     repair(hive, "Beyond.lean:9", "--write", "--leave-sorry", "--timeout", "3")
-    assert path.read_text() == original.replace("exact gone", "sorry")
+    assert path.read_text() == original.replace("· exact gone", "· sorry\n  -- · exact gone")
 
 
 def test_one_command_takes_a_project_to_a_passing_build(hive):

@@ -1,5 +1,6 @@
 """Waiting, stopping and damage, on a warm team."""
 
+import json
 import os
 import shutil
 import signal
@@ -7,7 +8,7 @@ import subprocess
 
 import psutil
 
-from tests.command import PROGRAM, wait_for
+from tests.command import PROGRAM, objects, wait_for
 
 EASY = "theorem easy (n : Nat) : 0 + n = n := sorry\n"
 ENDLESS = """
@@ -42,6 +43,46 @@ def test_ctrl_c_in_a_long_file_keeps_what_was_proved_and_says_little(hive):
     out, said = process.communicate(timeout=120)
     assert 0 < path.read_text().count("sorry") < holes
     assert "interrupted" not in out and f"{holes} holes in" in said
+
+
+def test_a_stop_keeps_the_proofs_that_wait_for_the_gate(hive):
+    slow = """
+        #eval show IO Unit from do
+          if ← System.FilePath.pathExists "opened" then IO.FS.writeFile "gating" ""; IO.sleep 1000
+          IO.FS.writeFile "opened" ""
+        """
+    path = hive.write("A.lean", slow + EASY)
+    process = hive.start("prove", "A.lean", "--write", "--json")
+    wait_for((hive.folder / "gating").exists)
+    process.send_signal(signal.SIGINT)
+    (result,) = objects(process.communicate(timeout=120)[0])
+    assert result["status"] == "solved" and "sorry" not in path.read_text()
+
+
+def test_a_proof_that_was_reported_stays_though_a_later_pass_refuses_it(hive, server):
+    path = hive.write(
+        "A.lean",
+        """
+        import Lean
+        elab "fickle" : tactic => do
+          if ← System.FilePath.pathExists "spoilt" then throwError "no longer"
+          Lean.Elab.Tactic.evalTactic (← `(tactic| rfl))
+        theorem slow (n : Nat) : 0 + n = n := sorry
+        theorem quick : 1 = 1 := sorry
+        """,
+    )
+    server.script = [lambda _: wait_for((hive.folder / "spoilt").exists) and "omega"]
+    flags = "--provider", "local", "--base-url", server.url, "--model", "m", "--samples", "1"
+    flags += "--no-search", "--try", "fickle", "--iterations", "2"
+    process = hive.start("prove", "A.lean", "--write", "--json", *flags)
+    first = json.loads(process.stdout.readline())
+    hive.write("spoilt", "")
+    (later,) = objects(process.communicate(timeout=120)[0])
+    assert [(r["declaration"], r["status"]) for r in (first, later)] == [
+        ("quick", "solved"),
+        ("slow", "no_progress"),
+    ]
+    assert path.read_text().endswith("= n := sorry\ntheorem quick : 1 = 1 := by fickle\n")
 
 
 def test_a_reader_that_leaves_does_not_stop_the_writing(hive):
@@ -85,7 +126,7 @@ def test_the_patch_of_a_linked_file_or_one_above_applies(hive):
     assert "sorry" not in real.read_text() + above.read_text()
 
 
-def test_clean_frees_space_and_keeps_what_can_be_resumed(hive, cold, tmp_path):
+def test_clean_frees_space_and_keeps_what_can_be_resumed_or_was_not_delivered(hive, cold, tmp_path):
     hive.write("A.lean", EASY)
     job = hive.home / "jobs" / hive.prove("A.lean")[0]["job"]
     for name, finished in (("done", "true"), ("open", "false")):
@@ -101,5 +142,7 @@ def test_clean_frees_space_and_keeps_what_can_be_resumed(hive, cold, tmp_path):
         return [path.name for path in paths if path.exists()]
 
     assert left("--dry-run", "--all") == ["done", "open", "a", "lean"]
-    assert left() == ["open", "lean"]
-    assert left("--unfinished", "--all") == []
+    assert left() == ["done", "open", "lean"]
+    assert cold("apply", cold.home / "jobs/done").returncode == 0
+    assert left("--unfinished") == ["open", "lean"]
+    assert left("--unfinished", "--undelivered", "--all") == []

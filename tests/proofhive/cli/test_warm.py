@@ -1,6 +1,15 @@
 """The team that `proofhive up` leaves running."""
 
-from tests.command import objects
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from actors.system.folders import cache_folder
+from proofhive.jobs.host import HostConnection
+from tests.command import ROOT, objects
 
 USES = "import Base\ntheorem t : limit < 5 := by\n  sorry\n"
 
@@ -43,3 +52,18 @@ def test_people_can_search_by_words_and_by_the_goal(hive):
 
     assert first() == first("undoes", "twice") == "involution"
     assert first("List", "reverse", "append") == "List.reverse_append"
+
+
+def test_the_team_keeps_the_users_folders_and_knows_when_its_data_has_changed(hive):
+    host = psutil.Process(json.loads((hive.home / "host.json").read_text())["pid"])
+    assert host.environ()["PROOFHIVE_CACHE"] == str(cache_folder())
+    costs = ROOT / "lean_pool/search/costs.json"
+
+    def touched(path, real=Path.lstat):
+        return SimpleNamespace(st_mtime_ns=0) if path == costs else real(path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROOFHIVE_HOME", str(hive.home))
+        assert HostConnection.warm().is_current
+        patch.setattr(Path, "lstat", touched)
+        assert not HostConnection.warm().is_current

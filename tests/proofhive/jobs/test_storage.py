@@ -8,16 +8,26 @@ from proofhive.settings.options import CallOptions
 from proofhive.targets.selection import Selection
 
 
-def test_only_old_finished_jobs_that_may_expire_make_room(tmp_path, monkeypatch):
+def test_old_jobs_of_any_kind_make_room_unless_they_hold_the_only_copy(tmp_path, monkeypatch):
     monkeypatch.setenv("PROOFHIVE_HOME", str(tmp_path))
     common = {"at": 0, "folder": "", "options": {}, "settings": Settings()}
-    kinds = {"a": (True, True), "b": (True, False), "c": (False, True), "d": (True, True)}
-    for name, (expires, finished) in kinds.items():
-        own = {"job": name, "expires": expires, "finished": finished}
-        record = JobRecord(selection=Selection.of((), CallOptions()), **common, **own)
-        JobFolder(name, jobs_folder() / name).save_record(record)
-    trim_jobs(kept=1, every=1)
-    assert sorted(path.name for path in jobs_folder().iterdir()) == ["b", "c", "d"]
+    kinds = {
+        "a-delivered": {"team": "notebook", "finished": True, "is_delivered": True},
+        "b-notebook": {"team": "notebook", "finished": True},
+        "c-sweep": {"is_sweep": True, "finished": True},
+        "d-stopped": {},
+        "e-killed": {},
+        "z-newest": {"is_delivered": True},
+    }
+    for name, own in kinds.items():
+        folder = JobFolder(name, jobs_folder() / name)
+        selection = Selection.of((), CallOptions())
+        folder.save_record(JobRecord(job=name, selection=selection, **common, **own))
+        folder.log.write_text('{"kind":"gated"}\n' if name == "e-killed" else "")
+    (jobs_folder() / "f-deleted").symlink_to(tmp_path / "gone")
+    trim_jobs(kept=1, every=7)
+    left = sorted(path.name for path in jobs_folder().iterdir())
+    assert left == ["b-notebook", "c-sweep", "e-killed", "z-newest"]
 
 
 def test_the_cache_loses_what_was_used_longest_ago_but_nothing_recent(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The language server, in a real headless Neovim."""
 
+import http.client
 import json
 import os
 import subprocess
@@ -49,9 +50,38 @@ def test_a_session_in_neovim(hive):
     assert run.returncode == 0, run.stderr
     story = json.loads((hive.folder / "story.json").read_text())
     assert story["encoding"] == "utf-16" and story["proved"].endswith(":= ⟨sorry, by simp⟩")
-    assert (story["on_a_healthy_proof"], story["repaired"]) == ([], "  exact Nat.mul_comm a b")
+    assert [action["title"] for action in story["on_a_healthy_proof"]] == ["Repair"]
+    assert story["repaired"] == "  exact Nat.mul_comm a b"
     assert story["false_goal"] == [[6, "This is false.\nfalse for n = 2"]]
     assert story["moved"] == "theorem later : 2 = 2 := by rfl"
     ready, missed = (message for _, message in sorted(story["waiting"]))
     assert ready == "A proof is ready.\nrfl" and "⊢ p" in missed and story["has_edit"]
     assert (hive.folder / "A.lean").read_text() == TEXT
+
+
+def test_it_offers_without_lean_explains_an_untitled_buffer_and_exits_with_0(cold):
+    uri, start = "untitled:Untitled-1", {"line": 1, "character": 0}
+    document = {"uri": uri, "languageId": "lean4", "version": 1, "text": "def a := 1\ndef b := 2"}
+    asked = {"range": {"start": start, "end": start}, "context": {"diagnostics": []}}
+    calls = [
+        ("initialize", {"capabilities": {}}),
+        ("textDocument/didOpen", {"textDocument": document}),
+        ("textDocument/codeAction", {"textDocument": {"uri": uri}, **asked}),
+        ("workspace/executeCommand", {"command": "proofhive.repair", "arguments": [uri, 2, 0, 1]}),
+        ("shutdown", None),
+        ("exit", None),
+    ]
+    streams, heard = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}, []
+    variables = os.environ | {"PROOFHIVE_HOME": str(cold.home)}
+    with subprocess.Popen([PROGRAM, "lsp"], env=variables, **streams) as server:
+        for number, (method, params) in enumerate(calls):
+            call = {"jsonrpc": "2.0", "method": method, "params": params}
+            call |= {} if method.endswith(("didOpen", "exit")) else {"id": number}
+            body = json.dumps(call).encode()
+            server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            server.stdin.flush()
+            while "id" in call and not any(each.get("id") == number for each in heard):
+                length = int(http.client.parse_headers(server.stdout)["Content-Length"])
+                heard.append(json.loads(server.stdout.read(length)))
+    assert server.returncode == 0 and not (cold.home / "host.json").exists()
+    assert heard[1]["result"][0]["title"] == "Repair" and "save it as a .lean file" in str(heard)

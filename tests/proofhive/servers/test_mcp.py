@@ -61,6 +61,13 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
         assert path.read_text() == TEXT.replace("mul_commute", "mul_comm")
         refusal = await client.call_tool("prove", {"file_path": "A.lean", "line": 3})
         assert refusal.is_error and "A.lean:3" in refusal.content[0].text
+        sketches = ["cases n with\n| zero => rfl\n| succ k => sorry"]
+        (sketch,) = (await used(client, "check", line=1, column=55, snippets=sketches))["results"]
+        assert [goal.rpartition("⊢ ")[2] for goal in sketch["goals"]] == ["0 + (k + 1) = k + 1"]
+        assert "column" in tools["repair"].input_schema["properties"]
+        for name, cause in ("a\0.lean", "NUL"), ("a" * 5000, "longer"), ("Gone.lean", "Gone.lean"):
+            refusal = await client.call_tool("verify", {"file_path": name})
+            assert refusal.is_error and cause in refusal.content[0].text
 
 
 async def test_two_agents_bring_up_one_team_and_a_call_reports_can_be_cancelled_and_times_out(cold):
@@ -84,5 +91,6 @@ async def test_two_agents_bring_up_one_team_and_a_call_reports_can_be_cancelled_
         with pytest.raises(asyncio.CancelledError):
             await endless
         await asyncio.to_thread(wait_for, lambda: not lean.is_running())
-        for tool in ("prove", "holes"):
-            assert (await used(first, tool, timeout_s=2))["timed_out"]
+        for tool in ("prove", "holes", "repair"):
+            answer = await used(first, tool, timeout_s=2)
+            assert answer["timed_out"] and "found." not in answer.get("summary", "")

@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import json
 import shutil
@@ -7,9 +8,10 @@ import pytest
 from messages.log import Header, Note
 from messages.settings import Settings
 from messages.sweeps import Arm, Plan, SweepCell, SweepTarget
+from proofhive import AsyncClient
 from tests.browser import browser
-from tests.command import ROOT, objects
-from tests.scripted import Fail
+from tests.command import ROOT, objects, wait_for
+from tests.scripted import Fail, Silence
 
 TWO = "theorem a (n : Nat) : 0 + n = n := by\n  sorry\ntheorem t : True := sorry\n"
 HOSTILE = '=1+1 <img src=x onerror="window.hit=1"></script> [a](b) | *c*'
@@ -201,3 +203,32 @@ def test_ten_thousand_cells_open_a_page_at_a_time_and_names_stay_text(cold, page
     assert len(rows) == 10_000 and rows[0]["target"] == f"'{HOSTILE}"
     markdown = (cold.folder / "r.md").read_text()
     assert "<img" not in markdown and "[a]" not in markdown and " | *c*" not in markdown
+
+
+def test_a_proving_jobs_report_has_its_tokens_and_what_could_not_be_checked(hive, server):
+    hive.write("A.lean", TWO)
+    hive.write("Imports.lean", "import Nowhere\nexample : 1 = 1 := sorry")
+    server.script = ["omega"]
+    model = "--provider", "local", "--base-url", server.url, "--model", "m", "--no-search"
+    run = hive("prove", "A.lean:2", "Imports.lean", "Gone.lean", "--json", "--out", "job", *model)
+    (result,) = objects(run.stdout)
+    table = hive("report", "job", "--format", "csv", "-o", "-").stdout
+    proved, *unchecked = csv.DictReader(table.splitlines())
+    assert int(proved["input_tokens"]) == result["input_tokens"] > 0
+    assert proved["cost_usd"] == ("" if result["cost_usd"] is None else str(result["cost_usd"]))
+    assert [row["reason"].split()[0] for row in unchecked] == ["Gone.lean", "Imports.lean"]
+    hive("report", "job")
+    assert "Imports.lean cannot be checked" in (hive.folder / "job/report.html").read_text()
+
+
+async def test_cancelling_the_task_stops_a_sweep(hive, server, monkeypatch):
+    monkeypatch.setenv("PROOFHIVE_HOME", str(hive.home))
+    server.script = [Silence()]
+    arms = [{"provider": "local", "model": name} for name in "ab"]
+    spec = {"targets": [str(hive.write("A.lean", TWO))], "arms": arms}
+    async with AsyncClient(base_url=server.url, search=False) as client:
+        task = asyncio.create_task(client.sweep(spec, out=hive.folder / "s"))
+        await asyncio.to_thread(wait_for, lambda: server.requests or task.done())
+        assert task.cancel(), task.result()
+        log = hive.folder / "s/events.jsonl"
+        await asyncio.to_thread(wait_for, lambda: '"stopped":true' in log.read_text())
