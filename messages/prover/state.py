@@ -88,7 +88,8 @@ class State(RunState):
     def is_proved(self) -> bool:
         """A proof that borrows is kept, but the run first searches for one that does not."""
         searched = not self.settings.search or ("strict" in self.methods and not self.pending)
-        return self.proof is not None and (searched or not self.borrows)
+        is_small_edit = self.methods[-1:] == ("edits",)  # What it cites may be about to be mended.
+        return self.proof is not None and (searched or is_small_edit or not self.borrows)
 
 
 def _news(verdict: Verdict) -> tuple[object, ...]:

@@ -111,9 +111,9 @@ class LeanPool(Pool):
         return await self._dispatcher.ask(request)
 
     @contextlib.asynccontextmanager
-    async def holding(self, job: str, source: Source) -> AsyncIterator[str]:
-        """Have the pool know a source, by the digest that this yields."""
-        needs, digest = self._jobs[job], source.digest()
+    async def holding(self, job: str, source: Source, logged: str = "") -> AsyncIterator[str]:
+        """Have the pool know a source, by the digest that this yields: its own, or one `logged`."""
+        needs, digest = self._jobs[job], logged or source.digest()
         if source.workspace.imports_mb > needs.imports_mb:
             needs.imports_mb = source.workspace.imports_mb
             self._resize()

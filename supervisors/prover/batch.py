@@ -7,7 +7,7 @@ from messages.targets import TARGETS_NAME, Target
 from supervisors.eventlog import read_lines
 from supervisors.host.job import HostJob
 from supervisors.prover.file_job import FileJob
-from supervisors.prover.settled_files import settlements
+from supervisors.prover.settled_files import logged_digests, settlements
 from supervisors.prover.shared import Batch
 
 # Every open hole has its cheap pass before any has its deep one. These bound memory.
@@ -36,7 +36,8 @@ async def _report_finished(batch: Batch) -> set[int]:
 
 
 async def prove_files(job: HostJob) -> None:
-    batch = Batch(job, asyncio.Semaphore(OPEN_RUNS))
+    digests = {run.partition(".")[0]: each for run, each in logged_digests(job.log).items()}
+    batch = Batch(job, asyncio.Semaphore(OPEN_RUNS), digests)
     finished = await _report_finished(batch)
     files = (
         FileJob(batch, number, Target.model_validate_json(line)).run

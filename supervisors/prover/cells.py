@@ -15,6 +15,7 @@ from supervisors.eventlog import read_lines
 from supervisors.host.job import HostJob
 from supervisors.host.lean_pool import LeanPool
 from supervisors.prover import statuses
+from supervisors.prover.settled_files import logged_digests
 
 
 class ProverCells:
@@ -22,6 +23,7 @@ class ProverCells:
         self._job = job
         self._lean = job.actors.pool(LeanPool)
         self._targets = [line for _, line in read_lines(job.folder / TARGETS_NAME)]
+        self._digests = logged_digests(job.log)
 
     async def run(
         self, run: str, planned: SweepTarget, settings: Settings, *, searched: bool
@@ -29,7 +31,7 @@ class ProverCells:
         job, lean = self._job.order.job, self._lean
         target = Target.model_validate_json(self._targets[planned.source])
         source = target.source.model_copy(update={"instance": f"{job} {run}"})
-        async with lean.holding(job, source) as digest:
+        async with lean.holding(job, source, self._digests.get(run, "")) as digest:
             place = Place(source=digest, hole=planned.number)
             try:
                 # Opening the file is no part of the cell's time.

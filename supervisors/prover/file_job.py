@@ -47,8 +47,10 @@ class FileJob:
             batch.unsettled[target.source.module] = self._settled
 
     async def run(self) -> None:
+        logged = self._batch.digests.get(str(self._number), "")
+        holding = self._lean.holding(self._order.job, self._target.source, logged)
         try:
-            async with self._lean.holding(self._order.job, self._target.source) as self._digest:
+            async with holding as self._digest:
                 if survey := await self._open():
                     await self._prove(survey)
         except pool.LeanError as error:

@@ -14,6 +14,8 @@ from supervisors.host.job import HostJob
 class Batch:
     job: HostJob
     runs: asyncio.Semaphore
+    digests: dict[str, str]
+    """By the number of a target that has runs in the log, what those call it."""
     reported: int = 0
     known: dict[str, tuple[Result, ...]] = field(default_factory=dict)
     unsettled: dict[str, asyncio.Event] = field(default_factory=dict)

@@ -46,6 +46,10 @@ def test_resume_finishes_what_ctrl_c_left_and_reports_the_whole_job(hive, server
     process.send_signal(signal.SIGINT)
     assert "is unfinished; `proofhive resume" in process.communicate(timeout=120)[1]
     assert path.read_text().count("sorry") == 1
+    targets = (
+        hive.folder / "job/targets.jsonl"
+    )  # As after an upgrade, its source has another digest.
+    targets.write_text(targets.read_text().replace('"instance":""', '"instance":"new"'))
     for _ in range(2):
         run = hive("resume", "job", "--json")
         assert (run.returncode, [r["status"] for r in objects(run.stdout)]) == (0, ["solved"] * 3)
