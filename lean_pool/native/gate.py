@@ -13,7 +13,7 @@ from lean_pool.project.import_cache import imported_files
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.text.commands import up_to_exit
 from lean_pool.text.header import header_of, imports_key
-from lean_pool.text.patcher import Patched, as_lean_reads, byte_offset, patch
+from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
 from messages.lean import GATE_CHECKS, Counterexample, Dependency, Hole, Ruling, Source
 from messages.pool import LeanError
 from messages.settings import Policy
@@ -143,17 +143,16 @@ class NativeGate(Gate):
         found = {holes[i]: _ruling(f) for f in answer["findings"] for i in f["patches"]}
         if len(found) != len(holes):
             return {}, "the gate gave no answer"
-        fault = self._against_arguments(
-            source, patch(up_to_exit(as_lean_reads(source.text)), proofs.items())
-        )
+        fault = self._against_arguments(source, proofs)
         return ({}, fault) if fault else (found, None)
 
-    def _against_arguments(self, source: Source, patched: Patched) -> str | None:
+    def _against_arguments(self, source: Source, proofs: Proofs) -> str | None:
         """Only `lean` itself takes a project's other arguments, such as a limit on memory."""
         if not source.workspace.arguments:
             return None
         runner = LeanRunner(source, self._kills, self._sandbox)
         runner.memory_mb = self.memory_mb
+        patched = patch(up_to_exit(as_lean_reads(source.text)), proofs.items())
         try:
             return next((text for _, text in runner.new_errors(patched, self.seconds)), None)
         except LeanError as error:

@@ -112,8 +112,8 @@ def patch(text: str, proofs: Iterable[tuple[Hole, str]], *, reflow: bool = True)
     before = ""
     for hole, proof in ordered:
         start = starts[hole.line - 1] + hole.column
-        stop = start + len(hole.word)
-        if text[start:stop] != hole.word:
+        word = hole.word if text.startswith(hole.word, start) else as_lean_reads(hole.word)
+        if text[start : (stop := start + len(word))] != word:
             raise ValueError(f"there is no `{hole.word}` at {hole.line}:{hole.column}")
         kept = text[done:start]
         before = (before + kept).rpartition("\n")[2]

@@ -86,3 +86,8 @@ def test_a_long_list_is_wrapped():
     proof = f"simp [{', '.join(f'lemma_number_{n}' for n in range(20))}]"
     assert max(map(len, wrap(proof, 100).split("\n"))) <= 100
     assert wrap(proof, 100).split() == proof.split()
+
+
+def test_a_stub_from_a_crlf_file_is_found_in_the_text_that_lean_reads():
+    stub = Hole(line=2, column=2, word="sorry\r\n     ")
+    assert patch("t := by\n  sorry\n     \n", [(stub, "rfl")]).text == "t := by\n  rfl\n"

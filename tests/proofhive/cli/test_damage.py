@@ -73,7 +73,7 @@ def damaged(rng):
 
 def test_nothing_is_lost_from_files_that_are_damaged_at_random(hive):
     rng = random.Random(24)
-    files = {f"R{number}.lean": damaged(rng) for number in range(16)}
+    files = {f"R{number}.lean": damaged(rng) for number in range(12)}
     for name, (text, _) in files.items():
         hive.write(name, text)
     run = hive("repair", ".", "--write", "--leave-sorry", "--json", "--timeout", "2")

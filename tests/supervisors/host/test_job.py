@@ -6,7 +6,7 @@ import importlib
 import pytest
 
 from messages.base import ProofhiveError
-from messages.notices import JobEnded, Remark
+from messages.notices import JobEnded, Ready, Remark
 from messages.orders import Start
 from messages.settings import Settings
 from messages.targets import TASK_NAME
@@ -60,7 +60,7 @@ async def test_a_job_that_is_stopped_before_it_has_its_log_takes_no_turn_and_can
     job = host.job(5)
     await job.stop()
     await job.run(host.work)
-    assert (host.notices, host.numbers()) == ([JobEnded(stopped=True, checks={})], 0)
+    assert (host.notices, host.numbers()) == ([Ready(), JobEnded(stopped=True, checks={})], 0)
     await host.job(5).run(host.work)
     assert (host.notices[-1].stopped, host.numbers(), host.actors.jobs) == (False, 5, {})
 
