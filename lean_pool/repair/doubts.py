@@ -22,6 +22,7 @@ LOOKS_DECLARED = re.compile(
     r"(?!(have|let|obtain|suffices|show|set|replace|refine|exact|calc|fun|if|choose)\w*\b)"
     r"(@\[|/--|[^\W_]\w* +[\w.']+ .*: .*:=)"
 )
+UNPARSED = re.compile(f"{SYNTAX_ERROR.pattern}|unknown tactic|missing end|invalid escape")
 STARTS_COMMAND = re.compile(rf"\n(\S| *({'|'.join(map(re.escape, KEYWORDS))})\s)")
 
 
@@ -80,6 +81,6 @@ def doubts(
             if quoted.kind == "unclosed" or STARTS_COMMAND.search(quoted.text):
                 # From here on, code may be taken for a string, and a string for code.
                 return why | dict.fromkeys(range(index, len(found)), why[index])
-        elif SYNTAX_ERROR.match(message) and (how := reader.syntax(found[index], offset, message)):
+        elif UNPARSED.match(message) and (how := reader.syntax(found[index], offset, message)):
             why.setdefault(index, how)
     return why

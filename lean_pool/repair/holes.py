@@ -39,7 +39,7 @@ def _beyond_repair(target: Target, survey: Survey) -> Iterator[Hole]:
             yield Hole(
                 line=error.line,
                 column=error.column,
-                declaration=(declaration and declaration.name) or command.keyword,
+                declaration=(declaration and declaration.name) or command.keyword.split("\n")[0],
                 first_line=lines.position(command.start)[0],
                 last_line=lines.position(command.stop)[0],
                 word="",

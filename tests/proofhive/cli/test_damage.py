@@ -15,6 +15,7 @@ IN_DOUBT = {
     f"{HEAD}\n  rw [Nat.add_comm] /- done{KEPT}": "a comment on line 2 is not closed",
     f"{OWN}{HEAD}\n  exact (Nat.zero_add a\nfact b : 1 = 1 := rfl": "the `(` on line 3 is not",
     f"{HEAD} exact gone\n  theorm b : 1 = 1 := rfl\n": "whether `theorm` on line 2 is part of",
+    f"{HEAD}\n  gone\n  defn b : Nat := 1\n": "whether `defn` on line 3 is part of",
     f"{HEAD}\n  simp\n\nlemma b : 1 = 1 := rfl\n": "Lean knows no command `lemma` on line 4",
 }
 AFTER_ONE_LINE = (
