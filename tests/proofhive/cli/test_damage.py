@@ -34,7 +34,7 @@ theorem cited_before : P 1 := by
 def test_a_proof_is_replaced_only_where_its_end_is_clear_and_by_one_that_owes_no_more(hive):
     paths = [hive.write(f"D{number}.lean", text) for number, text in enumerate(IN_DOUBT)]
     inline, citing = hive.write("E.lean", AFTER_ONE_LINE), hive.write("F.lean", CITING)
-    run = hive("repair", ".", "--write", "--json", "--timeout", "3")
+    run = hive("repair", ".", "--write", "--json")
     *doubts, mended, _, special, cited = sorted(
         objects(run.stdout), key=lambda result: (result["file"], result["line"])
     )

@@ -83,7 +83,7 @@ def test_each_status_has_its_reason(hive):
           sorry
         """,
     )
-    results = hive.prove("A.lean", "--timeout", "4")
+    results = hive.prove("A.lean")
     assert [(result["status"], result["depends_on"]) for result in results] == [
         ("no_progress", []),
         ("sorry_decreased", ["hard"]),
@@ -104,7 +104,7 @@ def test_nothing_rests_on_a_disproved_hole(hive):
         theorem anything : p := sorry
         """
     hive.write("A.lean", text)
-    results = hive.prove("A.lean", "--try", "exact nomatch wrong", "--timeout", "2", "--write")
+    results = hive.prove("A.lean", "--try", "exact nomatch wrong", "--write")
     assert [result["status"] for result in results] == ["disproved", "no_progress"]
     assert results[1]["reason"].startswith("rests_on_disproved: wrong")
     assert (hive.folder / "A.lean").read_text().count("sorry") == 2
