@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal, get_args
 
 from messages.base import Message
@@ -174,6 +174,8 @@ class Precedent(Message):
 class Local(Message):
     name: str
     is_proof: bool
+    is_type: bool = False
+    is_induction_hypothesis: bool = False
     head: str
     constructors: tuple[int, ...]
     recursive: bool
@@ -207,15 +209,23 @@ class Product(Message):
     carrier: str
     left: str
     right: str
+    in_differences: tuple[str, ...] = ()
 
 
-class Shape(Message):
-    """A goal's outline. worker/Hive/Shape.lean says what each field means."""
+class Atom(Message):
+    text: str
+    carrier: str
+    classes: tuple[str, ...]
+
+
+class GoalFacts(Message):
+    """What Lean says of a goal. lean_pool/worker/Hive/Facts.lean says what each field means."""
 
     head: str
     carrier: str = ""
     congruent: bool = False
     binders: tuple[str, ...] = ()
+    leading_values: int = 0
     locals: tuple[Local, ...] = ()
     renames: tuple[str, ...] = ()
     definitions: tuple[Definition, ...] = ()
@@ -229,6 +239,51 @@ class Shape(Message):
     predicates: tuple[str, ...] = ()
     laws: tuple[str, ...] = ()
     products: tuple[Product, ...] = ()
+    atoms: tuple[Atom, ...] = ()
+    walks: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def hypotheses(self) -> list[Local]:
+        return [x for x in self.locals if x.is_proof]
+
+    @property
+    def values(self) -> list[Local]:
+        return [x for x in self.locals if not x.is_proof]
+
+    @property
+    def induction_hypotheses(self) -> list[Local]:
+        return [x for x in self.locals if x.is_induction_hypothesis]
+
+    @property
+    def own_definitions(self) -> tuple[str, ...]:
+        """Those that the goal mentions and that come from the user's own project."""
+        return tuple(d.name for d in self.definitions if d.is_local and not d.indirect)
+
+    @property
+    def all_definitions(self) -> tuple[str, ...]:
+        """Its own definitions, and the project's definitions that they lead to."""
+        return tuple(d.name for d in self.definitions if d.is_local)
+
+    @property
+    def definitions_without_lemmas(self) -> tuple[str, ...]:
+        """Its own definitions that no theorem speaks of. People leave the others folded."""
+        bare = (d for d in self.definitions if d.is_local and not (d.indirect or d.lemmas))
+        return tuple(d.name for d in bare)
+
+    @property
+    def has_lemmas(self) -> bool:
+        """Whether a theorem speaks of one of its own definitions."""
+        return self.definitions_without_lemmas != self.own_definitions
+
+    @property
+    def unfinished_definitions(self) -> tuple[str, ...]:
+        """Those that it depends on and whose body is `sorry`."""
+        return tuple(d.name for d in self.definitions if d.unfinished)
+
+    def for_simp(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Those that `simp` does not unfold without end."""
+        endless = {d.name for d in self.definitions if d.endless}
+        return tuple(name for name in names if name not in endless)
 
 
 Tag = Literal[

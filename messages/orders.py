@@ -6,7 +6,7 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Network
-from messages.settings import Provider, Settings
+from messages.settings import LogLevel, Provider, Settings
 from messages.targets import Target
 
 
@@ -21,6 +21,7 @@ class Start(Message):
     folder: str
     settings: Settings
     checkers: int | None = None
+    log_level: LogLevel = "info"
     keys: dict[Provider, str] = Field(default_factory=dict, repr=False)
     """For each provider that the job uses, if only an empty one. They stay in memory."""
     network: Network = Network()

@@ -1,21 +1,21 @@
 """Requests to the Lean pool, and its answers. This is the only way that agents reach Lean."""
 
 import re
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from messages.base import Message
 from messages.lean import (
     BrokenProof,
     Counterexample,
+    GoalFacts,
     Hole,
     Lemma,
     Place,
     Problem,
     Ruling,
-    Shape,
     Verdict,
 )
-from messages.settings import MEMORY_MB, Policy, Settings
+from messages.settings import MEMORY_MB, Policy, ProjectRule, Settings
 
 AnswerT = TypeVar("AnswerT")
 SORRY_WARNING = re.compile(r"^declaration uses .sorry.")
@@ -64,16 +64,60 @@ class Open(Request, Ask[Survey]):
     """List the holes of the place's source."""
 
 
+class Hints(Message):
+    """Pieces of a proof that failed: a broken one from its failing step on, or a candidate."""
+
+    endings: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
+    lemmas: tuple[str, ...] = ()
+
+
+class Steering(Message):
+    """What the user and the agents tell a search."""
+
+    project_rules: tuple[ProjectRule, ...] = ()
+    without: tuple[str, ...] = ()
+    """The names of the rules to leave out."""
+    lemmas: tuple[Lemma, ...] = ()
+    """These go before those that the ranker chooses, at every goal."""
+    hints: Hints = Hints()
+    strict: bool = False
+    """Take no step that cites a declaration resting on a `sorry`."""
+    is_wide: bool = False
+    """Consider more lemmas, longer proofs, and steps that leave more goals."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(project_rules=settings.rules, without=settings.without)
+
+
+class Candidate(Message):
+    """A whole proof that a rule offers for the hole's own goal, to try before any search."""
+
+    text: str
+    rule: str
+    inducts: bool = False
+
+
+class Offer(Message):
+    """What the rules have for a hole."""
+
+    candidates: tuple[Candidate, ...] = ()
+    inventive: tuple[str, ...] = ()
+    """The rules that make up lemmas."""
+    unusable: tuple[str, ...] = ()
+    """The project's rules that Lean cannot read at this hole."""
+
+
 class Outline(Message):
-    shape: Shape
+    goal: GoalFacts
     lemmas: tuple[Lemma, ...]
-    tactics: tuple[str, ...]
-    """Those of `Describe.tactics` that work at the hole."""
+    offer: Offer
 
 
 class Describe(Request, Ask[Outline]):
     count: int
-    tactics: tuple[str, ...] = ()
+    steering: Steering = Steering()
 
 
 class Find(Request, Ask[tuple[Lemma, ...]]):
@@ -123,14 +167,6 @@ class Sketch(Message):
     """A test shows that one of them is false."""
 
 
-class Hints(Message):
-    """Pieces of a broken proof, from its failing step on."""
-
-    endings: tuple[str, ...] = ()
-    steps: tuple[str, ...] = ()
-    lemmas: tuple[str, ...] = ()
-
-
 class Exploration(Message):
     proof: str | None
     rests_on: tuple[str, ...] = ()
@@ -139,21 +175,23 @@ class Exploration(Message):
     sketch: Sketch | None = None
     faults: tuple[str, ...] = ()
     """Why Lean gave no answer to some of the search's questions."""
+    used: tuple[str, ...] = ()
+    """The rules whose steps are in the proof."""
+    crashing: tuple[str, ...] = ()
+    """The rules each of whose steps crashed Lean."""
+    ran_dry: bool = False
+    """It failed with budget left, since it had tried all its moves."""
 
 
 class Explore(Request, Ask[Exploration]):
     """Best-first search over goal states."""
 
     heartbeats: int
-    strict: bool = False
-    """Take no step that cites a declaration resting on a `sorry`."""
+    steering: Steering = Steering()
     wants_sketch: bool = False
     """If it finds no proof. Making the sketch is not charged to its time."""
     is_last: bool = True
     """If not, a longer search follows, and a sketch is made only if no time is left for that."""
-    is_plain: bool = False
-    """Invent no lemma, and an invariant only for a `for` or `while` loop."""
-    hints: Hints = Hints()
     may_recurse: bool = False
     """A step may cite the theorem that is being proved."""
 
@@ -173,6 +211,7 @@ class Mend(Request, Ask[Mended]):
     proof: str = ""
     """What an earlier request made of it."""
     heartbeats: int = 0
+    steering: Steering = Steering()
 
 
 class HolesBehind(Request, Ask[frozenset[str]]):

@@ -55,9 +55,8 @@ WORKSPACE_VARIABLE = "ANTHROPIC_WORKSPACE_ID"
 ENDINGS = {"key": "API_KEY", "base_url": "BASE_URL", "model": "CHAT_MODEL_ID"}
 
 
-def variable(provider: Provider, what: str) -> tuple[str, ...]:
-    """The variables that give a `key`, a `base_url` or a `model`, the usual one first."""
-    name = f"{provider.upper()}_{ENDINGS[what]}"
+def variable(provider: Provider, what: str) -> str:
+    """The one that gives a `key`, a `base_url` or a `model`."""
     if provider == "local":
-        return f"LOCAL_LLM_{ENDINGS[what].removeprefix('CHAT_')}", name
-    return (name,)
+        return f"LOCAL_LLM_{ENDINGS[what].removeprefix('CHAT_')}"
+    return f"{provider.upper()}_{ENDINGS[what]}"

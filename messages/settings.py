@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, get_args
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from messages.base import Message
 
@@ -16,6 +16,7 @@ Role = Literal["coordinator", "search", "tactic", "verifier", "critic"]
 ROLES: tuple[Role, ...] = get_args(Role)
 BackendChoice = Literal["auto", "native", "portable"]
 Routing = Literal["designation", "phase", "round-robin", "critic-first"]
+LogLevel = Literal["debug", "info", "warning", "error"]
 Provider = Literal["openai", "anthropic", "openrouter", "mistral", "zai", "local"]
 Reasoning = Literal["none", "low", "medium", "high", "xhigh", "max"]
 
@@ -38,6 +39,7 @@ class Group(StrEnum):
     SANDBOX = "sandbox"
     ROWS = "data sets"
     ATTEMPTS = "repeated attempts"
+    LOGS = "logs"
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,19 @@ class Price(Section):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+
+
+class ProjectRule(Section):
+    """A tactic of the user's, for the search to try at any depth."""
+
+    tactic: str = Field(pattern=r"\S")
+    goal: str = ""
+    """If it is given, only goals whose target has a term of this pattern get the tactic."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tactic_alone(cls, given: object) -> object:
+        return {"tactic": given} if isinstance(given, str) else given
 
 
 class Policy(Section):
@@ -159,6 +174,12 @@ class RunSettings(Section):
     )
     search: bool = setting(
         True, Group.SEARCH, "", "search for proofs and counterexamples without a model"
+    )
+    rules: tuple[ProjectRule, ...] = setting(
+        (), Group.SEARCH, "", "the project's own tactics, for the search to try", flag=None
+    )
+    without: tuple[str, ...] = setting(
+        (), Group.SEARCH, "RULE", "a rule of the search to leave out"
     )
     routing: Routing = setting(
         "designation", Group.SEARCH, "POLICY", "how the agent that speaks next is chosen"

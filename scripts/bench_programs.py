@@ -18,9 +18,10 @@ from typing import Any
 
 from lean_pool.checker.checker import Checker
 from lean_pool.project.sources import Projects
+from lean_pool.search.tactics import grind_for
 from messages import pool
 from messages.lean import Place, Source
-from messages.tactics import all_definitions, grind, own_definitions, using
+from messages.tactics import using
 
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 SECONDS = (1, 2, 5, 10, 20, 40, 80, 120)
@@ -33,10 +34,10 @@ def group(file: str | Path) -> str:
 
 def _typed_closes(checker: Checker, source: Source, hole: int, seconds: float) -> bool:
     place = Place(source=source.digest(), hole=hole)
-    shape = checker.handle(source, pool.Describe(job="", place=place, count=0))[0].shape
+    goal = checker.handle(source, pool.Describe(job="", place=place, count=0))[0].goal
     tactics = ["omega"]
-    for names in ([], own_definitions(shape), all_definitions(shape)):
-        tactics += [grind(shape, names), using("simp_all", names)]
+    for names in ((), goal.own_definitions, goal.all_definitions):
+        tactics += [grind_for(goal, names).text, using("simp_all", names)]
         tactics += [f"{using('simp only', names)} at * <;> omega"]
     request = pool.Check(
         job="", place=place, candidates=tuple(dict.fromkeys(tactics)), seconds=seconds

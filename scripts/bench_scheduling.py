@@ -20,6 +20,7 @@ from messages.notices import Finished
 from proofhive.jobs.prove import ProveJob, ProveRequest
 from supervisors.host import factories
 from supervisors.host.actors import HostActors
+from supervisors.host.hosting import hosting_of
 from supervisors.host.job import HostJob
 from supervisors.prover.batch import prove_files
 
@@ -65,14 +66,18 @@ class Results:
         pass
 
 
+def prepared(targets: list[str], **options: Any) -> ProveJob:
+    request = ProveRequest.read(targets, (), {"provider": "none", **options})
+    job = ProveJob.create(request, print, out=None, write=False)
+    job.prepare()
+    return job
+
+
 def job_of(folder: Path, files: int) -> ProveJob:
     folder.mkdir()
     for number in range(files):
         (folder / f"F{number}.lean").write_text(TEXT)
-    request = ProveRequest.read([str(folder)], (), {"provider": "none"})
-    job = ProveJob.create(request, print, out=None, write=False)
-    job.prepare()
-    return job
+    return prepared([str(folder)])
 
 
 def cpu_seconds() -> Counter[str]:
@@ -85,7 +90,7 @@ def cpu_seconds() -> Counter[str]:
 async def measure(jobs: list[ProveJob], checkers: int) -> None:
     from actors.runtime.actor import RayRuntime
 
-    actors = HostActors(RayRuntime(), checkers, on_cluster=False)
+    actors = HostActors(RayRuntime(), hosting_of, checkers, on_cluster=False)
     for job in jobs:
         results = Results()
         before, began = cpu_seconds(), time.monotonic()

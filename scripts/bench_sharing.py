@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench_checking import Pooled
 
-from actors.prover.plan import HEARTBEATS_PER_SECOND
+from actors.prover.budgets import HEARTBEATS_PER_SECOND
 from lean_pool.project.sources import Projects, read_text
 from messages import pool
 

@@ -23,6 +23,8 @@ class Options(TypedDict, total=False):
 
 def _type(declared: Declaration) -> str:
     kind = declared.field.annotation
+    if declared.is_list and get_args(kind)[0] is not str:
+        return "Sequence[Mapping[str, str]]"
     if declared.is_list or declared.is_table:
         return "Sequence[str]" if declared.is_list else "Mapping[str, Mapping[str, Any]]"
     if declared.shown.metavar == "DIR":

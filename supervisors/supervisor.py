@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol
 
+from actors.system import logs
 from messages.base import Message, ProofhiveError
 from messages.log import Commit, Delivery, Envelope, Header, Note
 from supervisors.eventlog import EventLog
@@ -15,6 +16,8 @@ from supervisors.ledger import CANCELLED, AnyTurn, Ledger
 from supervisors.team import StateT, Team
 
 MAX_LOSSES = 3
+
+_logger = logs.logger_for("supervisor")
 
 
 class Agents(Protocol):
@@ -37,6 +40,8 @@ class OpenLog(Generic[StateT]):
     failure: ProofhiveError | None = None
     lost: Counter[str] = field(default_factory=Counter)
     """By envelope, how often its agent was restarted before it answered."""
+    bindings: dict[str, Any] = field(default_factory=logs.bindings)
+    """Those of the job, for the actors' log."""
 
 
 class Supervisor(Generic[StateT]):
@@ -114,8 +119,10 @@ class Supervisor(Generic[StateT]):
                     why = f"the {envelope.recipient} agent's process ended {MAX_LOSSES} times in "
                     why += "one turn, perhaps for lack of memory"
                     following = await self.crash(log, envelope.run, envelope.id, why) or []
-                for each in following:
-                    self._agents.send(each)
+                with logs.bound(**open_log.bindings):
+                    _logger.warning("redelivery", run=envelope.run, agent=envelope.recipient)
+                    for each in following:
+                        self._agents.send(each)
 
     async def suspend(self, log: str) -> None:
         """Stop a job's runs where they are. The log can take them up again."""
@@ -149,6 +156,8 @@ class Supervisor(Generic[StateT]):
             while open_log.waiters:
                 open_log.waiters.popitem()[1].set_exception(error)
         for turn in turns:
+            if turn.ended:
+                _logger.info("run_ended", run=turn.run, agent=turn.agent, by=turn.ended)
             if turn.ended == CANCELLED:
                 self._agents.recall(log, turn.run)
             elif turn.ended and turn.run in open_log.waiters:

@@ -7,13 +7,10 @@ Each is imported on first use, since a command needs one team and must start qui
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from messages.base import ProofhiveError
 from supervisors.team import Team
-
-if TYPE_CHECKING:
-    from supervisors.host.hosting import Hosting
 
 NAMES = (
     "prover",
@@ -40,17 +37,12 @@ class TeamSpec:
     """A job from another machine could name any file or program, unless the team checks them."""
 
 
-def _module(name: str, module: str) -> Any:
+def module_of(name: str, module: str) -> Any:
     if name not in NAMES:
         raise ProofhiveError(f"There is no {name!r} team here; that needs a newer proofhive.")
     return import_module(f"supervisors.{name}.{module}")
 
 
 def spec_of(name: str) -> TeamSpec:
-    spec: TeamSpec = _module(name, "team").SPEC
+    spec: TeamSpec = module_of(name, "team").SPEC
     return spec
-
-
-def hosting_of(name: str) -> "Hosting":
-    hosting: Hosting = _module(name, "hosting").HOSTING
-    return hosting

@@ -80,6 +80,8 @@ jobs:
           scripts/proofhive prove "$RUNNER_TEMP/demo/Demo/Basic.lean" --write --timeout 120
           cd "$RUNNER_TEMP/demo"
           lake build
+      - name: Try each of the search's rules for Mathlib
+        run: MATHLIB_PROJECT="$RUNNER_TEMP/demo" scripts/test tests/mathlib/check_rules.py
 
   # proofhive uses parts of Ray that are not public, so its bound is raised only after this passes.
   newest-ray:

@@ -3,7 +3,10 @@
 import asyncio
 from collections.abc import Iterable
 
+from actors.system import logs
 from messages.kernel import Execute, Execution, Kernels
+
+_logger = logs.logger_for("kernels")
 
 
 class KernelDispatcher:
@@ -13,6 +16,7 @@ class KernelDispatcher:
             self._free.put_nowait(runner)
 
     async def execute(self, request: Execute) -> Execution:
+        _logger.debug("queued", free=self._free.qsize())
         runner = await self._free.get()
         try:
             return await runner.execute(request)

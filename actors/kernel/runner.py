@@ -17,6 +17,7 @@ import psutil
 from actors.kernel import sandbox
 from actors.kernel.interpreter import interpreter
 from actors.kernel.transcript import KilledError, LimitError, Transcript
+from actors.system import logs
 from messages.base import ProofhiveError
 from messages.kernel import Execute, Execution
 from messages.settings import Limits
@@ -147,6 +148,9 @@ async def _converse(request: Execute, folder: Path, transcript: Transcript) -> s
     )
 
 
+_logger = logs.logger_for("kernel")
+
+
 class Runner:
     """Each request has a kernel and a scratch folder of its own, so none can spoil the next."""
 
@@ -161,4 +165,6 @@ class Runner:
                 fault = str(error)
             if not transcript.was_killed:
                 break
-        return transcript.execution(round(time.monotonic() - began, 3), fault)
+        seconds = round(time.monotonic() - began, 3)
+        _logger.info("executed", cells=len(request.cells), seconds=seconds, fault=fault)
+        return transcript.execution(seconds, fault)

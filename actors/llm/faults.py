@@ -170,7 +170,7 @@ def diagnose(error: Exception, model: Model, optional: Collection[str] = ()) -> 
         return Fault("give_up", f"{provider}'s policy refused the prompt ({said})", is_free=True)
     if status == 401 or (status == 403 and re.search(r"key|auth", answer.whole)):
         # The server's own words are left out: they often quote part of the key.
-        name = variable(provider, "key")[0]
+        name = variable(provider, "key")
         return Fault("stop", f"{provider} did not accept the key; check {name}.")
     if remedy := _too_long(answer, model):
         return Fault(remedy, f"the prompt is too long for {model.id} ({said})", is_free=True)

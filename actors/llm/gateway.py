@@ -15,6 +15,7 @@ from actors.llm.faults import Fault, diagnose
 from actors.llm.network import route_to
 from actors.llm.prices import cost
 from actors.llm.rate_limit import RateLimit, Slot
+from actors.system import logs
 from messages.chat import Chat, Network, OptionDropped, Refusal, Reply, Said, Usage
 from messages.providers import DIALECTS
 from messages.settings import Calls, Provider
@@ -27,6 +28,8 @@ MESSAGE_LENGTH = 400
 SHORT_REPLY = 2048
 # A refusal that this many runs meet in the same words, with no reply between, would meet them all.
 SAME_REFUSALS = 3
+
+_logger = logs.logger_for("gateway")
 
 
 def protocol(provider: Provider, *, responses: bool = False) -> Api:
@@ -175,6 +178,9 @@ class Gateway:
         outcome = outcome.model_validate_json(without_keys(text, pending.account.keys.values()))
         if isinstance(outcome, Refusal):
             outcome = outcome.model_copy(update={"message": outcome.message[:MESSAGE_LENGTH]})
+            _logger.warning("refusal", model=request.model.id, message=outcome.message)
+        else:
+            _logger.info("reply", model=request.model.id, tokens=pending.usage.tokens)
         return outcome.model_copy(update={"dropped": tuple(pending.dropped)}), pending.worked_s
 
     async def _persist(self, pending: PendingChat) -> Reply | Refusal:
@@ -205,6 +211,8 @@ class Gateway:
             is_over = failures > chat.calls.retries or pending.worked_s >= chat.seconds
             if outcome.remedy == "give_up" or is_over:
                 return Refusal(cause="outage", message=outcome.message)
+            message = without_keys(outcome.message, pending.account.keys.values())
+            _logger.warning("retry", model=model.id, message=message[:MESSAGE_LENGTH])
             if outcome.wait_s is None:
                 backoff = min(FIRST_WAIT_S * 2**failures, 60)
                 await asyncio.sleep(backoff * random.uniform(0.5, 1))

@@ -1,7 +1,5 @@
 """What a prover role shows its model, and the candidates in the answers."""
 
-import functools
-
 from actors.llm import consult as model
 from actors.llm.conversation import Toolbox
 from actors.prover import prompts, replies, tools
@@ -20,9 +18,9 @@ async def consult(
         system = prompts.render("system", brief, settings.prompts, tokens)
         return system, prompts.render(template, brief, settings.prompts, tokens)
 
-    toolbox = Toolbox(
-        tools.TOOLS[context.role], functools.partial(tools.use, context), tools.ANSWERS
-    )
+    own = tools.tools_of(context.role)
+    answers = tuple(tool for tool in own if tool.is_answer)
+    toolbox = Toolbox(own, lambda call: call.run(context), answers)
     return await model.consult(context, texts, toolbox, samples), place
 
 

@@ -1,56 +1,42 @@
-"""Coordinator: opens the run, moves between strategies, and has hard goals split."""
+"""Coordinator: chooses the next strategy, and has hard goals split."""
 
-from actors.prover import consult, plan, sketches
+from actors.prover import consult, sketches, strategies
 from actors.prover.context import ProverContext
 from actors.runtime.turn import TurnResult
 from messages.prover import events as e
 from messages.prover.state import State
-from messages.tactics import unfinished_definitions
-
-REASONS: dict[e.Strategy, str] = {
-    "exploration": "try the cheap candidates first",
-    "validation": "see that the goal can hold, and that its proof stands alone",
-    "recovery": "the direct attempts failed, so take the problem apart",
-    "refinement": "work on the goal step by step",
-}
 
 
-def _is_stuck(state: State) -> bool:
-    """Two rounds with the model have failed since the last sketch."""
-    return [method for method in state.methods if method != "assembly"][-2:] == ["model", "model"]
+def _needs_search(state: State) -> bool:
+    return bool(state.unknown or state.mismatched) or "search" not in state.speakers
 
 
-def _strategy(state: State) -> e.Strategy:
-    step = plan.next_step(state)
-    if step is None:
-        return "recovery" if state.strategies else "exploration"
-    return "recovery" if step[0] == "model" and _is_stuck(state) else step[1]
-
-
-def _wants_sketch(state: State) -> bool:
+def _wants_sketch(state: State, choice: strategies.Choice) -> bool:
     settings = state.settings
     allowed = "coordinator" in settings.models and state.task.depth < settings.sketch_depth
-    without_tactic = plan.next_step(state) is None and state.idle_iterations < 2
-    allowed = allowed and not unfinished_definitions(state.shape)
-    return allowed and not state.proof and (_is_stuck(state) or without_tactic)
+    is_ready = state.goal is not None and not (state.unknown or state.proof)
+    without_tactic = not choice.methods and state.idle_iterations < 2
+    is_due = strategies.is_stuck(state) or without_tactic
+    return allowed and is_ready and is_due and not state.unfinished_definitions
 
 
 async def coordinate(context: ProverContext) -> TurnResult:
+    methods = context.state.planned
     if context.state.steps:
         await sketches.gather(context)
-    elif (sketch := plan.untried_sketch(context.state)) and (
+    elif (sketch := sketches.untried(context.state)) and (
         children := await sketches.split(context, sketch)
     ):
         return TurnResult(e.Directive(strategy=context.state.strategy), children=children)
     if not context.state.pending and not context.state.halt:
-        strategy = _strategy(context.state)
-        context.record(e.StrategySet(strategy=strategy, reason=REASONS[strategy]))
-        if _wants_sketch(context.state) and context.state.shape and not context.state.unknown:
+        choice = strategies.choose(context.state)
+        methods = choice.methods
+        context.record(e.StrategySet(strategy=choice.strategy, reason=choice.reason))
+        if _wants_sketch(context.state, choice):
             attempts = await consult.attempts(context, "sketch", "sketch", 1)
             context.record(e.Proposed(method="sketch", attempts=tuple(attempts)))
             return TurnResult(e.Proposal(attempts=len(attempts)), "verifier")
-    directive = e.Directive(strategy=context.state.strategy)
+    directive = e.Directive(strategy=context.state.strategy, methods=methods)
     if context.state.pending:
         return TurnResult(directive, "verifier")
-    needs_lemmas = context.state.unknown or "search" not in context.state.speakers
-    return TurnResult(directive, "search" if needs_lemmas else "tactic")
+    return TurnResult(directive, "search" if _needs_search(context.state) else "tactic")

@@ -1,14 +1,38 @@
 """Splits a sketch into child runs, and puts together what they proved."""
 
-from actors.prover import plan
+import re
+
+from actors.prover import budgets
 from actors.prover.context import ProverContext
 from messages import pool
+from messages.lean import Hole
 from messages.prover import events as e
 from messages.prover.state import State
 
 MAX_STEPS = 16
 REPAIR_S = 10.0
 MODEL_ROUNDS = 4
+
+
+def untried(state: State) -> str | None:
+    """The salvaged candidate of the latest round that leaves the fewest goals."""
+    if state.proof or not (state.settings.search or state.methods[-1:] == ("sketch",)):
+        return None
+    fresh = [v for v in state.latest if v.sketch]
+    if any(verdict.sketch in state.sketches for verdict in fresh):
+        return None
+    return min(fresh, key=lambda verdict: len(verdict.goals)).sketch if fresh else None
+
+
+def _goals(hole: Hole) -> tuple[str, ...]:
+    """Without the names of their cases, which differ from one sketch to the next."""
+    return tuple(re.sub(r"\Acase .*\n", "", goal) for goal in hole.goals)
+
+
+def _is_tested(state: State, step: pool.Step) -> bool:
+    passed = [old.step.hole for old in state.past_steps if old.is_tested]
+    passed += [state.task.hole] if state.is_tested else []
+    return _goals(step.hole) in map(_goals, passed)
 
 
 def _target(step: pool.Step) -> tuple[str, ...]:
@@ -20,7 +44,7 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
     proofs = (old.proof for old in state.past_steps if _target(old.step) == _target(step))
     tries = tuple(dict.fromkeys(filter(None, proofs)))
     settings = state.settings
-    symbolic = bool(tries) + (len(plan.SYMBOLIC) if settings.search else 0)
+    symbolic = bool(tries) + (len(budgets.SYMBOLIC) if settings.search else 0)
     changes = {
         "tries": tries,
         "timeout": 0.8 * seconds if with_model else min(REPAIR_S, seconds / 2),
@@ -33,6 +57,7 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
             "hole": step.hole.model_copy(update={"declaration": state.task.hole.declaration}),
             "step": step,
             "searched": False,
+            "is_tested": _is_tested(state, step),
             "depth": state.task.depth + 1,
             "settings": settings.model_copy(update=changes),
         }

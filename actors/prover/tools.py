@@ -1,99 +1,33 @@
-"""The tools that models call, and which role has which."""
+"""The tools that models call. To add one, write a class like these: it names its own roles."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
+from typing import ClassVar
 
 from pydantic import Field
 
 from actors.llm.conversation import Arguments, Final
-from actors.prover import candidates
 from actors.prover.context import ProverContext
 from messages import pool
 from messages.lean import Lemma
 from messages.prover import events as e
 from messages.settings import Role
-from messages.tactics import uses_any
 
 FOUND = 10
 STEP_SECONDS = 30.0
 
 
-class ReadProofState(Arguments):
-    """See the goal, the strategy, and Lean's latest verdicts."""
+class ProverTool(Arguments):
+    roles: ClassVar[tuple[Role, ...]]
+    is_answer: ClassVar[bool] = False
+    """Then it may be called even when no calls are left."""
+
+    @abstractmethod
+    async def run(self, context: ProverContext) -> str | Final: ...
 
 
-class SearchLemmas(Arguments):
-    """Find lemmas that are visible at the hole, by words, constants or part of a name."""
-
-    query: str = Field(min_length=1, max_length=300)
-
-
-class CheckLemmaType(Arguments):
-    """See a lemma's statement, or the nearest real names if it does not exist."""
-
-    name: str = Field(min_length=1, max_length=300)
-
-
-class RecordLemma(Arguments):
-    """Keep a lemma, so that the Tactic agent is shown it."""
-
-    name: str = Field(min_length=1, max_length=300)
-
-
-class SuggestTactics(Arguments):
-    """Get tactics that suit the goal's shape, and see which of them have failed."""
-
-
-class LogAttempt(Arguments):
-    """Note an idea for later turns, without checking it."""
-
-    tactic: str
-    confidence: float = Field(0.5, ge=0, le=1)
-    explanation: str = ""
-
-
-class TryStep(Arguments):
-    """Run tactics from the start of the hole, and see the goals left or Lean's error."""
-
-    tactics: str = Field(min_length=1)
-
-
-class SubmitProof(Arguments):
-    """Hand in the tactics that replace the hole. This ends your turn."""
-
-    proof: str = Field(min_length=1)
-    confidence: float = Field(0.5, ge=0, le=1)
-    explanation: str = ""
-
-
-class AnalyseFailure(Arguments):
-    """Say what is going wrong, for the Tactic agent. This ends your turn."""
-
-    advice: str = Field(min_length=1)
-
-
-class SetStrategy(Arguments):
-    """Change the team's strategy."""
-
-    strategy: e.Strategy
-    reason: str = ""
-
-
-class DesignateNextAgent(Arguments):
-    """Name the agent that speaks after this turn."""
-
-    agent: Role
-
-
-TOOLS: dict[str, tuple[type[Arguments], ...]] = {
-    "search": (ReadProofState, SearchLemmas, CheckLemmaType, RecordLemma, DesignateNextAgent),
-    "tactic": (
-        ReadProofState, SearchLemmas, CheckLemmaType, SuggestTactics, LogAttempt, TryStep,
-        SubmitProof,
-    ),
-    "critic": (ReadProofState, AnalyseFailure, DesignateNextAgent),
-    "coordinator": (ReadProofState, SetStrategy, SubmitProof, DesignateNextAgent),
-}  # fmt: skip
-ANSWERS = (SubmitProof, AnalyseFailure)
+def tools_of(role: str) -> list[type[ProverTool]]:
+    return [tool for tool in ProverTool.__subclasses__() if role in tool.roles]
 
 
 def _listed(lemmas: Iterable[Lemma]) -> str:
@@ -113,61 +47,131 @@ async def _check_lemma(context: ProverContext, name: str, *, record: bool) -> st
     return _listed(exact) if exact else f"No lemma has that name. The nearest:\n{_listed(found)}"
 
 
-async def _try(context: ProverContext, tactics: str) -> str | Final:
-    limits = context.here() | {"seconds": min(context.seconds_left, STEP_SECONDS)}
-    for verdict in await context.ask(pool.Check(**limits, candidates=(tactics,))):
-        if not verdict.tag:
-            return Final(verdict.candidate)
-        return "\n\n".join(["Goals left:", *verdict.goals] if verdict.goals else [verdict.message])
-    return "The time is up."
+class ReadProofState(ProverTool):
+    """See the goal, the strategy, and Lean's latest verdicts."""
+
+    roles = ("search", "tactic", "critic", "coordinator")
+
+    async def run(self, context: ProverContext) -> str:
+        state = context.state
+        latest = [f"{v.candidate}\n-- {v.message}" for v in state.latest[-3:]]
+        summary = f"Strategy: {state.strategy}. Iterations so far: {state.iterations}."
+        return "\n\n".join([*state.task.hole.goals, summary, *latest])
 
 
-def _suggestions(context: ProverContext) -> str:
-    state = context.state
-    if not state.shape:
-        return ""
-    failed = {verdict.candidate for verdict in state.verdicts if verdict.tag}
-    found = (
-        *candidates.closers(state.shape, state.lemmas, state.tactics),
-        *candidates.inductions(state.shape),
-    )
-    return "\n".join(
-        f"{text} -- {'does not close the goal alone' if text in failed else why}"
-        for text, _, why in found
-        if not uses_any(text, state.lacking)
-    )
+class SearchLemmas(ProverTool):
+    """Find lemmas that are visible at the hole, by words, constants or part of a name."""
+
+    roles = ("search", "tactic")
+    query: str = Field(min_length=1, max_length=300)
+
+    async def run(self, context: ProverContext) -> str:
+        return _listed(await _find(context, self.query))
 
 
-async def use(context: ProverContext, call: Arguments) -> str | Final:
-    state = context.state
-    match call:
-        case ReadProofState():
-            latest = [f"{v.candidate}\n-- {v.message}" for v in state.latest[-3:]]
-            summary = f"Strategy: {state.strategy}. Iterations so far: {state.iterations}."
-            return "\n\n".join([*state.task.hole.goals, summary, *latest])
-        case SearchLemmas():
-            return _listed(await _find(context, call.query))
-        case CheckLemmaType() | RecordLemma():
-            return await _check_lemma(context, call.name, record=isinstance(call, RecordLemma))
-        case SuggestTactics():
-            return _suggestions(context)
-        case LogAttempt():
-            said = call.model_dump(exclude={"tactic"})
-            context.record(
-                e.AttemptNoted(attempt=e.Attempt(method="model", text=call.tactic, **said))
-            )
-            return "Noted."
-        case TryStep():
-            return await _try(context, call.tactics)
-        case SubmitProof():
-            context.remarks[call.proof] = call.confidence, call.explanation
-            return Final(call.proof)
-        case AnalyseFailure():
-            return Final(call.advice)
-        case SetStrategy():
-            context.record(e.StrategySet(strategy=call.strategy, reason=call.reason))
-            return "Set."
-        case DesignateNextAgent():
-            context.designated = call.agent
-            return "Set."
-    raise TypeError(f"no role has the tool {type(call).__name__}")
+class CheckLemmaType(ProverTool):
+    """See a lemma's statement, or the nearest real names if it does not exist."""
+
+    roles = ("search", "tactic")
+    name: str = Field(min_length=1, max_length=300)
+
+    async def run(self, context: ProverContext) -> str:
+        return await _check_lemma(context, self.name, record=False)
+
+
+class RecordLemma(ProverTool):
+    """Keep a lemma, so that the Tactic agent is shown it."""
+
+    roles = ("search",)
+    name: str = Field(min_length=1, max_length=300)
+
+    async def run(self, context: ProverContext) -> str:
+        return await _check_lemma(context, self.name, record=True)
+
+
+class SuggestTactics(ProverTool):
+    """Get tactics that suit the goal's shape, and see which of them have failed."""
+
+    roles = ("tactic",)
+
+    async def run(self, context: ProverContext) -> str:
+        failed = {verdict.candidate for verdict in context.state.verdicts if verdict.tag}
+        texts = dict.fromkeys(candidate.text for candidate in context.state.offer.candidates)
+        notes = {False: "not tried yet", True: "does not close the goal alone"}
+        return "\n".join(f"{text} -- {notes[text in failed]}" for text in texts)
+
+
+class LogAttempt(ProverTool):
+    """Note an idea for later turns, without checking it."""
+
+    roles = ("tactic",)
+    tactic: str
+    confidence: float = Field(0.5, ge=0, le=1)
+    explanation: str = ""
+
+    async def run(self, context: ProverContext) -> str:
+        attempt = e.Attempt(method="model", text=self.tactic, **self.model_dump(exclude={"tactic"}))
+        context.record(e.AttemptNoted(attempt=attempt))
+        return "Noted."
+
+
+class TryStep(ProverTool):
+    """Run tactics from the start of the hole, and see the goals left or Lean's error."""
+
+    roles = ("tactic",)
+    tactics: str = Field(min_length=1)
+
+    async def run(self, context: ProverContext) -> str | Final:
+        limits = context.here() | {"seconds": min(context.seconds_left, STEP_SECONDS)}
+        for verdict in await context.ask(pool.Check(**limits, candidates=(self.tactics,))):
+            if not verdict.tag:
+                return Final(verdict.candidate)
+            said = ["Goals left:", *verdict.goals] if verdict.goals else [verdict.message]
+            return "\n\n".join(said)
+        return "The time is up."
+
+
+class SetStrategy(ProverTool):
+    """Change the team's strategy."""
+
+    roles = ("coordinator",)
+    strategy: e.Strategy
+    reason: str = ""
+
+    async def run(self, context: ProverContext) -> str:
+        context.record(e.StrategySet(strategy=self.strategy, reason=self.reason))
+        return "Set."
+
+
+class SubmitProof(ProverTool):
+    """Hand in the tactics that replace the hole. This ends your turn."""
+
+    roles, is_answer = ("tactic", "coordinator"), True
+    proof: str = Field(min_length=1)
+    confidence: float = Field(0.5, ge=0, le=1)
+    explanation: str = ""
+
+    async def run(self, context: ProverContext) -> Final:
+        context.remarks[self.proof] = self.confidence, self.explanation
+        return Final(self.proof)
+
+
+class AnalyseFailure(ProverTool):
+    """Say what is going wrong, for the Tactic agent. This ends your turn."""
+
+    roles, is_answer = ("critic",), True
+    advice: str = Field(min_length=1)
+
+    async def run(self, context: ProverContext) -> Final:
+        return Final(self.advice)
+
+
+class DesignateNextAgent(ProverTool):
+    """Name the agent that speaks after this turn."""
+
+    roles = ("search", "critic", "coordinator")
+    agent: Role
+
+    async def run(self, context: ProverContext) -> str:
+        context.designated = self.agent
+        return "Set."

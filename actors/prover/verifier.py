@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from actors.prover import plan
+from actors.prover import budgets
 from actors.prover.context import ProverContext
 from actors.runtime.turn import TurnResult
 from messages import pool
 from messages.lean import Verdict
 from messages.prover import events as e
-from messages.tactics import unfinished_definitions
+from messages.prover.state import State
 
 STAGES: dict[e.Method, int] = {
     "induction": pool.SHALLOW,
@@ -17,6 +17,7 @@ STAGES: dict[e.Method, int] = {
     "mending": pool.DEEP,
     "library": pool.DEEP,
     "deep": pool.DEEP,
+    "wide": pool.DEEP,
     "strict": pool.POLISH,
 }
 # In thousands of heartbeats per candidate. Others get the file's own limit.
@@ -28,7 +29,7 @@ MESSAGE_LENGTH = 3000
 
 
 def _limits(context: ProverContext, method: e.Method) -> dict[str, Any]:
-    seconds = plan.seconds(context.state, method) - context.worked_s
+    seconds = budgets.seconds(context.state, method) - context.worked_s
     return context.here(STAGES.get(method, pool.QUICK)) | {"seconds": seconds}
 
 
@@ -81,17 +82,28 @@ async def _check(context: ProverContext, method: e.Method, texts: tuple[str, ...
     return [v.model_copy(update={"message": v.message[:MESSAGE_LENGTH]}) for v in done]
 
 
-async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
+def _steering(state: State, method: e.Method) -> pool.Steering:
+    """The user's settings, and Tactic's proposal."""
+    settings, proposal = state.settings, state.proposal
+    known = {lemma.name: lemma for lemma in state.lemmas}
+    return pool.Steering(
+        project_rules=settings.rules,
+        without=(*settings.without, *proposal.without),
+        lemmas=tuple(known[name] for name in proposal.lemmas),
+        hints=pool.Hints(steps=proposal.steps),
+        strict=method == "strict",
+        is_wide=method == "wide",
+    )
+
+
+async def _explore(context: ProverContext, method: e.Method) -> tuple[e.Checked, e.Report]:
     state = context.state
-    is_last = method == "deep" or bool(unfinished_definitions(state.shape))
     request = pool.Explore(
         **_limits(context, method),
-        heartbeats=plan.heartbeats(state, method),
-        strict=method == "strict",
+        heartbeats=budgets.heartbeats(state, method),
+        steering=_steering(state, method),
         wants_sketch=not (state.proof or state.task.step or state.task.hole.broken),
-        is_last=is_last,
-        # Inventions are tried early, and would often serve where a plain induction does.
-        is_plain=method == "shallow" and not is_last,
+        is_last=method != "shallow" or bool(state.unfinished_definitions),
     )
     found = await context.ask(request)
     if found.proof:
@@ -101,9 +113,14 @@ async def _explore(context: ProverContext, method: e.Method) -> e.Checked:
     else:
         message = f"no proof in {found.steps} steps over {found.states} goals"
         verdict = Verdict(candidate=e.search_label(method), tag="unsolved_goals", message=message)
-    return e.Checked(
-        verdicts=(verdict,), searched_steps=found.steps, partial=found.sketch, faults=found.faults
+    checked = e.Checked(
+        verdicts=(verdict,),
+        searched_steps=found.steps,
+        partial=found.sketch,
+        faults=found.faults,
+        used=found.used,
     )
+    return checked, e.Report(failures=0, ran_dry=found.ran_dry, crashing=found.crashing)
 
 
 async def _mend(context: ProverContext, method: e.Method) -> e.Checked:
@@ -113,7 +130,8 @@ async def _mend(context: ProverContext, method: e.Method) -> e.Checked:
         **_limits(context, method),
         broken=state.task.hole.broken,
         proof=state.mended,
-        heartbeats=plan.heartbeats(state, method),
+        heartbeats=budgets.heartbeats(state, method),
+        steering=_steering(state, method),
     )
     found = await context.ask(request)
     if found.is_whole:
@@ -139,18 +157,19 @@ async def _refute(context: ProverContext) -> None:
 
 async def verify(context: ProverContext) -> TurnResult:
     attempts = context.state.pending
-    checked = e.Checked(verdicts=())
+    checked, report = e.Checked(verdicts=()), e.Report(failures=0)
     match attempts[0].method if attempts else None:
         case None:
             pass
         case "counterexample":
             await _refute(context)
-        case "shallow" | "deep" | "strict" as method:
-            checked = await _explore(context, method)
+        case "shallow" | "deep" | "wide" | "strict" as method:
+            checked, report = await _explore(context, method)
         case "edits" | "mending" as method:
             checked = await _mend(context, method)
         case method:
             texts = tuple(attempt.text for attempt in attempts)
             checked = e.Checked(verdicts=tuple(await _check(context, method, texts)))
     context.record(checked)
-    return TurnResult(e.Report(failures=len(context.state.undiagnosed)), "critic")
+    failures = len(context.state.undiagnosed)
+    return TurnResult(report.model_copy(update={"failures": failures}), "critic")

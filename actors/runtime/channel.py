@@ -17,6 +17,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from actors.runtime.calls import Background
+from actors.system import logs
 from messages.base import ProofhiveError
 from messages.pool import LeanError
 
@@ -76,7 +77,10 @@ class Channel:
         self._is_known = False
 
     async def call(self, method: str, *arguments: Any, **named: Any) -> Any:
-        number, call = next(self._call_numbers), pickle.dumps((method, arguments, named))
+        number, call = (
+            next(self._call_numbers),
+            pickle.dumps((method, arguments, named, logs.bindings())),
+        )
         answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self._calls[number], self._unsent[number] = (call, answer), call
         self._flush_soon()
@@ -198,7 +202,8 @@ class Inbox:
     async def _run(self, number: int, call: bytes) -> None:
         began = time.monotonic()
         try:
-            method, arguments, named = pickle.loads(call)
+            method, arguments, named, bindings = pickle.loads(call)
+            logs.bind(**bindings)
             answer = pickle.dumps((await getattr(self._hosted, method)(*arguments, **named), None))
         except PLAIN_ERRORS as error:
             answer = pickle.dumps((None, error))

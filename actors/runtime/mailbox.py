@@ -1,11 +1,13 @@
 """How envelopes travel between the agents of a team and its supervisor."""
 
 import asyncio
+import functools
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from actors.runtime.calls import Address, Background, Runtime, last_line
+from actors.system import logs
 from actors.system.faults import keep_fault
 from messages.log import SUPERVISOR, Commit, Delivery
 
@@ -14,6 +16,8 @@ REMEMBERED_TURNS = 4096
 
 Following = list[Delivery] | None
 """The envelopes to send next, or None from a supervisor that does not know the run."""
+
+_logger = functools.cache(logs.logger_for)
 
 
 class TurnKey(NamedTuple):
@@ -101,14 +105,18 @@ class Mailbox:
             self._answered = {key: None for key in self._answered if key.log != log}
 
     async def _take_turn(self, key: TurnKey, delivery: Delivery) -> None:
-        supervisor = self._router.supervisor
+        supervisor, envelope = self._router.supervisor, delivery.envelope
+        role, log = envelope.recipient, _logger(envelope.recipient)
+        logs.bind(run=key.run, agent=role)
         try:
             commit = await self._act(delivery)
+            heard = {"sender": envelope.sender, "heard": envelope.payload.kind}
+            log.info("turn", **heard, seconds=round(commit.worked_s, 3))
             following = await _until_known(lambda: supervisor.commit(key.log, commit))
         except Exception as error:  # Whatever went wrong, the run must not wait for ever.
-            role = delivery.envelope.recipient
             message = f"the {role} agent raised {type(error).__name__}: {last_line(error)}"
             message += keep_fault(Path(key.log).parent, error)
+            log.error("crash", message=message)
             following = await _until_known(lambda: supervisor.crash(*key, message))
         if following is not None:
             # An envelope that is delivered again may cross its answer on the way.

@@ -6,15 +6,16 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Protocol
 
 from lean_pool.text.blocks import Span
 from lean_pool.text.commands import commands
 from lean_pool.text.lexer import last_part, name_parts, words
 from lean_pool.text.patcher import patch
-from messages.lean import Counterexample, Hole, Lemma, Precedent, Shape, Source, Tag, Verdict
+from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Source, Tag, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
-from messages.tactics import OPTIONAL_TACTICS, indent
+from messages.tactics import indent
 
 MAX_REMEMBERED_HOLES = 32
 # The first use of one of these in a process indexes every import, which cannot be interrupted.
@@ -66,6 +67,28 @@ class Outcome:
         return self.tag is None and not self.goals
 
 
+Fact = Literal["symbols", "predicates", "products", "tests"]
+"""What only some back ends know: those fields of `GoalFacts`, and what tests suggest."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What speaks for a lemma at a goal. worker/Hive/Premises.lean explains the fields."""
+
+    name: str
+    similarity: float
+    covered: float
+    closeness: float
+    mentioned: float
+    shared_words: float
+    words: int
+    loose: bool
+    forward: bool
+    backward: bool
+    applies: bool
+    in_hypothesis: bool
+
+
 Suggesting = Literal["invariants", "lemmas", "witnesses", "chain"]
 
 
@@ -77,11 +100,12 @@ class Suggestion:
     function: str
     openings: tuple[str, ...]
     uses: tuple[str, ...]
+    prepares: bool
 
 
 @dataclass(frozen=True)
-class LemmasFor:
-    """A call of `Screen.premises`, without details."""
+class EvidenceFor:
+    """A call of `Screen.evidence`."""
 
     goal: Goal
     count: int
@@ -96,7 +120,7 @@ class SuggestionsFor:
     done: tuple[str, ...]
 
 
-Work = Trial | LemmasFor | SuggestionsFor
+Work = Trial | EvidenceFor | SuggestionsFor
 
 
 class Progress(Protocol):
@@ -127,6 +151,8 @@ class Memory:
         field(default_factory=dict)
     )
     """By goal key, method and hidden functions, with the heartbeats that they took."""
+    is_false: dict[int, bool] = field(default_factory=dict)
+    """By goal key, what the tests on small values showed."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +183,7 @@ class Screen(ABC):
     file: OpenFile
     batch_size = 1
     """How many of the search's trials are worth sending at once."""
+    known: frozenset[Fact] = frozenset()
     has_linters = False
     """Whether `warnings` finds any."""
 
@@ -199,6 +226,10 @@ class Screen(ABC):
     @property
     def hole(self) -> Hole:
         return self.file.survey.holes[self.request.place.hole]
+
+    @cached_property
+    def memory(self) -> Memory:
+        return self.file.memory(self.request.place.hole)
 
     @property
     def worked_s(self) -> float:
@@ -245,21 +276,19 @@ class Screen(ABC):
     def parses(self, tactics: Sequence[str]) -> list[str]:
         """Those that are tactics at this hole."""
 
-    def offered(self, tactics: Sequence[str]) -> list[str]:
-        """Those of OPTIONAL_TACTICS that this file has, and that work on its toolchain."""
-        lacks = self.file.source.workspace.lacks
-        samples = {OPTIONAL_TACTICS[name]: name for name in tactics if name not in lacks}
-        return [samples[sample] for sample in self.parses(list(samples))]
-
     @abstractmethod
     def key(self, goal: Goal) -> int: ...
 
     @abstractmethod
-    def shape(self, goal: Goal) -> Shape: ...
+    def facts(self, goal: Goal) -> GoalFacts: ...
 
     @abstractmethod
-    def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
-        """The lemmas most likely to help, best first. `detailed` adds their types."""
+    def evidence(self, goal: Goal, count: int) -> list[Evidence]:
+        """For several times as many lemmas as the `count` that the ranker is to choose."""
+
+    @abstractmethod
+    def lemmas(self, goal: Goal, names: Sequence[str], *, detailed: bool) -> list[Lemma]:
+        """For names that `evidence` gave. `detailed` adds their types."""
 
     @abstractmethod
     def find(self, query: str, count: int) -> list[Lemma]:

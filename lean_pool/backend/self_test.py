@@ -65,7 +65,7 @@ def _faults(backend: Backend, workspace: Workspace) -> Iterator[str]:
     verdicts = screen.verdicts(candidates, None, first=False, detailed=True)
     if [verdict.tag for verdict in verdicts] != ["error", "forbidden", None]:
         yield "its screen gave wrong verdicts"
-    if screen.shape(screen.roots()[0]).head != "And":
+    if screen.facts(screen.roots()[0]).head != "And":
         yield "it misread a goal"
     tested = source(WITH_IF)
     testing = request.model_copy(update={"place": Place(source=tested.digest(), hole=0)})

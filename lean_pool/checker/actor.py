@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from actors.runtime.calls import Node
+from actors.system import logs
 from actors.system.folders import cache_folder
 from lean_pool.backend.process import RequestCancelledError
 from lean_pool.checker.checker import Checker
@@ -21,6 +22,8 @@ from messages.lean import Source
 # Ending Lean loses its loaded imports, so a cancelled request first has this long to stop.
 CANCEL_GRACE_S = 1.0
 SPARE_IDLE_S = 60.0
+
+_logger = logs.logger_for("checker")
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,19 @@ class Lane:
             self._mirror.loop = asyncio.get_running_loop()
         cancelled = threading.Event()
         try:
-            return await asyncio.wrap_future(
-                self._thread.submit(self._serve, request, source, cancelled)
-            )
+            work = self._thread.submit(self._serve, request, source, cancelled)
+            served = await asyncio.wrap_future(work)
         except asyncio.CancelledError:
             with self._lock:
                 cancelled.set()
                 if self._current is cancelled:
                     self.checker.abandon(CANCEL_GRACE_S)
             raise
+        is_search = isinstance(served.answer, pool.Exploration)
+        found = served.answer.model_dump(include={"steps", "states", "used"}) if is_search else {}
+        where = {"file": source.path, "hole": request.place.hole}
+        _logger.debug(type(request).__name__.lower(), **where, **found)
+        return served
 
     def _serve(self, request: pool.Request, source: Source, cancelled: threading.Event) -> Served:
         with self._lock:

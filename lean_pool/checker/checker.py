@@ -13,8 +13,8 @@ from lean_pool.backend.screen import Screen
 from lean_pool.backends import backend_class
 from lean_pool.checker.sketches import accepted, salvaged, sketch_steps, what_works
 from lean_pool.repair.mender import Mender
-from lean_pool.search.shorten import shorten
-from lean_pool.search.tree import Search
+from lean_pool.search.explore import Explorer, outline
+from lean_pool.search.proof.shorten import shorten
 from lean_pool.text.header import header_of
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.patcher import patch
@@ -25,15 +25,6 @@ from messages.pool import LeanError
 LINES_ABOVE = 60
 REDOS = 3
 SKETCHING_S = 2.0
-
-
-def _describe(screen: Screen, request: pool.Describe) -> pool.Outline:
-    goal = screen.roots()[0]
-    return pool.Outline(
-        shape=screen.shape(goal),
-        lemmas=tuple(screen.premises(goal, request.count, detailed=True)),
-        tactics=tuple(screen.offered(request.tactics)),
-    )
 
 
 def _read(screen: Screen) -> pool.Surroundings:
@@ -63,12 +54,12 @@ def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
 
 
 def _explore(screen: Screen, request: pool.Explore) -> pool.Exploration:
-    search = Search(screen, request)
-    found = search.run()
+    explorer = Explorer(screen, request)
+    found = explorer.run()
     is_last = request.is_last or screen.seconds_left <= 0
     if request.wants_sketch and is_last and not found.proof:
         with contextlib.suppress(LeanError), screen.overtime(SKETCHING_S):
-            text = search.partial_proof()
+            text = explorer.partial_proof()
             return found.model_copy(update={"sketch": text and accepted(screen, text)})
     return found
 
@@ -183,7 +174,7 @@ class Checker:
             case pool.Open():
                 return screen.file.survey
             case pool.Describe():
-                return _describe(screen, request)
+                return outline(screen, request)
             case pool.Find():
                 find = screen.matching if request.is_pattern else screen.find
                 return tuple(find(request.query, request.count))

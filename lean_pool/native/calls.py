@@ -11,11 +11,13 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
+from lean_pool.backend import screen
 from lean_pool.backend.screen import Suggesting, Suggestion
 from messages import lean
 
 AnswerT = TypeVar("AnswerT")
 Json = dict[str, Any]
+NESTED = (list, dict)
 State = int | tuple[str, tuple[int, int]]
 """A goal that `Run` saved; or a file's key, with the numbers of a hole and of one of its goals."""
 
@@ -26,10 +28,11 @@ def _snake(key: str) -> str:
 
 
 def _snake_keys(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_snake_keys(item) for item in value]
-    if isinstance(value, dict):
-        return {_snake(key): _snake_keys(item) for key, item in value.items()}
+    """Most items are plain values, which are not worth a call each."""
+    if type(value) is list:
+        return [_snake_keys(x) if type(x) in NESTED else x for x in value]
+    if type(value) is dict:
+        return {_snake(k): _snake_keys(x) if type(x) in NESTED else x for k, x in value.items()}
     return value
 
 
@@ -102,13 +105,18 @@ class Key(AtGoal[int]):
     pass
 
 
-class Shape(AtGoal[lean.Shape]):
+class Facts(AtGoal[lean.GoalFacts]):
     pass
 
 
 @dataclass
-class Premises(AtGoal[list[lean.Lemma]]):
+class Evidence(AtGoal[list[screen.Evidence]]):
     count: int
+
+
+@dataclass
+class Lemmas(AtGoal[list[lean.Lemma]]):
+    names: Sequence[str]
     detailed: bool
 
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, get_args
 
 from lean_pool.backend.process import WorkerLostError
 from lean_pool.backend.residents import Residents
@@ -13,8 +13,10 @@ from lean_pool.backend.screen import (
     WARM_UP,
     WARM_UP_S,
     Choice,
+    Evidence,
+    EvidenceFor,
+    Fact,
     Goal,
-    LemmasFor,
     OpenFile,
     Outcome,
     Screen,
@@ -30,7 +32,7 @@ from lean_pool.native.process import Reply, SharedLossError
 from lean_pool.native.workers import Worker
 from lean_pool.text.blocks import Span
 from lean_pool.text.lexer import words
-from messages.lean import Counterexample, Lemma, Precedent, Shape, Source, Tag
+from messages.lean import Counterexample, GoalFacts, Lemma, Precedent, Source, Tag
 from messages.pool import LeanError, Request, Survey
 
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
@@ -55,6 +57,7 @@ def _again_alone(method: Callable[ArgumentsT, AnswerT]) -> Callable[ArgumentsT, 
 
 
 class NativeScreen(Screen):
+    known = frozenset(get_args(Fact))
     has_linters = True
 
     def __init__(
@@ -182,8 +185,8 @@ class NativeScreen(Screen):
     def _call_for(self, work: Work) -> calls.Call[Any]:
         state = self._state(work.goal)
         match work:
-            case LemmasFor():
-                return calls.Premises(state, work.count, False)
+            case EvidenceFor():
+                return calls.Evidence(state, work.count)
             case SuggestionsFor():
                 return calls.Suggest(state, work.method, work.done)
         call = self._running(state, [work.tactic], work.heartbeats, self.share_s(1))
@@ -236,13 +239,16 @@ class NativeScreen(Screen):
         return self._ask(calls.Key(self._state(goal)))
 
     @_again_alone
-    def shape(self, goal: Goal) -> Shape:
-        return self._ask_library(calls.Shape(self._state(goal)))
+    def facts(self, goal: Goal) -> GoalFacts:
+        return self._ask_library(calls.Facts(self._state(goal)))
 
     @_again_alone
-    def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
-        work = None if detailed else LemmasFor(goal, count)
-        return self._ask_library(calls.Premises(self._state(goal), count, detailed), work)
+    def evidence(self, goal: Goal, count: int) -> list[Evidence]:
+        return self._ask_library(calls.Evidence(self._state(goal), count), EvidenceFor(goal, count))
+
+    @_again_alone
+    def lemmas(self, goal: Goal, names: Sequence[str], *, detailed: bool) -> list[Lemma]:
+        return self._ask_library(calls.Lemmas(self._state(goal), names, detailed))
 
     def find(self, query: str, count: int) -> list[Lemma]:
         return self._ask_library(calls.Find(self._state(Goal(0)), query, count))

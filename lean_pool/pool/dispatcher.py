@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from actors.runtime.calls import Background, last_line
+from actors.system import logs
 from actors.system.faults import keep_fault
 from lean_pool.checker.actor import CheckerActor, Served
 from lean_pool.pool.gate_batches import GateBatches, Rulings
@@ -29,6 +30,8 @@ MAX_LOSSES = 3
 ARRIVAL_S = 120
 # A job is told what it is waiting for after this long.
 PATIENCE_S, OPENING_S = 3.0, 15.0
+
+_logger = logs.logger_for("pool")
 
 
 class Dispatcher:
@@ -226,7 +229,7 @@ class Dispatcher:
         if not ticket.answer.done():
             checker.since = checker.since if checker.tickets else time.monotonic()
             checker.tickets.append(ticket)
-            ticket.work = asyncio.create_task(self._work(checker, ticket))
+            ticket.work = asyncio.create_task(self._work(checker, ticket), context=ticket.context)
             ticket.work.add_done_callback(free)
 
     def _lend_cores(self) -> None:
@@ -270,6 +273,11 @@ class Dispatcher:
 
     async def _work(self, checker: CheckerState, ticket: Ticket) -> None:
         served = await self._outcome(checker, ticket)
+        about = {"request": type(ticket.request).__name__, "checker": checker.name}
+        if not served or isinstance(served.answer, pool.LeanError):
+            _logger.warning("no_answer", **about, why=str(served.answer) if served else "moved")
+        else:
+            _logger.debug("answered", **about, node=checker.node, seconds=round(served.busy_s, 3))
         if ticket.answer.done():
             return
         if not served:

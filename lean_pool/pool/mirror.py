@@ -8,6 +8,7 @@ from collections.abc import Coroutine, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from actors.system import logs
 from actors.system.folders import cache_folder
 from lean_pool.backends import plain_workspace
 from lean_pool.project import import_cache
@@ -19,6 +20,8 @@ CHUNK = 16 * 2**20
 FILES_PER_CALL = 256
 
 T = TypeVar("T")
+
+_logger = logs.logger_for("file_server")
 
 
 class FileServer:
@@ -33,6 +36,7 @@ class FileServer:
                 for folder, names in import_cache.imported_files(workspace).items()
             }
 
+        _logger.debug("imports_listed", folder=workspace.folder)
         return await asyncio.to_thread(make)
 
     async def content_hash(self, path: str) -> str:

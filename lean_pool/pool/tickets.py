@@ -1,6 +1,7 @@
 """What the dispatcher knows of each job, request and checker."""
 
 import asyncio
+import contextvars
 import math
 import time
 from collections import Counter
@@ -52,6 +53,8 @@ class Ticket:
     work: asyncio.Task[None] | None = None
     losses: int = 0
     """Of checkers that were working on it."""
+    context: contextvars.Context = field(default_factory=contextvars.copy_context)
+    """The asker's, which says whose log the work belongs in."""
 
     @property
     def is_cheap(self) -> bool:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from lean_pool.portable.constants import Constant
+from lean_pool.portable.facts import Reader
 from lean_pool.portable.goals import FORALL, PrintedGoal, Term
-from lean_pool.portable.shape import Reader
 from messages.lean import Counterexample
 
 EVALUATIONS, MOST_SAMPLES = 400, 14
@@ -92,7 +92,9 @@ def make_test(number: int, goal: PrintedGoal, reader: Reader, decide: str) -> Te
         return None
     sorts = [name for name, kind in types.items() if kind.head == "Type"]
     lifted = {name: "ULift.up {}" if types[name].args else "{}" for name in sorts}
-    sampled = [n for n in types if n not in (*sorts, *reader.facts) and not reader.is_instance(n)]
+    sampled = [
+        n for n in types if n not in (*sorts, *reader.hypotheses) and not reader.is_instance(n)
+    ]
     most = max(2, math.floor(EVALUATIONS ** (1 / max(len(sampled), 1))))
 
     def values(name: str, leaves: Mapping[str, str]) -> list[str]:
@@ -115,7 +117,7 @@ def make_test(number: int, goal: PrintedGoal, reader: Reader, decide: str) -> Te
                 f"List.findSome? (fun {pair} : Prod Nat ({kind}) => let {usable} : {kind} := "
                 f"{pair}.2; {code}) [{pairs}]"
             )
-        elif name in reader.facts and not kind.startswith("∀"):
+        elif name in reader.hypotheses and not kind.startswith("∀"):
             code = f"if {usable} : {kind} then {code} else none"
 
     def argument(name: str, chosen: Mapping[str, int]) -> str:

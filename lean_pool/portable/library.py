@@ -5,12 +5,13 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
+from lean_pool.backend.screen import Evidence
 from lean_pool.portable.constants import Constant, checked_type, read_print
 from lean_pool.portable.draft import PLAIN
+from lean_pool.portable.facts import ABSTRACT_DEPTH, ParsedGoal, Reader
 from lean_pool.portable.goals import PrintedGoal, parse_term
 from lean_pool.portable.index import Index, Theorem, defined_by, name_words, symbols_of, theorem_of
-from lean_pool.portable.premises import Neighbour, Ranking, Statement, overlap
-from lean_pool.portable.shape import ABSTRACT_DEPTH, ParsedGoal, Reader
+from lean_pool.portable.premises import Matcher, Neighbour, Statement, overlap
 from lean_pool.portable.site import Site
 from lean_pool.text.commands import THEOREMS, Command, column_of, tactic_proof
 from lean_pool.text.lexer import last_part, words
@@ -36,6 +37,7 @@ class Library:
     def __init__(self, site: Site) -> None:
         self._site, self._held = site, site.held
         self._readers: dict[PrintedGoal, Reader] = {}
+        self._theorems: dict[str, Theorem] = {}
 
     @functools.cached_property
     def _index(self) -> Index:
@@ -61,7 +63,7 @@ class Library:
         return [answer.printed(span) for span in spans]
 
     def constants(self, names: Iterable[str]) -> Mapping[str, Constant]:
-        """These, and what a shape needs to know of the constants that they use."""
+        """These, and what a goal's facts need of the constants that they use."""
         known, wanted = self._held.constants, list(dict.fromkeys(names))
         for _ in range(ABSTRACT_DEPTH):
             wanted = [name for name in wanted if name not in known]
@@ -119,43 +121,42 @@ class Library:
         used = (t for name, t in self._open.items() if name in named or fits(t))
         return tuple(theorem.name for theorem in used if last_part(theorem.name) not in erased)
 
-    def _ranking(self, goal: PrintedGoal) -> Ranking:
+    def _matcher(self, goal: PrintedGoal) -> Matcher:
         reader, neighbours = self.reader(goal), [near for near, _ in self._neighbours]
-        target, facts = reader.goal.target, list(reader.facts.values())
+        target, facts = reader.goal.target, list(reader.hypotheses.values())
         name = self._site.hole.declaration
-        return Ranking(target, facts, reader.goal.types, name, neighbours, self._index.weight)
+        return Matcher(target, facts, reader.goal.types, name, neighbours, self._index.weight)
 
     def _statements(self, theorems: Sequence[Theorem]) -> list[tuple[Theorem, Statement]]:
         """Those that Lean knows at the hole."""
         known = self._held.statements
+        self._theorems |= {theorem.name: theorem for theorem in theorems}
         missing = list(dict.fromkeys(t.name for t in theorems if t.name not in known))
         printed = self._printed([f"#check @_root_.{name}" for name in missing])
         for name, text in zip(missing, printed, strict=True):
             known[name] = Statement(parse_term(checked_type(text))) if text else None
         return [(t, statement) for t in theorems if (statement := known[t.name])]
 
-    def _finished(self, lemmas: Sequence[Lemma], *, detailed: bool) -> list[Lemma]:
-        queries = [f"#check @_root_.{lemma.name}" for lemma in lemmas] if detailed else []
+    def lemmas(self, names: Sequence[str], *, detailed: bool) -> list[Lemma]:
+        queries = [f"#check @_root_.{name}" for name in names] if detailed else []
         types = map(checked_type, self._printed(queries, ()))
         return [
-            lemma.model_copy(
-                update={
-                    "type": next(types, ""),
-                    "doc": lemma.doc if detailed else "",
-                    "rests_on_sorry": last_part(lemma.name) in self._open,
-                }
+            Lemma(
+                name=name,
+                type=next(types, ""),
+                doc=self._theorems[name].doc if detailed else "",
+                is_simp=self._theorems[name].is_simp,
+                rests_on_sorry=last_part(name) in self._open,
             )
-            for lemma in lemmas
+            for name in names
         ]
 
-    def premises(self, goal: PrintedGoal, count: int, *, detailed: bool) -> list[Lemma]:
-        ranking = self._ranking(goal)
-        theorems = self._index.mentioning(list(ranking.spelled), MATCHED)
+    def evidence(self, goal: PrintedGoal, count: int) -> list[Evidence]:
+        matcher = self._matcher(goal)
+        theorems = self._index.mentioning(list(matcher.spelled), MATCHED)
         theorems += (near.theorem for near, _ in self._neighbours)
-        shortlist = ranking.shortlist(theorems, int(CHECKED_PER_LEMMA * max(count, 16)))
-        lemmas = [ranking.lemma(*each) for each in self._statements(shortlist)]
-        lemmas.sort(key=lambda lemma: lemma.score, reverse=True)
-        return self._finished(lemmas[:count], detailed=detailed)
+        shortlist = matcher.shortlist(theorems, int(CHECKED_PER_LEMMA * max(count, 16)))
+        return [matcher.evidence(*each) for each in self._statements(shortlist)]
 
     def find(self, query: str, count: int) -> list[Lemma]:
         wanted = [word for part in query.split() for word in name_words(part)]
@@ -170,16 +171,17 @@ class Library:
         theorems = self._index.named_like(wanted, max(MATCHED, 2 * count))
         theorems += (near.theorem for near, _ in self._neighbours)
         best = sorted(filter(score, theorems), key=score, reverse=True)[: 2 * count]
-        lemmas = [Lemma(name=t.name, doc=t.doc, score=score(t)) for t, _ in self._statements(best)]
-        return self._finished(lemmas[:count], detailed=True)
+        scores = {theorem.name: score(theorem) for theorem, _ in self._statements(best)[:count]}
+        found = self.lemmas(list(scores), detailed=True)
+        return [lemma.model_copy(update={"score": scores[lemma.name]}) for lemma in found]
 
     def precedents(self, goal: PrintedGoal, count: int) -> list[Precedent]:
-        ranking, text = self._ranking(goal), self._site.surveyed.text
+        matcher, text = self._matcher(goal), self._site.surveyed.text
 
         def score(pair: tuple[Neighbour, Command]) -> float:
             theorem, distance = pair[0].theorem, pair[0].distance
-            by_name = 0.5 * ranking.name_likeness(theorem.name)
-            return ranking.likeness(theorem) + 0.3 / distance + by_name
+            by_name = 0.5 * matcher.name_likeness(theorem.name)
+            return matcher.likeness(theorem) + 0.3 / distance + by_name
 
         found: list[Precedent] = []
         for near, command in sorted(self._neighbours, key=score, reverse=True):

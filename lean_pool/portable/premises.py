@@ -1,14 +1,14 @@
-"""Ranks lemmas for a goal, as `worker/Hive/Premises.lean` does, but from printed terms. Pure."""
+"""The evidence that `worker/Hive/Premises.lean` gives for lemmas, but from printed terms. Pure."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from lean_pool.backend.screen import Evidence
+from lean_pool.portable.facts import constants_in
 from lean_pool.portable.goals import FORALL, FUN, MATCH, OTHER, Term
 from lean_pool.portable.index import Theorem, name_words, symbols_of
-from lean_pool.portable.shape import constants_in
 from lean_pool.text.lexer import last_part
-from messages.lean import Lemma
 
 FLIPPED = {"GT.gt": "LT.lt", "GE.ge": "LE.le"}
 IN_EVERYTHING = ("Eq", "Iff", "optParam", "autoParam")
@@ -79,7 +79,7 @@ def overlap(ours: Sequence[str], theirs: Sequence[str]) -> float:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Matcher:
     target: Term
     facts: Sequence[Term]
     variables: Mapping[str, Term]
@@ -116,19 +116,21 @@ class Ranking:
         return overlap(name_words(last_part(self.declaration)), name_words(last_part(name)))
 
     @cached_property
-    def _bonuses(self) -> dict[str, float]:
-        """By a name's last part: for standing just above the hole, or being used there."""
-        used: dict[str, float] = {}
+    def _closeness(self) -> dict[str, float]:
+        return {near.theorem.name: 1 / (1 + near.distance / 8) for near in self.neighbours}
+
+    @cached_property
+    def _mentioned(self) -> dict[str, float]:
+        """By a name's last part: how near and like the goal the proofs above that cite it are."""
+        found: dict[str, float] = {}
         for near in self.neighbours:
-            worth = 0.3 * self.likeness(near.theorem) + 0.15 / (1 + near.distance / 8)
-            used |= {name: max(worth, used.get(name, 0)) for name in near.mentions}
-        for near in self.neighbours:
-            name = last_part(near.theorem.name)
-            used[name] = used.get(name, 0) + 0.1 + 0.15 / (1 + near.distance / 8)
-        return used
+            worth = 0.3 * self.likeness(near.theorem) + 0.15 * self._closeness[near.theorem.name]
+            found |= {name: max(worth, found.get(name, 0)) for name in near.mentions}
+        return found
 
     def _bonus(self, name: str) -> float:
-        return self._bonuses.get(last_part(name), 0) + 0.5 * self.name_likeness(name) ** 2
+        near = 0.1 + 0.15 * self._closeness[name] if name in self._closeness else 0
+        return near + self._mentioned.get(last_part(name), 0) + 0.5 * self.name_likeness(name) ** 2
 
     def shortlist(self, theorems: Iterable[Theorem], count: int) -> list[Theorem]:
         """By their source text. Only these are worth asking Lean about."""
@@ -150,23 +152,21 @@ class Ranking:
             return 0.0
         return sum(map(self.weight, symbols)) / (sum(self._weights.values()) + 1)
 
-    def lemma(self, theorem: Theorem, statement: Statement) -> Lemma:
+    def evidence(self, theorem: Theorem, statement: Statement) -> Evidence:
         in_target, in_facts = self._subterms
-        forward, backward = statement.occurs(0, in_target), statement.occurs(1, in_target)
-        claim, variables = statement.term.conclusion, statement.variables
+        claim, variables, name = statement.term.conclusion, statement.variables, theorem.name
         applies = claim.head not in variables and matches(claim, self.target.conclusion, variables)
-        in_hypothesis = statement.occurs(0, in_facts)
-        sides = zip((1.0, 0.7), statement.sides, strict=False)
-        covered = max(share * self._covered(side, statement) for share, side in sides)
-        score = self._similarity(self._weights, statement.symbols) + 0.6 * covered
-        fit = 1 if applies or forward else 0.85 if in_hypothesis else 0.7 if backward else 0.5
-        return Lemma(
-            name=theorem.name,
-            doc=theorem.doc,
-            score=(score + self._bonus(theorem.name)) * fit,
-            forward=forward,
-            backward=backward,
+        return Evidence(
+            name=name,
+            similarity=self._similarity(self._weights, statement.symbols),
+            covered=self._covered(statement.sides[0], statement),
+            closeness=self._closeness.get(name, 0),
+            mentioned=self._mentioned.get(last_part(name), 0),
+            shared_words=self.name_likeness(name),
+            words=len(name_words(last_part(name))),
+            loose=False,  # A print hides the implicit arguments that would tell.
+            forward=statement.occurs(0, in_target),
+            backward=statement.occurs(1, in_target),
             applies=applies,
-            in_hypothesis=in_hypothesis,
-            is_simp=theorem.is_simp,
+            in_hypothesis=statement.occurs(0, in_facts),
         )

@@ -11,6 +11,7 @@ from lean_pool.backend.screen import (
     LIBRARY_SEARCH,
     WARM_UP,
     WARM_UP_S,
+    Evidence,
     Goal,
     Outcome,
     Screen,
@@ -27,7 +28,7 @@ from lean_pool.portable.site import Site
 from lean_pool.text import guard
 from lean_pool.text.commands import DEFINING_SYNTAX
 from lean_pool.text.lexer import is_closed, last_part, tokens, words
-from messages.lean import Counterexample, Lemma, Precedent, Shape, Source
+from messages.lean import Counterexample, GoalFacts, Lemma, Precedent, Source
 from messages.pool import LeanError, Request, Survey
 
 GRACE_S = 3.0
@@ -244,11 +245,14 @@ class PortableScreen(Screen):
     def key(self, goal: Goal) -> int:
         return _key(self._print(goal))
 
-    def shape(self, goal: Goal) -> Shape:
-        return self._library.reader(self._print(goal)).shape()
+    def facts(self, goal: Goal) -> GoalFacts:
+        return self._library.reader(self._print(goal)).facts()
 
-    def premises(self, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
-        return self._library.premises(self._print(goal), count, detailed=detailed)
+    def evidence(self, goal: Goal, count: int) -> list[Evidence]:
+        return self._library.evidence(self._print(goal), count)
+
+    def lemmas(self, goal: Goal, names: Sequence[str], *, detailed: bool) -> list[Lemma]:
+        return self._library.lemmas(names, detailed=detailed)
 
     def find(self, query: str, count: int) -> list[Lemma]:
         return self._library.find(query, count)

@@ -8,9 +8,9 @@ from lean_pool.backend.screen import Screen
 from lean_pool.checker.sketches import sketch_steps
 from lean_pool.repair import edits
 from lean_pool.repair.edits import Failure
-from lean_pool.search.hints import hints_from
-from lean_pool.search.partial import CLOSER_BEATS, plain_closers
-from lean_pool.search.tree import Search
+from lean_pool.repair.hints import hints_from
+from lean_pool.search import explore
+from lean_pool.search.sources.ranker import ranked
 from lean_pool.text.blocks import Block
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.lexer import last_part, words
@@ -107,7 +107,7 @@ class Mender:
             yield from edits.replaced_names(proof, name, near)
         if name and (inner := self._at(proof, *failure.places[0], 0.0)):
             with contextlib.suppress(pool.LeanError):
-                fitting = inner.premises(inner.roots()[0], PREMISES, detailed=False)
+                fitting = ranked(inner, inner.roots()[0], PREMISES, detailed=False)
                 yield from edits.replaced_names(proof, name, (lemma.name for lemma in fitting))
 
     def _edited(self, failure: Failure) -> Failure | str | None:
@@ -138,7 +138,7 @@ class Mender:
             place=steps[0].place,
             seconds=min(self._screen.seconds_left, (share or 1) * self._request.seconds),
             heartbeats=int(share * self._request.heartbeats),
-            hints=hints,
+            steering=self._request.steering.model_copy(update={"hints": hints}),
             may_recurse=last_part(self._screen.hole.declaration) in map(last_part, words(proof)),
         )
         return self._screen_for(request)
@@ -148,8 +148,8 @@ class Mender:
             return None
         assert isinstance(inner.request, pool.Explore)
         try:
-            closer = _closer(inner) if index == len(block) else None
-            found = pool.Exploration(proof=closer) if closer else Search(inner, inner.request).run()
+            found = _closed(inner, inner.request) if index == len(block) else None
+            found = found or explore.Explorer(inner, inner.request).run()
         finally:
             inner.release()
         self._steps += found.steps
@@ -187,13 +187,13 @@ class Mender:
         return None
 
 
-def _closer(screen: Screen) -> str | None:
+def _closed(screen: Screen, request: pool.Explore) -> pool.Exploration | None:
     """One plain tactic for a goal that was left over. The search may find a longer proof first."""
     if len(goals := screen.roots()) != 1:
         return None
-    closers = plain_closers(screen.shape(goals[0]))
-    outcomes = screen.run(goals[0], closers, CLOSER_BEATS, first=True)
-    return next((each.text for each in outcomes if each.closed and not each.rests_on), None)
+    rules = explore.rulebook(screen, request.steering, is_before_search=True)
+    script = explore.closer(screen, rules, goals[0], screen.facts(goals[0]))
+    return pool.Exploration(proof=str(script)) if script else None
 
 
 def _is_past(new: Failure, old: Failure) -> bool:

@@ -7,8 +7,8 @@ from pydantic import Field
 from messages.base import Message
 from messages.chat import OptionDropped, Usage
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived
-from messages.lean import Counterexample, Hole, Lemma, Place, Ruling, Shape, Verdict
-from messages.pool import Sketch, Step
+from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Place, Ruling, Verdict
+from messages.pool import Offer, Sketch, Step
 
 Strategy = Literal["exploration", "refinement", "validation", "recovery"]
 Failure = Literal[
@@ -16,9 +16,11 @@ Failure = Literal[
     "other",
 ]  # fmt: skip
 Method = Literal[
-    "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "strict",
-    "model", "sketch", "assembly", "edits", "mending",
+    "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "wide",
+    "strict", "model", "sketch", "assembly", "edits", "mending",
 ]  # fmt: skip
+SEARCHING: tuple[Method, ...] = ("shallow", "deep", "wide", "strict", "mending")
+"""The methods that run the search made of rules."""
 
 
 def search_label(method: Method) -> str:
@@ -44,6 +46,8 @@ class Opened(Opening):
     """In a child run, the step of its parent's sketch that it is to prove."""
     searched: bool = False
     """In a sweep, the symbolic search has failed on this hole already."""
+    is_tested: bool = False
+    """In a child run, its goal has passed every test already, under an earlier sketch."""
 
 
 class StrategySet(Message):
@@ -54,18 +58,19 @@ class StrategySet(Message):
 
 class GoalDescribed(Message):
     kind: Literal["goal_described"] = "goal_described"
-    shape: Shape
-    tactics: tuple[str, ...]
-    """The closers beyond core Lean that the file has."""
+    shape: GoalFacts
+    tactics: tuple[str, ...] = ()
     lacking: tuple[str, ...] = ()
-    """The optional tactics that do not work at the hole."""
+    """Stored logs may list here the optional tactics that the hole has, and those that it lacks."""
 
 
 class LemmasFound(Message):
     kind: Literal["lemmas_found"] = "lemmas_found"
     lemmas: tuple[Lemma, ...]
     instead_of: str | None = None
-    """The unknown name that these are nearest to."""
+    """The name that these are nearest to."""
+    exists: bool = False
+    """That name does, but it was cited where its type does not fit."""
 
 
 class Proposed(Message):
@@ -93,6 +98,8 @@ class Checked(Message):
     """A broken proof, as far as it has been mended."""
     faults: tuple[str, ...] = ()
     """Why Lean gave no answer to some of a search's questions."""
+    used: tuple[str, ...] = ()
+    """The rules whose steps are in a search's proof."""
 
 
 class Gated(Message):
@@ -113,9 +120,10 @@ class Disproved(Message):
 class Diagnosed(Message):
     kind: Literal["diagnosed"] = "diagnosed"
     failures: tuple[Failure, ...]
+    escalated: bool = False
     unknown: tuple[str, ...] = ()
     advice: str = ""
-    escalated: bool = False
+    """Stored logs may have these two here, and not in the Critic's `Diagnosis`."""
 
 
 class Sketched(Message):
@@ -133,6 +141,8 @@ class StepOutcome(Message):
     halt: Halted | None = None
     exhausted: bool = False
     """Its run tried all that it could, rather than being cancelled."""
+    is_tested: bool = False
+    """No small values make its goal false."""
 
 
 class StepsEnded(Message):
@@ -166,28 +176,67 @@ Event = Annotated[
 
 
 class Directive(Message):
+    """From the Coordinator."""
+
     kind: Literal["directive"] = "directive"
     strategy: Strategy
+    methods: tuple[Method, ...] = ()
+    """For Tactic to take in turn. It stays with `model` until the next directive."""
 
 
 class Findings(Message):
+    """From Search."""
+
     kind: Literal["findings"] = "findings"
     lemmas: int
+    """How many are new to the run."""
+    offer: Offer | None = None
+    """With the first findings: what the rules make of the goal and its lemmas."""
+    replacements: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """By a name that was unknown or did not fit, the lemmas that may have been meant."""
 
 
 class Proposal(Message):
+    """From Tactic. The other fields steer the search that it proposes, if it is one."""
+
     kind: Literal["proposal"] = "proposal"
     attempts: int
+    without: tuple[str, ...] = ()
+    """The rules to leave out."""
+    lemmas: tuple[str, ...] = ()
+    """Those to prefer."""
+    steps: tuple[str, ...] = ()
+    """Tactics to try at any depth."""
 
 
 class Report(Message):
+    """From the Verifier."""
+
     kind: Literal["report"] = "report"
     failures: int
+    ran_dry: bool = False
+    """A search had budget left, and no move."""
+    crashing: tuple[str, ...] = ()
+    """The rules each of whose steps crashed Lean."""
 
 
 class Diagnosis(Message):
+    """From the Critic."""
+
     kind: Literal["diagnosis"] = "diagnosis"
     failure: Failure | None
+    """The commonest kind."""
+    unknown: tuple[str, ...] = ()
+    mismatched: tuple[str, ...] = ()
+    """For Search: names that do not exist, and lemmas that were cited where they do not fit."""
+    promising: tuple[str, ...] = ()
+    """For Tactic: the user's candidates that ran without an error, but left goals."""
+    faulty: tuple[str, ...] = ()
+    """For Tactic: rules that only crash Lean here."""
+    advice: str = ""
+    """For Tactic's model, from the Critic's."""
+    is_too_narrow: bool = False
+    """For the Coordinator: the same search with more time would find no more."""
 
 
 class Rejoin(Message):

@@ -2,10 +2,12 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from messages.events import Revived
-from messages.lean import Counterexample, Lemma, Shape, Verdict
+from messages.lean import Counterexample, GoalFacts, Lemma, Verdict
 from messages.log import Turn
-from messages.pool import Sketch
+from messages.pool import Offer, Sketch
 from messages.prover import events as e
 from messages.state import RunState
 
@@ -18,10 +20,12 @@ class State(RunState):
     task: e.Opened
     phase: Phase = "init"
     strategies: tuple[e.Strategy, ...] = ()
+    planned: tuple[e.Method, ...] = ()
+    """What is left of the Coordinator's directive."""
 
-    shape: Shape | None = None
-    tactics: tuple[str, ...] = ()
-    lacking: tuple[str, ...] = ()
+    goal: GoalFacts | None = None
+    offer: Offer = Offer()
+    replacements: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     lemmas: tuple[Lemma, ...] = ()
     nearest: tuple[e.LemmasFound, ...] = ()
     methods: tuple[e.Method, ...] = ()
@@ -36,9 +40,17 @@ class State(RunState):
     failed: tuple[str, ...] = ()
     """The tactics that failed under this strategy."""
     failures: tuple[e.Failure, ...] = ()
+    proposal: e.Proposal = e.Proposal(attempts=0)
+    report: e.Report | None = None
+    """The Verifier's, until the Critic has read it."""
+
     unknown: tuple[str, ...] = ()
+    mismatched: tuple[str, ...] = ()
+    """The names that are waiting for Search."""
+    promising: tuple[str, ...] = ()
+    faulty: tuple[str, ...] = ()
     advice: str = ""
-    escalated: bool = False
+    is_too_narrow: bool = False
 
     sketches: tuple[str, ...] = ()
     split: e.Sketched | None = None
@@ -64,7 +76,18 @@ class State(RunState):
 
     def closing(self, turn: Turn[Any, Any]) -> dict[str, Any]:
         last: Phase = "complete" if self.proof or self.counterexample else "failed"
-        return super().closing(turn) | {"phase": last if turn.ended else self.phase}
+        heard = _heard(self, turn.sent.payload) if turn.sent else {}
+        return super().closing(turn) | heard | {"phase": last if turn.ended else self.phase}
+
+    @property
+    def unfinished_definitions(self) -> tuple[str, ...]:
+        """Nothing can be known of one whose body is `sorry`, so a long search would be wasted."""
+        return self.goal.unfinished_definitions if self.goal else ()
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether the goal has passed every test on small values."""
+        return self.task.is_tested or ("counterexample" in self.methods and not self.counterexample)
 
     @property
     def strategy(self) -> e.Strategy:
@@ -90,6 +113,30 @@ class State(RunState):
         searched = not self.settings.search or ("strict" in self.methods and not self.pending)
         is_small_edit = self.methods[-1:] == ("edits",)  # What it cites may be about to be mended.
         return self.proof is not None and (searched or is_small_edit or not self.borrows)
+
+
+def _heard(state: State, payload: e.Payload) -> dict[str, Any]:
+    """An envelope's content waits here, so it gets to its reader under every routing policy."""
+    match payload:
+        case e.Directive():
+            return {"planned": payload.methods}
+        case e.Findings():
+            replacements = state.replacements | payload.replacements
+            return {"offer": payload.offer or state.offer, "replacements": replacements}
+        case e.Proposal():
+            return {"proposal": payload}
+        case e.Report():
+            return {"report": payload}
+        case e.Diagnosis():
+            return {
+                "unknown": state.unknown + payload.unknown,
+                "mismatched": state.mismatched + payload.mismatched,
+                "promising": state.promising + payload.promising,
+                "faulty": state.faulty + payload.faulty,
+                "advice": payload.advice or state.advice,
+                "is_too_narrow": state.is_too_narrow or payload.is_too_narrow,
+            }
+    return {}
 
 
 def _news(verdict: Verdict) -> tuple[object, ...]:
@@ -119,12 +166,12 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
 def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
     match event:
         case e.StrategySet():
-            kept = {"phase": "search", "escalated": False, "failures": ()}
+            kept = {"phase": "search", "failures": ()}
             if state.strategies and event.strategy == state.strategy:
                 return kept
             return kept | {"strategies": (*state.strategies, event.strategy), "failed": ()}
         case e.GoalDescribed():
-            return {"shape": event.shape, "tactics": event.tactics, "lacking": event.lacking}
+            return {"goal": event.shape}
         case e.LemmasFound():
             known = {lemma.name for lemma in state.lemmas}
             return {
@@ -132,11 +179,13 @@ def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
                 "lemmas": state.lemmas + tuple(x for x in event.lemmas if x.name not in known),
                 "nearest": (*state.nearest, event) if event.instead_of else state.nearest,
                 "unknown": tuple(name for name in state.unknown if name != event.instead_of),
+                "mismatched": tuple(name for name in state.mismatched if name != event.instead_of),
             }
         case e.Proposed():
             return {
                 "phase": "verify",
                 "methods": (*state.methods, event.method) if event.method else state.methods,
+                "planned": tuple(m for m in state.planned if m != event.method or m == "model"),
                 "attempts": state.attempts + event.attempts,
                 "pending": state.pending + event.attempts,
             }
@@ -148,7 +197,7 @@ def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
             spent = {"gate_s": state.gate_s + event.seconds}
             if event.ruling and event.ruling.fault:
                 return spent | {"gate_rejections": state.gate_rejections + 1}
-            return spent | {"proof": event}
+            return spent | {"proof": event, "planned": ()}
         case e.Disproved():
             return {"counterexample": event.counterexample}
         case e.Diagnosed():
@@ -158,7 +207,7 @@ def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
                 "failures": state.failures + event.failures,
                 "unknown": state.unknown + event.unknown,
                 "advice": event.advice or state.advice,
-                "escalated": event.escalated,
+                "report": None,
             }
         case e.Sketched():
             return {"sketches": (*state.sketches, event.sketch), "split": event}

@@ -85,12 +85,13 @@ def add_job_flags(parser: ArgumentParser, *, out: bool = True, write: bool = Fal
     add_json_flag(parser)
     add("--verbose", action="store_true", help="tell each agent's turn, and any traceback")
     add("--log-format", choices=["text", "json"], default="text", help="for what goes to stderr")
+    add_setting_flags(parser, Group.LOGS)
     add_address_flag(parser)
 
 
 def add_format_flag(parser: ArgumentParser) -> None:
     about = "`github` gives annotations and a step summary, for GitHub Actions"
-    parser.add_argument("--format", choices=["text", "json", "github"], default="text", help=about)
+    parser.add_argument("--format", choices=["text", "github"], default="text", help=about)
 
 
 def add_proof_job_flags(parser: ArgumentParser) -> None:

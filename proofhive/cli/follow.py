@@ -14,7 +14,7 @@ from messages.notices import Complaint, JobEnded, Notice, Remark, Tick
 from proofhive.cli.details import Details
 from proofhive.cli.progress import progress_for
 from proofhive.cli.terminal import discard_stdout, print_to_stderr
-from proofhive.client.client import Client
+from proofhive.client.runner import JobRunner
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import JobLocation
 from proofhive.jobs.single import SingleRunJob
@@ -85,8 +85,8 @@ class JobPrinter:
         if job.record.in_ray_job:
             announce(f"Job {folder.id} is kept in {folder.path}")
             print_to_stderr(JobLocation(job=folder.id, folder=str(folder.path)).model_dump_json())
-        with self.progress.shown(), Client(self._address) as client:
-            notices = client.start(job)
+        with self.progress.shown(), JobRunner(self._address) as runner:
+            notices = runner.start(job)
             self.progress.targets = job.record.targets or 0
             try:
                 with _on_first_interrupt(interrupt):

@@ -12,7 +12,7 @@ import anyio.to_thread
 
 from actors.system.deadline import Deadline
 from proofhive.client.arguments import Folder, TextOrPath
-from proofhive.client.client import Client
+from proofhive.client.client import Client, runner_of
 from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job
 from proofhive.client.options import Options
@@ -66,13 +66,6 @@ class AsyncJob:
         return self._job.done()
 
 
-async def _wait(job: AsyncJob) -> Results:
-    try:
-        return await job.result()
-    finally:
-        await job.cancel()
-
-
 class AsyncClient:
     """Each method is `Client`'s."""
 
@@ -107,7 +100,7 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> Results:
-        return await _wait(await self.submit(targets, write=write, out=out, **options))
+        return await in_thread(lambda: self._client.prove(targets, write=write, out=out, **options))
 
     async def repair(
         self,
@@ -118,11 +111,8 @@ class AsyncClient:
         leave_sorry: bool = False,
         **options: Unpack[Options],
     ) -> Results:
-        def launch() -> Job:
-            request = self._client.request(targets, options, repair=True)
-            return self._client.launch(request, write=write, out=out, partial=leave_sorry)
-
-        return await _wait(AsyncJob(await in_thread(launch)))
+        repair = functools.partial(self._client.repair, write=write, out=out, **options)
+        return await in_thread(lambda: repair(targets, leave_sorry=leave_sorry))
 
     async def prove_many(
         self,
@@ -132,7 +122,8 @@ class AsyncClient:
         out: Folder = None,
         **options: Unpack[Options],
     ) -> AsyncIterator[Result]:
-        job, results = await in_thread(lambda: self._client.stream(targets, write, out, options))
+        runner = runner_of(self._client)
+        job, results = await in_thread(lambda: runner.stream(targets, write, out, options))
         try:
             while result := await in_thread(lambda: next(results, None)):
                 yield result

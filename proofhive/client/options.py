@@ -11,6 +11,8 @@ class Options(TypedDict, total=False):
     stagnation: int
     tries: Sequence[str]
     search: bool
+    rules: Sequence[Mapping[str, str]]
+    without: Sequence[str]
     routing: str
     sketch_depth: int
     backend: str
@@ -21,6 +23,7 @@ class Options(TypedDict, total=False):
     model: str
     roles: Mapping[str, Mapping[str, Any]]
     prompts: str | PathLike[str]
+    log_level: str
     samples: int
     tools: bool
     temperature: float

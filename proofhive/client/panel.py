@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES
-from proofhive.client.client import Client
+from proofhive.client.client import Client, runner_of
 from proofhive.client.options import Options
 from proofhive.settings.layers import read_layers
 from proofhive.settings.providers import lookup, main_provider
@@ -86,7 +86,7 @@ class Panel:
             for event in job.events():
                 self._say(event.message)
             return job.result()
-        call = self._client.data_call()
+        call = runner_of(self._client).data_call()
         self._stop, call.on_turn = call.stop, lambda role, text: self._say(f"{role}: {text}")
         return getattr(call, self.team.value)(task, files, self._choice())
 

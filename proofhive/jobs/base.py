@@ -13,13 +13,13 @@ from messages.base import ProofhiveError
 from messages.chat import Network
 from messages.notices import Complaint, JobEnded, Notice
 from messages.orders import Start
-from messages.settings import Model, Provider
+from messages.settings import LogLevel, Model, Provider
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.host import HostConnection, HostRequest, in_ray_job
 from proofhive.jobs.storage import trim_jobs
 from proofhive.settings.layers import read_layers
 from proofhive.settings.providers import keys_for, workspace_of
-from proofhive.settings.resolve import Config
+from proofhive.settings.resolve import Config, merged
 from proofhive.targets.lean import TargetFinder
 from proofhive.targets.selection import Complain, Selection
 from supervisors.teams import spec_of
@@ -43,6 +43,7 @@ class ClientJob:
         self.deadline = Deadline()
         self._keys: Mapping[Provider, str] = {}
         self._workspace = ""
+        self._log_level: LogLevel = "info"
         self._request: HostRequest | None = None
         self._complaints: list[str] = []
 
@@ -75,7 +76,7 @@ class ClientJob:
         trim_jobs()
         job = cls(folder, record, complain)
         job._keys, job._workspace = config.keys, config.workspace
-        job.deadline = Deadline(config.options.time_limit)
+        job.deadline, job._log_level = Deadline(config.options.time_limit), config.options.log_level
         return job
 
     @classmethod
@@ -105,6 +106,7 @@ class ClientJob:
         layers = read_layers({**record.options, **given} if is_own else given, home)
         job._keys, job._workspace = keys_for(job._models(), layers), workspace_of(layers)
         job.deadline = Deadline(given.get("time_limit"))
+        job._log_level = merged(layers, {}).log_level
         return job
 
     def _at_deadline(self) -> None:
@@ -191,6 +193,7 @@ class ClientJob:
             folder=str(self.folder.path),
             settings=record.settings,
             checkers=record.checkers,
+            log_level=self._log_level,
             keys=dict(self._keys),
             network=_network(self._workspace) if self._keys else Network(),
         )

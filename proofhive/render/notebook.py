@@ -7,7 +7,7 @@ from actors.llm.templates import shortened
 from messages.notebook import events as e
 from messages.notebook.state import State
 from proofhive.render.teams import OUTPUT_LENGTH, Rendering
-from supervisors.rules import explain
+from supervisors.stop_rules import explain
 
 
 def _event(event: Any) -> list[str]:

@@ -6,6 +6,7 @@ from messages.prover import events as e
 from messages.prover.state import State
 from messages.results import Result
 from messages.tactics import indent
+from proofhive.render import story
 from proofhive.render.results import count, place
 from proofhive.render.teams import Rendering
 from supervisors.prover import statuses
@@ -15,14 +16,10 @@ def _event(event: Any) -> list[str]:
     match event:
         case e.Opened():
             return list(event.hole.goals)
-        case e.StrategySet():
-            return [f"{event.strategy}: {event.reason}"]
         case e.LemmasFound():
             return [f"{lemma.name} : {lemma.type}" for lemma in event.lemmas[:5]]
         case e.Proposed():
-            return [
-                f"{a.text or a.method}  -- {a.confidence}: {a.explanation}" for a in event.attempts
-            ]
+            return [f"{a.text}  -- {a.explanation}" for a in event.attempts if a.text]
         case e.AttemptNoted():
             return [f"noted: {event.attempt.text}  -- {event.attempt.explanation}"]
         case e.Checked():
@@ -32,8 +29,6 @@ def _event(event: Any) -> list[str]:
         case e.Gated():
             fault = event.ruling and event.ruling.fault
             return [f"the gate refused: {fault}" if fault else f"accepted: {event.proof}"]
-        case e.Disproved():
-            return [str(event.counterexample)]
         case e.Diagnosed():
             return [", ".join(dict.fromkeys(event.failures)), event.advice]
         case e.Sketched():
@@ -71,5 +66,10 @@ def _summary(state: State) -> str:
 
 
 RENDERING = Rendering(
-    "hole", "solved", _event, lambda state: outcome_of_result(statuses.of_run(state)), _summary
+    "hole",
+    "solved",
+    _event,
+    lambda state: outcome_of_result(statuses.of_run(state)),
+    _summary,
+    told=story.told,
 )

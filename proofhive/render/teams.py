@@ -12,6 +12,11 @@ from messages.tactics import indent
 OUTPUT_LENGTH = 2000
 
 
+def _summary_sent(turn: Any) -> str:
+    payload = turn.sent.payload if turn.sent else None
+    return payload.text if isinstance(payload, events.Summary) else ""
+
+
 @dataclass(frozen=True)
 class Rendering:
     """The module with a team's name has its own, as `RENDERING`."""
@@ -27,6 +32,8 @@ class Rendering:
     """Of a run's state, in place of the usual lines."""
     images: Callable[[Any], list[str]] = lambda _: []
     """The PNG pictures of an event, in base64."""
+    told: Callable[[Any], str] = _summary_sent
+    """A turn in a sentence, or nothing."""
 
     def event(self, event: Any) -> list[str]:
         match event:
@@ -43,7 +50,8 @@ class Rendering:
         return [text for text in self.own_event(event) if text]
 
     def turn(self, turn: Any) -> str:
-        lines = [indent(text, "    ") for event in turn.events for text in self.event(event)]
+        texts = [self.told(turn), *(text for event in turn.events for text in self.event(event))]
+        lines = [indent(text, "    ") for text in texts if text]
         return "\n".join([f"{turn.number}. {turn.agent} → {next_step(turn)}", *lines])
 
     def state(self, state: Any) -> str:

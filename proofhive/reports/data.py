@@ -111,6 +111,7 @@ def gather(log: Path, *, stories: bool) -> ReportData:
             states[root] = team.fold(states.get(root), turn)
         if stories:
             texts = [item for event in turn.events for item in _items(rendering, event)]
+            texts += filter(None, [shortened(rendering.told(turn), TEXT_LENGTH)])
             seconds = round(turn.at - began.setdefault(root, turn.at), 2)
             story = data.stories[root].setdefault(turn.run, [])
             story[turn.number :] = [[seconds, turn.agent, next_step(turn), texts]]

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from actors.system.deadline import Deadline, outlasting
 from messages.orders import Question
 from proofhive.client.async_client import AsyncJob, in_thread
-from proofhive.client.client import Client
 from proofhive.client.job import Job
+from proofhive.client.runner import JobRunner
 from proofhive.jobs.host import HostConnection
 from proofhive.jobs.prove import ProveRequest
 from proofhive.targets.files import Unsaved
@@ -23,7 +23,7 @@ class SharedTeam:
     """Every editor and agent of the user's meets in the one that `proofhive up` would start."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        self.options, self._client = options, Client()
+        self.options, self._runner = options, JobRunner()
 
     def bring_up(self) -> None:
         jobs = self.options.get("jobs")
@@ -34,7 +34,7 @@ class SharedTeam:
         """Set-up that outlasts a call, such as compiling the worker, ends with the block."""
         lifetime = Deadline()
         try:
-            with self._client, lifetime.applied():
+            with self._runner, lifetime.applied():
                 yield
         finally:
             lifetime.end()
@@ -58,7 +58,7 @@ class SharedTeam:
                 [target], (), given, repair=repair, unsaved=unsaved, folder=folder
             )
             self.bring_up()
-            return self._client.launch(request, write=write, hands_over=not write)
+            return self._runner.launch(request, write=write, hands_over=not write)
 
         job = AsyncJob(await in_thread(launch))
         try:
@@ -72,6 +72,6 @@ class SharedTeam:
         def ask() -> AnswerT:
             question = order()
             self.bring_up()
-            return self._client.host("prover", None).ask(question, answer)
+            return self._runner.host("prover", None).ask(question, answer)
 
         return await in_thread(ask)

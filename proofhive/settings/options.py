@@ -14,6 +14,7 @@ from messages.settings import (
     Calls,
     Group,
     Limits,
+    LogLevel,
     Policy,
     Presentation,
     RunSettings,
@@ -28,7 +29,7 @@ class RoleChoice(Section):
 
 
 class Choices(Section):
-    """Those from which a job's models, templates and pool are worked out."""
+    """Those from which a job's models, templates, pool and log are worked out."""
 
     jobs: int | None = setting(
         None,
@@ -49,6 +50,7 @@ class Choices(Section):
     prompts: str | None = setting(
         None, Group.MODEL, "DIR", "a folder of templates that replace the built-in ones"
     )
+    log_level: LogLevel = setting("info", Group.LOGS, "LEVEL", "how much goes into `actors.log`")
 
 
 class SharedOptions(Policy, Limits, Calls, Choices, RunSettings):
@@ -137,6 +139,20 @@ def _unknown(name: str, model: type[Section]) -> str:
     return f"did you mean {close[0]}?" if close else f"those are {', '.join(model.model_fields)}."
 
 
+def _check_rule_names(options: SharedOptions, setting_name: str) -> None:
+    if not options.without:
+        return
+    from difflib import get_close_matches
+
+    from lean_pool.search.rules import RULES  # Not at the top: it is slow to import.
+
+    names = [rule.name for rule in RULES]
+    for name in (name for name in options.without if name not in names):
+        close = get_close_matches(name, names, 1)
+        hint = f"did you mean {close[0]}?" if close else f"those are {', '.join(sorted(names))}."
+        raise ProofhiveError(f"{setting_name} {name} is not a built-in rule of the search; {hint}")
+
+
 def checked(
     values: Mapping[str, Any],
     spelling: str = "<key>",
@@ -148,6 +164,8 @@ def checked(
     `spelling` is how the user wrote an option's name, with <flag>, <VARIABLE> or <key> for that.
     """
     values = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in values.items()}
+    if isinstance(rule := values.get("rules"), dict | str):  # As `[rules]`, for `[[rules]]`.
+        values["rules"] = [rule]
     for declared in declarations(model):
         if declared.choices and isinstance(choice := values.get(declared.name), str):
             values[declared.name] = choice.lower()
@@ -157,10 +175,15 @@ def checked(
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
         name = _spelled(spelling, key)
+        if first["type"] == "extra_forbidden" and first["loc"][0] == "rules":
+            raise ProofhiveError(
+                f"{name} is not a key of a rule; those are tactic, goal."
+            ) from None
         if first["type"] == "extra_forbidden":
             raise ProofhiveError(f"{name} is not a setting; {_unknown(key, model)}") from None
         message = first["msg"].removeprefix("Input ")
         raise ProofhiveError(f"{name} {message[0].lower()}{message[1:]}.") from None
+    _check_rule_names(options, _spelled(spelling, "without"))
     found = {name: getattr(options, name) for name in values}
     if options.prompts:
         found["prompts"] = str(folder / Path(options.prompts).expanduser())

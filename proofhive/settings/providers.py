@@ -44,8 +44,7 @@ def lookup(layers: Sequence[Layer], provider: Provider, what: str) -> tuple[str,
     for number, layer in enumerate(layers):
         meant_for = main_provider(layers[number:]) or main_provider(layers)
         value = layer.options.get(what) if meant_for == provider else None
-        names = variable(provider, what)
-        value = value or next(filter(None, map(layer.variables.get, names)), None)
+        value = value or layer.variables.get(variable(provider, what))
         if value:
             return value, layer
     return None
@@ -55,7 +54,7 @@ def access(layers: Sequence[Layer], provider: Provider, *, needed: bool = True) 
     """A key goes only to an address from the user, or from the file that holds the key."""
     address, key = lookup(layers, provider, "base_url"), lookup(layers, provider, "key")
     url = (address[0] if address else ADDRESSES[provider]).rstrip("/")
-    url_name, key_name = variable(provider, "base_url")[0], variable(provider, "key")[0]
+    url_name, key_name = variable(provider, "base_url"), variable(provider, "key")
     if not url:
         raise ProofhiveError(f"Set {url_name} or --base-url, such as http://127.0.0.1:8080/v1.")
     try:
@@ -74,7 +73,7 @@ def access(layers: Sequence[Layer], provider: Provider, *, needed: bool = True) 
         raise ProofhiveError(f"{key_name} in {key[1].name} has a character that no key has.")
     trust = any(layer.options.get("trust_base_url") for layer in layers)
     if key and address and not (trust or address[1].is_users or url == ADDRESSES[provider]):
-        own = key[1] is address[1] and not key[1].borrowed.intersection(variable(provider, "key"))
+        own = key[1] is address[1] and key_name not in key[1].borrowed
         if not own:
             raise ProofhiveError(
                 f"{address[1].name} would send your {key_name} to {url}; if you trust that "

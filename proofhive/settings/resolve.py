@@ -90,7 +90,7 @@ def _models(
             model = default[0]
         if not model:
             raise ProofhiveError(
-                f"Name a model with --model or {variable(provider, 'model')[0]}; "
+                f"Name a model with --model or {variable(provider, 'model')}; "
                 f"`proofhive models --provider {provider}` lists them."
             )
         models[role] = Model(provider=provider, id=model, base_url=found.base_url)
@@ -109,19 +109,21 @@ def _models(
 
 def _prompts(folder: str, team: str) -> dict[str, str]:
     """The folder may hold templates for the other teams too."""
+    from supervisors.host.hosting import hosting_of  # Not at the top: it is slow to import.
+
     paths = sorted(Path(folder).glob("*.jinja"))
     if not paths:
         raise ProofhiveError(f"{folder} holds no .jinja template.")
-    if not (own := teams.hosting_of(team).templates):
+    if not (own := hosting_of(team).templates):
         return {}
-    sets = filter(None, (teams.hosting_of(name).templates for name in teams.NAMES))
+    sets = filter(None, (hosting_of(name).templates for name in teams.NAMES))
     others = {name for templates in sets for name in templates.names()} - set(own.names())
     texts = {path.name: read_unicode(path) for path in paths if path.name not in others}
     own.check(texts, folder)
     return texts
 
 
-def _merged(layers: Sequence[Layer], defaults: Mapping[str, Any]) -> CallOptions:
+def merged(layers: Sequence[Layer], defaults: Mapping[str, Any]) -> CallOptions:
     values = dict(defaults)
     for layer in reversed(layers):
         values |= layer.options
@@ -144,7 +146,7 @@ def _settings(options: CallOptions, **others: Any) -> Settings:
 def configure(layers: Sequence[Layer], team: str, *, keys_needed: bool = True) -> Config:
     models, keys = _models(layers, team, keys_needed)
     defaults = {"timeout": TIMEOUT_WITH_MODEL_S} if models else {}
-    options = _merged(layers, {**defaults, **teams.spec_of(team).defaults})
+    options = merged(layers, {**defaults, **teams.spec_of(team).defaults})
     prompts = _prompts(options.prompts, team) if options.prompts else {}
     settings = _settings(options, models=models, prompts=prompts)
     return Config(team, settings, options, layers[0].options, keys, workspace_of(layers))
@@ -154,5 +156,5 @@ def without_models(
     given: Mapping[str, Any], folder: Path | None = None
 ) -> tuple[Settings, CallOptions]:
     """For work that asks no model, and so needs no key."""
-    options = _merged(read_layers(given, folder), {})
+    options = merged(read_layers(given, folder), {})
     return _settings(options), options

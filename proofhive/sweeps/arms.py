@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from actors.llm.prices import cost
-from actors.prover.plan import SYMBOLIC, allowance
+from actors.prover.budgets import SYMBOLIC, allowance
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.settings import Settings
@@ -38,7 +38,8 @@ def _per_cell(settings: Settings, own: Mapping[str, Any], spec: Spec) -> Setting
 def _shared_search(arms: Sequence[Settings], *, same_timeout: bool) -> Settings | None:
     """It gets the shortest time that any arm would give it."""
     rounds = len(SYMBOLIC) + 2
-    kinds = {(s.search, s.tries, s.policy, s.memory_mb, min(s.iterations, rounds)) for s in arms}
+    alike = ("search", "tries", "rules", "without", "policy", "memory_mb")
+    kinds = {(*(getattr(s, name) for name in alike), min(s.iterations, rounds)) for s in arms}
     seconds = set(map(allowance, arms))
     if len(kinds) > 1 or not arms[0].search or (len(seconds) > 1 and not same_timeout):
         return None

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from messages.analyst.state import State
 from messages.base import Message
-from supervisors.rules import explain
+from supervisors.stop_rules import explain
 
 
 class AnalysisResult(Message):

@@ -3,7 +3,7 @@
 from messages.analyst import events as e
 from messages.analyst.state import Phase, State
 from messages.log import Turn
-from supervisors import rules
+from supervisors import stop_rules
 from supervisors.team import Team
 from supervisors.teams import TeamSpec
 
@@ -36,7 +36,14 @@ TEAM: Team[State] = Team(
     read=Turn[e.Event, e.Payload].model_validate_json,
     fold=State.fold,
     route=lambda state, _speaker, _designated: SPEAKERS[state.phase],
-    rules=(no_data, success, rules.halt, rules.timeout, rules.iteration_limit, rules.stagnation),
+    rules=(
+        no_data,
+        success,
+        stop_rules.halt,
+        stop_rules.timeout,
+        stop_rules.iteration_limit,
+        stop_rules.stagnation,
+    ),
 )
 SPEC = TeamSpec(
     team=TEAM,

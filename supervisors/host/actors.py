@@ -2,13 +2,14 @@
 
 import asyncio
 import functools
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, cast
 
 from actors.runtime.calls import Address, Placement, Runtime
 from actors.runtime.mailbox import actor_name
 from actors.runtime.monitor import Changes, Monitor
+from actors.runtime.turn import Agent
 from actors.system.faults import failure_message
 from actors.system.folders import state_folder
 from messages.base import ProofhiveError
@@ -16,7 +17,7 @@ from messages.log import SUPERVISOR
 from supervisors.host import factories
 from supervisors.host.pool import Pool
 from supervisors.supervisor import Supervisor
-from supervisors.teams import hosting_of, spec_of
+from supervisors.teams import spec_of
 
 POLL_S = 1.0
 
@@ -33,6 +34,17 @@ class Listener(Protocol):
     def fail(self, error: BaseException) -> None: ...
 
 
+@dataclass(frozen=True, kw_only=True)
+class ActorSpec:
+    """What a team's actors are made of."""
+
+    agent: Agent[Any]
+    pool: type[Pool]
+    """What checks its work. Teams with the same kind of pool share it."""
+    title: str
+    """Goes before a role's name in the title of that role's process."""
+
+
 @dataclass(frozen=True)
 class TeamActors:
     supervisor: Supervisor[Any]
@@ -42,8 +54,15 @@ class TeamActors:
 
 
 class HostActors:
-    def __init__(self, runtime: Runtime, pool_size: int | None, *, on_cluster: bool) -> None:
-        self.monitor = Monitor(runtime)
+    def __init__(
+        self,
+        runtime: Runtime,
+        hosting_of: Callable[[str], ActorSpec],
+        pool_size: int | None,
+        *,
+        on_cluster: bool,
+    ) -> None:
+        self.monitor, self._hosting_of = Monitor(runtime), hosting_of
         self.jobs: dict[str, Listener] = {}
         """Those that are running, by id."""
         self._pool_size, self._on_cluster = pool_size, on_cluster
@@ -61,7 +80,7 @@ class HostActors:
         return self._teams[name]
 
     def _start_team(self, name: str) -> TeamActors:
-        hosting, roles = hosting_of(name), spec_of(name).roles
+        hosting, roles = self._hosting_of(name), spec_of(name).roles
         pool = self.pool(hosting.pool)
         supervisor = self.monitor.start(
             Address(actor_name(name, SUPERVISOR)),

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from actors.system import logs
 from actors.system.faults import failure_message
 from messages.base import VERSION, Message, ProofhiveError
 from messages.chat import Usage
@@ -23,6 +24,8 @@ from supervisors.host.outbox import Outbox
 
 TICK_S = 1.0
 LOG_WAIT_S = 600
+
+_logger = logs.logger_for("host")
 
 Work = Callable[["HostJob"], Coroutine[Any, Any, None]]
 
@@ -41,6 +44,7 @@ class HostJob:
         self.stopped = asyncio.Event()
         self.targets_opened = self.runs_found = self.runs_ended = 0
         self._has_log = False
+        self._bindings = logs.job_bindings(order.job, self.folder, order.log_level)
         self._account: GatewayAccount | None = None
         self._remarks: set[str] = set()
         versions = {
@@ -57,8 +61,10 @@ class HostJob:
         )
 
     async def run(self, work: Work) -> None:
+        logs.bind(**self._bindings)
         if not await self._take_log():
             return
+        _logger.info("job_started", team=self.order.team)
         self.actors.jobs[self.order.job] = self
         self.notify(Ready())  # From now on, a client that stops the job waits for its results.
         try:
@@ -72,6 +78,7 @@ class HostJob:
             checks = await self.pool.checks(self.order.job)
             ended = JobEnded(stopped=self.stopped.is_set(), checks=checks)
             await self.note("end", ended)
+            _logger.info("job_ended", stopped=ended.stopped)
             self.notify(ended)
         finally:
             await self._close()
@@ -146,11 +153,14 @@ class HostJob:
 
     def fail(self, error: BaseException) -> None:
         """A call that was made for it has failed. Other jobs go on."""
-        self.notify(Complaint(message=failure_message(self.folder, error)))
+        message = failure_message(self.folder, error)
+        _logger.error("fault", **self._bindings, message=message)
+        self.notify(Complaint(message=message))
         if not self.stopped.is_set():
             self.actors.monitor.send(self.stop(), self.order.job)
 
     def remark(self, message: str) -> None:
+        _logger.warning("remark", **self._bindings, message=message)
         self.notify(Remark(message=message))
 
     def remark_once(self, message: str) -> None:

@@ -7,6 +7,7 @@ its job stops. The command line and the Python client never import Ray themselve
 import argparse
 import asyncio
 import contextlib
+import functools
 import os
 import shutil
 import signal
@@ -29,12 +30,12 @@ from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Ready
 from messages.orders import CheckCandidates, ListHoles, Lookup, Order, Ping, Start
 from supervisors.host.actors import HostActors
-from supervisors.host.job import HostJob
+from supervisors.host.hosting import hosting_of
+from supervisors.host.job import HostJob, Work
 from supervisors.host.lean_pool import LeanPool
 from supervisors.host.outbox import Outbox
 from supervisors.host.sweep import run_sweep
 from supervisors.prover.queries import answer
-from supervisors.teams import hosting_of
 
 MAX_ORDER_BYTES = 2**28
 
@@ -83,8 +84,7 @@ class Host:
         match order:
             case Start():
                 job = HostJob(self._actors, order, notify)
-                work = run_sweep if order.is_sweep else hosting_of(order.team).work
-                running = asyncio.create_task(job.run(work))
+                running = asyncio.create_task(job.run(_work_of(order)))
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
@@ -97,6 +97,14 @@ class Host:
             case Ping():
                 await self._actors.ready()
                 notify(Ready())
+
+
+def _work_of(order: Start) -> Work:
+    hosting = hosting_of(order.team)
+    if not order.is_sweep:
+        return hosting.work
+    assert hosting.cells
+    return functools.partial(run_sweep, hosting.cells)
 
 
 async def _hangs_up(reader: asyncio.StreamReader, work: asyncio.Task[Any]) -> bool:
@@ -115,7 +123,9 @@ async def _serve(options: argparse.Namespace, listener: socket.socket) -> None:
     # Ray reads its environment on import, so it is not imported before that has been set.
     from actors.runtime.actor import RayRuntime
 
-    actors = HostActors(RayRuntime(), options.checkers, on_cluster=bool(options.address))
+    actors = HostActors(
+        RayRuntime(), hosting_of, options.checkers, on_cluster=bool(options.address)
+    )
     actors.team(options.team)
     await Host(actors, options.idle).serve(listener)
 

@@ -1,6 +1,7 @@
 """Runs a sweep's cells, for any team, or those that an earlier try left missing."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from messages.chat import Usage
@@ -10,7 +11,6 @@ from messages.sweeps import SEARCH, Arm, Plan, SweepCell, SweepTarget
 from messages.targets import PLAN_NAME
 from supervisors.eventlog import read_notes
 from supervisors.host.job import HostJob
-from supervisors.teams import hosting_of
 
 CELLS_PER_WORKER = 2
 
@@ -42,16 +42,14 @@ def _measures(state: RunState | None) -> dict[str, Any]:
     return fields
 
 
-async def run_sweep(job: HostJob) -> None:
-    await Sweep(job).run()
+async def run_sweep(cells: Callable[[HostJob, Plan], Cells], job: HostJob) -> None:
+    await Sweep(job, cells).run()
 
 
 class Sweep:
-    def __init__(self, job: HostJob) -> None:
+    def __init__(self, job: HostJob, cells: Callable[[HostJob, Plan], Cells]) -> None:
         self._job = job
         self._plan = Plan.model_validate_json((job.folder / PLAN_NAME).read_bytes())
-        cells = hosting_of(job.order.team).cells
-        assert cells
         self._cells = cells(job, self._plan)
         logged = read_notes(job.log, SweepCell)
         self._done = {cell.key: cell for cell in logged if not cell.is_missing}

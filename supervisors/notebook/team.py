@@ -3,7 +3,7 @@
 from messages.log import Turn
 from messages.notebook import events as e
 from messages.notebook.state import SPEAKERS, State
-from supervisors import rules
+from supervisors import stop_rules
 from supervisors.team import Team
 from supervisors.teams import TeamSpec
 
@@ -16,7 +16,13 @@ TEAM: Team[State] = Team(
     read=Turn[e.Event, e.Payload].model_validate_json,
     fold=State.fold,
     route=lambda state, _speaker, _designated: SPEAKERS[state.stage],
-    rules=(validated, rules.halt, rules.timeout, rules.iteration_limit, rules.stagnation),
+    rules=(
+        validated,
+        stop_rules.halt,
+        stop_rules.timeout,
+        stop_rules.iteration_limit,
+        stop_rules.stagnation,
+    ),
 )
 ROLES = ("admin", "coder", "reviewer")
 SPEC = TeamSpec(

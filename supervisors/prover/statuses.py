@@ -8,7 +8,7 @@ from messages.pool import Sketch, Survey
 from messages.prover.state import State
 from messages.results import Result, Status
 from messages.targets import Row
-from supervisors.prover.rules import explain
+from supervisors.prover.stop_rules import explain
 
 OBSTACLES = ("true_placeholder_goal", "data_hole", "not_repairable", "hidden_sorry")
 USEFUL_LEMMAS = 5

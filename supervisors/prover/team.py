@@ -8,7 +8,7 @@ from messages.prover import events as e
 from messages.prover.state import State
 from messages.settings import ROLES
 from supervisors.prover.routing import route
-from supervisors.prover.rules import RULES
+from supervisors.prover.stop_rules import RULES
 from supervisors.team import Family, Team
 from supervisors.teams import TeamSpec
 
@@ -22,6 +22,7 @@ def _join(children: Sequence[State]) -> e.StepsEnded:
             counterexample=child.counterexample,
             halt=child.halt,
             exhausted=child.ended in ("timeout", "iteration_limit", "stagnation"),
+            is_tested=child.is_tested,
         )
         for child in children
         if child.task.step

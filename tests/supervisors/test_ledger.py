@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -6,6 +8,7 @@ from messages.log import Commit
 from messages.pool import Step
 from messages.prover import events as e
 from supervisors.ledger import Ledger
+from supervisors.prover import stop_rules
 from supervisors.prover.team import TEAM
 from tests.strategies import events, few, opening, payloads
 
@@ -104,3 +107,12 @@ def test_a_false_step_cancels_its_siblings_and_their_children():
         ("r", None),
     ]
     assert list(ledger.runs) == ["r"]
+
+
+def test_a_stop_rule_of_ones_own_ends_a_run_and_explains_it(monkeypatch):
+    mine = stop_rules.StopRule("refused", lambda state: state.gate_rejections, lambda _: "once")
+    monkeypatch.setattr(stop_rules, "RULES", (*stop_rules.RULES, mine))
+    ledger = Ledger(replace(TEAM, rules=stop_rules.RULES))
+    ledger.open("r", opening(), 0.0)
+    play(ledger, e.Gated(proof="rfl", ruling=Ruling(fault="no")))
+    assert stop_rules.explain(ledger.runs["r"].state) == "refused: once"

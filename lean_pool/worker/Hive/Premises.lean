@@ -1,8 +1,9 @@
 import Hive.Index
 
 /-!
-Ranks the lemmas visible at a goal: by the rare symbols that they share with it, by their names,
-and by whether a discrimination tree matches one of their sides in it.
+Finds the lemmas that may help at a goal, with the evidence for each: the rare symbols that they
+share with it, their names, and whether a discrimination tree matches one of their sides in it.
+`search/sources/ranker.py` ranks them.
 -/
 open Lean Meta
 
@@ -12,13 +13,7 @@ structure Premise where
   name : String
   type : String := ""
   doc : String := ""
-  score : Float
-  /-- Its left side, its right side or its conclusion matches in the target. -/
-  forward : Bool := false
-  backward : Bool := false
-  applies : Bool := false
-  /-- Its left side matches in a hypothesis. -/
-  inHypothesis : Bool := false
+  score : Float := 0
   isSimp : Bool := false
   restsOnSorry : Bool := false
   deriving ToJson
@@ -118,8 +113,9 @@ private def best (scored : Array (Float × α)) (count : Nat) : Array (Float × 
   -- `qsort` is quadratic on equal keys.
   ((scored.toList.mergeSort (·.1 ≥ ·.1)).take count).toArray
 
-/-- What speaks for a lemma, beside where it matches. The numbers but `words` are from 0 to 1. -/
+/-- What speaks for a lemma. The numbers but `words` are from 0 to 1. -/
 structure Evidence where
+  name : Name
   similarity : Float
   /-- How much of the goal its left side accounts for. -/
   covered : Float
@@ -133,18 +129,17 @@ structure Evidence where
   words : Nat
   /-- Its conclusion leaves a variable unknown, as that of a transitivity does. -/
   loose : Bool
+  /-- Its left side, its right side or its conclusion matches in the target. -/
+  forward : Bool
+  backward : Bool
+  applies : Bool
+  /-- Its left side matches in a hypothesis. -/
+  inHypothesis : Bool
+  deriving ToJson
 
-/-- The weights follow a logistic regression on which lemmas authors cite: see docs/performance.md. -/
-def Evidence.score (found : Premise) (e : Evidence) : Float :=
-  let given (holds : Bool) (weight : Float) := if holds then weight else 0
-  let rewrites := max (given found.forward 1.2) (given (found.backward || found.inHypothesis) 0.6)
-  let fit := rewrites + given found.applies 0.5 + given (!e.loose) 0.8
-  let nearness := 2 * e.closeness + given (e.mentioned > 0) 0.8 + e.mentioned
-  let name := 2.8 * e.sharedWords ^ 2 + given (e.sharedWords == 1) 1.5 + 0.25 * float (7 - max e.words 2)
-  0.14 * (2.5 * e.similarity + 0.8 * e.covered + fit + nearness + name)
-
-def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (count : Nat)
-    (detailed : Bool) : MetaM (Array Premise) := do
+/-- For several times as many lemmas as the `count` that the ranker is to choose. -/
+def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (count : Nat) :
+    MetaM (Array Evidence) := do
   let (env, index) := (← getEnv, library.index)
   let goal ← goalSymbols index mvar
   let total := goal.fold (fun sum _ weight => sum + weight) 0
@@ -182,18 +177,13 @@ def Library.premises (library : Library) (mvar : MVarId) (declaration : Name) (c
   let inTarget ← matchesIn tree #[target]
   let inContext ← matchesIn tree (← (← hypotheses).mapM (instantiateMVars ·.type))
   let atRoot ← forallTelescope target fun _ claim => withReducible (tree.getMatch claim)
-  let ranked := scored.map fun (_, entry) =>
-    let premise : Premise := {
-      name := "", score := 0
-      forward := inTarget.contains (entry.name, .left), backward := inTarget.contains (entry.name, .right)
-      applies := atRoot.contains (entry.name, .whole), inHypothesis := inContext.contains (entry.name, .left) }
-    let score := Evidence.score premise {
-      similarity := similarity index goal total entry, covered := covered entry.left
-      closeness := closeness.getD entry.name 0, mentioned := mentioned.getD (lastPart entry.name) 0
-      sharedWords := overlap wanted (ownWords entry.name), words := (ownWords entry.name).size
-      loose := loose.contains entry.name }
-    (score, entry.name, { premise with score })
-  (best ranked count).mapM fun (_, name, premise) => withDetails library name premise detailed
+  return scored.map fun (_, entry) => {
+    name := entry.name, similarity := similarity index goal total entry, covered := covered entry.left
+    closeness := closeness.getD entry.name 0, mentioned := mentioned.getD (lastPart entry.name) 0
+    sharedWords := overlap wanted (ownWords entry.name), words := (ownWords entry.name).size
+    loose := loose.contains entry.name
+    forward := inTarget.contains (entry.name, .left), backward := inTarget.contains (entry.name, .right)
+    applies := atRoot.contains (entry.name, .whole), inHypothesis := inContext.contains (entry.name, .left) }
 
 private def bigrams (text : String) : Array String :=
   let letters := text.toLower.toList

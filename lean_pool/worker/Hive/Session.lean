@@ -189,7 +189,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | _ =>
     let library ← session.library saved
     match op with
-    | "shape" => toJson <$> goal.inspect (describe library goal.mvar)
+    | "facts" => toJson <$> goal.inspect (describe library goal.mvar)
     | "suggest" =>
       let method ← match ← field request "method" with
         | "invariants" => invariants <$> field request "done"
@@ -205,9 +205,10 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
       toJson <$> goal.inspect (library.matching (← field request "query") (← field request "count"))
     | "precedents" =>
       toJson <$> goal.inspect (library.precedents file goal.mvar declaration (← field request "count"))
-    | "premises" =>
-      let (count, detailed) := (← field request "count", ← field request "detailed")
-      toJson <$> goal.inspect (library.premises goal.mvar declaration count detailed)
+    | "evidence" => toJson <$> goal.inspect (library.evidence goal.mvar declaration (← field request "count"))
+    | "lemmas" =>
+      let (names, detailed) : Array Name × Bool := (← field request "names", ← field request "detailed")
+      toJson <$> goal.inspect (names.mapM (withDetails library · { name := "" } detailed))
     | _ => throw (.userError s!"unknown request: {op}")
 
 end Hive

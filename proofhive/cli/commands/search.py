@@ -9,8 +9,8 @@ from messages.tactics import indent
 from proofhive.cli.command import Command, Topic
 from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
 from proofhive.cli.terminal import show
-from proofhive.client.client import Client
 from proofhive.client.queries import search_order
+from proofhive.client.runner import JobRunner
 from proofhive.settings.resolve import without_models
 
 
@@ -25,8 +25,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     query, settings = " ".join(flags.query).strip(), without_models(given_options(flags))[0]
-    with Client() as client:
-        host = client.host("prover", 1)
+    with JobRunner() as runner:
+        host = runner.host("prover", 1)
         lemmas = host.ask(search_order(query, flags.at, flags.count, settings), Lemmas).lemmas
     for lemma in lemmas:
         if flags.json:

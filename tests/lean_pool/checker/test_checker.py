@@ -79,10 +79,10 @@ axiom above (n : Nat) : f (f n) = n
 theorem t (n : Nat) : f (f (f n)) = f n := sorry
 axiom below (n : Nat) : f (f (f n)) = f n
 """
-    outline = ask(text, pool.Describe, count=10, tactics=("omega", "linarith"))
+    outline = ask(text, pool.Describe, count=10)
     assert (outline.lemmas[0].name, outline.lemmas[0].type) == ("above", "∀ (n : Nat), f (f n) = n")
     assert not {"t", "below"} & {lemma.name for lemma in outline.lemmas}
-    assert outline.tactics == ("omega",)
+    assert "rw [above]" in [candidate.text for candidate in outline.offer.candidates]
 
 
 def test_the_working_part_of_a_failed_proof_is_kept(ask):

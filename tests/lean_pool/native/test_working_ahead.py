@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from lean_pool.backend.process import Kills
-from lean_pool.backend.screen import LemmasFor, Trial
+from lean_pool.backend.screen import EvidenceFor, Trial
 from lean_pool.native.backend import Native
 from messages import pool
 from messages.lean import Place
@@ -23,7 +23,7 @@ def screen(source):
     request = pool.Explore(job="", place=place, heartbeats=1, seconds=300)
     with contextlib.closing(Native(Kills())) as backend:
         screen = backend.screen(file, request, lambda: False)
-        screen.shape(screen.roots()[0])
+        screen.facts(screen.roots()[0])
         screen.spare_cores = lambda: 1
         yield screen
 
@@ -40,8 +40,8 @@ def run(screen, trial):
 def test_work_that_ran_ahead_is_charged_when_it_is_asked_for_and_its_goals_can_be_used(screen):
     (goal,) = screen.roots()
     first, ahead = Trial(goal, "rfl", 500, False), Trial(goal, "simp", 5000, True)
-    lemmas, sent = screen.premises(goal, 5, detailed=False), []
-    with screen.working_ahead(in_turn(ahead, LemmasFor(goal, 5))):
+    lemmas, sent = screen.evidence(goal, 5), []
+    with screen.working_ahead(in_turn(ahead, EvidenceFor(goal, 5))):
         failure = run(screen, first)
         assert screen.heartbeats == failure.heartbeats
         start = screen.worker.start
@@ -49,7 +49,7 @@ def test_work_that_ran_ahead_is_charged_when_it_is_asked_for_and_its_goals_can_b
         simplified = run(screen, ahead)
         assert not [call for call in sent if getattr(call, "tactics", None) == ["simp"]]
         assert screen.heartbeats == failure.heartbeats + simplified.heartbeats
-        assert screen.premises(goal, 5, detailed=False) == lemmas
+        assert screen.evidence(goal, 5) == lemmas
         assert run(screen, Trial(simplified.goals[0], "omega", 5000, False)).closed
 
 

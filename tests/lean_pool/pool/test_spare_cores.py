@@ -11,7 +11,7 @@ from lean_pool.checker.actor import CheckerActor
 from lean_pool.pool.dispatcher import Dispatcher
 from lean_pool.pool.placement import Slot
 from lean_pool.pool.tickets import MAX_SPARE_CORES, CheckerState, spare_cores
-from lean_pool.search.lookahead import Lookahead
+from lean_pool.search.engine.lookahead import Lookahead
 from messages import pool
 from messages.lean import Place
 from tests.local_runtime import settle

@@ -1,17 +1,22 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.search import costs
-from lean_pool.search.costs import Sample, corrected, fit, situations
-from lean_pool.search.moves import Move, Path
+from lean_pool.search.engine import costs
+from lean_pool.search.engine.costs import Sample, corrected, fit, situations
+from lean_pool.search.moves import Effect, Move, Path
+from lean_pool.search.rules import RULES
+from lean_pool.search.tactics import Rewrite, Simp
 
 
 def test_a_situation_has_no_name_from_the_target():
-    move = Move("rw [← my_lemma] at h", 1.0)
-    assert situations(move, Path(("cases",))) == (
-        "rw, 1 lemma, later",
-        "rw with lemmas backwards at a hypothesis after cases",
+    assert situations("mine", Rewrite("my_lemma"), Path((Effect.SPLITS,))) == (
+        "mine: rw, 1 lemma, later",
+        "mine: rw after a step that splits",
     )
+
+
+def test_the_table_speaks_only_of_rules_that_exist():
+    assert {name.partition(":")[0] for name in costs.FITTED} <= {rule.name for rule in RULES}
 
 
 def test_what_is_needed_more_for_its_effort_gets_cheaper():
@@ -34,10 +39,5 @@ def test_a_step_pays_for_the_work_below_it_and_only_in_its_broad_situation():
 
 @given(st.floats(0.01, 3), st.floats(0.01, 3), st.floats(-costs.LARGEST, costs.LARGEST))
 def test_no_correction_makes_a_step_free(cost, toll, change):
-    move = corrected(Move("simp", cost, toll), Path(), {"simp first": (change, change)})
-    assert move.cost > 0 and move.toll > 0
-
-
-def test_a_step_of_a_broken_proof_keeps_its_cost():
-    step = Move("simp", 0.3, 0.15, kind="hint")
-    assert corrected(step, Path(), {"simp first": (0.3, 0.3)}) == step
+    move = corrected("r", Move(Simp(), cost, toll), Path(), {"r: simp first": (change, change)})
+    assert move.cost > 0 and move.toll > 0 and (change < 0.01 or move.cost > cost)

@@ -6,8 +6,9 @@ import pytest
 from lean_pool.backend.process import Kills
 from lean_pool.backend.screen import Trial
 from lean_pool.native.backend import Native
-from lean_pool.search.polish import Polisher
-from lean_pool.search.script import Script
+from lean_pool.search.proof.polish import Polisher
+from lean_pool.search.proof.script import Script
+from lean_pool.search.tactics import read
 from messages import pool
 from messages.lean import Place
 from messages.tactics import indent
@@ -83,7 +84,7 @@ def script_of(screen, goal, steps):
     trial = Trial(goal, steps[0], 5000, keep=True)
     outcome = screen.attempt([trial])[trial]
     children = tuple(script_of(screen, each, steps[1:]) for each in outcome.goals)
-    return Script(goal, outcome.text, children, heartbeats=outcome.heartbeats)
+    return Script(goal, read(outcome.text), children, heartbeats=outcome.heartbeats)
 
 
 @pytest.mark.parametrize(("statement", "steps", "polished"), PROOFS.values(), ids=PROOFS)

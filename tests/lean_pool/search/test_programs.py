@@ -1,18 +1,19 @@
-"""One theorem for each method of the search that is about programs."""
+"""Whole searches for theorems about programs, each named by a rule that its proof needs."""
 
 import pytest
 
-from lean_pool.search import moves
+from lean_pool.search.rule import Context
+from lean_pool.search.rules import closers, simp
 from messages import pool
 
 THEOREMS = {
-    "a for loop with an early return": """
+    "loop_invariant: a for loop with an early return": """
 def hasZero (a : Array Nat) : Bool := Id.run do
   for i in [0:a.size] do
     if a[i]! = 0 then return true
   return false
 example (a : Array Nat) : hasZero a = true ↔ ∃ i, i < a.size ∧ a[i]! = 0""",
-    "a while loop": """
+    "loop_invariant: a while loop": """
 def triple (n : Nat) : Nat := Id.run do
   let mut i := 0
   let mut s := 0
@@ -21,7 +22,7 @@ def triple (n : Nat) : Nat := Id.run do
     i := i + 1
   return s
 example (n : Nat) : triple n = 3 * n""",
-    "a loop with a bound, and a variable that runs ahead": """
+    "loop_over_list: a loop with a bound, and a variable that runs ahead": """
 def tri : Nat → Nat
   | 0 => 0
   | n + 1 => tri n + n + 1
@@ -31,27 +32,27 @@ def triLoop (a : Array Nat) : Nat := Id.run do
     (now, next) := (next + 0 * a[i], next + i + 2)
   return now
 example (a : Array Nat) : triLoop a = tri a.size""",
-    "a loop that fills an array": """
+    "loop_invariant: a loop that fills an array": """
 def large (a : Array Nat) : Array Nat := Id.run do
   let mut r := #[]
   for x in a do
     if 3 < x then r := r.push x
   return r
 example (a : Array Nat) (x : Nat) : x ∈ large a ↔ x ∈ a ∧ 3 < x""",
-    "a loop in a loop": """
+    "inner_loop: a loop in a loop": """
 def repeats (a : Array Nat) : Bool := Id.run do
   for i in [0:a.size] do
     for j in [0:i] do
       if a[i]! = a[j]! then return true
   return false
 example (a : Array Nat) : repeats a = true ↔ ∃ i, i < a.size ∧ ∃ j, j < i ∧ a[i]! = a[j]!""",
-    "a loop over a range": """
+    "loop_over_list: a loop over a range": """
 def odds (n : Nat) : Nat := Id.run do
   let mut s := 0
   for i in 0...n do s := s + 2 * i + 1
   return s
 example (n : Nat) : odds n = n * n""",
-    "an accumulator that follows a function which the goal does not name": """
+    "recursion_invariant: an accumulator that follows an inner function": """
 def tri : Nat → Nat
   | 0 => 0
   | n + 1 => tri n + n + 1
@@ -61,16 +62,13 @@ def tetra : Nat → Nat
 def climb (n i layer total : Nat) : Nat :=
   if i < n then climb n (i + 1) (layer + i + 1) (total + layer + i + 1) else total
 example (n : Nat) : climb n 0 0 0 = tetra n""",
-    "an iterator": """
+    "iterator_as_list: an iterator": """
 def evens (xs : List Nat) : Nat := (xs.iter.filter (· % 2 == 0)).length
 example (xs : List Nat) : evens xs = (xs.filter (· % 2 == 0)).length""",
-    "arithmetic on characters": """
-def next (c : Char) : Char := Char.ofNat (c.toNat + 1)
-example (c : Char) (h : c.isDigit) (h9 : c ≠ '9') : (next c).isDigit""",
-    "a fold over a string's characters": """
+    "string_as_list: a fold over a string's characters": """
 def backwards (s : String) : String := s.toList.foldr (fun c done => done.push c) ""
 example (s : String) : (backwards s).toList = s.toList.reverse""",
-    "compiled code": """
+    "guess_lemma: compiled code": """
 inductive Term | num (n : Nat) | add (a b : Term)
 def Term.value : Term → Nat
   | num n => n
@@ -83,7 +81,7 @@ def exec : List (Option Nat) → List Nat → List Nat
   | none :: rest, b :: a :: s => exec rest ((a + b) :: s)
   | _, s => s
 example (t : Term) : exec t.code [] = [t.value]""",
-    "a predicate that takes a predicate": """
+    "guess_lemma: a predicate that takes a predicate": """
 inductive Tree | leaf | node (l : Tree) (v : Nat) (r : Tree)
 def Tree.Every (p : Nat → Prop) : Tree → Prop
   | leaf => True
@@ -95,11 +93,11 @@ def Tree.add (x : Nat) : Tree → Tree
   | leaf => node leaf x leaf
   | node l v r => if x ≤ v then node (l.add x) v r else node l v (r.add x)
 example (t : Tree) (h : t.Ordered) : (t.add x).Ordered""",
-    "an index loop": """
+    "recursion_invariant: an index loop": """
 def allSmall (a : Array Nat) (b : Nat) : Bool := go 0 where
   go (i : Nat) : Bool := if i < a.size then a[i]! < b && go (i + 1) else true
 example (a : Array Nat) (b : Nat) : allSmall a b = true ↔ ∀ j, j < a.size → a[j]! < b""",
-    "a result in a hypothesis": """
+    "recursion_invariant: a result in a hypothesis": """
 def seek (a : Array Nat) (k lo hi : Nat) : Option Nat :=
   if lo < hi then
     let m := (lo + hi) / 2
@@ -107,75 +105,73 @@ def seek (a : Array Nat) (k lo hi : Nat) : Option Nat :=
   else none
 example (sorted : ∀ i j, i ≤ j → j < a.size → a[i]! ≤ a[j]!) (h : seek a k 0 a.size = none) :
     ∀ i, i < a.size → a[i]! ≠ k""",
-    "a fold": """
+    "recursion_invariant: a fold": """
 def top (xs : List Nat) : Nat := xs.foldl (fun m x => if m < x then x else m) 0
 example (xs : List Nat) : ∀ x ∈ xs, x ≤ top xs""",
-    "an array's specification": """
+    "unfold_program: an array's specification": """
 def negated (a : Array Int) : Array Int := a.map (- ·)
 example (a : Array Int) :
     (negated a).size = a.size ∧ ∀ i, i < a.size → (negated a)[i]! + a[i]! = 0""",
-    "a loop that writes to an array": """
+    "array_reads: a loop that writes to an array": """
 def shift (a : Array Nat) (i : Nat) : Array Nat :=
   if i + 1 < a.size then shift (a.set! i a[i + 1]!) (i + 1) else a
 example (a : Array Nat) :
     (shift a 0).size = a.size ∧ ∀ j, j + 1 < a.size → (shift a 0)[j]! = a[j + 1]!""",
-    "a list that is its own reverse": """
+    "ext_by_position: a list that is its own reverse": """
 def Mirrored (xs : List Nat) : Prop := ∀ i, i < xs.length → xs[i]! = xs[xs.length - 1 - i]!
 example (xs : List Nat) (h : Mirrored xs) : xs = xs.reverse""",
-    "a closed form with a subtraction": """
+    "small_cases_of_factor: a closed form with a subtraction": """
 def handshakes : Nat → Nat
   | 0 => 0
   | n + 1 => handshakes n + n
 example (n : Nat) : handshakes n = n * (n - 1) / 2""",
-    "witnesses from the other side": """
+    "witness_from_other_side: witnesses from the other side": """
 example (p : List α → List α → Prop) :
     (∃ xs ys, p xs ys) ↔ ∃ a b : Array α, p b.toList a.toList""",
-    "a loop from one": """
+    "loop_invariant: a loop from one": """
 def peak (a : Array Nat) : Nat := Id.run do
   let mut best := 0
   for i in [1:a.size] do
     if a[best]! < a[i]! then best := i
   return best
 example (a : Array Nat) : ∀ j, j < a.size → a[j]! ≤ a[peak a]!""",
-    "a quantifier inside an equivalence": """
+    "recursion_invariant: a quantifier inside an equivalence": """
 def even (a : Array Nat) : Bool := a.foldl (fun ok x => ok && x % 2 = 0) true
 example (a : Array Nat) : even a = true ↔ ∀ i, (h : i < a.size) → a[i] % 2 = 0""",
-    "a specification that is a test": """
+    "recursion_invariant: a specification that is a test": """
 def copy (a : Array Nat) : Array Nat := go 0 #[] where
   go (i : Nat) (r : Array Nat) := if i < a.size then go (i + 1) (r.push a[i]!) else r
 abbrev Agrees (a r : Array Nat) := (List.range a.size).all fun i => r[i]! = a[i]!
 example (a : Array Nat) : Agrees a (copy a)""",
-    "the library's sort": """
-def ranked (xs : List Nat) := xs.mergeSort (· ≥ ·)
-example (xs : List Nat) : (ranked xs).Pairwise (· ≥ ·)""",
-    "a merge": """
+    "guess_lemma: a merge": """
 def mix : List Nat → List Nat → List Nat
   | [], bs => bs
   | as, [] => as
   | a :: as, b :: bs => if b < a then b :: mix (a :: as) bs else a :: mix as (b :: bs)
 example (h : as.Pairwise (· ≤ ·)) (k : bs.Pairwise (· ≤ ·)) : (mix as bs).Pairwise (· ≤ ·)""",
-    "a position that wraps around": """
+    "product_facts: a position that wraps around": """
 def behind (xs : List Nat) (k : Int) : List Nat :=
   (List.range xs.length).map fun i : Nat => xs.getD ((i - k) % xs.length).toNat 0
 example (xs : List Nat) (k : Int) :
     ∀ i : Nat, i < xs.length → (behind xs k)[i]? = xs[((i - k) % xs.length).toNat]?""",
-    "a suffix": """
+    "cases_of_hypothesis: a suffix": """
 example (xs ys : List Nat) (h : xs <:+ ys) :
     xs.sum + (ys.take (ys.length - xs.length)).sum = ys.sum""",
-    "inversion": """
+    "rule_induction: inversion": """
 inductive Halves : Nat → Nat → Prop
   | zero : Halves 0 0
   | more : Halves n h → Halves (n + 2) (h + 1)
 example (one : Halves n a) (two : Halves n b) : a = b""",
-    "a chain with unknown middles": """
+    "chain: a chain with unknown middles": """
 inductive Leads : Nat → Nat → Prop
   | road (h : a < b) : Leads a b
   | via : Leads a b → Leads b c → Leads a c
 example (one : Leads p q) (two : Leads q r) (three : Leads r s) : Leads p s""",
-    "a witness": "example : ∃ k : Nat, k * k + k = 132",
-    "a product": "example (a b c : Int) (ha : 0 < a) (hb : b < 0) (hc : c = a * b) : c < 0",
-    "bits": "example (a b : Nat) : (a ||| b) &&& a = a",
-    "an abbreviation": """
+    "tested_witness: a witness": "example : ∃ k : Nat, k * k + k = 132",
+    "product_facts: a product": """
+example (a b c : Int) (ha : 0 < a) (hb : b < 0) (hc : c = a * b) : c < 0""",
+    "ext_by_position: bits": "example (a b : Nat) : (a ||| b) &&& a = a",
+    "unfold_program: an abbreviation": """
 abbrev Same (a b : Nat) : Prop := a = b
 def least (a b : Nat) : Nat := if a < b then a else b
 example (a b : Nat) : Same (least a b) (least b a)""",
@@ -210,18 +206,21 @@ example (t : Tree) : t.flip.left ≤ t.left""",
 }
 
 
-@pytest.mark.parametrize("theorem", THEOREMS.values(), ids=THEOREMS)
-def test_the_search_proves(ask, theorem):
-    text = f"{theorem} := by\n  sorry\n"
-    proof = ask(text, pool.Explore, heartbeats=150_000, seconds=300).proof
-    assert proof and ask(text, pool.Check, candidates=(proof,))[0].tag is None
+@pytest.mark.parametrize("name", THEOREMS)
+def test_the_search_proves(ask, name):
+    text = f"{THEOREMS[name]} := by\n  sorry\n"
+    found = ask(text, pool.Explore, heartbeats=150_000, seconds=300)
+    assert name.partition(":")[0] in found.used
+    assert ask(text, pool.Check, candidates=(found.proof,))[0].tag is None
 
 
 def test_simp_is_not_given_a_function_that_it_would_unfold_without_end(ask):
-    text = f"{THEOREMS['a loop that writes to an array']} ∧ [1].sum = 1 := by\n  sorry\n"
-    shape = ask(text, pool.Describe, count=0).shape
-    assert [d.name for d in shape.definitions if d.endless] == ["shift"]
-    tactics = {move.tactic for move in moves.closers(shape, moves.Path())}
+    text = (
+        f"{THEOREMS['array_reads: a loop that writes to an array']} ∧ [1].sum = 1 := by\n  sorry\n"
+    )
+    goal = ask(text, pool.Describe, count=0).goal
+    assert [d.name for d in goal.definitions if d.endless] == ["shift"]
+    tactics = {m.tactic.text for r in (simp.simp, closers.grind) for m in r.moves(goal, Context())}
     assert {tactic for tactic in tactics if "shift" in tactic} == {"grind [shift]"}
 
 

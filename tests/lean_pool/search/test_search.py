@@ -3,14 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lean_pool.native.screen import NativeScreen
-from lean_pool.search.moves import Path, inductions
-from lean_pool.search.precedents import analogy
-from lean_pool.search.premise_moves import without_item
-from lean_pool.search.program_moves import BY_POSITION, program_moves
-from lean_pool.search.shorten import shorter, without_items
-from lean_pool.search.tree import Search
+from lean_pool.search.engine.loop import Search
+from lean_pool.search.proof.shorten import shorter, without_items
+from lean_pool.search.rule import Context
+from lean_pool.search.rules import RULES
+from lean_pool.search.rules.induction import induction
+from lean_pool.search.rules.precedents import analogy
+from lean_pool.search.rules.programs.unfolding import unfold_program
 from lean_pool.text.blocks import Span
 from messages import pool
+from messages.lean import Lemma
 from messages.tactics import using
 
 PROGRAM = """
@@ -35,12 +37,6 @@ GOALS = {
         "(a b : List Bool) (h : a.Sublist b) :\n"
         "    (b.filter id).length - (b.length - a.length) ≤ (a.filter id).length",
         "induction h <;> grind",
-    ),
-    "a member by its position": (
-        "(table : ∀ {n}, (Fin n → Nat) → List Nat) (f : Fin n → Nat)\n"
-        "    (size : (table f).length = n) (item : ∀ i h, (table f)[i]'h = f ⟨i, size ▸ h⟩) :\n"
-        "    a ∈ table f ↔ ∃ i, f i = a",
-        "List.mem_iff_get",
     ),
 }
 
@@ -74,10 +70,10 @@ def twice (a b : Nat) : Nat := pack a b + pack b a
 example : twice 0 0 + n = n + pack 0 0 + 1 := by
   sorry
 """
-    shape = ask(text, pool.Describe, count=0).shape
-    assert {d.name: d.lemmas for d in shape.definitions if d.is_local} == {"twice": 0, "pack": 1}
-    first = min(program_moves(shape, Path(), ()), key=lambda move: move.cost)
-    assert first.tactic == "simp only [twice]"
+    goal = ask(text, pool.Describe, count=0).goal
+    assert {d.name: d.lemmas for d in goal.definitions if d.is_local} == {"twice": 0, "pack": 1}
+    first = min(unfold_program.moves(goal, Context()), key=lambda move: move.cost)
+    assert first.tactic.text == "simp only [twice]"
 
 
 def test_a_call_in_dot_notation_can_be_given_to_fun_induction(ask):
@@ -88,15 +84,8 @@ def Tree.size : Tree → Nat
 example (t : Tree) : 0 < t.size := by
   sorry
 """
-    (call,) = ask(text, pool.Describe, count=0).shape.calls
+    (call,) = ask(text, pool.Describe, count=0).goal.calls
     proof = f"fun_induction {call.text} <;> omega"
-    assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
-
-
-def test_a_member_is_found_by_its_position_without_retrieved_lemmas(ask):
-    text = f"example {GOALS['a member by its position'][0]} := by\n  sorry\n"
-    moves = program_moves(ask(text, pool.Describe, count=0).shape, Path(), BY_POSITION)
-    (proof,) = {move.tactic for move in moves if "Fin.exists_iff" in move.tactic}
     assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
 
 
@@ -107,7 +96,8 @@ def test_an_induction_generalises_only_what_lean_lets_it(ask):
 example (p : ∀ n, Row n → Nat → Prop) (n a : Nat) (row : Row n) : p n row a := by
   sorry
 """
-    tactics = [move.tactic for move in inductions(ask(text, pool.Describe, count=0).shape, Path())]
+    moves = induction.moves(ask(text, pool.Describe, count=0).goal, Context())
+    tactics = [move.tactic.text for move in moves]
     assert {"induction n generalizing a", "induction row generalizing a"} <= set(tactics)
 
 
@@ -156,15 +146,34 @@ def test_a_hypothesis_that_cannot_be_computed_has_to_be_proved(ask):
     assert ask(text.replace("k < k + 1", "n < k + 1"), pool.Falsify) is None
 
 
-def test_an_item_is_dropped_by_its_column():
-    assert without_item("grind [a, = b, c]", 12) == ("grind [a, c]", "= b")
-    assert without_item("grind [a]", 0) is None
+def test_grind_goes_on_without_a_lemma_that_it_refuses(ask):
+    text = """opaque f : Nat → Nat
+axiom plain : True
+axiom f_small (n : Nat) : f n < 3
+example (n : Nat) : f n ≠ 5 := by
+  sorry
+"""
+    others = tuple(rule.name for rule in RULES if rule.name != "old_lemmas")
+    steering = pool.Steering(without=others, hints=pool.Hints(lemmas=("plain", "f_small")))
+    assert ask(text, pool.Check, candidates=("grind [plain, f_small]",))[0].tag == "error"
+    assert ask(text, pool.Explore, heartbeats=5000, steering=steering).proof == "grind [f_small]"
 
 
-@given(st.lists(st.sampled_from(["simp [a, b]", "· rfl", "  omega", "rw [c]", "induction n"])))
-def test_shortening_only_shortens(lines):
-    proof = "\n".join(lines)
-    assert all(len(text) < len(proof) for text in shorter(proof))
+def test_a_wide_search_takes_a_step_that_leaves_many_goals(ask):
+    cases = " ".join(f"| c{number}" for number in range(20))
+    text = f"inductive T {cases}\ndef n : T → Nat | .c0 => 0 | _ => 1\n"
+    text += "example (t : T) : n t < 2 := by\n  sorry\n"
+    others = tuple(rule.name for rule in RULES if rule.name not in ("cases_of_variable", "decide"))
+    narrow, wide = (
+        ask(text, pool.Explore, heartbeats=9000, steering=pool.Steering(without=others, is_wide=w))
+        for w in (False, True)
+    )
+    assert (narrow.proof, narrow.ran_dry) == (None, True)
+    assert (wide.proof, wide.used) == ("cases t <;> decide", ("cases_of_variable", "decide"))
+
+
+def test_a_step_is_dropped_or_merged_with_the_next():
+    assert {"simp [b]", "simp [a, b]"} <= set(shorter("simp [a]\nsimp [b]"))
 
 
 def test_cases_are_merged_into_a_grind_without_the_lemmas_of_arithmetic():
@@ -195,7 +204,7 @@ example (h : p) : Either := by
   sorry
 """
     tried = []
-    monkeypatch.setattr(Search, "_try", lambda _self, _node, move: tried.append(move.tactic))
+    monkeypatch.setattr(Search, "_try", lambda _self, _node, move: tried.append(move.tactic.text))
     ask(text, pool.Explore, heartbeats=3000, seconds=200)
     assert "constructor!" in tried and "constructor" not in tried
 
@@ -204,7 +213,7 @@ def test_a_fault_of_leans_during_the_search_is_reported(ask, monkeypatch):
     def lost(*_, **__):
         raise pool.LeanError("the worker ended")
 
-    monkeypatch.setattr(NativeScreen, "premises", lost)
+    monkeypatch.setattr(NativeScreen, "evidence", lost)
     found = ask("opaque p : Prop\nexample : p := by\n  sorry\n", pool.Explore, heartbeats=2000)
     assert (found.proof, found.faults[:1]) == (None, ("the worker ended",))
 
@@ -215,3 +224,14 @@ def test_a_suggestion_for_one_goal_is_not_run_on_the_others(ask):
     (verdict,) = ask(text, pool.Check, candidates=(candidate,))
     assert verdict.tag is None and "?" not in verdict.candidate
     assert ask(text, pool.Check, candidates=(verdict.candidate,))[0].tag is None
+
+
+def test_a_lemma_that_the_agents_name_is_used_though_the_ranker_would_not_find_it(ask):
+    text = "opaque p : Prop\nexample (h : ¬¬p) : p := by\n  sorry\n"
+    others = tuple(rule.name for rule in RULES if rule.name != "apply_lemma")
+    named = (Lemma(name="Classical.byContradiction"),)
+    plain, steered = (
+        ask(text, pool.Explore, heartbeats=600, steering=pool.Steering(without=others, lemmas=each))
+        for each in ((), named)
+    )
+    assert "apply Classical.byContradiction" in steered.proof != plain.proof

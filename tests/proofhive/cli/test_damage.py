@@ -33,19 +33,23 @@ theorem cited_before : P 1 := by
 
 def test_a_proof_is_replaced_only_where_its_end_is_clear_and_by_one_that_owes_no_more(hive):
     paths = [hive.write(f"D{number}.lean", text) for number, text in enumerate(IN_DOUBT)]
-    inline, citing = hive.write("E.lean", AFTER_ONE_LINE), hive.write("F.lean", CITING)
-    run = hive("repair", ".", "--write", "--json")
-    *doubts, mended, _, special, cited = sorted(
+    citing = hive.write("F.lean", CITING)
+    run = hive("repair", ".", "--write", "--json", "--timeout", "6")
+    *doubts, _, special, cited = sorted(
         objects(run.stdout), key=lambda result: (result["file"], result["line"])
     )
     assert run.returncode == 1 and [path.read_text() for path in paths] == list(IN_DOUBT)
     for result, reason in zip(doubts, IN_DOUBT.values(), strict=True):
         assert result["status"] == "refused" and reason in result["reason"]
-    assert mended["status"] == "solved"
-    assert inline.read_text() == AFTER_ONE_LINE.replace("zero_ad ", "zero_add ")
     assert special["status"] == "no_progress" and special["reason"].startswith("rests_on_open")
     assert (cited["status"], cited["depends_on"]) == ("sorry_decreased", ["general"])
     assert citing.read_text().startswith(CITING[: CITING.index("  exact general")])
+
+
+def test_the_commands_after_a_proof_of_one_line_stay(hive):
+    path = hive.write("E.lean", AFTER_ONE_LINE)
+    assert hive("repair", "E.lean", "--write").returncode == 0
+    assert path.read_text() == AFTER_ONE_LINE.replace("zero_ad ", "zero_add ")
 
 
 HEALTHY = [

@@ -2,6 +2,7 @@
 
 import pytest
 
+from messages.providers import variable
 from tests.command import objects
 from tests.scripted import INPUT_TOKENS, Fail, Say, call, local
 
@@ -29,7 +30,7 @@ def prove(hive, server):
             "1",
             *flags,
         )
-        return run("A.lean", *flags, **{f"{provider.upper()}_API_KEY": KEY})
+        return run("A.lean", *flags, **{variable(provider, "key"): KEY})
 
     return prove
 
@@ -63,7 +64,7 @@ def test_a_model_proves_with_its_tools(prove, hive, server, provider):
         "Strategy: exploration",
         "Nat.mul_comm : ∀ (n m : Nat), n * m = m * n",
         "Nat.add_comm : ∀ (n m : Nat), n + m = m + n",
-        "omega -- the goal may be linear arithmetic",
+        "omega -- not tried yet",
         "⊢ (n + 39) * (n + 39) = (n + 38) * (n + 38) + (2 * n + 77)",
         "There is no tool set_strategy.",
     ):

@@ -83,7 +83,7 @@ def test_each_status_has_its_reason(hive):
           sorry
         """,
     )
-    results = hive.prove("A.lean")
+    results = hive.prove("A.lean", "--timeout", "6")
     assert [(result["status"], result["depends_on"]) for result in results] == [
         ("no_progress", []),
         ("sorry_decreased", ["hard"]),

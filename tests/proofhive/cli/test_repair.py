@@ -104,7 +104,7 @@ def test_each_proof_gets_the_smallest_change_and_all_else_stays(hive, newline):
 def test_what_cannot_be_mended_is_explained_and_left_as_it_was(hive):
     path = hive.write("Beyond.lean", BEYOND)
     original = path.read_text()
-    status, results = repair(hive, "Beyond.lean", "--write")
+    status, results = repair(hive, "Beyond.lean", "--write", "--timeout", "6")
     assert (status, path.read_text()) == (1, original)
     assert [(result["declaration"], result["status"]) for result in results] == [
         ("wrong", "refused"),
@@ -114,7 +114,7 @@ def test_what_cannot_be_mended_is_explained_and_left_as_it_was(hive):
     ]
     assert results[0]["reason"].startswith("not_repairable") and "n = 0" in results[2]["reason"]
     assert results[3]["open_goals"][0].endswith("⊢ p")
-    repair(hive, "Beyond.lean:9", "--write", "--leave-sorry")
+    repair(hive, "Beyond.lean:9", "--write", "--leave-sorry", "--timeout", "6")
     assert path.read_text() == original.replace("· exact gone", "· sorry\n  -- · exact gone")
 
 
@@ -175,9 +175,9 @@ def test_a_miss_shows_its_best_sketch_and_can_write_it(hive):
           sorry
         """,
     )
-    run = hive("prove", "Miss.lean:3")
+    run = hive("prove", "Miss.lean:3", "--timeout", "5")
     assert "The best sketch:" in run.stdout and "⊢ p a" in run.stdout
-    missed, false = hive.prove("Miss.lean", "--write-partial")
+    missed, false = hive.prove("Miss.lean", "--write-partial", "--timeout", "5")
     assert missed["sketch"].count("sorry") == 1 and missed["lemmas"]
     assert [goal.rpartition("\n")[2] for goal in missed["open_goals"]] == ["⊢ p a"]
     assert (false["status"], false["sketch"]) == ("disproved", None)

@@ -57,7 +57,7 @@ def test_people_can_search_by_words_and_by_the_goal(hive):
 def test_the_team_keeps_the_users_folders_and_knows_when_its_data_has_changed(hive):
     host = psutil.Process(json.loads((hive.home / "host.json").read_text())["pid"])
     assert host.environ()["PROOFHIVE_CACHE"] == str(cache_folder())
-    costs = ROOT / "lean_pool/search/costs.json"
+    costs = ROOT / "lean_pool/search/fitted/costs.json"
 
     def touched(path, real=Path.lstat):
         return SimpleNamespace(st_mtime_ns=0) if path == costs else real(path)

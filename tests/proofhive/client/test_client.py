@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import os
 import subprocess
 import sys
@@ -92,7 +93,15 @@ def test_verify(client):
     assert not refused and refused.reason == "`swap` no longer means what it did"
 
 
-def test_the_async_twin_has_every_method(client, tmp_path):
+def test_the_async_twin_takes_the_same_arguments_in_every_method():
+    def signatures(client):
+        public = {name: each for name, each in vars(client).items() if not name.startswith("_")}
+        return {name: inspect.signature(each).parameters for name, each in public.items()}
+
+    assert signatures(proofhive.AsyncClient) == signatures(proofhive.Client)
+
+
+def test_the_async_twin_proves_repairs_checks_verifies_and_sweeps(client, tmp_path):
     (tmp_path / "A.lean").write_text("example : 1 = 1 := sorry")
     arms = [{"name": "skip", "tries": ["skip"]}, {"name": "rfl"}]
 
@@ -108,6 +117,7 @@ def test_the_async_twin_has_every_method(client, tmp_path):
                 twin.check(SWAP, ["rfl", "grind"]),
                 twin.verify(SWAP, SWAP),
             )
+            assert (await twin.repair("example : 1 = 1 := by rfll", search=True)).solved
             many = [each.row async for each in twin.prove_many([SWAP, SWAP])]
             swept = await twin.sweep({"targets": [str(tmp_path / "A.lean")], "arms": arms})
             assert [arm.solved for arm in swept.arms] == [0, 1]
@@ -129,8 +139,4 @@ asyncio.run(cell())
 
 def test_every_setting_and_every_exported_name_is_typed_and_there():
     assert CallOptions.model_fields.keys() == Options.__annotations__.keys()
-    assert [getattr(proofhive, name).__name__ for name in proofhive.__all__] == proofhive.__all__
-
-
-def test_every_exported_name_is_there():
     assert [getattr(proofhive, name).__name__ for name in proofhive.__all__] == proofhive.__all__

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from messages.settings import Group
+from messages.settings import Group, ProjectRule
 from proofhive.cli.flags import add_setting_flags, given_options
 from proofhive.settings.options import SharedOptions, checked, declarations
 from proofhive.settings.resolve import without_models
@@ -11,6 +11,7 @@ from scripts.generate_settings import generated
 
 SAMPLES = {"routing": "phase", "backend": "portable", "reasoning": "low", "temperature": "1"}
 SAMPLES |= {"sketch_depth": "3", "samples": "3", "code_output_mb": "3"}
+SAMPLES |= {"without": "omega", "log_level": "debug"}
 
 
 def test_the_clients_arguments_and_the_docs_are_up_to_date():
@@ -20,7 +21,7 @@ def test_the_clients_arguments_and_the_docs_are_up_to_date():
 
 @pytest.mark.parametrize(
     "declared",
-    [each for each in declarations(SharedOptions) if not each.is_table],
+    [each for each in declarations(SharedOptions) if each.flag and not each.is_table],
     ids=lambda each: each.name,
 )
 def test_a_flag_a_variable_and_a_file_key_give_the_same_value(declared, tmp_path, monkeypatch):
@@ -56,3 +57,11 @@ def test_verify_obeys_the_file_as_the_client_does(cold):
     assert (run.returncode, "Nat.add_comm" in run.stdout) == (1, True)
     bad = cold("prove", "A.lean", "--timeout", "-1")
     assert (bad.returncode, bad.stderr) == (2, "--timeout should be greater than 0.\n")
+
+
+@pytest.mark.parametrize(
+    "text", ['[[rules]]\ntactic = "t"', '[rules]\ntactic = "t"', 'rules = ["t"]', 'rules = "t"']
+)
+def test_a_projects_rule_may_be_written_in_any_of_these_ways(text, tmp_path):
+    (tmp_path / "proofhive.toml").write_text(text)
+    assert without_models({}, tmp_path)[0].rules == (ProjectRule(tactic="t"),)

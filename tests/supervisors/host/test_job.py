@@ -12,6 +12,7 @@ from messages.settings import Settings
 from messages.targets import TASK_NAME
 from supervisors import teams
 from supervisors.host.actors import HostActors
+from supervisors.host.hosting import hosting_of
 from supervisors.host.job import HostJob
 from tests.command import ROOT
 from tests.local_runtime import LocalRuntime, settle
@@ -27,8 +28,8 @@ class Notices(list):
 class Host:
     def __init__(self, folder):
         self.runtime, self.folder, self.notices = LocalRuntime(), folder, Notices()
-        self.actors = HostActors(self.runtime, None, on_cluster=False)
-        self.work = teams.hosting_of("counting").work
+        self.actors = HostActors(self.runtime, hosting_of, None, on_cluster=False)
+        self.work = hosting_of("counting").work
 
     def job(self, goal):
         opened = importlib.import_module("messages.counting").Opened

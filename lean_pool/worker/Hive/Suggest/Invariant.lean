@@ -174,7 +174,7 @@ private def generalisation? (table : Table) (target call : Expr) : MetaM (Option
     withVariable `xs type fun xs => do
       let general := replaceAll target argument xs
       unless ← isTypeCorrect general <&&> (← table.extend #[xs] 60).holds general do return none
-      return some { tactic := s!"generalize {← oneLine argument} = {← namesOf #[xs]}" }
+      return some { tactic := s!"generalize {← oneLine argument} = {← namesOf #[xs]}", prepares := true }
 
 /-- A hypothesis that gives a loop's result, as in `h : find xs = some i`, belongs in the goal. -/
 private def reversions (done : Array String) : MetaM (Array Suggestion) := do
@@ -183,7 +183,7 @@ private def reversions (done : Array String) : MetaM (Array Suggestion) := do
     let some (_, left, right) := type.eq? | return none
     if (← loopsIn type done).isEmpty then return none
     let isNamed := left.isFVar || right.isFVar || left.getAppFn == right.getAppFn && (← isConstructorApp left)
-    return some { tactic := s!"{if isNamed then "cases" else "revert"} {decl.userName}" }
+    return some { tactic := s!"{if isNamed then "cases" else "revert"} {decl.userName}", prepares := true }
 
 /-- `done` names the functions that already have an invariant. -/
 def invariants (done : Array String) (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => do

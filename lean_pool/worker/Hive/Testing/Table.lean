@@ -1,4 +1,4 @@
-import Hive.Shape
+import Hive.Facts
 import Hive.Testing.Interpreter
 
 /-! Tests for a goal: values for its variables that satisfy its hypotheses. -/

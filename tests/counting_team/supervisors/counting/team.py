@@ -3,7 +3,7 @@
 from messages.counting import Event, Payload, State
 
 from messages.log import Turn
-from supervisors import rules
+from supervisors import stop_rules
 from supervisors.team import Team
 from supervisors.teams import TeamSpec
 
@@ -16,6 +16,6 @@ TEAM: Team[State] = Team(
     read=Turn[Event, Payload].model_validate_json,
     fold=State.fold,
     route=lambda state, _speaker, _designated: "even" if len(state.numbers) % 2 else "odd",
-    rules=(counted, rules.halt),
+    rules=(counted, stop_rules.halt),
 )
 SPEC = TeamSpec(team=TEAM, command="count", roles=("odd", "even"))

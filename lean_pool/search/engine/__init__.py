@@ -1,0 +1,1 @@
+"""Best-first search over goals, with whatever rules it is given. It imports none."""

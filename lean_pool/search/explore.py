@@ -1,0 +1,118 @@
+"""What the rest of the checker asks of the search. This is where the engine meets the rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lean_pool.backend.screen import Goal, Screen
+from lean_pool.search.engine import costs
+from lean_pool.search.engine.graph import Node
+from lean_pool.search.engine.loop import Search
+from lean_pool.search.engine.rulebook import Rulebook
+from lean_pool.search.moves import Effect, Move, Path
+from lean_pool.search.proof.partial import best_partial
+from lean_pool.search.proof.polish import Polisher
+from lean_pool.search.proof.script import Script, for_each_goal
+from lean_pool.search.rules import RULES
+from lean_pool.search.rules.project import project_rule, syntax_of
+from lean_pool.search.sources.lemmas import Lemmas
+from lean_pool.search.sources.ranker import ranked
+from lean_pool.search.tactics import named
+from messages import pool
+from messages.lean import GoalFacts, Lemma
+from messages.settings import ProjectRule
+
+CLOSER_BEATS = 1500
+
+
+def _unusable(screen: Screen, declared: Sequence[ProjectRule]) -> list[ProjectRule]:
+    """A file that does not import a project's tactic cannot use it."""
+    texts = [text for each in declared for text in syntax_of(each)]
+    parsing = set(screen.parses(texts)) if texts else set()
+    return [each for each in declared if not parsing.issuperset(syntax_of(each))]
+
+
+def rulebook(screen: Screen, steering: pool.Steering, *, is_before_search: bool) -> Rulebook:
+    unusable = _unusable(screen, steering.project_rules)
+    own = (project_rule(each) for each in steering.project_rules if each not in unusable)
+    return Rulebook(screen, [*RULES, *own], steering, is_before_search=is_before_search)
+
+
+def _quick_moves(rules: Rulebook, goal: GoalFacts, lemmas: Sequence[Lemma]) -> Iterator[Move]:
+    context = rules.context(Path())
+    for rule, offer in rules.offers(goal, Path()):
+        offers = [offer]
+        if not isinstance(offer, Move) and offer.source == Lemmas():
+            offers = [each for _, each in rules.usable(rule, offer.moves(goal, context, lemmas))]
+        for move in offers:
+            if isinstance(move, Move) and move.is_quick:
+                yield replace(move, tactic=named(goal, move.tactic), rule=rule)
+
+
+def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
+    root, steering = screen.roots()[0], request.steering
+    goal, lemmas = screen.facts(root), ranked(screen, root, request.count, detailed=True)
+    moves = _quick_moves(rulebook(screen, steering, is_before_search=True), goal, lemmas)
+    offer = pool.Offer(
+        candidates=tuple(
+            pool.Candidate(text=m.tactic.text, rule=m.rule, inducts=m.effect is Effect.INDUCTS)
+            for m in moves
+        ),
+        inventive=tuple(rule.name for rule in RULES if rule.invents),
+        unusable=tuple(each.tactic for each in _unusable(screen, steering.project_rules)),
+    )
+    return pool.Outline(goal=goal, lemmas=tuple(lemmas), offer=offer)
+
+
+def closer(screen: Screen, rules: Rulebook, goal: Goal, facts: GoalFacts) -> Script | None:
+    """One quick tactic that closes the goal, with no lemma and no induction."""
+    quick = _quick_moves(rules, facts, ())
+    tactics = {move.tactic.text: move.tactic for move in quick if move.effect is not Effect.INDUCTS}
+    outcomes = screen.run(goal, list(tactics), CLOSER_BEATS, first=True)
+    for tactic, outcome in zip(tactics.values(), outcomes, strict=False):
+        if outcome.closed and not outcome.rests_on:
+            return Script(goal, tactic)
+    return None
+
+
+class Explorer:
+    """One search of a hole."""
+
+    def __init__(
+        self, screen: Screen, request: pool.Explore, table: costs.Table = costs.FITTED
+    ) -> None:
+        self._screen, self._steering = screen, request.steering
+        self._rules = rulebook(screen, request.steering, is_before_search=False)
+        self.search = Search(screen, request, self._rules, table)
+
+    def run(self) -> pool.Exploration:
+        search, hints = self.search, self._steering.hints
+        scripts = search.run() or []
+        used = dict.fromkeys(step.rule for script in scripts for step in script.steps())
+        # Where trials go in batches, each single one costs a whole run of Lean.
+        if self._screen.batch_size == 1:
+            own = (each.tactic for each in self._steering.project_rules)
+            polisher = Polisher(self._screen, (*hints.endings, *hints.steps, *own))
+            with search.noting_faults():
+                scripts = list(map(polisher.polish, scripts))
+        return pool.Exploration(
+            proof=for_each_goal(list(map(str, scripts))) if scripts else None,
+            rests_on=tuple(name for script in scripts for name in script.cited_holes()),
+            states=len(search.nodes),
+            steps=len(search.statistics.trials),
+            faults=tuple(search.faults),
+            used=tuple(used),
+            crashing=search.statistics.crashing,
+            ran_dry=search.ran_dry,
+        )
+
+    def partial_proof(self) -> str | None:
+        """After a search that failed, at a hole with one goal."""
+
+        def close(node: Node) -> Script | None:
+            if self._screen.seconds_left <= 0:
+                return None
+            return closer(self._screen, self._rules, node.goal, self.search.facts(node))
+
+        root, *others = self.search.roots
+        script = None if others else best_partial(root, close, self.search.is_false)
+        return str(script) if script else None

@@ -1,0 +1,1 @@
+"""What becomes of the steps that a search found: a whole or partial proof, made plain."""

@@ -1,0 +1,137 @@
+"""Makes each step of a proof that the search found as plain as it can be.
+
+A step is tried at its own goal, which is far cheaper than running the whole proof again.
+"""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from lean_pool.backend.screen import Screen, Trial
+from lean_pool.search.moves import Effect
+from lean_pool.search.proof.script import Script
+from lean_pool.search.proof.shorten import LINTING_S, shorter
+from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, read
+
+HEARTBEATS = 16_000
+# The time that is kept for the rest of the run.
+RESERVE_S = 2.0
+PLAIN_BEATS = 150
+PLAINEST_FIRST = (Raw("rfl"), Raw("assumption"), Raw("contradiction"), Simp(), Simp(all=True))
+
+
+def _flexible_simp(tactic: Tactic) -> Simp | None:
+    """Its last line, if that is a `simp` without `only`."""
+    if isinstance(tactic, Sequence):
+        return _flexible_simp(tactic.then)
+    return tactic if isinstance(tactic, Simp) and not tactic.only else None
+
+
+def _unchained(tactic: Tactic) -> Tactic:
+    """With a new line for its first `<;>`."""
+    if not isinstance(tactic, OnAll):
+        return tactic
+    if isinstance(tactic.first, OnAll):
+        return replace(tactic, first=_unchained(tactic.first))
+    return Sequence(tactic.first, Raw("try", tactic.then.text) if tactic.may_fail else tactic.then)
+
+
+def _plainer(tactic: Tactic) -> Iterator[tuple[Tactic, bool]]:
+    """Each with whether it should be quick, if it works at all."""
+    if tactic.name in ("grind", "simp_all"):
+        yield from ((closer, True) for closer in PLAINEST_FIRST if closer.name != tactic.name)
+    if isinstance(last := tactic.last, Simp | Grind) and last.options:
+        yield tactic.with_last(replace(last, options=(), lemmas=())), False
+    yield from ((read(text), False) for text in shorter(tactic.text, is_linted=True))
+
+
+class Polisher:
+    """The steps in `kept` are the user's own, and stay as they are."""
+
+    def __init__(self, screen: Screen, kept: Collection[str] = ()) -> None:
+        self._screen, self._kept = screen, kept
+        self._limit: float = screen.heartbeats + HEARTBEATS
+
+    def _has_budget(self) -> bool:
+        return self._screen.heartbeats < self._limit and self._screen.seconds_left > RESERVE_S
+
+    def _closes(self, script: Script, text: str, heartbeats: int) -> bool:
+        """Whether the text can stand for the script, citing no more open holes."""
+        outcomes = self._screen.run(script.goal, [text], heartbeats) if self._has_budget() else []
+        return any(o.closed and set(o.rests_on) <= set(script.cited_holes()) for o in outcomes)
+
+    def _without_helpers(self, script: Script) -> Script:
+        """Later facts go first, since they may be all that needs the earlier ones."""
+        script = replace(script, children=tuple(map(self._without_helpers, script.children)))
+        if script.states_fact and script.effect is Effect.STATES_LEMMA:
+            rest = script.children[0]
+            if self._closes(script, str(rest), 2 * rest.total_heartbeats() + PLAIN_BEATS):
+                return replace(rest, goal=script.goal)
+        return script
+
+    def _closer(self, script: Script) -> Script:
+        tried = {script.tactic.text}
+        while self._has_budget():
+            options = (option for option in _plainer(script.tactic) if option[0].text not in tried)
+            if not (option := next(options, None)):
+                break
+            tactic, is_quick = option
+            tried.add(tactic.text)
+            heartbeats = PLAIN_BEATS + (0 if is_quick else 2 * script.heartbeats)
+            if self._closes(script, tactic.text, heartbeats):
+                script = replace(script, tactic=tactic)
+        return script
+
+    def _with_step(self, script: Script, tactic: Tactic) -> Script | None:
+        """The script with another first step, if the later steps still follow that."""
+        if tactic == script.tactic:
+            return None
+        trial = Trial(script.goal, tactic.text, 3 * script.heartbeats + PLAIN_BEATS, keep=True)
+        outcome = self._screen.attempt([trial]).get(trial)
+        if not outcome or outcome.tag or not set(outcome.rests_on) <= set(script.cited_holes()):
+            return None
+        changed = replace(
+            script, tactic=tactic if tactic.text == outcome.text else read(outcome.text)
+        )
+        if [g.key for g in outcome.goals] == [c.goal.key for c in script.children]:
+            return changed
+        heartbeats = 2 * script.total_heartbeats() + PLAIN_BEATS
+        return changed if self._closes(script, str(changed), heartbeats) else None
+
+    def _rigid(self, script: Script) -> Script:
+        """Unlike `simp`, `simp only` leaves the same goal when the library gains a lemma."""
+        if not (simp := _flexible_simp(script.tactic)):
+            return script
+        return self._with_step(script, script.tactic.with_last(replace(simp, asks=True))) or script
+
+    def _unchained(self, script: Script) -> Script:
+        """Lean's linter objects to `<;>` after a tactic that leaves one goal."""
+        if len(script.children) > 1:
+            return script
+        return self._with_step(script, _unchained(script.tactic)) or script
+
+    def _plain(self, script: Script) -> Script:
+        """Plainer closers, and no `simp` before one that does not need it."""
+        script = replace(script, children=tuple(map(self._plain, script.children)))
+        if script.tactic.text in self._kept:
+            return script
+        if not script.children:
+            return self._closer(script)
+        last, *others = script.children
+        may_be_idle = _flexible_simp(script.tactic) and not (others or last.children)
+        if may_be_idle and self._closes(script, str(last), 2 * last.heartbeats + PLAIN_BEATS):
+            return replace(last, goal=script.goal)
+        return script
+
+    def _stable(self, script: Script) -> Script:
+        script = replace(script, children=tuple(map(self._stable, script.children)))
+        if script.tactic.text in self._kept:
+            return script
+        return self._unchained(self._rigid(script) if script.children else script)
+
+    def polish(self, script: Script) -> Script:
+        """What linters ask for takes one run of each step, so it is done whatever time is left."""
+        script = self._without_helpers(self._plain(script))
+        self._limit = math.inf
+        with self._screen.overtime(LINTING_S):
+            return self._stable(script)

@@ -1,0 +1,111 @@
+"""Inductions on variables, on hypotheses and on the calls of functions."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from lean_pool.search.moves import Budget, Effect, Move, rank_cost
+from lean_pool.search.rule import Context, Offers, rule
+from lean_pool.search.rules.programs.hints import HINT_LEMMAS, usual_hints
+from lean_pool.search.sources.lemmas import later, with_lemmas
+from lean_pool.search.tactics import OnAll, Raw, Simp, grind_for
+from messages.lean import GoalFacts, Lemma, Local
+
+# It has several goals to close.
+EVERY_CASE = Budget(is_long=True, is_main=True)
+
+
+def induction_on(name: str, general: Sequence[str] = ()) -> Raw:
+    return Raw("induction", f"{name} generalizing {' '.join(general)}" if general else name)
+
+
+def _again(context: Context) -> float:
+    recent = context.path.recent
+    return 1.3 * recent.count(Effect.INDUCTS) + 0.15 * len(recent)
+
+
+def _variables(goal: GoalFacts) -> list[Local]:
+    """Those that a recursive function looks at come first."""
+    usable = [x for x in goal.values if x.recursive and x.in_target]
+    return sorted(usable, key=lambda x: not x.scrutinised)
+
+
+def _on_variables(goal: GoalFacts, context: Context) -> Iterator[Move]:
+    values = [x for x in goal.values if x.in_target]
+    for position, x in enumerate(_variables(goal)[:4]):
+        cost = (0.5 if x.scrutinised else 1.2) + rank_cost(position) + _again(context)
+        # Lean refuses to generalise a variable that `x` depends on, or one that depends on `x`.
+        free = [y for y in values if x.name not in y.mentions and y.name not in x.mentions]
+        others = [y for y in free if y is not x and not y.is_type]
+        every = tuple(y.name for y in others)
+        plain = tuple(y.name for y in others if y.head != "forall")
+        # The more general hypothesis nearly always serves; shortening drops it if it can.
+        for general, more in {every: 1.0, (): 0.9, plain: 0.0}.items():
+            yield Move(induction_on(x.name, general), cost + more, cost + more, Effect.INDUCTS)
+
+
+def _on_hypotheses(goal: GoalFacts, context: Context) -> Iterator[Move]:
+    for x in (x for x in goal.hypotheses if x.recursive):
+        cost = (1.8 if x.head in ("LE.le", "LT.lt") else 0.8) + _again(context)
+        yield Move(induction_on(x.name), cost, cost, Effect.INDUCTS)
+
+
+def _on_calls(goal: GoalFacts, context: Context) -> Iterator[Move]:
+    # The more lemmas a library function has, the less its definition is needed.
+    known = {d.name: d.lemmas for d in goal.definitions if not d.is_local}
+    for position, call in enumerate(goal.calls):
+        cost = 0.7 + 0.2 * math.log1p(known.get(call.function, 0) / 6) + rank_cost(position)
+        cost += _again(context)
+        tactic = Raw("fun_induction" if call.recursive else "fun_cases", call.text)
+        yield Move(tactic, cost, cost, Effect.INDUCTS, carries=goal.for_simp([call.function]))
+
+
+@rule()
+def induction(goal: GoalFacts, context: Context) -> Offers:
+    """On a variable, or on a hypothesis."""
+    yield from _on_variables(goal, context)
+    yield from _on_hypotheses(goal, context)
+
+
+@rule()
+def fun_induction(goal: GoalFacts, context: Context) -> Offers:
+    """Follow the cases of a function that the target calls."""
+    return _on_calls(goal, context)
+
+
+@rule()
+def induction_then_simp(goal: GoalFacts, context: Context) -> Offers:
+    """Whole proofs of one line, which are tried once before the search."""
+    if not context.is_before_search:
+        return
+    own = goal.own_definitions
+    openings = [induction_on(x.name) for x in _variables(goal)[:2]]
+    calls = [call for call in goal.calls[:1] if call.recursive and call.function in own]
+    openings += [Raw("fun_induction", call.text) for call in calls]
+    small = [x for x in goal.locals if len(x.constructors) > 1 and not x.recursive]
+    openings += [Raw("cases", x.name) for x in small[:2]]
+    # Without a definition to unfold, `grind` is slow to fail: the search gets to it later.
+    simp = Simp(all=True).given(goal.for_simp(own))
+    for closer in (simp, grind_for(goal, own)) if own else (simp,):
+        for opening in openings:
+            yield Move(OnAll(opening, closer), 1.0, effect=Effect.INDUCTS, is_quick=True)
+
+
+@rule(lemmas=HINT_LEMMAS)
+@with_lemmas
+@later(0.6)
+def induction_then_grind(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    """`grind` at the hole's own goal, alone and for every case of an induction.
+
+    Step by step, the search would first change each case with `simp`.
+    """
+    if not context.path.has_only(Effect.INTRODUCES):
+        return
+    names = [x.name for x in lemmas if not (x.is_simp or x.name in context.patternless)]
+    plain = grind_for(goal, goal.definitions_without_lemmas, usual_hints(goal, context))
+    informed = plain.given(names[:3])
+    yield Move(informed, 1.0, budget=Budget(6000, is_main=True))
+    kinds = (_on_variables, _on_hypotheses, _on_calls)
+    openings = sorted((m for kind in kinds for m in kind(goal, context)), key=lambda m: m.cost)
+    for position, opening in enumerate(openings[:3]):
+        for cost, closer in ((1.2, plain), (1.4, informed)):
+            yield Move(OnAll(opening.tactic, closer), cost + 0.1 * position, budget=EVERY_CASE)

@@ -1,0 +1,99 @@
+"""Adapts the proofs of similar theorems above the hole, as a person would. Pure."""
+
+import functools
+import re
+import textwrap
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from lean_pool.search.moves import USUAL, Effect, Move, rank_cost
+from lean_pool.search.rule import Context, Offers, rule
+from lean_pool.search.tactics import read
+from messages.lean import GoalFacts, Precedent
+from messages.tactics import NAME
+
+# Further from the hole's own goal, a goal is no longer like the statement of a theorem above.
+MAX_DEPTH = 5
+
+
+@functools.lru_cache(maxsize=4096)
+def analogy(theirs: str, ours: str, text: str) -> str:
+    """Change the lemma names in `text` the way that their theorem's name differs from ours."""
+    old, new = (name.rpartition(".")[2].split("_") for name in (theirs, ours))
+    swaps = {
+        "_".join(old[a:b]): "_".join(new[c:d])
+        for change, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes()
+        if change == "replace"
+    }
+
+    def rename(found: re.Match[str]) -> str:
+        space, dot, last = found[0].rpartition(".")
+        if last == "_".join(old):
+            return space + dot + "_".join(new)
+        for before, after in swaps.items():
+            if len(before) > 2:
+                last = f"_{last}_".replace(f"_{before}_", f"_{after}_")[1:-1]
+        return space + dot + last
+
+    return NAME.sub(rename, text)
+
+
+def renamed(variables: Sequence[tuple[str, str]], goal: GoalFacts, text: str) -> str:
+    """Give each of their variables that the goal lacks the name of one of its own of that type."""
+    theirs, ours = {name for name, _ in variables}, {x.name for x in goal.locals}
+    spare = [x for x in goal.locals if x.name not in theirs]
+    names = {}
+    for name, head in variables:
+        if name not in ours and (like := next((x for x in spare if x.head == head), None)):
+            spare.remove(like)
+            names[name] = like.name
+
+    def rename(found: re.Match[str]) -> str:
+        first, dot, rest = found[0].partition(".")
+        return names.get(first, first) + dot + rest
+
+    return NAME.sub(rename, text)
+
+
+def _without_strangers(step: str, goal: GoalFacts) -> str:
+    """Put `*` for the hypotheses in a `simp` list that this goal does not have."""
+    found = re.fullmatch(r"(simp(?:_all)?(?: only)?) \[([^\[\]()]*)\]( at \S+)?", step)
+    if not found:
+        return step
+    present = {x.name for x in goal.locals}
+    items = [item.strip() for item in found[2].split(",")]
+    kept = [item for item in items if len(item) > 3 or item in present]
+    if kept != items and not found[1].startswith("simp_all"):
+        kept.append("*")
+    return f"{found[1]} [{', '.join(kept)}]"
+
+
+def _versions(precedent: Precedent, goal: GoalFacts, context: Context, text: str) -> list[str]:
+    text = renamed(precedent.variables, goal, text)
+    return list(dict.fromkeys((analogy(precedent.name, context.declaration, text), text)))
+
+
+@rule()
+def similar_proof(goal: GoalFacts, context: Context) -> Offers:
+    """The whole of it, and its beginnings."""
+    if len(context.path) >= MAX_DEPTH or not context.path.has_only(Effect.INTRODUCES):
+        return
+    for position, precedent in enumerate(context.precedents):
+        cost = 0.4 + rank_cost(position)
+        for text in _versions(precedent, goal, context, textwrap.dedent(precedent.proof)):
+            yield Move(read(text), cost - 0.3, cost + 0.2, Effect.CHANGES, USUAL.up_to(12_000))
+            for stop in [found.start() for found in re.finditer(r"\n(?=\w)", text)][:4]:
+                yield Move(read(text[:stop]), cost + 0.3, cost + 0.3, Effect.CHANGES)
+
+
+@rule()
+def similar_step(goal: GoalFacts, context: Context) -> Offers:
+    if len(context.path) >= MAX_DEPTH:
+        return
+    for position, precedent in enumerate(context.precedents[:6]):
+        cost = 0.4 + rank_cost(position)
+        for step in (" ".join(step.split()) for step in precedent.steps[:8]):
+            if len(step) < 160 and not re.search(r"=>|·|\bby\b", step):
+                for text in _versions(precedent, goal, context, step):
+                    tactic = read(_without_strangers(text, goal))
+                    yield Move(tactic, cost + 0.7, cost + 0.6, Effect.CHANGES)

@@ -1,0 +1,108 @@
+"""When to ask the worker for a suggestion, and the moves that come of one."""
+
+from collections.abc import Sequence
+
+from lean_pool.backend.screen import Suggestion
+from lean_pool.search.moves import Effect, Move, Path, Trait
+from lean_pool.search.rule import Context, Offers, Question, rule
+from lean_pool.search.rules.programs.unfolding import calls_recursion, has_loop, wrappers
+from lean_pool.search.sources.suggestions import Suggestions
+from lean_pool.search.tactics import Written, read
+from messages.lean import GoalFacts
+
+# An invariant that passed its tests is nearly always right, so its goals go before all others.
+HEAD_START = 0.5
+FOLDS = ("List.foldl", "List.foldr")
+
+
+def _steps(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
+    for position, suggestion in enumerate(found):
+        yield Move(read(suggestion.tactic), 0.1 * position, 0.1 + 0.3 * position, Effect.CHANGES)
+
+
+@rule(facts=["tests"])
+def chain(goal: GoalFacts, context: Context) -> Offers:
+    """Chain the constructors of an inductive predicate and the theorems about it."""
+    if goal.predicates:
+        yield Question(Suggestions("chain"), 0.12, _steps)
+
+
+@rule(facts=["tests"])
+def tested_witness(goal: GoalFacts, context: Context) -> Offers:
+    """For `∃`, small terms that pass the tests."""
+    if goal.head == "Exists":
+        yield Question(Suggestions("witnesses"), 1.5 if goal.predicates else 0.55, _steps)
+
+
+def _is_testable(goal: GoalFacts, path: Path) -> bool:
+    """Whether the goal shows the program's loops, as they were written."""
+    hiding = wrappers(goal)
+    is_wrapped = any(d.name in hiding and not d.indirect for d in goal.definitions)
+    is_as_written = all(effect.has(Trait.TESTABLE) for effect in path.effects)
+    return is_as_written and (path.is_in_program or not is_wrapped)
+
+
+def _depth(path: Path) -> int:
+    """How many invariants the goal is inside of."""
+    is_outside = path.last in (Effect.USES_LEMMA, Effect.EXPOSES)
+    return 0 if is_outside else path.count(Effect.STATES_INVARIANT)
+
+
+def _stating(found: Suggestion, cost: float, toll: float, effect: Effect, opening: Effect) -> Move:
+    """`have … := ?_` leaves the goal with the new fact, and then the fact to prove."""
+    uses = tuple(Move(read(use), 0.0, 0.0, Effect.USES_LEMMA) for use in found.uses)
+    openings = tuple(
+        Move(read(text), 0.5 * position, 0.4 * position, opening)
+        for position, text in enumerate(found.openings)
+    )
+    next_moves = (uses, openings) if openings else ()
+    tactic = Written(found.tactic)
+    return Move(tactic, cost, toll, effect, hides=found.function, next_moves=next_moves)
+
+
+def _invariants(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
+    for position, suggestion in enumerate(found):
+        if suggestion.prepares:
+            yield Move(Written(suggestion.tactic), 0.0, -0.1, Effect.EXPOSES)
+        else:
+            toll = 0.35 * position - HEAD_START
+            yield _stating(suggestion, 0.0, toll, Effect.STATES_INVARIANT, Effect.OPENS_LOOP)
+
+
+def _ask_for_invariants(goal: GoalFacts, path: Path) -> Offers:
+    if not (has_loop(goal) and _is_testable(goal, path)):
+        return
+    # A loop gives another its first state, or a function calls another. Any other loop that is left
+    # after an invariant is more likely part of the specification.
+    is_needed = not goal.binders if path.last is Effect.STATES_INVARIANT else calls_recursion(goal)
+    cost = 0.02 + (0.15 if is_needed else 0.5 + HEAD_START) * _depth(path)
+    cost += 0.4 if Effect.DIVIDES in path else 0
+    yield Question(Suggestions("invariants"), cost, _invariants)
+
+
+@rule(facts=["tests"])
+def loop_invariant(goal: GoalFacts, context: Context) -> Offers:
+    """For a `for` or `while` loop."""
+    return _ask_for_invariants(goal, context.path) if "ForIn.forIn" in goal.symbols else ()
+
+
+@rule(facts=["tests"], invents=True)
+def recursion_invariant(goal: GoalFacts, context: Context) -> Offers:
+    """For a fold, or a function with an accumulator. A plain induction often serves there too."""
+    return () if "ForIn.forIn" in goal.symbols else _ask_for_invariants(goal, context.path)
+
+
+def _guesses(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
+    for position, guess in enumerate(found):
+        yield _stating(guess, 0.3 + 0.25 * position, 0.0, Effect.STATES_LEMMA, Effect.INDUCTS)
+
+
+@rule(facts=["tests"], invents=True)
+def guess_lemma(goal: GoalFacts, context: Context) -> Offers:
+    """Two small terms that have the same values in all tests make a lemma to try."""
+    path = context.path
+    is_own = any(d.is_local and d.recursive for d in goal.definitions)
+    has_subject = is_own or goal.predicates or any(name in goal.symbols for name in FOLDS)
+    is_start = path.has_only(Effect.EXPOSES, Effect.INTRODUCES) or path.last is Effect.OPENS_LOOP
+    if has_subject and is_start and _is_testable(goal, path):
+        yield Question(Suggestions("lemmas"), 0.45 + (0.5 + HEAD_START) * _depth(path), _guesses)

@@ -1,0 +1,59 @@
+"""Ranks lemmas for a goal, from the evidence that either back end gives for each."""
+
+from collections.abc import Mapping, Sequence
+
+from lean_pool.backend.screen import Evidence, Goal, Screen
+from lean_pool.search import fitted
+from messages.lean import Lemma
+
+Weights = Mapping[str, float]
+WEIGHTS: Weights = fitted.load("ranker")
+# From the log odds that an author would cite a lemma, to the scale that the rules' costs are
+# written for, on which a good lemma has 1.
+EVEN_ODDS, SCALE = 1.2, 0.14
+
+
+def features(lemma: Evidence) -> dict[str, float]:
+    return {
+        "any lemma": 1,
+        "shared symbols": lemma.similarity,
+        "its left side covers the goal": lemma.covered,
+        "rewrites the target": lemma.forward,
+        "only rewrites otherwise": (lemma.backward or lemma.in_hypothesis) and not lemma.forward,
+        "concludes the target": lemma.applies,
+        "leaves no unknown": not lemma.loose,
+        "stands near": lemma.closeness,
+        "is cited above": lemma.mentioned > 0,
+        "by near and similar proofs": lemma.mentioned,
+        "shared words": lemma.shared_words**2,
+        "the same words": lemma.shared_words == 1,
+        "a short name": 7 - max(lemma.words, 2),
+    }
+
+
+def score(lemma: Evidence, weights: Weights = WEIGHTS) -> float:
+    odds = sum(weights[name] * value for name, value in features(lemma).items())
+    return EVEN_ODDS + SCALE * odds
+
+
+def best(found: Sequence[Evidence], count: int) -> list[tuple[Evidence, float]]:
+    scored = [(lemma, score(lemma)) for lemma in found]
+    return sorted(scored, key=lambda pair: -pair[1])[:count]
+
+
+def ranked(screen: Screen, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
+    """The lemmas most likely to help, best first. `detailed` adds their types."""
+    chosen = best(screen.evidence(goal, count), count) if count else []
+    lemmas = screen.lemmas(goal, [lemma.name for lemma, _ in chosen], detailed=detailed)
+    return [
+        lemma.model_copy(
+            update={
+                "score": score,
+                "forward": found.forward,
+                "backward": found.backward,
+                "applies": found.applies,
+                "in_hypothesis": found.in_hypothesis,
+            }
+        )
+        for lemma, (found, score) in zip(lemmas, chosen, strict=True)
+    ]

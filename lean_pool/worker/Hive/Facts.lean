@@ -1,0 +1,397 @@
+import Hive.Premises
+
+/-! Describes a goal for the search: its connective, its variables, its definitions and calls. -/
+open Lean Meta
+
+namespace Hive
+
+structure Local where
+  name : String
+  isProof : Bool
+  isType : Bool
+  isInductionHypothesis : Bool
+  /-- The head of its type: a constant's name, or `forall`. -/
+  head : String
+  /-- The number of fields of each constructor, if its type is inductive and not abstract. -/
+  constructors : Array Nat
+  recursive : Bool
+  inTarget : Bool
+  /-- It is what a recursive function, a `match` or one of the project's predicates looks at. -/
+  scrutinised : Bool
+  /-- The variables in its type. -/
+  mentions : Array String
+  deriving ToJson
+
+structure Definition where
+  name : String
+  weight : Float
+  recursive : Bool
+  isLocal : Bool
+  inTarget : Bool
+  /-- The goal does not mention it, but one of the goal's definitions does. -/
+  indirect : Bool
+  /-- It is an `abbrev`, which `grind` unfolds unasked and refuses to be given. -/
+  reducible : Bool
+  /-- Its whole body is `sorry`. -/
+  unfinished : Bool
+  /-- It calls itself with no `match` first, so `simp` can unfold it without end. -/
+  endless : Bool
+  /-- The number of theorems about it that can be cited. -/
+  lemmas : Nat
+  deriving ToJson
+
+/-- An application of a function that is recursive, the project's own, or in no imported lemma. -/
+structure Call where
+  function : String
+  text : String
+  recursive : Bool
+  /-- It is an argument of another such call. -/
+  nested : Bool
+  deriving ToJson
+
+/-- A product of two unknowns, or a quotient or remainder by one. -/
+structure Product where
+  isQuotient : Bool
+  carrier : String
+  left : String
+  right : String
+  /-- The variables of each side that has a subtraction. -/
+  inDifferences : Array String
+  deriving ToJson
+
+/-- A term that the arithmetic in a comparison cannot see into, or a variable in such a term. -/
+structure ArithmeticAtom where
+  text : String
+  /-- The head of its type. -/
+  carrier : String
+  /-- Those of `algebraicClasses` that its type is in. -/
+  classes : Array String
+  deriving ToJson
+
+structure GoalFacts where
+  /-- The head of the target: a constant's name, or `forall`. -/
+  head : String
+  /-- For an equation, the head of its sides' type. -/
+  carrier : String
+  /-- Both sides of the equation or inequality apply the same function. -/
+  congruent : Bool
+  /-- Names for what `intro` would introduce. -/
+  binders : Array String
+  /-- How many of those come before the first hypothesis among them. -/
+  leadingValues : Nat
+  locals : Array Local
+  /-- What `rename_i` must be given for `locals` and `calls` to be usable. -/
+  renames : Array String
+  definitions : Array Definition
+  calls : Array Call
+  /-- The conditions of the target's `if`s. -/
+  conditions : Array String
+  splitsTarget : Bool
+  splitsHypotheses : Array String
+  /-- The goal has a coercion between number types. -/
+  casts : Bool
+  /-- A variable stands for a value, as those that `fun_induction` makes of a `let` do. -/
+  hasLets : Bool
+  /-- The constants in the target and the hypotheses. -/
+  symbols : Array String
+  /-- The project's inductive predicates that the goal leads to. -/
+  predicates : Array String
+  /-- The proof fields of the project's classes that it assumes, and the last theorems about those predicates. -/
+  laws : Array String
+  products : Array Product
+  /-- The variables come last. -/
+  atoms : Array ArithmeticAtom
+  /-- `done` and `item` of each hypothesis `whole = done ++ item :: rest`, which a loop's step has. -/
+  walks : Array (String × String)
+  deriving ToJson
+
+def oneLine (e : Expr) : MetaM String := return (← ppExpr e).pretty 100000
+
+/-- As it is written where it is a function's argument. -/
+def bracketed (e : Expr) : MetaM String := do
+  let text ← oneLine e
+  return if text.contains ' ' || text.startsWith "-" then s!"({text})" else text
+
+/-- `fun_induction` takes `t.size` for a function's name, and a final `fun` takes in what follows. -/
+def callText (call : Expr) : MetaM String := do
+  let text ← oneLine call
+  return if !text.contains ' ' || (text.splitOn " fun ").length > 1 then s!"({text})" else text
+
+/-- Lean records this of a hypothesis in nothing but the name that its induction tactics give it. -/
+private def namesInductionHypothesis (name : String) : Bool := name.endsWith "_ih" || name.startsWith "ih"
+
+def freshName (taken : Array Name) (wish : Name) (isProof : Bool) : Name := Id.run do
+  let wish := lastPart wish.eraseMacroScopes
+  let stem := if namesInductionHypothesis wish then "ih"
+    else if isProof && !wish.startsWith "h" then "h"
+    else if wish.isEmpty || wish.startsWith "_" then "x" else wish
+  let mut name := Name.mkSimple stem
+  let mut number := 1
+  while taken.contains name do (name, number) := (.mkSimple s!"{stem}{number}", number + 1)
+  return name
+
+/-- Runs an action with every variable given a name that a tactic can use. -/
+def withNames (action : Array String → MetaM α) : MetaM α := do
+  let mut context ← getLCtx
+  let mut taken := context.foldl (fun taken decl => taken.push decl.userName) #[]
+  let mut renames := #[]
+  for decl in ← getLCtx do
+    if decl.isImplementationDetail then continue
+    let shadowed := ((← getLCtx).findFromUserName? decl.userName).any (·.fvarId != decl.fvarId)
+    if decl.userName.hasMacroScopes || shadowed then
+      let name := freshName taken decl.userName (← isProp decl.type)
+      (context, taken) := (context.setUserName decl.fvarId name, taken.push name)
+      renames := renames.push (toString name)
+  withLCtx context (← getLocalInstances) (action renames)
+
+partial def subterms (e : Expr) (found : Array Expr := #[]) : Array Expr :=
+  if found.size > 3000 then found else match e with
+  | .app .. => e.getAppArgs.foldl (fun found arg => subterms arg found) (found.push e)
+  | .lam _ a b _ | .forallE _ a b _ | .letE _ _ a b _ => subterms b (subterms a found)
+  | .mdata _ a | .proj _ _ a => subterms a found
+  | _ => found
+
+def isOwn (name : Name) : MetaM Bool := do
+  let env ← getEnv
+  let some index := env.getModuleIdxFor? name | return true
+  let root := env.header.moduleNames[index.toNat]!.getRoot
+  return root == env.mainModule.getRoot && ![`Mathlib, `Batteries].contains root
+
+/--
+Whether a type is built on a quotient, as `ℝ`, `Finset` and polynomials are. People prove things
+about those from their lemmas, and taking one apart only leads into its construction.
+-/
+private def isAbstract (type : Name) : (depth : Nat := 4) → MetaM Bool
+  | 0 => return false
+  | depth + 1 => do
+    let some (.inductInfo { ctors := [constructor], numParams, .. }) := (← getEnv).find? type
+      | return type == ``Quot
+    forallTelescope (← getConstInfo constructor).type fun fields _ =>
+      (fields.extract numParams fields.size).anyM fun field => do
+        let type ← withTransparency .all (whnf (← inferType field))
+        type.getAppFn.constName?.elim (pure false) (isAbstract · depth)
+
+/-- The abstract types whose constructors, fields or recursors a term uses. -/
+private def openedBy (e : Expr) : MetaM (Array Name) := do
+  let env ← getEnv
+  let insides := e.getUsedConstants.filter fun name =>
+    env.isProjectionFn name || env.find? name matches some (.ctorInfo _) || isAuxRecursor env name
+  (insides.map (·.getPrefix)).filterM fun type => pure (!isClass env type) <&&> isAbstract type
+
+def unfoldable (name : Name) : MetaM Bool := do
+  let env ← getEnv
+  let some (.defnInfo info) := env.find? name | return false
+  return !isAuxRecursor env name && !isNoConfusion env name && !env.isProjectionFn name &&
+    !(← isProp info.type) && ![``Not, ``Ne, ``ite, ``dite, ``GE.ge, ``GT.gt].contains name &&
+    !info.type.getForallBody.isType
+
+/-- The constants in a definition's equations, not in what they are compiled to. -/
+def calledBy (name : Name) : MetaM (Array Name) := do
+  let env ← getEnv
+  let value := recursiveBody? env name <|> (env.find? name).bind (·.value?)
+  return (value.map (symbolsOf env)).getD #[]
+
+/-- The project's own constants that terms lead to, nearest first, through those that `follow` takes. -/
+private def ownReached (terms : Array Expr) (follow : Name → MetaM (Option (Array Name))) :
+    MetaM (Array Name) := do
+  let mut (todo, found, next) := (terms.flatMap (symbolsOf (← getEnv)), #[], 0)
+  while next < todo.size && found.size < 24 do
+    let name := todo[next]!
+    next := next + 1
+    if !found.contains name && (← isOwn name) then
+      if let some more ← follow name then (todo, found) := (todo ++ more, found.push name)
+  return found
+
+def ownDefinitions (terms : Array Expr) : MetaM (Array Name) :=
+  ownReached terms fun name => do if ← unfoldable name then calledBy name else pure none
+
+/-- The project's inductive predicates in some terms, in their definitions and in each other. -/
+def ownPredicates (terms : Array Expr) : MetaM (Array Name) := do
+  let env ← getEnv
+  let isPredicate (name : Name) := isInductivePredicate name <&&> pure (!isClass env name)
+  let reached ← ownReached terms fun name => do
+    if ← unfoldable name then return ← calledBy name
+    unless ← isPredicate name do return none
+    let constructors ← (← getConstInfoInduct name).ctors.toArray.mapM getConstInfo
+    return constructors.flatMap (symbolsOf env ·.type)
+  reached.filterM isPredicate
+
+/-- The fields that are proofs, of the project's classes that the goal assumes. -/
+private def laws : MetaM (Array Name) := do
+  let env ← getEnv
+  (← getLocalInstances).flatMapM fun { className, .. } => do
+    unless isStructure env className && (← isOwn className) do return #[]
+    ((getStructureFields env className).filterMap (getProjFnForField? env className)).filterM fun name => do
+      isProp (← getConstInfo name).type
+
+private def variablesIn (e : Expr) : MetaM (Array String) :=
+  (collectFVars {} e).fvarIds.mapM (toString <$> ·.getUserName)
+
+private def products (terms : Array Expr) : MetaM (Array Product) := do
+  let found := terms.filterMap fun e => match e.getAppFnArgs with
+    | (operator, #[.const carrier _, _, _, _, a, b]) =>
+      let isProduct := operator == ``HMul.hMul && a.hasFVar || operator == ``HDiv.hDiv || operator == ``HMod.hMod
+      if isProduct && b.hasFVar && !e.hasLooseBVars then some (operator, carrier, a, b) else none
+    | _ => none
+  (found.toList.eraseDups.take 4).toArray.mapM fun (operator, carrier, a, b) => do
+    return { isQuotient := operator != ``HMul.hMul, carrier := toString carrier
+             left := ← bracketed a, right := ← bracketed b
+             inDifferences := ← (#[a, b].filter fun side => (side.find? (·.isAppOf ``HSub.hSub)).isSome).flatMapM variablesIn }
+
+private def algebraicClasses : Array Name := #[``Mul, ``Sub, ``LE]
+
+private partial def atomsOf (e : Expr) : Array Expr :=
+  match e.cleanupAnnotations.getAppFnArgs with
+  | (``Neg.neg, #[_, _, a]) | (``HPow.hPow, #[_, _, _, _, a, _]) => atomsOf a
+  | (operator, #[_, _, _, _, a, b]) =>
+    if [``HAdd.hAdd, ``HSub.hSub, ``HMul.hMul, ``HDiv.hDiv].contains operator then atomsOf a ++ atomsOf b else #[e]
+  | _ => #[e]
+
+private def atoms (terms : Array Expr) : MetaM (Array ArithmeticAtom) := do
+  let isComparison (e : Expr) := e.isEq || [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].any (e.isAppOfArity · 4)
+  let found := ((terms.filter isComparison).flatMap fun e => atomsOf e.appFn!.appArg! ++ atomsOf e.appArg!).filter
+    fun e => e.hasFVar && !e.hasLooseBVars
+  let compound := (found.filter fun e => !e.isFVar && e.approxDepth < 8).toList.eraseDups.take 3
+  (compound.toArray ++ (← getLCtx).getFVars.filter fun x => found.any (·.containsFVar x.fvarId!)).filterMapM fun e => do
+    let type ← inferType e
+    let classes ← algebraicClasses.filterM fun name =>
+      try return (← synthInstance? (← mkAppM name #[type])).isSome catch _ => return false
+    unless classes.contains ``Mul do return none
+    return some { text := ← bracketed e, carrier := headOf type, classes := classes.map toString }
+
+private def walks (hypotheses : Array Expr) : MetaM (Array (String × String)) :=
+  hypotheses.filterMapM fun e => do
+    let some (_, _, split) := e.cleanupAnnotations.eq? | return none
+    let (``HAppend.hAppend, #[_, _, _, _, .fvar done, rest]) := split.getAppFnArgs | return none
+    let (``List.cons, #[_, .fvar item, _]) := rest.getAppFnArgs | return none
+    return some (toString (← done.getUserName), toString (← item.getUserName))
+
+private def definitions (library : Library) (target : Expr) (terms : Array Expr) :
+    MetaM (Array Definition) := do
+  let env ← getEnv
+  let direct ← (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.filterM unfoldable
+  let mut names := direct
+  for _ in [:2] do
+    for name in names do
+      for other in ← calledBy name do
+        if !names.contains other && (← unfoldable other) && (name.isPrefixOf (citedAs other) || (← isOwn other))
+        then names := names.push other
+  names := names ++ (← ownDefinitions terms).filter (!names.contains ·)
+  let opened ← terms.flatMapM openedBy
+  names ← names.filterM fun name => do
+    let value := ((env.find? name).bind (·.value?)).getD default
+    return (← isOwn name) || (← openedBy value).all opened.contains
+  let inTarget := symbolsOf env target
+  names.mapM fun name => return {
+    name := ← shortName name, weight := library.index.weight name, isLocal := ← isOwn name
+    recursive := ← isRecursiveDefinition name, inTarget := inTarget.contains name
+    indirect := !direct.contains name, reducible := ← isReducible name
+    unfinished := ((env.find? name).bind (·.value?)).any (·.getLambdaBody.isSorry)
+    lemmas := library.index.count name +
+      library.neighbours.countP fun near => env.contains near.entry.name && near.entry.symbols.contains name
+    endless := (recursionArgument? env name).isNone &&
+      (recursiveBody? env name).any (!isMatcherAppCore env ·.getLambdaBody.consumeMData) }
+
+private def splits (env : Environment) (e : Expr) : Bool :=
+  (subterms e).any fun e =>
+    e.isAppOf ``ite || e.isAppOf ``dite || e.isAppOf ``cond || isMatcherAppCore env e
+
+private def scrutinees (e : Expr) : MetaM (Array Expr) := do
+  let some name := e.getAppFn.constName? | return #[]
+  -- As in `(x :: xs)[i]`, a function that has one argument's constructor waits for another's.
+  if e.getAppArgs.any (·.isAppOfArity ``List.cons 3) && !(← isConstructorApp e) && !(← isProp e) &&
+      name != ``HAppend.hAppend then
+    return e.getAppArgs
+  if let some position := recursionArgument? (← getEnv) name then
+    return e.getAppArgs[position]?.toArray
+  if ← isOwn name <&&> (isInductivePredicate name <||> isRecursiveDefinition name) then
+    return (collectFVars {} e).fvarIds.map .fvar
+  if let some info ← getMatcherInfo? name then
+    return e.getAppArgs.extract info.getFirstDiscrPos (info.getFirstDiscrPos + info.numDiscrs)
+  return #[]
+
+/-- `opened` lists the abstract types whose insides the goal itself speaks of. -/
+private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Expr) (opened : Array Name) :
+    MetaM Local := do
+  let stated := (← instantiateMVars decl.type).cleanupAnnotations
+  let type ← whnfR stated
+  let env ← getEnv
+  let info? := match type.getAppFn.constName?.bind env.find? with
+    | some (.inductInfo info) => some info
+    | _ => none
+  let info? ← info?.filterM fun info => do
+    if opened.contains info.name || looked.contains decl.toExpr || (← isProp type) then return true
+    return !(← isAbstract info.name)
+  let constructors ← (info?.elim [] (·.ctors)).toArray.mapM fun name =>
+    return (← getConstInfoCtor name).numFields
+  let isProof ← isProp type
+  return {
+    name := toString decl.userName, isProof, head := headOf stated, constructors
+    isType := type.isSort, isInductionHypothesis := isProof && namesInductionHypothesis (toString decl.userName)
+    recursive := info?.any (·.isRec), inTarget := target.containsFVar decl.fvarId
+    scrutinised := looked.contains decl.toExpr
+    mentions := ← variablesIn stated }
+
+def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames fun renames => do
+  let env ← getEnv
+  let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
+  let facts ← hypotheses
+  let terms := #[target] ++ (← facts.mapM (instantiateMVars ·.type))
+  let terms := terms ++ (← (← getLCtx).foldlM (init := #[]) fun values decl =>
+    return values ++ (← decl.value?.toArray.mapM instantiateMVars))
+  let inside := terms.flatMap subterms
+  let looked ← inside.flatMapM scrutinees
+  let opened ← terms.flatMapM openedBy
+  let mut locals := #[]
+  for decl in ← getLCtx do
+    unless decl.isImplementationDetail || (← isClass? decl.type).isSome do
+      locals := locals.push (← describeLocal decl target looked opened)
+  let applied ← ((subterms target).filter (!·.hasLooseBVars)).toList.eraseDups.toArray.filterM fun e => do
+    let some name := e.getAppFn.constName? | return false
+    return (← unfoldable name) && !isInstanceCore env name &&
+      ((← isRecursiveDefinition name) || (← isOwn name) || library.index.count name == 0)
+  let calls ← (applied.take 6).mapM fun e => do
+    let name := e.getAppFn.constName!
+    return { function := ← shortName name, text := ← callText e
+             recursive := ← isRecursiveDefinition name
+             nested := applied.any (·.getAppArgs.contains e) : Call }
+  let taken := (← getLCtx).foldl (fun taken decl => taken.push decl.userName) #[]
+  let binders ← forallTelescope target fun xs _ => xs.foldlM (init := #[]) fun names x =>
+    return names.push (freshName (taken ++ names) (← x.fvarId!.getUserName) (← isProof x))
+  let predicates ← ownPredicates terms
+  let related := (library.neighbours.reverse.map (·.entry)).filter fun entry =>
+    env.contains entry.name && entry.symbols.any predicates.contains
+  let conditions ← (subterms target).filterMapM fun e =>
+    if (e.isAppOfArity ``ite 5 || e.isAppOfArity ``dite 5) && !(e.getArg! 1).hasLooseBVars
+    then some <$> oneLine (e.getArg! 1) else pure none
+  return {
+    head := headOf target, binders := binders.map toString, locals, renames, calls, conditions
+    carrier := ← target.eq?.elim (pure "") fun (type, _) => headOf <$> whnfR type
+    congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
+      target.appArg!.getAppFn == target.appFn!.appArg!.getAppFn
+    casts := inside.any fun e => [``Nat.cast, ``Int.cast, `Rat.cast].any e.isAppOf
+    hasLets := (← getLCtx).any fun decl => decl.isLet && !decl.isImplementationDetail
+    symbols := (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.map toString
+    predicates := ← predicates.mapM shortName
+    laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
+    products := ← products inside, atoms := ← atoms inside
+    walks := ← walks (terms.extract 1 (1 + facts.size))
+    leadingValues := ← forallTelescope target fun xs _ => return ((← xs.mapM (isProof ·)).takeWhile (!·)).size
+    definitions := ← definitions library target terms, splitsTarget := splits env target
+    splitsHypotheses := ← facts.filterMapM fun decl =>
+      return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
+
+/-- The source text of the file's own definitions that a goal mentions. -/
+def definitionTexts (file : File) (mvar : MVarId) : MetaM (Array String) := do
+  let env ← getEnv
+  let types ← (← getLCtx).foldlM (init := #[← mvar.getType]) fun types decl =>
+    return if decl.isImplementationDetail then types else types.push decl.type
+  let roots := (← types.mapM instantiateMVars).flatMap (·.getUsedConstants)
+  let isData (name : Name) := (localConstants env).find? name |>.any (!· matches .thmInfo _)
+  let reached := (frontier env roots isData).2.filterMap fun info => do
+    let ranges ← declarationRanges? env info.name
+    let step ← file.steps.find? (·.span.has (file.offset ranges.range.pos))
+    spanOf? step.stx
+  return (reached.toList.eraseDups.toArray.qsort (·.start < ·.start)).map (·.read file.bytes)
+
+end Hive
