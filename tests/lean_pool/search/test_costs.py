@@ -41,3 +41,9 @@ def test_a_step_pays_for_the_work_below_it_and_only_in_its_broad_situation():
 def test_no_correction_makes_a_step_free(cost, toll, change):
     move = corrected("r", Move(Simp(), cost, toll), Path(), {"r: simp first": (change, change)})
     assert move.cost > 0 and move.toll > 0 and (change < 0.01 or move.cost > cost)
+
+
+def test_a_step_of_a_broken_proof_keeps_its_cost():
+    step = Move(Simp(), 0.3, 0.15, rule="old_step")
+    assert corrected("old_step", step, Path(), {"simp: simp first": (0.3, 0.3)}) == step
+    assert not [name for name in costs.FITTED if name.startswith("old_")]

@@ -1,6 +1,11 @@
 """Mathlib's ways, on small tactics and types that have the same names and shapes as its own."""
 
+import pytest
+
+from lean_pool.search.rule import Context
 from messages import pool
+from messages.lean import GoalFacts, Local
+from tests.rules import BY_NAME
 
 LIBRARY = """
 structure Real where ofCauchy ::
@@ -53,3 +58,32 @@ def test_only_the_tactics_that_a_file_has_are_offered(ask_any):
     offers = [ask_any(text, pool.Describe, hole, count=1).offer for hole in (0, 1)]
     offered = [{each.text for each in offer.candidates} & {"ring", "omega"} for offer in offers]
     assert offered == [{"omega"}, {"ring", "omega"}]
+
+
+def variable(name, head, *, is_proof=False):
+    flags = {"recursive": False, "in_target": True, "scrutinised": False}
+    return Local(name=name, is_proof=is_proof, head=head, constructors=(), **flags)
+
+
+def goal_with(head, *variables, casts=False):
+    return GoalFacts(head=head, locals=variables, casts=casts)
+
+
+@pytest.mark.parametrize(
+    ("goal", "tactic"),
+    [
+        (goal_with("Eq", variable("h", "Eq", is_proof=True)), "linear_combination -h"),
+        (goal_with("Eq", variable("h", "Eq", is_proof=True)), "norm_num at *"),
+        (goal_with("P", variable("h", "P", is_proof=True), casts=True), "exact_mod_cast h"),
+        (goal_with("P", variable("i", "Fin")), "fin_cases i"),
+        (
+            goal_with("P", variable("n", "Nat"), variable("h", "LT.lt", is_proof=True)),
+            "interval_cases n",
+        ),
+        (goal_with("Or"), "by_contra hn"),
+    ],
+)
+def test_a_goal_is_offered_what_suits_it_and_a_bare_one_is_not(goal, tactic):
+    rule = BY_NAME[tactic.split()[0]]
+    assert tactic in [move.tactic.text for move in rule.moves(goal, Context())]
+    assert tactic not in [move.tactic.text for move in rule.moves(goal_with("False"), Context())]
