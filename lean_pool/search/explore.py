@@ -12,6 +12,7 @@ from lean_pool.search.moves import Effect, Move, Path
 from lean_pool.search.proof.partial import best_partial
 from lean_pool.search.proof.polish import Polisher
 from lean_pool.search.proof.script import Script, for_each_goal
+from lean_pool.search.rule import Rule
 from lean_pool.search.rules import RULES
 from lean_pool.search.rules.project import project_rule, syntax_of
 from lean_pool.search.sources.lemmas import Lemmas
@@ -31,10 +32,14 @@ def _unusable(screen: Screen, declared: Sequence[ProjectRule]) -> list[ProjectRu
     return [each for each in declared if not parsing.issuperset(syntax_of(each))]
 
 
-def rulebook(screen: Screen, steering: pool.Steering, *, is_before_search: bool) -> Rulebook:
-    unusable = _unusable(screen, steering.project_rules)
+def _rules(steering: pool.Steering, unusable: Sequence[ProjectRule]) -> list[Rule]:
     own = (project_rule(each) for each in steering.project_rules if each not in unusable)
-    return Rulebook(screen, [*RULES, *own], steering, is_before_search=is_before_search)
+    return [*RULES, *own]
+
+
+def rulebook(screen: Screen, steering: pool.Steering, *, is_before_search: bool) -> Rulebook:
+    rules = _rules(steering, _unusable(screen, steering.project_rules))
+    return Rulebook(screen, rules, steering, is_before_search=is_before_search)
 
 
 def _quick_moves(rules: Rulebook, goal: GoalFacts, lemmas: Sequence[Lemma]) -> Iterator[Move]:
@@ -51,14 +56,16 @@ def _quick_moves(rules: Rulebook, goal: GoalFacts, lemmas: Sequence[Lemma]) -> I
 def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
     root, steering = screen.roots()[0], request.steering
     goal, lemmas = screen.facts(root), ranked(screen, root, request.count, detailed=True)
-    moves = _quick_moves(rulebook(screen, steering, is_before_search=True), goal, lemmas)
+    unusable = _unusable(screen, steering.project_rules)
+    rules = Rulebook(screen, _rules(steering, unusable), steering, is_before_search=True)
+    moves = _quick_moves(rules, goal, lemmas)
     offer = pool.Offer(
         candidates=tuple(
             pool.Candidate(text=m.tactic.text, rule=m.rule, inducts=m.effect is Effect.INDUCTS)
             for m in moves
         ),
         inventive=tuple(rule.name for rule in RULES if rule.invents),
-        unusable=tuple(each.tactic for each in _unusable(screen, steering.project_rules)),
+        unusable=tuple(each.tactic for each in unusable),
     )
     return pool.Outline(goal=goal, lemmas=tuple(lemmas), offer=offer)
 
@@ -77,12 +84,10 @@ def closer(screen: Screen, rules: Rulebook, goal: Goal, facts: GoalFacts) -> Scr
 class Explorer:
     """One search of a hole."""
 
-    def __init__(
-        self, screen: Screen, request: pool.Explore, table: costs.Table = costs.FITTED
-    ) -> None:
+    def __init__(self, screen: Screen, request: pool.Explore) -> None:
         self._screen, self._steering = screen, request.steering
         self._rules = rulebook(screen, request.steering, is_before_search=False)
-        self.search = Search(screen, request, self._rules, table)
+        self.search = Search(screen, request, self._rules, costs.FITTED)
 
     def run(self) -> pool.Exploration:
         search, hints = self.search, self._steering.hints

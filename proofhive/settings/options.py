@@ -1,7 +1,7 @@
 """The settings as users write them: one flat list, in which each has one name."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
@@ -132,24 +132,21 @@ def _spelled(spelling: str, name: str) -> str:
     )
 
 
-def _unknown(name: str, model: type[Section]) -> str:
+def _unknown(name: str, known: Collection[str]) -> str:
     from difflib import get_close_matches
 
-    close = get_close_matches(name, model.model_fields, 1)
-    return f"did you mean {close[0]}?" if close else f"those are {', '.join(model.model_fields)}."
+    close = get_close_matches(name, known, 1)
+    return f"did you mean {close[0]}?" if close else f"those are {', '.join(known)}."
 
 
 def _check_rule_names(options: SharedOptions, setting_name: str) -> None:
     if not options.without:
         return
-    from difflib import get_close_matches
-
     from lean_pool.search.rules import RULES  # Not at the top: it is slow to import.
 
-    names = [rule.name for rule in RULES]
+    names = sorted(rule.name for rule in RULES)
     for name in (name for name in options.without if name not in names):
-        close = get_close_matches(name, names, 1)
-        hint = f"did you mean {close[0]}?" if close else f"those are {', '.join(sorted(names))}."
+        hint = _unknown(name, names)
         raise ProofhiveError(f"{setting_name} {name} is not a built-in rule of the search; {hint}")
 
 
@@ -180,7 +177,9 @@ def checked(
                 f"{name} is not a key of a rule; those are tactic, goal."
             ) from None
         if first["type"] == "extra_forbidden":
-            raise ProofhiveError(f"{name} is not a setting; {_unknown(key, model)}") from None
+            raise ProofhiveError(
+                f"{name} is not a setting; {_unknown(key, model.model_fields)}"
+            ) from None
         message = first["msg"].removeprefix("Input ")
         raise ProofhiveError(f"{name} {message[0].lower()}{message[1:]}.") from None
     _check_rule_names(options, _spelled(spelling, "without"))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from lean_pool.search.moves import Budget, Effect, Move, rank_cost
+from lean_pool.search.moves import MAIN_GRIND, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.programs.hints import HINT_LEMMAS, usual_hints
 from lean_pool.search.sources.lemmas import later, with_lemmas
@@ -103,7 +103,7 @@ def induction_then_grind(goal: GoalFacts, context: Context, lemmas: Sequence[Lem
     names = [x.name for x in lemmas if not (x.is_simp or x.name in context.patternless)]
     plain = grind_for(goal, goal.definitions_without_lemmas, usual_hints(goal, context))
     informed = plain.given(names[:3])
-    yield Move(informed, 1.0, budget=Budget(6000, is_main=True))
+    yield Move(informed, 1.0, budget=MAIN_GRIND)
     kinds = (_on_variables, _on_hypotheses, _on_calls)
     openings = sorted((m for kind in kinds for m in kind(goal, context)), key=lambda m: m.cost)
     for position, opening in enumerate(openings[:3]):

@@ -1,6 +1,6 @@
 """The tactics that a project names in its `proofhive.toml`."""
 
-from lean_pool.search.moves import Budget, Effect, Move
+from lean_pool.search.moves import TYPED_BEATS, Budget, Effect, Move
 from lean_pool.search.rule import Context, Offers, Question, Rule
 from lean_pool.search.sources.patterns import Fits
 from lean_pool.search.tactics import Written
@@ -8,7 +8,7 @@ from messages.lean import GoalFacts
 from messages.settings import ProjectRule
 
 # Such a tactic is interpreted, and often does a whole proof's work.
-BUDGET = Budget(200_000, share=4)
+BUDGET = Budget(TYPED_BEATS, share=4)
 
 
 def project_rule(declared: ProjectRule) -> Rule:
