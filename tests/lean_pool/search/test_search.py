@@ -172,6 +172,12 @@ def test_a_wide_search_takes_a_step_that_leaves_many_goals(ask):
     assert (wide.proof, wide.used) == ("cases t <;> decide", ("cases_of_variable", "decide"))
 
 
+@given(st.lists(st.sampled_from(["simp [a, b]", "· rfl", "  omega", "rw [c]", "induction n"])))
+def test_shortening_only_shortens(lines):
+    proof = "\n".join(lines)
+    assert all(len(text) < len(proof) for text in shorter(proof))
+
+
 def test_a_step_is_dropped_or_merged_with_the_next():
     assert {"simp [b]", "simp [a, b]"} <= set(shorter("simp [a]\nsimp [b]"))
 
