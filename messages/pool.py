@@ -87,8 +87,8 @@ class Steering(Message):
     """Consider more lemmas, longer proofs, and steps that leave more goals."""
 
     @classmethod
-    def of(cls, settings: Settings) -> Self:
-        return cls(project_rules=settings.rules, without=settings.without)
+    def of(cls, settings: Settings, *without: str, **others: Any) -> Self:
+        return cls(project_rules=settings.rules, without=(*settings.without, *without), **others)
 
 
 class Candidate(Message):

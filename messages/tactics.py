@@ -40,3 +40,13 @@ def indent(text: str, first: str) -> str:
     """Put `first` before the first line, and as many spaces before the others."""
     head, *rest = text.split("\n")
     return "\n".join([first + head, *(" " * len(first) + line if line else "" for line in rest)])
+
+
+def for_each_goal(proofs: Iterable[str]) -> str:
+    """One tactic for a hole that stands for several goals, from a proof of each."""
+    distinct = list(dict.fromkeys(proofs))
+    if len(distinct) == 1:
+        return distinct[0]
+    if not any(re.search(r"\n|;|\|", proof) for proof in distinct):
+        return "solve " + " ".join(f"| {proof}" for proof in distinct)
+    return "\n".join(["solve", *(indent(proof, "| ") for proof in distinct)])

@@ -1,6 +1,7 @@
 """How the Coordinator chooses what to try next, from the goal and from what has failed. Pure.
 
-To add a strategy, write a function like these, and list it in `STRATEGIES`.
+To add a strategy, write a function like these, and list it in `STRATEGIES`. It chooses among the
+methods of `messages/prover/events.py`. A new way to prove things is a rule of the search.
 """
 
 from collections.abc import Callable

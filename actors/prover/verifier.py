@@ -84,11 +84,10 @@ async def _check(context: ProverContext, method: e.Method, texts: tuple[str, ...
 
 def _steering(state: State, method: e.Method) -> pool.Steering:
     """The user's settings, and Tactic's proposal."""
-    settings, proposal = state.settings, state.proposal
-    known = {lemma.name: lemma for lemma in state.lemmas}
-    return pool.Steering(
-        project_rules=settings.rules,
-        without=(*settings.without, *proposal.without),
+    proposal, known = state.proposal, {lemma.name: lemma for lemma in state.lemmas}
+    return pool.Steering.of(
+        state.settings,
+        *proposal.without,
         lemmas=tuple(known[name] for name in proposal.lemmas),
         hints=pool.Hints(steps=proposal.steps),
         strict=method == "strict",

@@ -15,7 +15,7 @@ from lean_pool.text.lexer import last_part, name_parts, words
 from lean_pool.text.patcher import patch
 from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Source, Tag, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
-from messages.tactics import indent
+from messages.tactics import for_each_goal
 
 MAX_REMEMBERED_HOLES = 32
 # The first use of one of these in a process indexes every import, which cannot be interrupted.
@@ -371,7 +371,7 @@ class Screen(ABC):
                     texts.append(outcome.text)
             verdicts.append(
                 Verdict(
-                    candidate=_first_of(texts) if outcome.closed else outcome.text,
+                    candidate=for_each_goal(texts) if outcome.closed else outcome.text,
                     tag="unsolved_goals" if outcome.goals else outcome.tag,
                     message="unsolved goals" if outcome.goals else outcome.message,
                     goals=tuple(goal.text for goal in outcome.goals if goal.text),
@@ -381,13 +381,6 @@ class Screen(ABC):
             if first and outcome.closed and not rests_on:
                 break
         return verdicts
-
-
-def _first_of(proofs: Sequence[str]) -> str:
-    """One proof that closes each goal which one of these does."""
-    if len(distinct := dict.fromkeys(proofs)) == 1:
-        return proofs[0]
-    return "\n".join(["solve", *(indent(proof, "| ") for proof in distinct)])
 
 
 def out_of_time(tactic: str) -> Outcome:

@@ -11,7 +11,7 @@ from lean_pool.search.engine.rulebook import Rulebook
 from lean_pool.search.moves import Effect, Move, Path
 from lean_pool.search.proof.partial import best_partial
 from lean_pool.search.proof.polish import Polisher
-from lean_pool.search.proof.script import Script, for_each_goal
+from lean_pool.search.proof.script import Script
 from lean_pool.search.rule import Rule
 from lean_pool.search.rules import RULES
 from lean_pool.search.rules.project import project_rule, syntax_of
@@ -21,6 +21,7 @@ from lean_pool.search.tactics import named
 from messages import pool
 from messages.lean import GoalFacts, Lemma
 from messages.settings import ProjectRule
+from messages.tactics import for_each_goal
 
 CLOSER_BEATS = 1500
 
@@ -100,7 +101,7 @@ class Explorer:
             with search.noting_faults():
                 scripts = list(map(polisher.polish, scripts))
         return pool.Exploration(
-            proof=for_each_goal(list(map(str, scripts))) if scripts else None,
+            proof=for_each_goal(map(str, scripts)) if scripts else None,
             rests_on=tuple(name for script in scripts for name in script.cited_holes()),
             states=len(search.nodes),
             steps=len(search.statistics.trials),

@@ -293,3 +293,8 @@ def read(text: str) -> Tactic:
     if isinstance(last, Written) or last.text != line:
         return Written(text)
     return Sequence(Written(above), last) if newline else last
+
+
+def as_run(tactic: Tactic, text: str) -> Tactic:
+    """`text` is Lean's version of the tactic, in which a `?` tactic has become what it found."""
+    return tactic if text == tactic.text else read(text)

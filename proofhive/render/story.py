@@ -18,8 +18,7 @@ def _proposed(event: e.Proposed) -> Iterator[str]:
     elif event.method:
         whose = {"given": " of yours", "model": " from the model", "induction": " by induction"}
         noun = "sketch" if event.method == "sketch" else "candidate"
-        number = count(len(event.attempts), noun).replace("sketchs", "sketches")
-        yield f"proposes {number}{whose.get(event.method, '')}"
+        yield f"proposes {count(len(event.attempts), noun)}{whose.get(event.method, '')}"
 
 
 def _checked(event: e.Checked) -> Iterator[str]:

@@ -13,12 +13,12 @@ from lean_pool.backend.screen import Goal, Outcome, Screen, Started, Trial, Work
 from lean_pool.search.engine import costs, effort
 from lean_pool.search.engine.graph import EXPOSED_COST, Edge, Entry, Expansion, Inquiry, Node, Task
 from lean_pool.search.engine.lookahead import Lookahead
-from lean_pool.search.engine.rulebook import Offer, Rulebook
+from lean_pool.search.engine.rulebook import Offered, Rulebook
 from lean_pool.search.engine.statistics import Statistics
 from lean_pool.search.moves import Effect, Move, Path, Trait
 from lean_pool.search.proof.script import Script
 from lean_pool.search.rule import Source
-from lean_pool.search.tactics import Grind, named, read
+from lean_pool.search.tactics import Grind, as_run, named
 from messages.lean import GoalFacts
 from messages.pool import Explore, LeanError
 from messages.tactics import gist
@@ -127,7 +127,7 @@ class Search:
             if not node.only:
                 self._push(node, 0.0, Expansion())
 
-    def _offer(self, node: Node, offers: Iterable[Offer]) -> None:
+    def _offer(self, node: Node, offers: Iterable[Offered]) -> None:
         inquiries: dict[tuple[Source[Any], float], Inquiry] = {}
         for rule, offer in offers:
             if not isinstance(offer, Move):
@@ -235,9 +235,7 @@ class Search:
         self._overruns[move.tactic.text] = 0
         if self._request.steering.strict and outcome.rests_on:
             return
-        tactic = named(self.facts(node), move.tactic)
-        # A `?` tactic is replaced by what it found.
-        tactic = tactic if outcome.text == tactic.text else read(outcome.text)
+        tactic = as_run(named(self.facts(node), move.tactic), outcome.text)
         step = Script(
             node.goal, tactic, (), outcome.rests_on, outcome.heartbeats, move.rule, move.effect
         )

@@ -13,8 +13,8 @@ from messages.pool import Steering
 
 PRECEDENTS = 12
 
-Offer = tuple[str, Move | Question[Any]]
-"""With the name of its rule."""
+Offered = tuple[str, Move | Question[Any]]
+"""A move or a question, with the name of the rule that offered it."""
 
 
 def _lacking(screen: Screen, uses: Collection[str]) -> frozenset[str]:
@@ -46,12 +46,12 @@ class Rulebook:
     def context(self, path: Path) -> Context:
         return replace(self._context, path=path)
 
-    def usable(self, rule: str, offers: Offers) -> Iterator[Offer]:
+    def usable(self, rule: str, offers: Offers) -> Iterator[Offered]:
         for offer in offers:
             if not (isinstance(offer, Move) and offer.tactic.uses(self._context.lacking)):
                 yield rule, offer
 
-    def offers(self, goal: GoalFacts, path: Path) -> Iterator[Offer]:
+    def offers(self, goal: GoalFacts, path: Path) -> Iterator[Offered]:
         context = self.context(path)
         for rule in self._rules:
             yield from self.usable(rule.name, rule.moves(goal, context))

@@ -11,7 +11,7 @@ from lean_pool.backend.screen import Screen, Trial
 from lean_pool.search.moves import Effect
 from lean_pool.search.proof.script import Script
 from lean_pool.search.proof.shorten import LINTING_S, shorter
-from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, read
+from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, as_run, read
 
 HEARTBEATS = 16_000
 # The time that is kept for the rest of the run.
@@ -90,9 +90,7 @@ class Polisher:
         outcome = self._screen.attempt([trial]).get(trial)
         if not outcome or outcome.tag or not set(outcome.rests_on) <= set(script.cited_holes()):
             return None
-        changed = replace(
-            script, tactic=tactic if tactic.text == outcome.text else read(outcome.text)
-        )
+        changed = replace(script, tactic=as_run(tactic, outcome.text))
         if [g.key for g in outcome.goals] == [c.goal.key for c in script.children]:
             return changed
         heartbeats = 2 * script.total_heartbeats() + PLAIN_BEATS

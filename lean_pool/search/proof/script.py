@@ -1,7 +1,6 @@
 """A proof as a tree of steps, and its text. Pure."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lean_pool.backend.screen import Goal
@@ -46,13 +45,3 @@ class Script:
         if len(set(proofs)) == 1 and "\n" not in proofs[0] and self.tactic.branches:
             return f"{text} <;> {proofs[0]}"
         return "\n".join([text, *(indent(proof, "· ") for proof in proofs)])
-
-
-def for_each_goal(proofs: Sequence[str]) -> str:
-    """One tactic for a hole that stands for several goals."""
-    distinct = list(dict.fromkeys(proofs))
-    if len(distinct) == 1:
-        return distinct[0]
-    if not any(re.search(r"\n|;|\|", proof) for proof in distinct):
-        return "solve " + " ".join(f"| {proof}" for proof in distinct)
-    return "\n".join(["solve", *(indent(proof, "| ") for proof in distinct)])
