@@ -158,17 +158,23 @@ class Lemma(Message):
     in_hypothesis: bool = False
     is_simp: bool = False
     rests_on_sorry: bool = False
+    lacks: str = ""
+    """An instance that it needs, and that the goal does not have."""
 
 
 class Precedent(Message):
-    """The proof of a theorem above a hole whose statement is like the goal."""
+    """The proof of a theorem, above a hole or imported, whose statement is like the goal."""
 
     name: str
     proof: str
     """Its first line is indented as it is in the file."""
     steps: tuple[str, ...]
+    """A term has none."""
     variables: tuple[tuple[str, str], ...] = ()
     """Its variables and hypotheses, each with the head of its type."""
+    module: str = ""
+    lines: tuple[int, int] | None = None
+    """Of an imported theorem, counting from 0."""
 
 
 class Local(Message):
@@ -182,6 +188,7 @@ class Local(Message):
     in_target: bool
     scrutinised: bool
     mentions: tuple[str, ...] = ()
+    principles: tuple[str, ...] = ()
 
 
 class Definition(Message):
@@ -212,12 +219,6 @@ class Product(Message):
     in_differences: tuple[str, ...] = ()
 
 
-class Atom(Message):
-    text: str
-    carrier: str
-    classes: tuple[str, ...]
-
-
 class GoalFacts(Message):
     """What Lean says of a goal. lean_pool/worker/Hive/Facts.lean says what each field means."""
 
@@ -235,11 +236,15 @@ class GoalFacts(Message):
     splits_hypotheses: tuple[str, ...] = ()
     casts: bool = False
     has_lets: bool = False
+    has_own_notation: bool = False
     symbols: tuple[str, ...] = ()
+    target_symbols: tuple[str, ...] = ()
     predicates: tuple[str, ...] = ()
     laws: tuple[str, ...] = ()
     products: tuple[Product, ...] = ()
-    atoms: tuple[Atom, ...] = ()
+    algebras: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    moduli: tuple[int, ...] = ()
+    unexposed: tuple[str, ...] = ()
     walks: tuple[tuple[str, str], ...] = ()
 
     @property
@@ -288,7 +293,7 @@ class GoalFacts(Message):
 
 Tag = Literal[
     "unknown_identifier", "unsolved_goals", "timeout", "sorry", "syntax", "forbidden", "crash",
-    "error", "gate",
+    "error", "gate", "section_variable",
 ]  # fmt: skip
 
 
@@ -304,6 +309,8 @@ class Verdict(Message):
     """The declarations that it cites and that rest on a `sorry`."""
     sketch: str | None = None
     """The candidate with each failing step turned into a hole."""
+    deprecations: tuple[str, ...] = ()
+    """Lean's warnings that something in it is deprecated."""
 
 
 class Counterexample(Message):

@@ -57,6 +57,8 @@ class Result(Message):
     """Just after the `sorry`, or the broken proof."""
     replacement: str | None = None
     """The proof, as the exact text for that span."""
+    warnings: tuple[str, ...] = ()
+    """Lean's, that something in the proof is deprecated."""
 
     @property
     def closed(self) -> bool:

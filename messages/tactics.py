@@ -20,7 +20,7 @@ def unknown_name(message: str) -> str | None:
 def gist(message: str) -> str:
     """The start of one of Lean's errors, on one line and without a goal."""
     head = re.split(r"\n\n|(?<=goals)\n|(?<=:)\n", message)[0]
-    return textwrap.shorten(head, 100, placeholder=" …")
+    return textwrap.shorten(head, 120, placeholder=" …")
 
 
 def uses_any(proof: str, tactics: Collection[str]) -> bool:

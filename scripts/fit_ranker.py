@@ -43,7 +43,8 @@ def _goals(source: Source, proofs: list[str]) -> dict[str, Goal]:
             root = screen.roots()[0]
             evidence = screen.evidence(root, COUNT)
             lemmas = screen.lemmas(root, [each.name for each in evidence], detailed=False)
-        others = (each for each, lemma in zip(evidence, lemmas, strict=True) if not lemma.is_simp)
+        pairs = zip(evidence, lemmas, strict=True)
+        others = (each for each, lemma in pairs if not (lemma.is_simp or lemma.lacks))
         found[screen.hole.declaration] = [(each, last_part(each.name) in cited) for each in others]
     return found
 

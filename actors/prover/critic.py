@@ -17,6 +17,8 @@ from messages.tactics import NAME, unknown_name
 ALIKE = 3
 """More failures of one kind than this go to the Coordinator."""
 ADVICE_LENGTH = 1000
+VARIABLE_LENGTH = 2
+"""An unknown name that is no longer was meant for a variable, and no lemma can replace it."""
 
 MISMATCH = re.compile(r"(?i)\A[^\n]*type mismatch")
 # Where such a message shows the function whose argument is wrong, or else the term that is.
@@ -55,9 +57,10 @@ def _new_names(state: State, names: Iterable[str | None]) -> tuple[str, ...]:
 def _diagnosis(state: State, commonest: e.Failure | None) -> e.Diagnosis:
     verdicts, report = state.undiagnosed, state.report or e.Report(failures=0)
     unfinished = (v.candidate for v in verdicts if v.tag == "unsolved_goals")
+    unknown = filter(None, (unknown_name(v.message) for v in verdicts))
     return e.Diagnosis(
         failure=commonest,
-        unknown=_new_names(state, (unknown_name(v.message) for v in verdicts)),
+        unknown=_new_names(state, (name for name in unknown if len(name) > VARIABLE_LENGTH)),
         mismatched=_new_names(state, (mismatched_lemma(state, v) for v in verdicts)),
         promising=tuple(text for text in unfinished if text in state.settings.tries),
         faulty=report.crashing,

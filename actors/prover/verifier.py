@@ -8,7 +8,7 @@ from actors.runtime.turn import TurnResult
 from messages import pool
 from messages.lean import Verdict
 from messages.prover import events as e
-from messages.prover.state import State
+from messages.prover.state import MAX_REFUSALS, State
 
 STAGES: dict[e.Method, int] = {
     "induction": pool.SHALLOW,
@@ -78,7 +78,9 @@ async def _check(context: ProverContext, method: e.Method, texts: tuple[str, ...
             if not context.state.proof:
                 verdicts[at] = await _admit(context, method, verdicts[at])
         done += verdicts
-        texts = texts[len(verdicts) :] if passed else ()
+        is_refused = sum(verdict.tag == "gate" for verdict in done) >= MAX_REFUSALS
+        goes_on = passed and not (is_refused and method in LIMITS)
+        texts = texts[len(verdicts) :] if goes_on else ()
     return [v.model_copy(update={"message": v.message[:MESSAGE_LENGTH]}) for v in done]
 
 

@@ -52,8 +52,11 @@ class Program:
 WORKER = Program(
     "worker",
     "Main",
-    ("Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Hive/Pattern", "Main"),
-)
+    (
+        "Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Hive/Pattern", "Hive/Words",
+        "Hive/Arithmetic", "Hive/Precedents", "Hive/Definitions", "Hive/Facts", "Main",
+    ),
+)  # fmt: skip
 SUMMARY = Program("summary program", "Summary")
 
 

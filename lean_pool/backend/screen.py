@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
+from lean_pool.backend.terms import Arithmetic, Instance
 from lean_pool.text.blocks import Span
 from lean_pool.text.commands import commands
 from lean_pool.text.lexer import last_part, name_parts, words
@@ -16,6 +17,8 @@ from lean_pool.text.patcher import patch
 from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Source, Tag, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
 from messages.tactics import for_each_goal
+
+AnswerT = TypeVar("AnswerT")
 
 MAX_REMEMBERED_HOLES = 32
 # The first use of one of these in a process indexes every import, which cannot be interrupted.
@@ -61,14 +64,15 @@ class Outcome:
     heartbeats: int = 0
     line: int = 1
     """With `column`, where in the tactic its error is."""
+    deprecations: tuple[str, ...] = ()
 
     @property
     def closed(self) -> bool:
         return self.tag is None and not self.goals
 
 
-Fact = Literal["symbols", "predicates", "products", "tests"]
-"""What only some back ends know: those fields of `GoalFacts`, and what tests suggest."""
+Fact = Literal["symbols", "predicates", "products", "tests", "terms"]
+"""What only some back ends know: some of `GoalFacts`, what tests suggest, and `terms.py`."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,12 @@ class Evidence:
     backward: bool
     applies: bool
     in_hypothesis: bool
+    follows: bool = False
+    votes: float = 0.0
+    citations: int = 0
 
 
-Suggesting = Literal["invariants", "lemmas", "witnesses", "chain"]
+Suggesting = Literal["invariants", "lemmas", "witnesses", "chain", "notation"]
 
 
 @dataclass(frozen=True)
@@ -147,12 +154,10 @@ class Memory:
     """What one search of a hole leaves for the next."""
 
     failures: Failures = field(default_factory=dict)
-    suggestions: dict[tuple[int, Suggesting, tuple[str, ...]], tuple[Sequence[Suggestion], int]] = (
-        field(default_factory=dict)
-    )
-    """By goal key, method and hidden functions, with the heartbeats that they took."""
     is_false: dict[int, bool] = field(default_factory=dict)
     """By goal key, what the tests on small values showed."""
+    answers: dict[tuple[int, object], tuple[Any, int]] = field(default_factory=dict)
+    """By goal key and question, with the heartbeats that it took."""
 
 
 @dataclass(frozen=True)
@@ -230,6 +235,15 @@ class Screen(ABC):
     @cached_property
     def memory(self) -> Memory:
         return self.file.memory(self.request.place.hole)
+
+    def remembered(self, goal: Goal, question: object, ask: Callable[[], AnswerT]) -> AnswerT:
+        """An earlier search's answer is charged again, so that the outcome is the same."""
+        known, before = self.memory.answers, self.heartbeats
+        if (goal.key, question) not in known:
+            known[goal.key, question] = ask(), self.heartbeats - before
+        answer: AnswerT = known[goal.key, question][0]
+        self.heartbeats = before + known[goal.key, question][1]
+        return answer
 
     @property
     def worked_s(self) -> float:
@@ -322,6 +336,15 @@ class Screen(ABC):
         """
         return []
 
+    def instances(
+        self, goal: Goal, lemmas: Sequence[str], tactics: Sequence[str]
+    ) -> Sequence[Instance]:
+        """Of the goal's own general facts, and of these lemmas. `tactics` may show a premise."""
+        return []
+
+    def arithmetic(self, goal: Goal) -> Arithmetic:
+        return Arithmetic()
+
     def matching(self, query: str, count: int) -> list[Lemma]:
         """Lemmas that fit a pattern. worker/Hive/Pattern.lean has the syntax."""
         raise LeanError("only the native back end searches by pattern; search by words instead")
@@ -376,6 +399,7 @@ class Screen(ABC):
                     message="unsolved goals" if outcome.goals else outcome.message,
                     goals=tuple(goal.text for goal in outcome.goals if goal.text),
                     rests_on=rests_on,
+                    deprecations=outcome.deprecations,
                 )
             )
             if first and outcome.closed and not rests_on:

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
-from lean_pool.backend import screen
+from lean_pool.backend import screen, terms
 from lean_pool.backend.screen import Suggesting, Suggestion
 from messages import lean
 
@@ -123,6 +123,7 @@ class Lemmas(AtGoal[list[lean.Lemma]]):
 @dataclass
 class Find(AtGoal[list[lean.Lemma]]):
     query: str
+    spelt: str
     count: int
 
 
@@ -142,15 +143,25 @@ class Definitions(AtGoal[list[str]]):
 
 
 @dataclass
-class Suggested:
-    found: list[Suggestion]
+class Counted(Generic[AnswerT]):
+    found: list[AnswerT]
     heartbeats: int
 
 
 @dataclass
-class Suggest(AtGoal[Suggested]):
+class Suggest(AtGoal[Counted[Suggestion]]):
     method: Suggesting
     done: Sequence[str]
+
+
+@dataclass
+class Instances(AtGoal[Counted[terms.Instance]]):
+    lemmas: Sequence[str]
+    tactics: Sequence[str]
+
+
+class Arithmetic(AtGoal[terms.Arithmetic]):
+    pass
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ParamSpec, get_args
@@ -26,12 +27,16 @@ from lean_pool.backend.screen import (
     Trial,
     Work,
 )
+from lean_pool.backend.terms import Arithmetic, Instance
 from lean_pool.native import calls
 from lean_pool.native.calls import AnswerT
+from lean_pool.native.imported import with_proof
 from lean_pool.native.process import Reply, SharedLossError
 from lean_pool.native.workers import Worker
+from lean_pool.project.modules import source_folders
 from lean_pool.text.blocks import Span
 from lean_pool.text.lexer import words
+from lean_pool.text.naming import as_named
 from messages.lean import Counterexample, GoalFacts, Lemma, Precedent, Source, Tag
 from messages.pool import LeanError, Request, Survey
 
@@ -136,8 +141,16 @@ class NativeScreen(Screen):
             goals.append(Goal((goal, tactic, number), **fields))
             if state is not None:
                 self._states[goals[-1]] = state
-        rests_on = tuple(item["rests_on"])
-        return Outcome(item["text"], None, "", 0, goals, item["entangled"], rests_on, spent)
+        # Lean breaks a long suggestion for a width that is not the file's.
+        is_suggestion = not tactic.startswith(item["text"])
+        return Outcome(
+            re.sub(r",\n +", ", ", item["text"]) if is_suggestion else item["text"],
+            goals=goals,
+            entangled=item["entangled"],
+            rests_on=tuple(item["rests_on"]),
+            heartbeats=spent,
+            deprecations=tuple(item["deprecations"]),
+        )
 
     def _warm_up(self, state: calls.State) -> None:
         with self.uncharged():
@@ -251,13 +264,16 @@ class NativeScreen(Screen):
         return self._ask_library(calls.Lemmas(self._state(goal), names, detailed))
 
     def find(self, query: str, count: int) -> list[Lemma]:
-        return self._ask_library(calls.Find(self._state(Goal(0)), query, count))
+        return self._ask_library(calls.Find(self._state(Goal(0)), query, as_named(query), count))
 
     def matching(self, query: str, count: int) -> list[Lemma]:
         return self._ask_library(calls.Matching(self._state(Goal(0)), query, count))
 
     def precedents(self, count: int) -> list[Precedent]:
-        return self._ask_library(calls.Precedents(self._state(Goal(0)), count))
+        found = self._ask_library(calls.Precedents(self._state(Goal(0)), count))
+        folders = source_folders(self._source.workspace)
+        read = (each if each.proof else with_proof(each, folders) for each in found)
+        return [each for each in read if each.proof]
 
     def definitions(self) -> list[str]:
         return self._ask(calls.Definitions(self._state(Goal(0))))
@@ -270,6 +286,18 @@ class NativeScreen(Screen):
         answer = self._ask_library(calls.Suggest(self._state(goal), method, done), work)
         self.heartbeats += answer.heartbeats // TESTING_SPEED
         return answer.found
+
+    @_again_alone
+    def instances(
+        self, goal: Goal, lemmas: Sequence[str], tactics: Sequence[str]
+    ) -> Sequence[Instance]:
+        answer = self._ask(calls.Instances(self._state(goal), lemmas, tactics))
+        self.heartbeats += answer.heartbeats
+        return answer.found
+
+    @_again_alone
+    def arithmetic(self, goal: Goal) -> Arithmetic:
+        return self._ask(calls.Arithmetic(self._state(goal)))
 
     def existing(self, names: Sequence[str]) -> list[str]:
         return self._ask(calls.Existing(self._state(Goal(0)), names))

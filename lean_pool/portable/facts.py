@@ -17,12 +17,10 @@ from lean_pool.portable.goals import (
     parse_term,
 )
 from lean_pool.text.lexer import WORD
-from messages.lean import Atom, Call, Definition, GoalFacts, Local
+from messages.lean import Call, Definition, GoalFacts, Local
 
 NAME = re.compile(rf"(?![uvw](_?\d*)$){WORD}")
 SORTS = ("Prop", "Type", "Sort")
-# A print does not tell the classes of a type, so only variables of these count as atoms.
-NUMBERS, CLASSES = ("Nat", "Int", "Rat", "Real", "NNReal"), ("Mul", "Sub", "LE")
 SYNTAX = (FUN, MATCH, *SORTS, "_", "if", "then", "else", "do", "bif")
 NOT_UNFOLDED = ("Not", "Ne", "ite", "dite", "GE.ge", "GT.gt")
 SPLITS = frozenset({MATCH, "ite", "dite", "cond", "if", "bif"})
@@ -240,11 +238,6 @@ class Reader:
                 self.renames.get(name, name)
                 for name, fact in self.hypotheses.items()
                 if not SPLITS.isdisjoint(fact.heads())
-            ),
-            atoms=tuple(
-                Atom(text=self.renames.get(name, name), carrier=kind.head, classes=CLASSES)
-                for name, kind in self.goal.types.items()
-                if kind.head in NUMBERS
             ),
             casts=any(head in CASTS for term in self._terms for head in term.heads()),
         )

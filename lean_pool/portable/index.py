@@ -4,13 +4,12 @@ A module is read once, and again only when its source changes. Checkers share th
 """
 
 import math
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from lean_pool.project.modules import Module, closure
+from lean_pool.project.modules import Module, closure, source_folders
 from lean_pool.text.commands import THEOREMS, Command, Declaration, commands
 from lean_pool.text.header import imports_of
 from lean_pool.text.lexer import Token, last_part
@@ -99,12 +98,6 @@ def _quoted(terms: Iterable[str]) -> str:
     return " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
 
 
-def _source_folders(source: Source) -> list[str]:
-    workspace = source.workspace
-    given = workspace.environment.get("LEAN_SRC_PATH", "").split(os.pathsep)
-    return [*filter(None, given), f"{workspace.toolchain.root}/src/lean"]
-
-
 class Index:
     """For one set of imports."""
 
@@ -116,7 +109,8 @@ class Index:
         self._definitions: dict[str, list[str]] = {}
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
-            for name, module in closure(imports_of(source.text), _source_folders(source)).items():
+            folders = source_folders(source.workspace)
+            for name, module in closure(imports_of(source.text), folders).items():
                 number, definitions = self._stored(module)
                 self._db.execute("INSERT OR IGNORE INTO imported VALUES (?)", (number,))
                 self._definitions.setdefault(name.partition(".")[0], []).append(definitions)

@@ -15,6 +15,8 @@ from lean_pool.portable.premises import Matcher, Neighbour, Statement, overlap
 from lean_pool.portable.site import Site
 from lean_pool.text.commands import THEOREMS, Command, column_of, tactic_proof
 from lean_pool.text.lexer import last_part, words
+from lean_pool.text.naming import as_named
+from lean_pool.text.proofs import steps_of
 from messages.lean import Lemma, Precedent
 
 QUESTION_SECONDS = 120.0
@@ -24,13 +26,6 @@ SIMPLIFIES = re.compile(r"\b(simp\w*|grind|aesop|norm_num)\b(?! only)")
 
 def _mentions(command: Command) -> frozenset[str]:
     return frozenset(p for t in command.tokens if t.kind == "word" for p in t.text.split("."))
-
-
-def _steps(proof: str) -> list[str]:
-    """The tactics of a block, at any depth, as far as its lines tell."""
-    joined = re.sub(r"(?<=[,\[])\n\s*", " ", proof)
-    parts = re.split(r"\n|;\s|<;>|=>|·|\bby\b", joined)
-    return [part.strip() for part in parts if part.strip() and not part.strip().startswith("|")]
 
 
 class Library:
@@ -159,7 +154,7 @@ class Library:
         return [matcher.evidence(*each) for each in self._statements(shortlist)]
 
     def find(self, query: str, count: int) -> list[Lemma]:
-        wanted = [word for part in query.split() for word in name_words(part)]
+        wanted = [word for part in as_named(query).split() for word in name_words(part)]
 
         def score(theorem: Theorem) -> float:
             in_doc = sum(len(word) > 2 and word in theorem.doc.lower() for word in wanted)
@@ -188,7 +183,7 @@ class Library:
             if len(found) < count and (tokens := tactic_proof(text, command)[1:]):
                 start = tokens[0].start
                 proof = " " * column_of(text, start) + text[start : tokens[-1].stop]
-                steps = tuple(_steps(textwrap.dedent(proof)))
+                steps = tuple(steps_of(textwrap.dedent(proof)))
                 found.append(Precedent(name=near.theorem.name, proof=proof, steps=steps))
         return found
 

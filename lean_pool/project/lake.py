@@ -19,10 +19,10 @@ from typing import Any
 from actors.system import programs
 from actors.system.announce import announce
 from actors.system.deadline import lock, threads
-from actors.system.files import nearest
+from actors.system.files import nearest, read_unicode
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
-from lean_pool.project import import_cache, lake_output, modules
+from lean_pool.project import import_cache, lake_output, manifest, modules
 from lean_pool.project.built import BuiltModules
 from lean_pool.project.elan import Elan
 from lean_pool.project.folders import LAKEFILES, lakefile_in
@@ -301,12 +301,26 @@ class Lake:
         imports = {name: parts[0] for name, parts in artifacts.items()}
         return Setup(self._workspace.model_copy(update=changes), module, imports)
 
-    def own_roots(self, file: str) -> list[str]:
-        """The folders of the project's sources, without those of the packages that it fetched."""
+    def own_roots(self, file: str, *, without_packages: bool = False) -> list[str]:
+        """The folders of the project's sources, without those of the packages that it fetched.
+
+        `without_packages` leaves out those that it requires by their path too.
+        """
         roots = self._search_paths(file).get("LEAN_SRC_PATH", "").split(os.pathsep)
         fetched = self._usable(str(self._folder / ".lake"))
         core = self._workspace.toolchain.root
-        return [root for root in roots if root and not root.startswith((fetched, core))]
+        own = [root for root in roots if root and not root.startswith((fetched, core))]
+        listing = self._folder / manifest.MANIFEST
+        required = (
+            manifest.packages(read_unicode(listing))
+            if without_packages and listing.exists()
+            else []
+        )
+        folders = [(self._folder / package.folder).resolve() for package in required]
+        folders = [
+            folder for folder in folders if not self._folder.resolve().is_relative_to(folder)
+        ]
+        return [root for root in own if not any(map(Path(root).resolve().is_relative_to, folders))]
 
     def setup_with(
         self,

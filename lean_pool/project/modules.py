@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from lean_pool.text.header import imports_of, module_parts
+from messages.lean import Workspace
 
 HEADER_BYTES = 2**20
 
@@ -28,6 +29,11 @@ def relative_path(module: str, suffix: str) -> str:
 def locate(module: str, suffix: str, folders: Iterable[str]) -> Path | None:
     name = relative_path(module, suffix)
     return next((Path(f, name) for f in folders if os.access(f"{f}/{name}", os.F_OK)), None)
+
+
+def source_folders(workspace: Workspace) -> list[str]:
+    given = workspace.environment.get("LEAN_SRC_PATH", "").split(os.pathsep)
+    return [*filter(None, given), f"{workspace.toolchain.root}/src/lean"]
 
 
 def name_of(source: Path, folders: Iterable[str]) -> str | None:

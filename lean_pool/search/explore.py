@@ -56,7 +56,8 @@ def _quick_moves(rules: Rulebook, goal: GoalFacts, lemmas: Sequence[Lemma]) -> I
 
 def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
     root, steering = screen.roots()[0], request.steering
-    goal, lemmas = screen.facts(root), ranked(screen, root, request.count, detailed=True)
+    goal, found = screen.facts(root), ranked(screen, root, request.count, detailed=True)
+    lemmas = [lemma for lemma in found if not lemma.lacks]
     unusable = _unusable(screen, steering.project_rules)
     rules = Rulebook(screen, _rules(steering, unusable), steering, is_before_search=True)
     moves = _quick_moves(rules, goal, lemmas)

@@ -49,6 +49,7 @@ class Effect(Enum):
     INDUCTS = "starts an induction", Trait.SAFE | Trait.LONGER
     GENERALISES = "makes the statement more general", Trait.DOUBTFUL | Trait.NEW_START
     STATES_LEMMA = "states a guessed lemma", Trait.LONGER | Trait.PLANNED | Trait.NEW_START
+    STATES_FACT = "states what a solver has found", Trait.LONGER | Trait.PLANNED
     EXPOSES = "unfolds a program as far as its loops", _PROGRAM | Trait.SAFE
     RESTATES = "restates a condition of a program", Trait.CONDITION
     STATES_INVARIANT = "states a loop's invariant", _PROGRAM | Trait.SAFE | Trait.PLANNED
@@ -84,6 +85,9 @@ class Budget:
     def up_to(self, most: int) -> "Budget":
         return replace(self, most=most)
 
+    def long(self) -> "Budget":
+        return replace(self, is_long=True)
+
 
 USUAL = Budget()
 LONG = Budget(is_long=True)
@@ -109,6 +113,8 @@ class Move:
     budget: Budget = USUAL
     normalises: bool = False
     """What it leaves is as provable as the goal, and simpler, so the search prefers that."""
+    is_long_shot: bool = False
+    """Nothing in the goal calls for it, so it is no advice to give in a partial proof."""
     is_quick: bool = False
     """At the hole's own goal, it is also among the first candidates, before any search."""
     carries: tuple[str, ...] = ()

@@ -11,6 +11,9 @@ from messages.pool import Offer, Sketch
 from messages.prover import events as e
 from messages.state import RunState
 
+MAX_REFUSALS = 2
+"""Of proofs, by the gate and for one reason. More would go the same way."""
+
 Phase = Literal["init", "search", "generate", "verify", "analyze", "complete", "failed"]
 
 
@@ -51,6 +54,8 @@ class State(RunState):
     faulty: tuple[str, ...] = ()
     advice: str = ""
     is_too_narrow: bool = False
+    has_run_dry: bool = False
+    """The latest search had budget left, and no move."""
 
     sketches: tuple[str, ...] = ()
     split: e.Sketched | None = None
@@ -126,7 +131,9 @@ def _heard(state: State, payload: e.Payload) -> dict[str, Any]:
         case e.Proposal():
             return {"proposal": payload}
         case e.Report():
-            return {"report": payload}
+            is_search = bool(state.methods) and state.methods[-1] in e.SEARCHING
+            has_run_dry = payload.ran_dry if is_search else state.has_run_dry
+            return {"report": payload, "has_run_dry": has_run_dry}
         case e.Diagnosis():
             return {
                 "unknown": state.unknown + payload.unknown,

@@ -45,5 +45,5 @@ def search_order(query: str, at: str, count: int, settings: Settings) -> Lookup:
             "Give words or a pattern to search for, or a hole with --at FILE:LINE."
         )
     is_pattern = any(t.kind not in ("word", "number") or t.text == "_" for t in tokens(query))
-    target = search_scope(at, settings.backend, needs_goal=not query, whole=is_pattern)
+    target = search_scope(at, settings.backend, needs_goal=not query)
     return Lookup(target=target, query=query, is_pattern=is_pattern, count=count, settings=settings)

@@ -40,19 +40,27 @@ def _clipped(text: str) -> str:
     return "\n".join(lines if len(lines) <= SHOWN_LINES + 1 else lines[:SHOWN_LINES] + more)
 
 
+def _goal(text: str) -> str:
+    """With its last hypotheses, since a target alone often says little."""
+    above, turnstile, target = text.rpartition("⊢")
+    lines = above.split("\n")[:-1]
+    shown = lines if len(lines) <= SHOWN_LINES else ["…", *lines[1 - SHOWN_LINES :]]
+    return "\n".join([*shown, _clipped(turnstile + target)])
+
+
 def details(result: Result) -> Iterator[str]:
     if result.error:
         yield f"line {result.error_line}: " + gist(result.error)
     if not (result.error and result.proof):  # The diff shows what a repair changed.
         yield result.proof or result.reason
+    yield from (f"-- Lean warns: {warning}" for warning in result.warnings)
     if result.depends_on:
         yield f"-- rests on a `sorry` in {', '.join(result.depends_on)}"
     if result.axioms:
         yield f"-- uses the axioms {', '.join(result.axioms)}"
     if result.sketch:
         yield from ("The best sketch:", indent(_clipped(result.sketch), "  "), "It leaves open:")
-        targets = [goal[goal.rfind("⊢") :] for goal in result.open_goals]
-        yield indent(_clipped("\n".join(targets)), "  ")
+        yield from (indent(_goal(goal), "  ") for goal in result.open_goals)
     if result.lemmas:
         yield f"Lemmas that may help: {', '.join(result.lemmas)}"
 

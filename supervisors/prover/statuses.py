@@ -7,6 +7,7 @@ from messages.lean import Dependency, Hole, Ruling, is_among
 from messages.pool import Sketch, Survey
 from messages.prover.state import State
 from messages.results import Result, Status
+from messages.tactics import gist
 from messages.targets import Row
 from supervisors.prover.stop_rules import explain
 
@@ -91,7 +92,10 @@ def partial_proof(state: State) -> str | None:
 
 def _outcome(state: State) -> dict[str, Any]:
     if state.proof:
-        return {"status": "solved", "proof": state.proof.proof, "reason": "success"}
+        proof = state.proof.proof
+        said = (text for v in state.verdicts if v.candidate == proof for text in v.deprecations)
+        warnings = tuple(dict.fromkeys(map(gist, said)))
+        return {"status": "solved", "proof": proof, "reason": "success", "warnings": warnings}
     if state.counterexample:
         found = state.counterexample
         return {"status": "disproved", "reason": str(found), "checks": found.checks}

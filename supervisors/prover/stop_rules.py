@@ -1,10 +1,14 @@
 """Every rule that ends a prover's run. To add one, make a `StopRule`, and list it in `RULES`."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from messages.prover.state import State
+from messages.prover.state import MAX_REFUSALS, State
+from messages.tactics import gist
 from supervisors import stop_rules
+
+SHOWN_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,25 @@ def _why_stagnant(state: State) -> str:
         listed = ", ".join(f"`{name}`" for name in names)
         return f"the goal depends on {listed}, whose body is still `sorry`"
     more = "; a longer --timeout searches further" if state.settings.search else ""
+    if state.has_run_dry:
+        more = "; the search tried all its moves, so state a step or a lemma with `sorry`"
     return f"{state.settings.stagnation} iterations without progress{more}"
+
+
+def _refusals(state: State, tag: str) -> list[str]:
+    return [gist(verdict.message) for verdict in state.verdicts if verdict.tag == tag]
+
+
+def _needs_section_variable(state: State) -> bool:
+    """The short search has had its chance to find a proof without it."""
+    has_searched = "shallow" in state.methods and not state.pending
+    return has_searched and bool(_refusals(state, "section_variable"))
+
+
+def _is_refused_again(state: State) -> bool:
+    """Then the cause is not in the proofs, and each further one would cost a new gate."""
+    is_same = max(Counter(_refusals(state, "gate")).values(), default=0) >= MAX_REFUSALS
+    return is_same and not state.settings.models
 
 
 # In the order in which they are checked.
@@ -35,6 +57,12 @@ RULES: tuple[Callable[[State], str | None], ...] = (
     StopRule("success", lambda state: state.is_proved),
     StopRule("disproof", lambda state: state.counterexample),
     stop_rules.halt,
+    StopRule(
+        "section_variable",
+        _needs_section_variable,
+        lambda state: f"{_refusals(state, 'section_variable')[0]}; make it one, and prove again",
+    ),
+    StopRule("gate", _is_refused_again, lambda state: f"it refused {state.gate_rejections} proofs"),
     stop_rules.timeout,
     stop_rules.iteration_limit,
     StopRule("stagnation", _is_stagnant, _why_stagnant),
@@ -45,6 +73,13 @@ def explain(state: State) -> str:
     own = (rule for rule in RULES if isinstance(rule, StopRule) and rule.name == state.ended)
     rule = next(own, None)
     parts = [f"{rule.name}: {rule.why(state)}" if rule else stop_rules.explain(state, "no proof")]
+    if refusals := _refusals(state, "gate"):
+        parts.append(f"the gate's last reason: {refusals[-1]}")
+    failed = {v.candidate: gist(v.message) for v in state.verdicts if v.tag and v.tag != "gate"}
+    given = [text for text in state.settings.tries if text in failed][:SHOWN_TRIES]
+    parts += [f"your `{gist(text)}` failed: {failed[text]}" for text in given]
+    for name in state.goal.unexposed if state.goal else ():
+        parts.append(f"`{name}` is not exposed: give it `@[expose]`, or `import all` its module")
     if state.faults:
         parts.append(f"Lean failed on {len(state.faults)} of the steps, first: {state.faults[0]}")
     parts += [f"Lean cannot read your rule `{tactic}` here" for tactic in state.offer.unusable]

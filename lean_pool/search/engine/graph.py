@@ -73,6 +73,7 @@ class Edge:
     outcome: Outcome
     children: list[Node]
     cost: float
+    is_long_shot: bool
 
     @property
     def states_guess(self) -> bool:

@@ -284,7 +284,7 @@ class Search:
         if node.goal.size and toll > 0 and not move.effect.has(Trait.LONGER):
             growth = math.log((max(goal.size for goal in goals) + 3) / (node.goal.size + 3))
             toll += min(max(0.5 * growth, -0.25 * toll), 0.8)
-        edge = Edge(node, step, outcome, children, node.cost + toll)
+        edge = Edge(node, step, outcome, children, node.cost + toll, move.is_long_shot)
         node.edges.append(edge)
         for child in children:
             child.parents.append(edge)
@@ -301,7 +301,8 @@ class Search:
             discount = min(0.3 * solved, max(edge.cost - edge.parent.cost - 0.1, 0))
             discount += PROVED_GUESS_DISCOUNT * (edge.states_guess and solved)
             rest = 0.0 if edge.step.effect.has(Trait.PLANNED) else 0.1 * min(len(left) - 1, 4)
-            self._activate(left[-1 if edge.states_guess else 0], edge.cost + rest - discount)
+            is_claim_first = edge.states_guess or edge.step.effect is Effect.STATES_FACT
+            self._activate(left[-1 if is_claim_first else 0], edge.cost + rest - discount)
         else:
             scripts = tuple(child.script for child in edge.children if child.script)
             self._finish(edge.parent, replace(edge.step, children=scripts))

@@ -16,7 +16,8 @@ STEP_COST = 0.1
 
 def _steps(node: Node) -> Iterator[Edge]:
     for edge in node.edges:
-        if edge.step.effect.has(Trait.SAFE) and not any(child.is_false for child in edge.children):
+        is_advice = edge.step.effect.has(Trait.SAFE) and not edge.is_long_shot
+        if is_advice and not any(child.is_false for child in edge.children):
             yield edge
 
 

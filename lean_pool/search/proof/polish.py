@@ -10,10 +10,10 @@ from dataclasses import replace
 from lean_pool.backend.screen import Screen, Trial
 from lean_pool.search.moves import Effect
 from lean_pool.search.proof.script import Script
-from lean_pool.search.proof.shorten import LINTING_S, shorter
-from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, as_run, read
+from lean_pool.search.proof.shorten import LINTING_S, fewer, shorter
+from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, as_run, read, steps
 
-HEARTBEATS = 16_000
+HEARTBEATS = 30_000
 # The time that is kept for the rest of the run.
 RESERVE_S = 2.0
 PLAIN_BEATS = 150
@@ -36,12 +36,26 @@ def _unchained(tactic: Tactic) -> Tactic:
     return Sequence(tactic.first, Raw("try", tactic.then.text) if tactic.may_fail else tactic.then)
 
 
+def _facts_before(tactic: Tactic) -> tuple[Tactic, ...]:
+    """The `have`s that it starts with, if only one more step follows."""
+    facts: list[Tactic] = []
+    while isinstance(tactic, Sequence) and isinstance(tactic.first, Raw) and tactic.name == "have":
+        facts.append(tactic.first)
+        tactic = tactic.then
+    return tuple(facts) if tactic is tactic.last else ()
+
+
 def _plainer(tactic: Tactic) -> Iterator[tuple[Tactic, bool]]:
     """Each with whether it should be quick, if it works at all."""
     if tactic.name in ("grind", "simp_all"):
         yield from ((closer, True) for closer in PLAINEST_FIRST if closer.name != tactic.name)
     if isinstance(last := tactic.last, Simp | Grind) and last.options:
         yield tactic.with_last(replace(last, options=(), lemmas=())), False
+    if isinstance(last, Raw) and last.name in ("linarith", "nlinarith"):
+        for kept in fewer(last.lemmas):
+            yield tactic.with_last(replace(last, lemmas=kept)), False
+    if facts := _facts_before(tactic):
+        yield from ((steps(*kept, last), False) for kept in fewer(facts))
     yield from ((read(text), False) for text in shorter(tactic.text, is_linted=True))
 
 

@@ -2,11 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeVar
 
 from lean_pool.backend.screen import Screen
 from lean_pool.text.blocks import Span
 from messages.tactics import NAME, using
+
+ItemT = TypeVar("ItemT")
 
 HEARTBEATS, ONE_TRY = 8000, 4000
 # Warnings are removed even from a proof that is too slow to be shortened.
@@ -19,6 +22,14 @@ HELPER = re.compile(r"\bhave (key\d+) :")
 
 def _items(listed: str) -> list[str]:
     return [item.strip() for item in listed.split(",") if item.strip()]
+
+
+def fewer(items: Sequence[ItemT]) -> Iterator[tuple[ItemT, ...]]:
+    """Without all of them, without a half or a quarter, and then without one."""
+    sizes = dict.fromkeys((len(items), -(-len(items) // 2), -(-len(items) // 4), 1))
+    for size in sizes if len(items) > 3 else (1,):
+        for start in range(0, len(items), size)[:: -1 if size > 1 else 1]:
+            yield (*items[:start], *items[start + size :])
 
 
 def _merged_cases(proof: str) -> Iterator[str]:
@@ -53,9 +64,7 @@ def _fewer_lemmas(proof: str, is_linted: bool) -> Iterator[str]:
     for found in LISTS.finditer(proof):
         if is_linted and found[1].startswith("simp") and found[2].endswith("only"):
             continue
-        items, half = _items(found[3]), len(_items(found[3])) // 2
-        halves = [[], items[:half], items[half:]] if half > 1 else []
-        for kept in (*halves, *([*items[:i], *items[i + 1 :]] for i in range(len(items)))):
+        for kept in fewer(_items(found[3])):
             if kept or found[1] != "rw":
                 tactic = using(found[1] + (found[2] or ""), kept)
                 yield proof[: found.start()] + tactic + proof[found.end() :]

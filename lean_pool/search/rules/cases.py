@@ -80,7 +80,7 @@ def cases_of_variable(goal: GoalFacts, context: Context) -> Offers:
         # The step case is stuck on a variable for all of whose values its hypothesis holds.
         if x.scrutinised and x.in_target and inductive and x.name not in fixed:
             cost = 0.25 + 0.3 * repeat
-        yield Move(Raw("cases", x.name), cost, cost, Effect.TAKES_CASES)
+        yield Move(Raw("cases", x.name), cost, cost, Effect.TAKES_CASES, is_long_shot=x.recursive)
 
 
 @rule()

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from lean_pool.search.moves import MAIN_GRIND, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.programs.hints import HINT_LEMMAS, usual_hints
 from lean_pool.search.sources.lemmas import later, with_lemmas
-from lean_pool.search.tactics import OnAll, Raw, Simp, grind_for
+from lean_pool.search.tactics import OnAll, Raw, Simp, grind_for, steps
 from messages.lean import GoalFacts, Lemma, Local
 
 # It has several goals to close.
@@ -40,13 +41,14 @@ def _on_variables(goal: GoalFacts, context: Context) -> Iterator[Move]:
         plain = tuple(y.name for y in others if y.head != "forall")
         # The more general hypothesis nearly always serves; shortening drops it if it can.
         for general, more in {every: 1.0, (): 0.9, plain: 0.0}.items():
-            yield Move(induction_on(x.name, general), cost + more, cost + more, Effect.INDUCTS)
+            tactic, total = induction_on(x.name, general), cost + more
+            yield Move(tactic, total, total, Effect.INDUCTS, is_long_shot=not x.scrutinised)
 
 
 def _on_hypotheses(goal: GoalFacts, context: Context) -> Iterator[Move]:
     for x in (x for x in goal.hypotheses if x.recursive):
         cost = (1.8 if x.head in ("LE.le", "LT.lt") else 0.8) + _again(context)
-        yield Move(induction_on(x.name), cost, cost, Effect.INDUCTS)
+        yield Move(induction_on(x.name), cost, cost, Effect.INDUCTS, is_long_shot=cost > 1.7)
 
 
 def _on_calls(goal: GoalFacts, context: Context) -> Iterator[Move]:
@@ -109,3 +111,26 @@ def induction_then_grind(goal: GoalFacts, context: Context, lemmas: Sequence[Lem
     for position, opening in enumerate(openings[:3]):
         for cost, closer in ((1.2, plain), (1.4, informed)):
             yield Move(OnAll(opening.tactic, closer), cost + 0.1 * position, budget=EVERY_CASE)
+
+
+@rule(tactics=["classical skip"])
+def library_induction(goal: GoalFacts, context: Context) -> Offers:
+    """With the principles that the library's own proofs use most, such as `Finset.induction_on`."""
+    subjects = [x for x in goal.locals if x.in_target or (x.is_proof and x.head != "Eq")]
+    for x in subjects if not context.path.is_in_program else ():
+        start = 1.5 if x.constructors or x.is_proof else 0.8
+        for position, principle in enumerate(x.principles):
+            cost = start + 1.5 * rank_cost(position) + _again(context)
+            targets = [x.name, *(f"{name}, {x.name}" for name in x.mentions[-1:] if x.is_proof)]
+            for tactic in (Raw("induction", f"{each} using {principle}") for each in targets):
+                move = Move(tactic, cost, cost, Effect.INDUCTS, is_long_shot=True)
+                yield replace(move, otherwise=replace(move, tactic=steps(Raw("classical"), tactic)))
+
+
+@rule()
+def induction_after_clearing(goal: GoalFacts, context: Context) -> Offers:
+    """Other hypotheses about a derivation's subject would become premises of the induction's."""
+    for x in (x for x in goal.hypotheses if x.recursive and x.head in goal.predicates):
+        shared = (y for y in goal.hypotheses if y is not x and set(y.mentions) & set(x.mentions))
+        if (others := " ".join(y.name for y in shared)) and Effect.INDUCTS not in context.path:
+            yield Move(steps(Raw("clear", others), induction_on(x.name)), 0.6, 0.6, Effect.INDUCTS)

@@ -1,4 +1,4 @@
-"""Adapts the proofs of similar theorems above the hole, as a person would. Pure."""
+"""Adapts the proofs of similar theorems, above the hole or imported, as a person would. Pure."""
 
 import functools
 import re
@@ -6,14 +6,21 @@ import textwrap
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from lean_pool.search.moves import USUAL, Effect, Move, rank_cost
+from lean_pool.search.moves import UNIFYING, USUAL, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
-from lean_pool.search.tactics import read
+from lean_pool.search.tactics import OnAll, Raw, read
 from messages.lean import GoalFacts, Precedent
 from messages.tactics import NAME
 
 # Further from the hole's own goal, a goal is no longer like the statement of a theorem above.
 MAX_DEPTH = 5
+MIRRORS = (
+    ("left", "right"), ("top", "bot"), ("Top", "Bot"), ("sup", "inf"), ("iSup", "iInf"),
+    ("sSup", "sInf"), ("max", "min"), ("union", "inter"), ("iUnion", "iInter"), ("fst", "snd"),
+    ("inl", "inr"), ("succ", "pred"), ("atTop", "atBot"), ("Ici", "Iic"), ("Ioi", "Iio"),
+    ("Ico", "Ioc"), ("upper", "lower"), ("floor", "ceil"),
+)  # fmt: skip
+MIRROR = {word: other for pair in MIRRORS for word, other in (pair, pair[::-1])}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -34,6 +41,20 @@ def analogy(theirs: str, ours: str, text: str) -> str:
             if len(before) > 2:
                 last = f"_{last}_".replace(f"_{before}_", f"_{after}_")[1:-1]
         return space + dot + last
+
+    return NAME.sub(rename, text)
+
+
+def mirrored(text: str) -> str:
+    """With left for right, top for bottom and the like, in the words of its lemmas' names."""
+
+    def rename(found: re.Match[str]) -> str:
+        is_lemma = "_" in found[0]
+        return (
+            re.sub(r"[^._]+", lambda word: MIRROR.get(word[0], word[0]), found[0])
+            if is_lemma
+            else found[0]
+        )
 
     return NAME.sub(rename, text)
 
@@ -70,7 +91,16 @@ def _without_strangers(step: str, goal: GoalFacts) -> str:
 
 def _versions(precedent: Precedent, goal: GoalFacts, context: Context, text: str) -> list[str]:
     text = renamed(precedent.variables, goal, text)
-    return list(dict.fromkeys((analogy(precedent.name, context.declaration, text), text)))
+    theirs, ours = (set(re.split("[._]", name)) for name in (precedent.name, context.declaration))
+    mirror = [mirrored(text)] if any(MIRROR.get(word) in ours for word in theirs - ours) else []
+    return list(dict.fromkeys((*mirror, analogy(precedent.name, context.declaration, text), text)))
+
+
+def _as_tactics(precedent: Precedent) -> str:
+    if precedent.steps:
+        return textwrap.dedent(precedent.proof)
+    first, *rest = precedent.proof.strip().split("\n")
+    return "\n".join([f"exact {first}", *(f"  {line}" for line in rest)])
 
 
 @rule()
@@ -80,7 +110,7 @@ def similar_proof(goal: GoalFacts, context: Context) -> Offers:
         return
     for position, precedent in enumerate(context.precedents):
         cost = 0.4 + rank_cost(position)
-        for text in _versions(precedent, goal, context, textwrap.dedent(precedent.proof)):
+        for text in _versions(precedent, goal, context, _as_tactics(precedent)):
             yield Move(read(text), cost - 0.3, cost + 0.2, Effect.CHANGES, USUAL.up_to(12_000))
             for stop in [found.start() for found in re.finditer(r"\n(?=\w)", text)][:4]:
                 yield Move(read(text[:stop]), cost + 0.3, cost + 0.3, Effect.CHANGES)
@@ -97,3 +127,17 @@ def similar_step(goal: GoalFacts, context: Context) -> Offers:
                 for text in _versions(precedent, goal, context, step):
                     tactic = read(_without_strangers(text, goal))
                     yield Move(tactic, cost + 0.7, cost + 0.6, Effect.CHANGES)
+
+
+@rule(lemmas=["OrderDual"])
+def dual_theorem(goal: GoalFacts, context: Context) -> Offers:
+    """A theorem about an order is also one about the opposite order."""
+    if not (context.present(["OrderDual"]) and context.path.has_only(Effect.INTRODUCES)):
+        return
+    types = {x.name for x in goal.locals if x.is_type}
+    for position, precedent in enumerate(context.precedents[:4]):
+        shared = [name for name, head in precedent.variables if head == "Sort" and name in types]
+        for chosen in dict.fromkeys((*zip(shared), tuple(shared))) if shared else ():
+            duals = " ".join(f"({name} := {name}ᵒᵈ)" for name in chosen)
+            tactic = OnAll(Raw("apply", f"{precedent.name} {duals}"), Raw("assumption"))
+            yield Move(tactic, 0.6 + rank_cost(position), budget=UNIFYING)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lean_pool.search.moves import MAIN_GRIND, UNIFYING, Effect, Move, rank_cost
+from lean_pool.search.moves import MAIN_GRIND, UNIFYING, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.sources.lemmas import later, with_lemmas
 from lean_pool.search.tactics import (
@@ -17,6 +17,7 @@ from messages.lean import GoalFacts, Lemma
 
 # So many of the best lemmas are also tried where nothing says that they match.
 UNMATCHED, WIDE_UNMATCHED = 12, 48
+SHORT = Budget(1000, share=0.3)
 MANY_LEMMAS = MAIN_GRIND.up_to(12_000)
 
 
@@ -116,3 +117,22 @@ def grind_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]
             yield Move(tactic, cost, budget=MANY_LEMMAS)
             if goal.has_lemmas:
                 yield Move(grind_for(goal, bare, names[:count]), cost - 0.4, budget=MANY_LEMMAS)
+
+
+@rule(tactics=["simp_rw [x]", "convert x"])
+@with_lemmas
+def towards_lemma(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    """Rewrite under binders or in a hypothesis, or make the target match a lemma part by part."""
+    if "simp_rw" in context.lacking:
+        return
+    for position, (lemma, cost) in enumerate(_with_costs(lemmas[:UNMATCHED])):
+        for matches, item, more in ((lemma.forward, "{}", 0.1), (lemma.backward, "← {}", 0.6)):
+            if matches:
+                tactic = Raw("simp_rw", lemmas=(item.format(lemma.name),))
+                yield Move(tactic, cost + more, cost + more - 0.1, Effect.CHANGES, SHORT)
+        for x in goal.hypotheses[::-1][:3] if lemma.in_hypothesis else ():
+            tactic = Raw("rw", at=x.name, lemmas=(lemma.name,))
+            yield Move(tactic, cost - 0.2, cost, Effect.CHANGES, UNIFYING)
+        if position < 4 and not lemma.applies:
+            tactic = Raw("convert", f"{lemma.name} .. using 1")
+            yield Move(tactic, cost + 0.6, cost + 0.3, Effect.GUESSES, SHORT)

@@ -106,3 +106,10 @@ def guess_lemma(goal: GoalFacts, context: Context) -> Offers:
     is_start = path.has_only(Effect.EXPOSES, Effect.INTRODUCES) or path.last is Effect.OPENS_LOOP
     if has_subject and is_start and _is_testable(goal, path):
         yield Question(Suggestions("lemmas"), 0.45 + (0.5 + HEAD_START) * _depth(path), _guesses)
+
+
+@rule(facts=["tests"])
+def spell_out_notation(goal: GoalFacts, context: Context) -> Offers:
+    """Where the project's own instance says what `∈` or `+` means."""
+    if goal.has_own_notation and context.uses_of(spell_out_notation) < 2:
+        yield Question(Suggestions("notation"), 0.45, _steps)

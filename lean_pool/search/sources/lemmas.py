@@ -19,14 +19,16 @@ def _count(context: Context) -> int:
 
 @dataclass(frozen=True)
 class Lemmas:
-    def work(self, screen: Screen, goal: Goal, context: Context) -> Work:
-        return EvidenceFor(goal, _count(context))
+    def work(self, screen: Screen, goal: Goal, context: Context) -> Work | None:
+        is_known = (goal.key, (self, _count(context))) in screen.memory.answers
+        return None if is_known else EvidenceFor(goal, _count(context))
 
     def ask(self, screen: Screen, goal: Goal, context: Context) -> Sequence[Lemma]:
         """Nothing says where a named lemma matches, so each way to use it is tried."""
         hoped = {"score": 1.0, "forward": True, "backward": True, "applies": True}
         named = {x.name: x.model_copy(update=hoped) for x in context.steering.lemmas}
-        found = ranked(screen, goal, _count(context), detailed=False)
+        rank = functools.partial(ranked, screen, goal, _count(context), detailed=False)
+        found = screen.remembered(goal, (self, _count(context)), rank)
         return [*named.values(), *(lemma for lemma in found if lemma.name not in named)]
 
 
@@ -39,7 +41,8 @@ def with_lemmas(moves: LemmaMoves) -> Moves:
 
     def answered(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
         is_strict = context.steering.strict
-        return moves(goal, context, [x for x in lemmas if not (is_strict and x.rests_on_sorry)])
+        usable = [x for x in lemmas if not (x.lacks or (is_strict and x.rests_on_sorry))]
+        return moves(goal, context, usable)
 
     @functools.wraps(moves)
     def asking(goal: GoalFacts, context: Context) -> Offers:

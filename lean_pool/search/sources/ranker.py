@@ -1,5 +1,6 @@
 """Ranks lemmas for a goal, from the evidence that either back end gives for each."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from lean_pool.backend.screen import Evidence, Goal, Screen
@@ -11,6 +12,8 @@ WEIGHTS: Weights = fitted.load("ranker")
 # From the log odds that an author would cite a lemma, to the scale that the rules' costs are
 # written for, on which a good lemma has 1.
 EVEN_ODDS, SCALE = 1.2, 0.14
+# Beyond twice as many as are wanted, so many lemmas are checked for the instances that they need.
+SPARE = 8
 
 
 def features(lemma: Evidence) -> dict[str, float]:
@@ -25,6 +28,9 @@ def features(lemma: Evidence) -> dict[str, float]:
         "stands near": lemma.closeness,
         "is cited above": lemma.mentioned > 0,
         "by near and similar proofs": lemma.mentioned,
+        "by the proofs of similar theorems": math.sqrt(lemma.votes),
+        "by all proofs": math.log1p(lemma.citations),
+        "follows from a hypothesis": lemma.follows,
         "shared words": lemma.shared_words**2,
         "the same words": lemma.shared_words == 1,
         "a short name": 7 - max(lemma.words, 2),
@@ -42,9 +48,14 @@ def best(found: Sequence[Evidence], count: int) -> list[tuple[Evidence, float]]:
 
 
 def ranked(screen: Screen, goal: Goal, count: int, *, detailed: bool) -> list[Lemma]:
-    """The lemmas most likely to help, best first. `detailed` adds their types."""
-    chosen = best(screen.evidence(goal, count), count) if count else []
+    """The lemmas most likely to help, best first. `detailed` adds their types.
+
+    Those that lack an instance are among them, but do not count.
+    """
+    chosen = best(screen.evidence(goal, count), 2 * count + SPARE) if count else []
     lemmas = screen.lemmas(goal, [lemma.name for lemma, _ in chosen], detailed=detailed)
+    fitting = [at for at, lemma in enumerate(lemmas) if not lemma.lacks][:count]
+    kept = lemmas[: fitting[-1] + 1] if fitting else []
     return [
         lemma.model_copy(
             update={
@@ -55,5 +66,5 @@ def ranked(screen: Screen, goal: Goal, count: int, *, detailed: bool) -> list[Le
                 "in_hypothesis": found.in_hypothesis,
             }
         )
-        for lemma, (found, score) in zip(lemmas, chosen, strict=True)
+        for lemma, (found, score) in zip(kept, chosen, strict=False)
     ]

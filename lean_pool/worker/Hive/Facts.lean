@@ -20,6 +20,8 @@ structure Local where
   scrutinised : Bool
   /-- The variables in its type. -/
   mentions : Array String
+  /-- The library's induction principles for its type, the most cited first. -/
+  principles : Array String
   deriving ToJson
 
 structure Definition where
@@ -59,20 +61,13 @@ structure Product where
   inDifferences : Array String
   deriving ToJson
 
-/-- A term that the arithmetic in a comparison cannot see into, or a variable in such a term. -/
-structure ArithmeticAtom where
-  text : String
-  /-- The head of its type. -/
-  carrier : String
-  /-- Those of `algebraicClasses` that its type is in. -/
-  classes : Array String
-  deriving ToJson
-
 structure GoalFacts where
   /-- The head of the target: a constant's name, or `forall`. -/
   head : String
   /-- For an equation, the head of its sides' type. -/
   carrier : String
+  /-- The constants in the target alone. -/
+  targetSymbols : Array String
   /-- Both sides of the equation or inequality apply the same function. -/
   congruent : Bool
   /-- Names for what `intro` would introduce. -/
@@ -99,8 +94,14 @@ structure GoalFacts where
   /-- The proof fields of the project's classes that it assumes, and the last theorems about those predicates. -/
   laws : Array String
   products : Array Product
-  /-- The variables come last. -/
-  atoms : Array ArithmeticAtom
+  /-- The types that it adds, multiplies or compares in, each with those of `algebraicClasses` that it is in. -/
+  algebras : Array (String × Array String)
+  /-- The numerals that it takes a remainder by, or says divide something. -/
+  moduli : Array Nat
+  /-- The target has an instance of the project's. -/
+  hasOwnNotation : Bool
+  /-- The project's definitions in it whose bodies a `module` hides. -/
+  unexposed : Array String
   /-- `done` and `item` of each hypothesis `whole = done ++ item :: rest`, which a loop's step has. -/
   walks : Array (String × String)
   deriving ToJson
@@ -110,7 +111,8 @@ def oneLine (e : Expr) : MetaM String := return (← ppExpr e).pretty 100000
 /-- As it is written where it is a function's argument. -/
 def bracketed (e : Expr) : MetaM String := do
   let text ← oneLine e
-  return if text.contains ' ' || text.startsWith "-" then s!"({text})" else text
+  let isEnclosed := text.startsWith "(" && text.endsWith ")" && (text.splitOn "(").length == 2
+  return if (text.contains ' ' || text.startsWith "-" || text.startsWith "#") && !isEnclosed then s!"({text})" else text
 
 /-- `fun_induction` takes `t.size` for a function's name, and a final `fun` takes in what follows. -/
 def callText (call : Expr) : MetaM String := do
@@ -144,19 +146,6 @@ def withNames (action : Array String → MetaM α) : MetaM α := do
       renames := renames.push (toString name)
   withLCtx context (← getLocalInstances) (action renames)
 
-partial def subterms (e : Expr) (found : Array Expr := #[]) : Array Expr :=
-  if found.size > 3000 then found else match e with
-  | .app .. => e.getAppArgs.foldl (fun found arg => subterms arg found) (found.push e)
-  | .lam _ a b _ | .forallE _ a b _ | .letE _ _ a b _ => subterms b (subterms a found)
-  | .mdata _ a | .proj _ _ a => subterms a found
-  | _ => found
-
-def isOwn (name : Name) : MetaM Bool := do
-  let env ← getEnv
-  let some index := env.getModuleIdxFor? name | return true
-  let root := env.header.moduleNames[index.toNat]!.getRoot
-  return root == env.mainModule.getRoot && ![`Mathlib, `Batteries].contains root
-
 /--
 Whether a type is built on a quotient, as `ℝ`, `Finset` and polynomials are. People prove things
 about those from their lemmas, and taking one apart only leads into its construction.
@@ -177,44 +166,6 @@ private def openedBy (e : Expr) : MetaM (Array Name) := do
   let insides := e.getUsedConstants.filter fun name =>
     env.isProjectionFn name || env.find? name matches some (.ctorInfo _) || isAuxRecursor env name
   (insides.map (·.getPrefix)).filterM fun type => pure (!isClass env type) <&&> isAbstract type
-
-def unfoldable (name : Name) : MetaM Bool := do
-  let env ← getEnv
-  let some (.defnInfo info) := env.find? name | return false
-  return !isAuxRecursor env name && !isNoConfusion env name && !env.isProjectionFn name &&
-    !(← isProp info.type) && ![``Not, ``Ne, ``ite, ``dite, ``GE.ge, ``GT.gt].contains name &&
-    !info.type.getForallBody.isType
-
-/-- The constants in a definition's equations, not in what they are compiled to. -/
-def calledBy (name : Name) : MetaM (Array Name) := do
-  let env ← getEnv
-  let value := recursiveBody? env name <|> (env.find? name).bind (·.value?)
-  return (value.map (symbolsOf env)).getD #[]
-
-/-- The project's own constants that terms lead to, nearest first, through those that `follow` takes. -/
-private def ownReached (terms : Array Expr) (follow : Name → MetaM (Option (Array Name))) :
-    MetaM (Array Name) := do
-  let mut (todo, found, next) := (terms.flatMap (symbolsOf (← getEnv)), #[], 0)
-  while next < todo.size && found.size < 24 do
-    let name := todo[next]!
-    next := next + 1
-    if !found.contains name && (← isOwn name) then
-      if let some more ← follow name then (todo, found) := (todo ++ more, found.push name)
-  return found
-
-def ownDefinitions (terms : Array Expr) : MetaM (Array Name) :=
-  ownReached terms fun name => do if ← unfoldable name then calledBy name else pure none
-
-/-- The project's inductive predicates in some terms, in their definitions and in each other. -/
-def ownPredicates (terms : Array Expr) : MetaM (Array Name) := do
-  let env ← getEnv
-  let isPredicate (name : Name) := isInductivePredicate name <&&> pure (!isClass env name)
-  let reached ← ownReached terms fun name => do
-    if ← unfoldable name then return ← calledBy name
-    unless ← isPredicate name do return none
-    let constructors ← (← getConstInfoInduct name).ctors.toArray.mapM getConstInfo
-    return constructors.flatMap (symbolsOf env ·.type)
-  reached.filterM isPredicate
 
 /-- The fields that are proofs, of the project's classes that the goal assumes. -/
 private def laws : MetaM (Array Name) := do
@@ -238,26 +189,16 @@ private def products (terms : Array Expr) : MetaM (Array Product) := do
              left := ← bracketed a, right := ← bracketed b
              inDifferences := ← (#[a, b].filter fun side => (side.find? (·.isAppOf ``HSub.hSub)).isSome).flatMapM variablesIn }
 
-private def algebraicClasses : Array Name := #[``Mul, ``Sub, ``LE]
+private def algebraicClasses : Array Name := #[``Add, ``Mul, ``Neg, ``Inv, ``LE]
 
-private partial def atomsOf (e : Expr) : Array Expr :=
-  match e.cleanupAnnotations.getAppFnArgs with
-  | (``Neg.neg, #[_, _, a]) | (``HPow.hPow, #[_, _, _, _, a, _]) => atomsOf a
-  | (operator, #[_, _, _, _, a, b]) =>
-    if [``HAdd.hAdd, ``HSub.hSub, ``HMul.hMul, ``HDiv.hDiv].contains operator then atomsOf a ++ atomsOf b else #[e]
-  | _ => #[e]
-
-private def atoms (terms : Array Expr) : MetaM (Array ArithmeticAtom) := do
-  let isComparison (e : Expr) := e.isEq || [``LE.le, ``LT.lt, ``GE.ge, ``GT.gt].any (e.isAppOfArity · 4)
-  let found := ((terms.filter isComparison).flatMap fun e => atomsOf e.appFn!.appArg! ++ atomsOf e.appArg!).filter
-    fun e => e.hasFVar && !e.hasLooseBVars
-  let compound := (found.filter fun e => !e.isFVar && e.approxDepth < 8).toList.eraseDups.take 3
-  (compound.toArray ++ (← getLCtx).getFVars.filter fun x => found.any (·.containsFVar x.fvarId!)).filterMapM fun e => do
-    let type ← inferType e
+private def algebras (terms : Array Expr) : MetaM (Array (String × Array String)) := do
+  let operators := [``HAdd.hAdd, ``HSub.hSub, ``HMul.hMul, ``HDiv.hDiv, ``HPow.hPow, ``OfNat.ofNat, ``Neg.neg, ``Inv.inv,
+    ``LE.le, ``LT.lt, ``GE.ge, ``GT.gt]
+  let types := distinct ((terms.filter fun e => operators.any e.isAppOf).map (·.getArg! 0))
+  ((types.filter (!·.hasLooseBVars)).extract 0 4).mapM fun type => do
     let classes ← algebraicClasses.filterM fun name =>
       try return (← synthInstance? (← mkAppM name #[type])).isSome catch _ => return false
-    unless classes.contains ``Mul do return none
-    return some { text := ← bracketed e, carrier := headOf type, classes := classes.map toString }
+    return (headOf type, classes.map toString)
 
 private def walks (hypotheses : Array Expr) : MetaM (Array (String × String)) :=
   hypotheses.filterMapM fun e => do
@@ -311,7 +252,7 @@ private def scrutinees (e : Expr) : MetaM (Array Expr) := do
   return #[]
 
 /-- `opened` lists the abstract types whose insides the goal itself speaks of. -/
-private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Expr) (opened : Array Name) :
+private def describeLocal (index : Index) (decl : LocalDecl) (target : Expr) (looked : Array Expr) (opened : Array Name) :
     MetaM Local := do
   let stated := (← instantiateMVars decl.type).cleanupAnnotations
   let type ← whnfR stated
@@ -325,12 +266,15 @@ private def describeLocal (decl : LocalDecl) (target : Expr) (looked : Array Exp
   let constructors ← (info?.elim [] (·.ctors)).toArray.mapM fun name =>
     return (← getConstInfoCtor name).numFields
   let isProof ← isProp type
+  let symbols := symbolsOf env stated ++ symbolsOf env type
+  let principles := index.principles.filter fun each =>
+    (stated.isAppOf each.head || type.isAppOf each.head) && each.symbols.all symbols.contains
   return {
     name := toString decl.userName, isProof, head := headOf stated, constructors
     isType := type.isSort, isInductionHypothesis := isProof && namesInductionHypothesis (toString decl.userName)
     recursive := info?.any (·.isRec), inTarget := target.containsFVar decl.fvarId
     scrutinised := looked.contains decl.toExpr
-    mentions := ← variablesIn stated }
+    mentions := ← variablesIn stated, principles := ← (principles.extract 0 3).mapM (shortName ·.name) }
 
 def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames fun renames => do
   let env ← getEnv
@@ -345,7 +289,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
   let mut locals := #[]
   for decl in ← getLCtx do
     unless decl.isImplementationDetail || (← isClass? decl.type).isSome do
-      locals := locals.push (← describeLocal decl target looked opened)
+      locals := locals.push (← describeLocal library.index decl target looked opened)
   let applied ← ((subterms target).filter (!·.hasLooseBVars)).toList.eraseDups.toArray.filterM fun e => do
     let some name := e.getAppFn.constName? | return false
     return (← unfoldable name) && !isInstanceCore env name &&
@@ -372,9 +316,15 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     casts := inside.any fun e => [``Nat.cast, ``Int.cast, `Rat.cast].any e.isAppOf
     hasLets := (← getLCtx).any fun decl => decl.isLet && !decl.isImplementationDetail
     symbols := (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.map toString
-    predicates := ← predicates.mapM shortName
+    targetSymbols := (symbolsOf env target).map toString, predicates := ← predicates.mapM shortName
     laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
-    products := ← products inside, atoms := ← atoms inside
+    products := ← products inside, algebras := ← algebras inside
+    moduli := distinct <| inside.filterMap fun e => match e.getAppFnArgs with
+      | (``HMod.hMod, #[_, _, _, _, _, n]) | (``Dvd.dvd, #[_, _, n, _]) | (`Nat.ModEq, #[n, _, _]) | (`Int.ModEq, #[n, _, _]) => n.nat?
+      | _ => none
+    hasOwnNotation := ← target.getUsedConstants.anyM fun name => pure (isInstanceCore env name) <&&> isOwn name
+    unexposed := ← (← (distinct (terms.flatMap (symbolsOf env))).filterM fun name =>
+      pure (env.find? name matches some (.axiomInfo _) && getOriginalConstKind? env name == some .defn) <&&> isOwn name).mapM shortName
     walks := ← walks (terms.extract 1 (1 + facts.size))
     leadingValues := ← forallTelescope target fun xs _ => return ((← xs.mapM (isProof ·)).takeWhile (!·)).size
     definitions := ← definitions library target terms, splitsTarget := splits env target
@@ -384,9 +334,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
 /-- The source text of the file's own definitions that a goal mentions. -/
 def definitionTexts (file : File) (mvar : MVarId) : MetaM (Array String) := do
   let env ← getEnv
-  let types ← (← getLCtx).foldlM (init := #[← mvar.getType]) fun types decl =>
-    return if decl.isImplementationDetail then types else types.push decl.type
-  let roots := (← types.mapM instantiateMVars).flatMap (·.getUsedConstants)
+  let roots := (← statements mvar).flatMap (·.getUsedConstants)
   let isData (name : Name) := (localConstants env).find? name |>.any (!· matches .thmInfo _)
   let reached := (frontier env roots isData).2.filterMap fun info => do
     let ranges ← declarationRanges? env info.name

@@ -307,7 +307,9 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
               throw (.userError reason)
           return false
         review := fun stx before after =>
-          unless known.contains (spelling stx) do refusePrograms before after }
+          -- The only programs of a `notation3` are the printers that Mathlib writes for it.
+          unless known.contains (spelling stx) || stx.isOfKind `Mathlib.Notation3.notation3 do
+            refusePrograms before after }
     catch error => return ← fault (toString error)
   let pair ← Pair.make old new policy
   for module in old.env.header.moduleNames do

@@ -138,6 +138,13 @@ private def unreachable (file : File) (step : Step) : String × String :=
   | some error => ("unreachable", s!"line {(file.position error.offset).line}: {error.text}")
   | none => ("unreachable", "Lean never runs this `sorry`, so it has no goal")
 
+/-- A definition takes the section's variables that its body uses, so a proof in it must use no other. -/
+private def Goal.untaken (goal : Goal) (step : Step) : Array FVarId :=
+  match step.after.env.find? goal.moment.declaration, goal.mctx.findDecl? goal.mvar with
+  | some info, some { lctx, .. } => goal.moment.sectionVariables.filter fun x =>
+    (lctx.find? x).any (!info.type.getForallBinderNames.contains ·.userName)
+  | _, _ => #[]
+
 private def holeAt (file : File) (index : Nat) (step : Step) (seen : Array Sighting) (site : Site) :
     IO Hole := do
   let mut hole : Hole := { site with
@@ -153,6 +160,7 @@ private def holeAt (file : File) (index : Nat) (step : Step) (seen : Array Sight
   let mut keys := #[]
   for sighting in seen do
     let some (goal, crowded) ← sighting.goal? moment | continue
+    let goal := { goal with moment.sectionVariables := goal.untaken step }
     hole := { hole with crowded := hole.crowded || crowded }
     let key ← goal.inspect (goalKey goal.mvar)
     unless keys.contains key do

@@ -1,6 +1,7 @@
+import Hive.Citations
 import Hive.Holes
 
-/-! The theorems of a set of imports, each with the symbols in its statement. -/
+/-! The theorems of a set of imports, each with the symbols in its statement and what its proof cites. -/
 open Lean Meta
 
 namespace Hive
@@ -11,13 +12,20 @@ structure Entry where
   symbols : Array Name
   left : Array Name
   right : Array Name
+  /-- Those that it assumes an instance of. They are not among its `symbols`. -/
+  classes : Array Name
+  /-- The types that it is about. A goal with none of them has no use for it. -/
+  types : Array Name
+  cites : Array Name := #[]
+  /-- Of its source, the first and the last, counting from 0. -/
+  lines : Option (Nat × Nat) := none
   deriving Inhabited
 
 def symbolsOf (env : Environment) (e : Expr) : Array Name :=
   e.getUsedConstants.filter fun name =>
     !isInstanceCore env name && !isMatcherCore env name && !(lastPart name).startsWith "_" &&
       name != ``OfNat.ofNat && name != ``Eq && name != ``Iff && name != ``optParam &&
-      name != ``autoParam
+      name != ``autoParam && name != ``False
 
 def sides? (e : Expr) : Option (Expr × Expr) :=
   (e.eq?.map (·.2)) <|> e.iff? <|> (e.heq?.map fun (_, a, _, b) => (a, b))
@@ -30,17 +38,53 @@ private def machinery : List Name := [
   `Lean, `Std.Tactic, `Int.Linear, `Nat.Linear, `Int.Internal, `Nat.Internal, `Int.OfNat,
   `Nat.ToInt, `Nat.SOM, `Nat.Simproc, `Mathlib.Tactic, `Mathlib.Meta, `Aesop]
 
+/-- A `module` sees the theorems that it imports as axioms, and so too the definitions that are hidden. -/
+private def isTheorem (env : Environment) (info : ConstantInfo) : Bool :=
+  info matches .thmInfo _ ||
+    info matches .axiomInfo _ && !info.type.getForallBody.isSort && getOriginalConstKind? env info.name != some .defn
+
+private def isCitable (env : Environment) (name : Name) : Bool :=
+  let shown := (privateToUserName? name).getD name
+  !shown.isInternalDetail && !generated.contains (lastPart shown) && name != ``sorryAx &&
+    !machinery.any (·.isPrefixOf shown) && !Linter.isDeprecated env name
+
+private def binders : Expr → List (Expr × BinderInfo)
+  | .forallE _ type body info => (type.cleanupAnnotations, info) :: binders body
+  | _ => []
+
+/-- Beside a variable of any type, a number is only an exponent or an index. -/
+private def typesOf (env : Environment) (variables : List Expr) : Array Name :=
+  let values := variables.filter fun type =>
+    let result := type.getForallBody.cleanupAnnotations
+    !result.isSort && !(result.getAppFn.constName?.bind env.find?).any (·.type.getForallBody.isProp)
+  let heads := (values.filterMap (·.getAppFn.constName?)).eraseDups.toArray
+  if values.all (·.getAppFn.isConst) then heads else heads.filter (![``Nat, ``Int, ``Bool].contains ·)
+
 def entry? (env : Environment) (info : ConstantInfo) : Option Entry := do
-  let shown := (privateToUserName? info.name).getD info.name
-  -- A `module` sees the theorems that it imports as axioms.
-  guard (info matches .thmInfo _ || info matches .axiomInfo _ && !info.type.getForallBody.isSort)
-  guard (!shown.isInternalDetail && !generated.contains (lastPart shown) && info.name != ``sorryAx)
-  guard (!machinery.any (·.isPrefixOf shown) && !Linter.isDeprecated env info.name)
+  guard (isTheorem env info && isCitable env info.name)
   let conclusion := info.type.getForallBody.cleanupAnnotations
   let (left, right) := match sides? conclusion with
     | some (left, right) => (symbolsOf env left, symbolsOf env right)
     | none => (symbolsOf env conclusion, #[])
-  return { name := info.name, symbols := symbolsOf env info.type, left, right }
+  let (instances, variables) := (binders info.type).partition (·.2.isInstImplicit)
+  let classes := (instances.filterMap (·.1.getForallBody.getAppFn.constName?)).eraseDups.toArray
+  let symbols := (symbolsOf env info.type).filter fun name => !classes.contains name || left.contains name
+  return { name := info.name, symbols, left, right, classes, types := typesOf env (variables.map (·.1)) }
+
+/-- What `induction x using …` can take. -/
+structure Principle where
+  name : Name
+  /-- The head of the type of `x`, and all the symbols in that type. -/
+  head : Name
+  symbols : Array Name
+
+/-- Its conclusion is a variable, applied to variables. -/
+def principle? (env : Environment) (info : ConstantInfo) : Option Principle := do
+  let (conclusion, all) := (info.type.getForallBody, (binders info.type).reverse.toArray)
+  guard (conclusion.getAppFn.isBVar && conclusion.isApp && conclusion.getAppArgs.all (·.isBVar))
+  guard (Elab.Term.elabAsElim.hasTag env info.name && isCitable env info.name)
+  let (type, _) ← all[conclusion.appArg!.bvarIdx!]?
+  return { name := info.name, head := ← type.getAppFn.constName?, symbols := symbolsOf env type }
 
 /-- The words of a name: `List.getElem?_map` has `list`, `getelem?` and `map`. -/
 def words (name : Name) : Array String :=
@@ -51,6 +95,9 @@ def words (name : Name) : Array String :=
 structure ModuleIndex where
   entries : Array Entry
   postings : Array (Name × Array Nat)
+  /-- By lemma or principle, how many of the module's declarations cite it. -/
+  citations : Array (Name × Nat)
+  principles : Array Principle
 
 /-- The theorems that mention a symbol: for each module, its first theorem's number and theirs. -/
 structure Posting where
@@ -60,6 +107,13 @@ structure Posting where
 structure Index where
   entries : Array Entry := #[]
   postings : Std.HashMap Name Posting := {}
+  citations : Std.HashMap Name Nat := {}
+  /-- The theorems that are cited most. Their symbols are often too common to find them by. -/
+  popular : Array Entry := #[]
+  /-- The most cited first. -/
+  principles : Array Principle := #[]
+
+def Index.cited (index : Index) (name : Name) : Nat := index.citations.getD name 0
 
 def Index.count (index : Index) (symbol : Name) : Nat := (index.postings.getD symbol {}).count
 
@@ -78,13 +132,19 @@ def Index.weight (index : Index) (symbol : Name) : Float :=
 def Index.total (index : Index) (symbols : Array Name) : Float :=
   symbols.foldl (· + index.weight ·) 0
 
-private def indexModule (env : Environment) (data : ModuleData) : ModuleIndex := Id.run do
-  let entries := (data.constants.filter (!isPrivateName ·.name)).filterMap (entry? env)
+private def indexModule (env : Environment) (data : ModuleData) (written : Citations) : ModuleIndex := Id.run do
+  let constants := data.constants.filter (!isPrivateName ·.name)
+  let entries := (constants.filterMap (entry? env)).map fun entry =>
+    { entry with cites := written.names.getD entry.name #[], lines := written.lines[entry.name]? }
   let mut postings : Std.HashMap Name (Array Nat) := {}
   for number in [:entries.size] do
     for symbol in entries[number]!.symbols do
       postings := postings.alter symbol fun known => (known.getD #[]).push number
-  return { entries, postings := postings.toArray }
+  let mut citations : Std.HashMap Name Nat := {}
+  for (_, names) in written.names do
+    for name in names do citations := citations.alter name fun known => some (known.getD 0 + 1)
+  return { entries, postings := postings.toArray, citations := citations.toArray
+           principles := constants.filterMap (principle? env) }
 
 /-- Changes when the module does. Lake leaves a hash beside what it builds. -/
 private def versionOf (module : Name) (data : ModuleData) : IO String := do
@@ -114,7 +174,9 @@ private def loadModule (env : Environment) (cache : System.FilePath) (module : N
   let path := cache / toString module / (← versionOf module data)
   try unsafe readIndex path
   catch _ =>
-    let index := indexModule env data
+    let isLemma (name : Name) := (env.find? name).any fun info =>
+      isTheorem env info && isCitable env name || (principle? env info).isSome
+    let index := indexModule env data (← Citations.read module isLemma)
     saveIndex path index <|> pure () -- A cache that cannot be written only costs time.
     return index
 
@@ -122,6 +184,7 @@ private def loadModule (env : Environment) (cache : System.FilePath) (module : N
 def Index.load (env : Environment) (cache : System.FilePath) : IO Index := do
   let mut entries := #[]
   let mut postings : Std.HashMap Name Posting := {}
+  let mut (citations, principles) := (({} : Std.HashMap Name Nat), #[])
   for module in env.header.moduleNames, data in env.header.moduleData do
     if data.constants.isEmpty then continue
     let part ← loadModule env cache module data
@@ -130,13 +193,19 @@ def Index.load (env : Environment) (cache : System.FilePath) : IO Index := do
       postings := postings.alter symbol fun known =>
         let { count, modules } := known.getD {}
         some { count := count + numbers.size, modules := modules.push (first, numbers) }
-    entries := entries ++ part.entries
-  return { entries, postings }
+    for (name, count) in part.citations do citations := citations.alter name fun known => some (known.getD 0 + count)
+    (entries, principles) := (entries ++ part.entries, principles ++ part.principles)
+  let mostCited {α} (name : α → Name) (least : Nat) (all : Array α) : List α :=
+    let counted := all.filterMap fun each => (citations[name each]?.filter (· ≥ least)).map (·, each)
+    (counted.toList.mergeSort (·.1 ≥ ·.1)).map (·.2)
+  return { entries, postings, citations, popular := ((mostCited (·.name) 3 entries).take 3000).toArray
+           principles := (mostCited (·.name) 1 principles).toArray }
 
-/-- A declaration above the hole, and its proof if that is a tactic block. -/
+/-- A theorem above the hole. -/
 structure Neighbour where
   step : Nat
   entry : Entry
+  /-- With its steps. A term has none. -/
   proof : Option (Span × Array Span)
   /-- The names that its proof mentions. -/
   mentions : Array Name
@@ -157,10 +226,14 @@ def File.neighbours (file : File) : Array Neighbour := Id.run do
     let some command := file.steps[step]? | continue
     let value := (command.stx.find? (·.isOfKind ``Parser.Command.declValSimple)).getD .missing
     let proof := do
-      guard (value[1].isOfKind ``Parser.Term.byTactic && !hasSites value)
+      guard !(hasSites value)
+      unless value[1].isOfKind ``Parser.Term.byTactic do return (← spanOf? value[1], #[])
       return (← spanOf? value[1][1], (tacticsIn value[1][1]).filterMap spanOf?)
     let mentions := (leaves value).filterMap fun leaf => if leaf.isIdent then leaf.getId else none
-    found := found.push { step, entry, proof, mentions }
+    let written := mentions.flatMap (·.components.toArray.map lastPart)
+    let used := ((info.value? (allowOpaque := true)).elim #[] (·.getUsedConstants)).map citedAs
+    let cites := (used.filter (written.contains <| lastPart ·)).toList.eraseDups.toArray
+    found := found.push { step, entry := { entry with cites }, proof, mentions }
   return found.qsort (·.step < ·.step)
 
 end Hive

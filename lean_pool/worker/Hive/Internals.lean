@@ -49,6 +49,8 @@ structure Moment where
   state : Core.State
   declaration : Name
   levelNames : List Name
+  /-- The section's variables. In a hole's goal, only those that its declaration does not take. -/
+  sectionVariables : Array FVarId
 
 /-- One elaborated command. `span` runs up to the start of the next one. -/
 structure Step where
@@ -113,7 +115,8 @@ private def Frontend.watchSorries (frontend : Frontend) (env : Environment) : En
           context := ← readThe Core.Context
           state := { ← getThe Core.State with infoState := {}, messages := {}, cache := {} }
           declaration := (← Term.getDeclName?).getD .anonymous
-          levelNames := ← Term.getLevelNames }
+          levelNames := ← Term.getLevelNames
+          sectionVariables := (← read).sectionFVars.foldl (fun found _ x => found ++ x.fvarId?.toArray) #[] }
         frontend.moments.modify (·.insert span.start moment)
       throwUnsupportedSyntax }
 

@@ -32,6 +32,8 @@ structure Success where
   proof : Expr
   env : Environment
   warnings : Array Span := #[]
+  /-- Lean's warnings that something in it is deprecated. -/
+  deprecations : Array String := #[]
 
 /-- By thread, the deadline of what it is running, and the token that interrupts that. -/
 abbrev Alarm := IO.Ref (Std.HashMap UInt64 (Nat × IO.CancelToken))
@@ -89,6 +91,9 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
     return .error ⟨"forbidden", m!"`{citedAs name}` is banned", 0⟩
   if !limits.recursion && (← getLCtx).any fun decl => decl.isAuxDecl && proof.containsFVar decl.fvarId then
     return .error ⟨"forbidden", "it cites the theorem that is being proved", 0⟩
+  if let some x := goal.moment.sectionVariables.find? proof.containsFVar then
+    return .error ⟨"section_variable",
+      m!"the proof needs the section variable `{← x.getUserName}`, which would become an argument of the definition", 0⟩
   let isSettled (mvar : MVarId) : MetaM Bool := do
     return goal.mctx.decls.contains mvar || recursive.any (·.mvarId == mvar) || (← mvar.isDelayedAssigned)
   if left.isEmpty && proof.hasExprMVar && !(← (← getMVars proof).allM (isSettled ·)) then
@@ -147,6 +152,8 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   match outcome with
   | .error exception => return .error (failureOf exception)
   | .ok (.ok success) =>
+    let said ← (state.messages.toArray.filter (·.severity matches .warning)).mapM (·.data.toString)
+    let success := { success with deprecations := said.filter fun text => (text.splitOn "deprecated").length > 1 }
     if lint then return .ok { success with warnings := ← warningsIn stx context state }
     unless suggesting do return .ok success
     let others := withSuggestions bytes (suggestionsIn state.infoState.trees.toArray context.fileMap)

@@ -1,10 +1,15 @@
+import Hive.Arithmetic
 import Hive.Pattern
+import Hive.Precedents
 import Hive.Salvage
 import Hive.Suggest.Chain
+import Hive.Suggest.Instances
 import Hive.Suggest.Invariant
 import Hive.Suggest.Lemmas
+import Hive.Suggest.Notation
 import Hive.Suggest.Witness
 import Hive.Testing.Counterexample
+import Hive.Words
 
 /-! What the resident worker holds, and its answer to each request. -/
 open Lean Meta
@@ -17,6 +22,7 @@ structure Held where
   neighbours : Thunk (Array Neighbour)
   paths : Paths
   bases : Bases
+  synthesised : Synthesised
 
 /-- A saved goal, and the hole that it comes from. -/
 structure Saved where
@@ -59,7 +65,8 @@ def Session.loadIndex (session : Session) (request : Json) : IO Json := do
 private def Session.library (session : Session) (saved : Saved) : IO Library := do
   let index ← (← session.index.get).getDM (throw (.userError "the index is not loaded"))
   let neighbours := saved.held.neighbours.get.takeWhile (·.step < saved.step)
-  return { index, neighbours, step := saved.step, paths := saved.held.paths, bases := saved.held.bases }
+  return { index, neighbours, step := saved.step, paths := saved.held.paths, bases := saved.held.bases
+           synthesised := saved.held.synthesised }
 
 private def Goal.text (goal : Goal) : IO String := goal.inspect do
   return (← ppGoal goal.mvar).pretty 100
@@ -88,7 +95,7 @@ def Session.open (session : Session) (request : Json) : IO Json := do
     last, inspect := fun stx => pure (hasSites stx) }
   let holes ← file.holes
   let held := { file, holes, neighbours := .mk fun _ => file.neighbours
-                paths := ← IO.mkRef {}, bases := ← IO.mkRef {} }
+                paths := ← IO.mkRef {}, bases := ← IO.mkRef {}, synthesised := ← IO.mkRef {} }
   session.files.modify (·.insert (← field request "key") held)
   let errors := file.steps.flatMap (·.errors) |>.map fun error =>
     let position := file.position error.offset
@@ -127,6 +134,7 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
         fields := fields ++ [("state", toJson number), ("key", toJson key.toNat), ("size", toJson size)]
       return Json.mkObj fields
     return [("text", success.text), ("goals", toJson goals), ("entangled", success.entangled),
+      ("deprecations", toJson success.deprecations),
       ("rests_on", toJson (rests.map (toString ∘ citedAs)))]
 
 /-- Sends one line for each candidate, so that the caller knows which one hung. -/
@@ -163,6 +171,13 @@ private def Session.holesBehind (session : Session) (saved : Saved) (request : J
 /-- Suggestions count their own steps. The alarm only lets them be interrupted. -/
 private def suggestingMs := 600000
 
+/-- With the heartbeats that it took. -/
+private def Session.counted [ToJson α] (session : Session) (goal : Goal) (action : MetaM α) : IO Json := do
+  let start ← IO.getNumHeartbeats
+  let found ← session.alarm.watch suggestingMs fun token =>
+    goal.inspect (withTheReader Core.Context ({ · with cancelTk? := token }) action)
+  return json% { found : $found, heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
+
 /-- Answers a question about one goal. -/
 def Session.ask (session : Session) (op : String) (request : Json) : IO Json := do
   let saved ← session.saved request
@@ -174,6 +189,8 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | "definitions" => toJson <$> goal.inspect (definitionTexts file goal.mvar)
   | "existing" =>
     return toJson ((← field request "names" : Array String).filter (goal.moment.state.env.contains ·.toName))
+  | "arithmetic" => toJson <$> goal.inspect (arithmetic goal.mvar)
+  | "instances" => session.counted goal (instances (← field request "lemmas") (← field request "tactics") goal.mvar)
   | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
     toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
@@ -195,20 +212,18 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
         | "invariants" => invariants <$> field request "done"
         | "lemmas" => pure lemmas
         | "witnesses" => pure witnesses
+        | "notation" => pure withoutNotation
         | _ => pure (chain library)
-      let start ← IO.getNumHeartbeats
-      let found ← session.alarm.watch suggestingMs fun token =>
-        goal.inspect (withTheReader Core.Context ({ · with cancelTk? := token }) (method goal.mvar))
-      return json% { found : $found, heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
-    | "find" => toJson <$> goal.inspect (library.find (← field request "query") (← field request "count"))
+      session.counted goal (method goal.mvar)
+    | "find" =>
+      toJson <$> goal.inspect (library.find (← field request "query") (← field request "spelt") (← field request "count"))
     | "matching" =>
       toJson <$> goal.inspect (library.matching (← field request "query") (← field request "count"))
     | "precedents" =>
       toJson <$> goal.inspect (library.precedents file goal.mvar declaration (← field request "count"))
     | "evidence" => toJson <$> goal.inspect (library.evidence goal.mvar declaration (← field request "count"))
     | "lemmas" =>
-      let (names, detailed) : Array Name × Bool := (← field request "names", ← field request "detailed")
-      toJson <$> goal.inspect (names.mapM (withDetails library · { name := "" } detailed))
+      toJson <$> goal.inspect (library.described goal.mvar (← field request "names") (← field request "detailed"))
     | _ => throw (.userError s!"unknown request: {op}")
 
 end Hive

@@ -1,23 +1,60 @@
 """Equations, normal forms and casts."""
 
-import itertools
+from collections.abc import Callable, Sequence
 
+from lean_pool.search.algebra.answers import Consequence
 from lean_pool.search.moves import INTERPRETED, Effect, Move, rank_cost
-from lean_pool.search.rule import Context, Offers, Rule, rule
-from lean_pool.search.tactics import Raw
+from lean_pool.search.rule import Context, Offers, Question, Rule, rule
+from lean_pool.search.rules.mathlib import shapes
+from lean_pool.search.rules.mathlib.shapes import PRODUCTS, computes_in
+from lean_pool.search.sources.solvers import Solver
+from lean_pool.search.tactics import Raw, Simp, Tactic, steps
 from messages.lean import GoalFacts
 
 
-@rule(tactics=["linear_combination x"])
+def _has_equations(goal: GoalFacts) -> bool:
+    return computes_in(goal, "Add", "Mul") and any(x.head in ("Eq", "And") for x in goal.hypotheses)
+
+
+def _combining(goal: GoalFacts, context: Context, found: Sequence[str]) -> Offers:
+    for term in found:
+        yield Move(Raw("linear_combination", term), 0.0, budget=INTERPRETED)
+
+
+@rule(tactics=["linear_combination x"], facts=["terms"])
 def linear_combination(goal: GoalFacts, context: Context) -> Offers:
-    if goal.head != "Eq":
-        return
-    equations = [x.name for x in goal.hypotheses[::-1] if x.head == "Eq"][:3]
-    terms = [sign + name for name in equations for sign in ("", "-")]
-    for a, b in itertools.combinations(equations, 2):
-        terms += [f"{a} + {b}", f"{a} - {b}", f"{b} - {a}"]
-    for position, term in enumerate(terms):
-        yield Move(Raw("linear_combination", term), 0.8 + rank_cost(position), budget=INTERPRETED)
+    if goal.head == "Eq" and _has_equations(goal):
+        yield Question(Solver[str]("combinations"), 0.45, _combining)
+
+
+def _by_factors(count: int) -> Tactic:
+    if count == 2:
+        return Raw("obtain", "hx | hx := mul_eq_zero.1 hx")
+    pattern = "(" * (count - 2) + "hx | hx" + ") | hx" * (count - 2)
+    return steps(
+        Simp(only=True, at="hx", lemmas=("mul_eq_zero",)), Raw("obtain", f"{pattern} := hx")
+    )
+
+
+def _stating(goal: GoalFacts, context: Context, found: Sequence[Consequence]) -> Offers:
+    for position, each in enumerate(found[:3]):
+        if each.factors > 1:
+            uses = [_by_factors(each.factors)]
+        else:
+            uses = [
+                Raw("subst", "hx") if each.is_variable else Raw("rw", "[hx] at *"),
+                Raw("rw", "[hx]"),
+            ]
+        following = tuple(Move(use, 0.0, 0.0, Effect.CHANGES) for use in uses)
+        tactic, toll = Raw("have", f"hx : {each.claim} := ?_"), 0.15 + rank_cost(position)
+        yield Move(tactic, 0.0, toll, Effect.STATES_FACT, next_moves=(following,))
+
+
+@rule(tactics=["linear_combination x"], facts=["terms"])
+def solve_equations(goal: GoalFacts, context: Context) -> Offers:
+    """State the value that the hypotheses give an unknown, or a product that they make 0."""
+    if _has_equations(goal) and context.path.last is not Effect.STATES_FACT:
+        yield Question(Solver[Consequence]("values"), 0.6, _stating)
 
 
 @rule(tactics=["exact_mod_cast x"])
@@ -26,22 +63,43 @@ def exact_mod_cast(goal: GoalFacts, context: Context) -> Offers:
         yield Move(Raw("exact_mod_cast", x.name), 0.7, budget=INTERPRETED)
 
 
-def _normal_form(name: str, cost: float, toll: float, *, for_casts: bool = False) -> Rule:
+def _normal_form(name: str, cost: float, toll: float, suits: Callable[[GoalFacts], bool]) -> Rule:
     """In the target, and everywhere. A normal form is reached once."""
 
     def moves(goal: GoalFacts, context: Context) -> Offers:
-        if context.is_after(made, within=3) or (for_casts and not goal.casts):
+        if context.is_after(made, within=3) or not suits(goal):
             return
-        lemmas = goal.own_definitions if name == "norm_num" else ()
+        lemmas = goal.for_simp(goal.own_definitions) if name == "norm_num" else ()
         for place in ("", "*") if goal.hypotheses else ("",):
-            yield Move(Raw(name, at=place, lemmas=lemmas), cost, toll, Effect.CHANGES, INTERPRETED)
+            tactic, is_quick = Raw(name, at=place, lemmas=lemmas), cost < 0.5 and not place
+            yield Move(tactic, cost, toll, Effect.CHANGES, INTERPRETED, is_quick=is_quick)
 
     made = Rule(name, moves, tactics=(name,))
     return made
 
 
-norm_num = _normal_form("norm_num", 0.6, 0.5)
-field_simp = _normal_form("field_simp", 0.7, 0.3)
-ring_nf = _normal_form("ring_nf", 0.8, 0.6)
-push_cast = _normal_form("push_cast", 0.6, 0.4, for_casts=True)
-norm_cast = _normal_form("norm_cast", 0.6, 0.4, for_casts=True)
+def _is_polynomial(goal: GoalFacts) -> bool:
+    return computes_in(goal, "Add", "Mul") and shapes.mentions(goal, *PRODUCTS, "HSub.hSub")
+
+
+def _is_in_naturals(goal: GoalFacts) -> bool:
+    return [name for name, _ in goal.algebras] == ["Nat"] and shapes.mentions(goal, *PRODUCTS)
+
+
+norm_num = _normal_form("norm_num", 0.35, 0.5, lambda goal: computes_in(goal, "Add", "Mul"))
+field_simp = _normal_form("field_simp", 0.4, 0.15, shapes.has_fractions)
+ring_nf = _normal_form("ring_nf", 0.8, 0.6, _is_polynomial)
+push_cast = _normal_form("push_cast", 0.5, 0.3, lambda goal: goal.casts)
+norm_cast = _normal_form("norm_cast", 0.6, 0.4, lambda goal: goal.casts)
+zify = _normal_form("zify", 1.1, 0.5, _is_in_naturals)
+
+
+@rule(tactics=["norm_num"])
+def use_defining_equations(goal: GoalFacts, context: Context) -> Offers:
+    """A hypothesis such as `∀ x, f x = …` defines a function."""
+    names = [x.name for x in goal.hypotheses if x.head == "forall"]
+    if names and computes_in(goal, "Add", "Mul") and not context.uses_of(use_defining_equations):
+        others = [x.name for x in goal.hypotheses if x.name not in names]
+        place = " ".join([*others, "⊢"]) if others else ""
+        yield Move(Simp(only=True, at=place).given(names), 0.3, 0.15, Effect.CHANGES)
+        yield Move(Raw("norm_num", at=place).given(names), 0.5, 0.3, Effect.CHANGES, INTERPRETED)

@@ -1,17 +1,67 @@
-"""Mathlib's tactics that decide a goal by themselves."""
+"""Mathlib's tactics that decide a goal by themselves, each where the goal's facts call for it."""
 
-from lean_pool.search.moves import INTERPRETED, Move, rank_cost
-from lean_pool.search.rule import Context, Offers, rule
+from collections.abc import Callable, Sequence
+
+from lean_pool.search.moves import INTERPRETED, Budget, Move
+from lean_pool.search.rule import Context, Offers, Rule, rule
+from lean_pool.search.rules.mathlib import shapes
+from lean_pool.search.rules.mathlib.shapes import ORDERS, PRODUCTS, computes_in, target_mentions
+from lean_pool.search.sources.lemmas import later, with_lemmas
 from lean_pool.search.tactics import Raw
-from messages.lean import GoalFacts
+from messages.lean import GoalFacts, Lemma
 
-CLOSERS = (
-    "norm_num", "ring", "linarith", "positivity", "tauto", "aesop", "nlinarith", "field_simp",
-    "gcongr", "abel", "group", "fun_prop",
-)  # fmt: skip
+PROPERTIES = ("Continuous", "Measurable", "Differentiable", "ContDiff", "Analytic", "Integrable")
+SUMS = ("HAdd.hAdd", "HSub.hSub", "Neg.neg")
+# These search by themselves, and mostly end early or not at all.
+SEARCHING = Budget(16_000, share=2)
 
 
-@rule(tactics=CLOSERS)
-def mathlib_closers(goal: GoalFacts, context: Context) -> Offers:
-    for position, name in enumerate(CLOSERS):
-        yield Move(Raw(name), 0.4 + rank_cost(position), budget=INTERPRETED, is_quick=True)
+def _closer(
+    name: str, cost: float, suits: Callable[[GoalFacts], bool], budget: Budget = INTERPRETED
+) -> Rule:
+    def moves(goal: GoalFacts, context: Context) -> Offers:
+        if suits(goal):
+            yield Move(Raw(name), cost, budget=budget, is_quick=cost < 0.8)
+
+    return Rule(name, moves, tactics=(name,))
+
+
+def _is_identity(goal: GoalFacts, operators: Sequence[str], *classes: str) -> bool:
+    return goal.head == "Eq" and target_mentions(goal, *operators) and computes_in(goal, *classes)
+
+
+ring = _closer(
+    "ring", 0.25, lambda goal: _is_identity(goal, (*SUMS, *PRODUCTS, "HDiv.hDiv"), "Add", "Mul")
+)
+linarith = _closer("linarith", 0.3, shapes.is_linear_arithmetic)
+positivity = _closer(
+    "positivity", 0.35, lambda goal: goal.head in (*ORDERS, "Ne") and computes_in(goal, "LE")
+)
+fun_prop = _closer("fun_prop", 0.2, lambda goal: any(word in goal.head for word in PROPERTIES))
+abel = _closer("abel", 0.6, lambda goal: _is_identity(goal, SUMS, "Add"))
+group = _closer(
+    "group", 0.6, lambda goal: _is_identity(goal, (*shapes.QUOTIENTS, "HPow.hPow"), "Inv")
+)
+noncomm_ring = _closer("noncomm_ring", 1.3, lambda goal: _is_identity(goal, PRODUCTS, "Mul", "Neg"))
+order = _closer(
+    "order", 0.9, lambda goal: goal.head in (*ORDERS, "Eq", "False") and computes_in(goal, "LE")
+)
+bound = _closer(
+    "bound", 1.2, lambda goal: goal.head in ORDERS and computes_in(goal, "Mul", "Inv"), SEARCHING
+)
+tauto = _closer("tauto", 0.75, lambda goal: target_mentions(goal, "And", "Or", "Exists"), SEARCHING)
+aesop = _closer("aesop", 0.7, lambda goal: True, SEARCHING)
+nlinarith = _closer(
+    "nlinarith",
+    0.7,
+    lambda goal: shapes.is_linear_arithmetic(goal) and shapes.mentions(goal, *PRODUCTS),
+)
+
+
+@rule(tactics=["aesop"])
+@with_lemmas
+@later(1.0)
+def aesop_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    rewriting = [x.name for x in lemmas if (x.forward or x.in_hypothesis) and not x.is_simp]
+    if names := (*goal.for_simp(goal.own_definitions), *rewriting[:2]):
+        yield Move(Raw("aesop", f"(add simp [{', '.join(names)}])"), 1.1, budget=SEARCHING)

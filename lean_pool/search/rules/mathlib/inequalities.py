@@ -1,48 +1,65 @@
 """Inequalities that are not linear."""
 
-import itertools
+from collections.abc import Sequence
 
+from lean_pool.search.algebra.answers import Certificate
 from lean_pool.search.moves import INTERPRETED, Effect, Move
-from lean_pool.search.rule import Context, Offers, rule
-from lean_pool.search.tactics import Raw
+from lean_pool.search.rule import Context, Offers, Question, rule
+from lean_pool.search.rules.mathlib import shapes
+from lean_pool.search.rules.mathlib.shapes import ORDERS, PRODUCTS
+from lean_pool.search.sources.solvers import Solver
+from lean_pool.search.tactics import Raw, Simp, Tactic, steps
 from messages.lean import GoalFacts
 
-STRICT, WEAK = ("LT.lt", "GT.gt"), ("LE.le", "GE.ge")
-ORDERS = (*WEAK, *STRICT)
-ARITHMETIC = (*ORDERS, "Eq", "False")
+ABSOLUTE_VALUES = ("abs_le", "abs_lt", "le_abs", "lt_abs", "abs_eq_max_neg")
 
 
-@rule(tactics=["nlinarith"])
-def squares(goal: GoalFacts, context: Context) -> Offers:
-    """`nlinarith` with the squares of differences, and then of sums and of the unknowns."""
-    if goal.head not in ARITHMETIC:
-        return
-    atoms = [x for x in goal.atoms if {"Mul", "Sub", "LE"} <= set(x.classes)]
-    variables = [x for x in atoms if any(x.text == y.name for y in goal.values)]
-    numbers = (variables or atoms)[-3:]
-    pairs = [
-        (a.text, b.text) for a, b in itertools.combinations(numbers, 2) if a.carrier == b.carrier
-    ]
-    differences = [f"({a} - {b})" for a, b in pairs]
-    sums = [f"({a} + {b})" for a, b in pairs]
-    alone = [term for x in numbers for term in (x.text, f"({x.text} - 1)")]
-    for position, terms in enumerate(filter(None, (differences, differences + sums + alone))):
-        tactic = Raw("nlinarith").given(f"sq_nonneg {term}" for term in terms)
-        yield Move(tactic, 0.9 + 0.5 * position, budget=INTERPRETED)
+def _checking(goal: GoalFacts, context: Context, found: Sequence[Certificate]) -> Offers:
+    """`linarith` is enough, unless it reads a quotient or a cast otherwise than the solver did."""
+    for each in found:
+
+        def ending(name: str, each: Certificate = each) -> Tactic:
+            closer = Raw(name, lemmas=each.hints)
+            return steps(Raw("by_contra!", each.negation), closer) if each.negation else closer
+
+        slower = Move(ending("nlinarith"), 0.8, budget=INTERPRETED)
+        yield Move(ending("linarith"), 0.0, budget=INTERPRETED.long(), otherwise=slower)
 
 
-@rule(tactics=["nlinarith"])
-def products_of_bounds(goal: GoalFacts, context: Context) -> Offers:
-    """`nlinarith` multiplies hypotheses in pairs itself, so a product as a hint gives triples."""
-    if goal.head not in ARITHMETIC:
-        return
-    for lemma, fact, heads in (("mul_pos", "sub_pos", STRICT), ("mul_nonneg", "sub_nonneg", WEAK)):
-        bounds = [f"({fact}.2 {x.name})" for x in goal.hypotheses[::-1] if x.head in heads][:3]
-        if products := [f"{lemma} {a} {b}" for a, b in itertools.combinations(bounds, 2)]:
-            yield Move(Raw("nlinarith").given(products), 1.5, budget=INTERPRETED)
+@rule(tactics=["linarith"], facts=["terms"])
+def sum_of_squares(goal: GoalFacts, context: Context) -> Offers:
+    """A solver finds the squares and the products that make the goal a linear one."""
+    is_polynomial = shapes.computes_in(goal, "Mul", "Neg", "LE") and shapes.mentions(
+        goal, *PRODUCTS
+    )
+    if goal.head in shapes.ARITHMETIC and is_polynomial:
+        cost = 0.55 if goal.head in ORDERS else 0.9
+        yield Question(Solver[Certificate]("certificates"), cost, _checking)
 
 
 @rule(tactics=["gcongr"])
 def gcongr(goal: GoalFacts, context: Context) -> Offers:
-    if goal.head in ORDERS and not context.is_after(gcongr, within=3):
-        yield Move(Raw("gcongr"), 0.7, 0.4, Effect.CHANGES, INTERPRETED)
+    if goal.head in (*ORDERS, "HasSubset.Subset") and not context.is_after(gcongr, within=3):
+        cost = 0.4 if goal.congruent else 1.0
+        yield Move(Raw("gcongr"), cost, 0.4, Effect.GUESSES, INTERPRETED, is_quick=goal.congruent)
+
+
+@rule(lemmas=ABSOLUTE_VALUES, facts=["symbols"])
+def absolute_values(goal: GoalFacts, context: Context) -> Offers:
+    """Say what a comparison with one means, or else take the cases of its sign."""
+    if "abs" in goal.symbols and (lemmas := context.present(ABSOLUTE_VALUES)):
+        yield Move(Simp(only=True, asks=True, at="*").given(lemmas[:-1]), 0.4, 0.2, Effect.CHANGES)
+        tactic = Simp(only=True, at="*").given(lemmas[-1:], ["max_def"])
+        yield Move(
+            steps(tactic, Raw("split_ifs", at="*")), 0.7, 0.3, Effect.TRANSLATES, INTERPRETED
+        )
+
+
+@rule(lemmas=["le_antisymm"])
+def antisymmetry(goal: GoalFacts, context: Context) -> Offers:
+    is_ordered = any(x.head in ORDERS for x in goal.hypotheses) or shapes.target_mentions(
+        goal, "Max.max", "Min.min", "iSup", "iInf", "SupSet.sSup", "InfSet.sInf", "Finset.sup"
+    )
+    is_usable = context.present(["le_antisymm"]) and not context.uses_of(antisymmetry)
+    if goal.head == "Eq" and is_ordered and is_usable:
+        yield Move(Raw("apply", "le_antisymm"), 0.8, 0.7, Effect.DIVIDES)

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from lean_pool.search.moves import GRIND, LONG_GRIND, Effect, Move
+from lean_pool.search.moves import GRIND, LONG_GRIND, TYPED, Effect, Move
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.programs.hints import HINTS
 from lean_pool.search.tactics import OnAll, Raw, Simp, grind_for, have, steps
@@ -54,8 +54,14 @@ def small_cases_of_factor(goal: GoalFacts, context: Context) -> Offers:
         yield Move(tactic, 0.08 if context.path.is_condition else 0.6, budget=LONG_GRIND)
 
 
-@rule()
+@rule(tactics=["bv_decide"])
 def machine_words(goal: GoalFacts, context: Context) -> Offers:
+    """`bv_decide` trusts the compiler, so the screen runs it only with `--allow-native`."""
+    if any(re.fullmatch(r"BitVec|U?Int\d+", x.head) for x in goal.locals):
+        unfold = (
+            [Simp(only=True, at="*").given(goal.all_definitions)] if goal.own_definitions else []
+        )
+        yield Move(steps(*unfold, Raw("bv_decide")), 0.7, budget=TYPED)
     if any(x.head == "BitVec" for x in goal.locals):
         yield Move(Raw("bv_omega"), 0.6)
     for word in dict.fromkeys(x.head for x in goal.locals if re.fullmatch(r"U?Int\d+", x.head)):

@@ -58,8 +58,6 @@ def withVariables (wished : List (Name × Expr)) (action : Array Expr → MetaM 
 def namesOf (xs : Array Expr) : MetaM String :=
   return " ".intercalate (← xs.toList.mapM fun x => toString <$> x.fvarId!.getUserName)
 
-def distinct [BEq α] (items : Array α) : Array α := items.toList.eraseDups.toArray
-
 def includes (e part : Expr) : Bool := (e.find? (· == part)).isSome
 
 def replaceAll (e old new : Expr) : Expr := e.replace fun part => if part == old then new else none

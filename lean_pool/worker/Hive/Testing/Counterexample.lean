@@ -39,7 +39,8 @@ private def provers (definitions : Array String) : List String :=
   let listed := ", ".intercalate definitions.toList
   let direct := s!"first | decide +kernel | (intros; omega) | (simp [{listed}]; done) | ((repeat' constructor); done)"
   let unrolled := s!"simp only [{listed}, forIn]; repeat (rw [Lean.Loop.forIn_eq_of_monadTail]; simp +decide); done"
-  ["decide +kernel", direct, s!"{direct} | (intro h; cases h; done) | grind [{listed}] | ({unrolled})"]
+  ["decide +kernel", s!"first | decide +kernel | (norm_num [{listed}]; done)", direct,
+    s!"{direct} | (intro h; cases h; done) | grind [{listed}] | (intro h; simpa [{listed}] using h 0) | (intro h; simpa [{listed}] using h 1) | ({unrolled})"]
 
 /-- A type in any universe is given as `ULift Nat`, which a person would call `Nat`. -/
 private def unlifted (e : Expr) : Expr :=
@@ -62,19 +63,49 @@ private def spell (variables : Array Expr) (row : Row) :
       arguments := arguments.push (some s!"({← withOptions (pp.proofs.set · true) (oneLine term)})")
   return (values, arguments)
 
+/-- What a type variable may be. Those after the first are for classes that it is not in, or is too special for. -/
+private def smallTypes : List String :=
+  ["Nat", "Int", "Rat", "ZMod 4", "ZMod 2", "Nat × Nat", "FreeMonoid Nat", "DihedralGroup 3", "Multiplicative Int"]
+
+/-- Whether the claim's classes all have an instance, if each of its type variables is this type. -/
+private partial def hasInstances (type : Expr) : Expr → MetaM Bool
+  | .forallE name domain body info => do
+    if let .sort level := domain then
+      if !level.isZero then return ← hasInstances type (body.instantiate1 (← lifted type level))
+    if info.isInstImplicit && !domain.hasFVar then
+      let some found ← synthInstance? domain | return false
+      return ← hasInstances type (body.instantiate1 found)
+    withLocalDecl name info domain (hasInstances type <| body.instantiate1 ·)
+  | _ => return true
+
+private partial def assumesClass : Expr → Bool
+  | .forallE _ domain body info => info.isInstImplicit && domain.hasLooseBVars || assumesClass body
+  | _ => false
+
+private def typesFor (claim : Expr) : MetaM (List Expr) := do
+  unless assumesClass claim do return [mkConst ``Nat]
+  let types ← smallTypes.filterMapM fun text => observing? do
+    let stx ← ofExcept (Parser.runParserCategory (← getEnv) `term text)
+    (Elab.Term.withoutErrToSorry (Elab.Term.elabTermAndSynthesize stx none)).run'
+  let fitting ← types.filterM (hasInstances · claim)
+  -- A law that holds for the numbers is more likely to fail for the last of the others.
+  return if fitting.isEmpty then [mkConst ``Nat] else (fitting.take 2 ++ fitting.reverse.take 2).eraseDups
+
 /-- Candidates that refute the statement under a `¬`, the smallest values first. -/
-def counterexamples (negation : MVarId) : MetaM (Array Counterexample) := do
+def counterexamples (negation : MVarId) : MetaM (Array Counterexample) := withLCtx {} #[] do
   let claim := (← instantiateMVars (← negation.getType)).appArg!
   let definitions ← (← ownDefinitions #[claim]).mapM shortName
-  withLCtx {} #[] <| forallTelescope claim fun variables claim => do
-    let table ← Table.ofContext claim 200 1500000 7
+  let types ← typesFor claim
+  let spelt ← forallTelescope claim fun variables claim => types.findSomeM? fun type => do
+    let table ← { ← Table.new claim (1500000 / types.length) with type }.extend variables 200 7
     let fails := refutes table (← table.assumptions) (table.compile claim)
-    let rows ← (← table.rows.filterM (fails ·)).extract 0 8 |>.mapM (shrink fails ·)
+    let rows ← (← table.rows.filterM (fails ·)).extract 0 16 |>.mapM (shrink fails ·)
     let rows := rows.toList.eraseDups.mergeSort (weight · ≤ weight ·)
     let spelt ← rows.filterMapM fun row => observing? (spell variables row)
-    return (spelt.take 2).toArray.flatMap fun (values, arguments) =>
-      (provers definitions).toArray.map fun prover =>
-        let given := arguments.foldl (s!"{·} {·.getD s!"(by {prover})"}") ""
-        { values, proof := s!"intro claim\nexact absurd (@claim{given}) (by {prover})" }
+    return if spelt.isEmpty then none else some spelt
+  return ((spelt.getD []).take 2).toArray.flatMap fun (values, arguments) =>
+    (provers definitions).toArray.map fun prover =>
+      let given := arguments.foldl (s!"{·} {·.getD s!"(by {prover})"}") ""
+      { values, proof := s!"intro claim\nexact absurd (@claim{given}) (by {prover})" }
 
 end Hive

@@ -66,6 +66,15 @@ private unsafe def Machine.destruct (machine : Machine) (type : InductiveVal) (v
   | .erased, [some (.ctorInfo info)] => return (0, (List.replicate info.numFields .erased).toArray)
   | _, _ => stuck
 
+/-- Real numbers are tested at rational ones. Of the library's functions on them, only instances have a twin there. -/
+private unsafe def Machine.rational? (machine : Machine) (name : Name) : Run (Option Expr) := do
+  if name == `Real then return mkConst ``Rat
+  let some info := (machine.env.find? name).filter (·.type.getUsedConstants.contains `Real) | return none
+  if !isInstanceCore machine.env name then
+    if (`Real).isPrefixOf name && !(info matches .thmInfo _) then stuck else return none
+  if (machine.env.getModuleIdxFor? name).isNone then return none
+  some <$> machine.inspect (synthInstance (info.type.replace fun e => if e.isConstOf `Real then mkConst ``Rat else none))
+
 mutual
 
 private unsafe def Machine.eval (machine : Machine) (scope : List Value) (e : Expr) : Run Value := do
@@ -94,6 +103,7 @@ private unsafe def Machine.step (machine : Machine) (scope : List Value) : Expr 
   | .sort level => pure (.type (if level.isZero then `Prop else `Sort) #[])
   | .lit (.natVal n) => pure (.nat n)
   | .lit (.strVal text) => machine.ofData (.ofChars (.ofList (text.toList.map .ofChar)))
+  | .proj `Real .. => stuck
   | .proj _ number e => do
     match ← machine.eval scope e with
     | .node constructor _ fields => if constructor == ``String then stuck else fields[number]!.force
@@ -107,12 +117,15 @@ private unsafe def Machine.ofData (machine : Machine) : Data → Run Value
   | .node constructor position fields => .node constructor position <$> fields.mapM machine.ofData
   | .term e => machine.eval [] e
   | .erased => pure .erased
+  | .except argument result usual => pure <| .function fun x => do
+    machine.ofData (if (← x.toData) == argument then result else usual)
   | .function results => pure <| .function fun x => do
     if results.isEmpty then x.force
     else machine.ofData results[(hash (← x.toData)).toNat / 64 % results.size]!
 
 private unsafe def Machine.constant (machine : Machine) (name : Name) : Run Value := do
   if let some (arity, body) := builtin? machine.env name then return ← Value.curry arity body
+  if let some rational ← machine.rational? name then return ← machine.eval [] rational
   let inductive? (name : Name) : Run InductiveVal := machine.inspect (getConstInfoInduct name)
   match machine.env.find? name with
   | some (.thmInfo _) => return .erased
@@ -233,6 +246,9 @@ private unsafe def Machine.sample (machine : Machine) (type : Value) (size : Nat
   | .type `Prop _ => return .truth ((← below 3) > 0)
   | .type ``Nat _ => .nat <$> number
   | .type ``Int _ => return .ofInt ((← number) + (← below 2) - (size / 2 + 1 : Nat))
+  | .type ``Rat _ => return .ofRat Data.rationals[← below (min Data.rationals.size (3 + 2 * size))]!
+  | .type `Multiset #[item] => return .ofMultiset (Data.sorted ((← list item).items?.getD []))
+  | .type `Finset #[item] => return .ofFinset (Data.sorted ((← list item).items?.getD [])).eraseDups
   | .type ``Char _ =>
     if !characters.isEmpty && (← below 3) == 0 then .ofChar <$> machine.random.pick characters
     else return .ofChar "abA1 B0!".toList[← below (min 8 (size + 2))]!
@@ -246,6 +262,8 @@ private unsafe def Machine.sample (machine : Machine) (type : Value) (size : Nat
   | .type `Function #[domain, range] =>
     if let (.type a #[], .type b #[], 0) := (domain, range, ← below 4) then
       if a == b then return .function #[]
+    if (← below 4) == 0 && domain matches .type ``Nat _ then
+      return .except (.nat (← below 2)) (← machine.sample range size) (← machine.sample range size)
     .function <$> (Array.range (1 + 2 * (← below 2))).mapM fun _ => machine.sample range size
   | .type name parameters =>
     let some (.inductInfo info@{ numIndices := 0, .. }) := machine.env.find? name | stuck

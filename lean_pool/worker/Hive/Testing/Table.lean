@@ -13,6 +13,8 @@ structure Table where
   interpreter : Interpreter
   variables : Array Expr := #[]
   rows : Array Row := #[#[]]
+  /-- What each type variable is, with that type's instances. -/
+  type : Expr := mkConst ``Nat
 
 /-- A term, made ready to be computed in many rows. -/
 def Table.compile (table : Table) (e : Expr) : Expr := e.abstract table.variables
@@ -50,8 +52,12 @@ private inductive Origin
   | assumed (claim : Expr) (free : Array Nat) (solved : Option (Nat × Expr))
   deriving Inhabited
 
-/-- Every type variable is `Nat`, with `Nat`'s instances. -/
-private def origins (all : Array Expr) (first : Nat) (row : Row) : MetaM (Array Origin) := do
+/-- The type in the universe of a type variable. -/
+def lifted (type : Expr) (level : Level) : MetaM Expr := do
+  let level := (← decLevel? level).getD .zero
+  return if level.isZero then type else .app (mkConst ``ULift [level, .zero]) type
+
+private def origins (chosen : Expr) (all : Array Expr) (first : Nat) (row : Row) : MetaM (Array Origin) := do
   let mut (found, closed) := (row.map Origin.fixed, all.extract 0 first)
   for i in [:first] do
     if let .term e := row[i]! then closed := closed.set! i e
@@ -60,9 +66,7 @@ private def origins (all : Array Expr) (first : Nat) (row : Row) : MetaM (Array 
     let type := (← instantiateMVars decl.type).cleanupAnnotations
     let fixed? ← match ← whnfR type with
       | .sort .zero => pure none
-      | .sort level =>
-        let level := (← decLevel? level).getD .zero
-        pure (some (if level.isZero then mkConst ``Nat else .app (mkConst ``ULift [level, .zero]) (mkConst ``Nat)))
+      | .sort level => some <$> lifted chosen level
       | _ =>
         if (← isClass? type).isNone then pure none
         else pure ((← observing? (synthInstance (type.replaceFVars before closed))).filter (!·.hasFVar))
@@ -122,7 +126,7 @@ private def fill (interpreter : Interpreter) (all : Array Expr) (origins : Array
 def Table.extend (table : Table) (variables : Array Expr) (count : Nat) (size := 5) : MetaM Table := do
   let all := table.variables ++ variables
   let some first := table.rows[0]? | return { table with variables := all }
-  let origins ← origins all table.variables.size first
+  let origins ← origins table.type all table.variables.size first
   let mut (rows, seen, misses) := (#[], ({} : Std.HashSet Row), 0)
   for n in [:count] do
     if misses > 8 + 4 * rows.size then break

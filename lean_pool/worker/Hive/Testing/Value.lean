@@ -51,6 +51,8 @@ unsafe def toData (value : Value) : Run Data := do
   match ← value.force with
   | .nat n => return .nat n
   | .truth holds => return .truth holds
+  | .node ``Quot.mk 1 #[list] => return .ofMultiset (Data.sorted ((← list.toData).items?.getD []))
+  | .node ``Quot.mk .. => stuck
   | .node constructor position fields => .node constructor position <$> fields.mapM toData
   | .function _ => stuck
   | _ => return .erased
@@ -62,6 +64,11 @@ unsafe def toNat (value : Value) : Run Nat := do
 unsafe def toInt (value : Value) : Run Int := do
   let .node _ position #[n] ← value.force | stuck
   (if position == 0 then Int.ofNat else Int.negSucc) <$> n.toNat
+
+unsafe def toRat (value : Value) : Run Rat := do
+  let .node ``Rat.mk' _ #[numerator, denominator, _, _] ← value.force | stuck
+  let (numerator, denominator) := (← numerator.toInt, ← denominator.toNat)
+  if numerator.natAbs.log2 + denominator.log2 > 4096 then stuck else return mkRat numerator denominator
 
 unsafe def holds (value : Value) : Run Bool := do
   let .truth holds ← value.force | stuck
@@ -81,6 +88,8 @@ unsafe def ofItems (items : Array Value) : Value :=
 unsafe def ofInt : Int → Value
   | .ofNat n => .node ``Int.ofNat 0 #[.nat n]
   | .negSucc n => .node ``Int.negSucc 1 #[.nat n]
+
+unsafe def ofRat (q : Rat) : Value := .node ``Rat.mk' 0 #[ofInt q.num, .nat q.den, .erased, .erased]
 
 unsafe def ofBool (holds : Bool) : Value :=
   if holds then .node ``Bool.true 1 #[] else .node ``Bool.false 0 #[]
@@ -153,6 +162,20 @@ unsafe def builtin? (env : Environment) : Name → Option Builtin
   | `Int.decLt => binary toInt (decided env) (· < ·)
   | `Int.le => binary toInt .truth (· ≤ ·)
   | `Int.lt => binary toInt .truth (· < ·)
+  | `Rat.add => binary toRat ofRat (· + ·)
+  | `Rat.sub => binary toRat ofRat (· - ·)
+  | `Rat.mul => binary toRat ofRat (· * ·)
+  | `Rat.blt => binary toRat ofBool (· < ·)
+  | `Rat.inv => some (1, fun xs => return ofRat (1 / (← xs[0]!.toRat)))
+  | `Rat.pow => some (2, fun xs => do
+    let exponent ← xs[1]!.toNat
+    if exponent > 64 then stuck else return ofRat ((← xs[0]!.toRat) ^ exponent))
+  | `Quot.mk => some (3, fun xs => pure (.node ``Quot.mk 0 #[xs[2]!]))
+  | `Quot.lift | `Quot.rec => some (6, fun xs => do
+    let .node ``Quot.mk _ #[inner] ← xs[5]!.force | stuck
+    xs[3]!.applyAll #[inner])
+  | `Multiset => some (1, fun xs => pure (.type `Multiset xs))
+  | `Multiset.ofList => some (2, fun xs => pure (.node ``Quot.mk 1 #[xs[1]!]))
   | `Eq => some (3, fun xs => return .truth ((← xs[1]!.toData) == (← xs[2]!.toData)))
   | `And => some (2, fun xs => .truth <$> (xs[0]!.holds <&&> xs[1]!.holds))
   | `Or => some (2, fun xs => .truth <$> (xs[0]!.holds <||> xs[1]!.holds))

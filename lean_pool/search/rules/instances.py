@@ -1,0 +1,148 @@
+"""Uses hypotheses and lemmas at the goal's own terms, and closes the gap that is left."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+from lean_pool.backend.terms import Instance
+from lean_pool.search.moves import INTERPRETED, MAIN_GRIND, Effect, Move, rank_cost
+from lean_pool.search.rule import Context, Moves, Offers, Question, rule
+from lean_pool.search.sources.instances import Instances
+from lean_pool.search.sources.lemmas import with_lemmas
+from lean_pool.search.tactics import OnAll, Raw, Simp, Tactic, grind_for, have, steps
+from messages.lean import GoalFacts, Lemma
+
+LEMMAS = 12
+COMPARISONS = ("Eq", "LE.le", "LT.lt", "GE.ge", "GT.gt")
+# By a constant in the goal, what everyone knows of a term that has it.
+STANDARD_FACTS = {
+    "Finset.card": (
+        "Finset.card_union_add_card_inter", "Finset.card_le_univ",
+        "Finset.card_sdiff_add_card_inter",
+    ),
+    "Finset.sum": ("Finset.add_sum_erase", "Finset.sum_add_sum_compl"),
+    "abs": ("le_abs_self", "neg_abs_le", "abs_nonneg", "abs_add_le", "sq_abs"),
+    "Real.sqrt": ("Real.sq_sqrt", "Real.sqrt_nonneg", "Real.sqrt_pos_of_pos"),
+    "Real.exp": ("Real.exp_pos", "Real.add_one_le_exp"),
+    "Real.log": ("Real.log_pos", "Real.log_le_sub_one_of_pos"),
+    "Real.sin": ("Real.sin_sq_add_cos_sq", "Real.sin_le_one", "Real.neg_one_le_sin"),
+    "Real.cos": ("Real.sin_sq_add_cos_sq", "Real.cos_le_one", "Real.neg_one_le_cos"),
+    "Int.floor": ("Int.floor_le", "Int.lt_floor_add_one"),
+    "Int.ceil": ("Int.le_ceil", "Int.ceil_lt_add_one"),
+    "Nat.gcd": ("Nat.gcd_mul_lcm", "Nat.gcd_dvd_left", "Nat.gcd_dvd_right"),
+    "Nat.Prime": ("Nat.Prime.two_le", "Nat.Prime.eq_two_or_odd"),
+    "Dvd.dvd": ("Nat.le_of_dvd",),
+}  # fmt: skip
+
+InstanceMoves = Callable[[GoalFacts, Context, Sequence[Instance]], Offers]
+
+
+def _cost(context: Context) -> float:
+    """Finding them takes as long as a few tactics do. `grind` finds a program's by itself."""
+    if context.path.is_in_program:
+        return 1.3
+    return 0.5 if not context.path else 0.8
+
+
+def with_instances(moves: InstanceMoves) -> Moves:
+    """For a rule that takes the instances, best first, as a third argument."""
+
+    def answered(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
+        return moves(goal, context, sorted(found, key=lambda x: -x.score - 0.5 * x.is_local))
+
+    @with_lemmas
+    @functools.wraps(moves)
+    def asking(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+        standard = (name for symbol in goal.symbols for name in STANDARD_FACTS.get(symbol, ()))
+        best = (lemma.name for lemma in lemmas[:LEMMAS])
+        source = Instances(tuple(dict.fromkeys((*standard, *best))))
+        yield Question(source, _cost(context), answered)
+
+    return asking
+
+
+def _selections(found: Sequence[Instance]) -> list[tuple[str, ...]]:
+    """The best few, the goal's own, and many."""
+    proved = [each for each in found if each.term]
+    groups = (proved[:4], [each for each in proved if each.is_local][:8], proved[:14])
+    return list(dict.fromkeys(tuple(each.term for each in group) for group in groups if group))
+
+
+def _after(terms: Sequence[str], closer: Tactic) -> Tactic:
+    return steps(*map(have, terms), closer)
+
+
+@rule(tactics=["linarith", "nlinarith"], facts=["terms"])
+@with_instances
+def arithmetic_with_instances(
+    goal: GoalFacts, context: Context, found: Sequence[Instance]
+) -> Offers:
+    if goal.head not in (*COMPARISONS, "False"):
+        return
+    comparisons = [each for each in found if each.head in COMPARISONS]
+    is_whole = any(name in ("Nat", "Int") for name, _ in goal.algebras) or not goal.algebras
+    start = _cost(context)
+    for terms in _selections(comparisons)[-1:]:
+        if is_whole:
+            yield Move(_after(terms, Raw("omega")), start)
+        yield Move(Raw("linarith", lemmas=terms), start + 0.05, budget=INTERPRETED)
+    if "HMul.hMul" in goal.symbols or "HPow.hPow" in goal.symbols:
+        for terms in _selections(comparisons[:6])[:2]:
+            yield Move(Raw("nlinarith", lemmas=terms), start + 0.4, budget=INTERPRETED)
+
+
+@rule(facts=["terms"])
+@with_instances
+def grind_with_instances(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
+    """Or `simp_all`."""
+    own = goal.definitions_without_lemmas
+    for position, terms in enumerate(_selections(found)):
+        cost = _cost(context) + 0.1 + 0.15 * position
+        yield Move(_after(terms, grind_for(goal, own)), cost, budget=MAIN_GRIND)
+        yield Move(_after(terms, Simp(all=True).given(goal.for_simp(own))), cost + 0.2)
+
+
+@rule(tactics=["convert x"], facts=["terms"])
+@with_instances
+def near_instance(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
+    """One that nearly says what the target does."""
+    proved = [each for each in found if each.term]
+    own = goal.for_simp((*context.path.carried, *goal.definitions_without_lemmas))
+    laws = [each.term for each in proved if each.is_local and " " not in each.term][:3]
+    for position, each in enumerate(sorted(proved, key=lambda x: x.head != goal.head)[:8]):
+        cost = _cost(context) + rank_cost(position)
+        listed = ", ".join((*own, *(law for law in laws if law != each.term), "*"))
+        yield Move(Raw("simpa", f"using {each.term}"), cost)
+        if own or goal.hypotheses:
+            yield Move(Raw("simpa", f"[{listed}] using {each.term}"), cost + 0.3)
+        if each.head == goal.head and position < 3:
+            convert = Raw("convert", f"{each.term} using 1")
+            yield Move(convert, cost + 0.2, cost, Effect.GUESSES, INTERPRETED)
+
+
+@rule(facts=["terms"])
+@with_instances
+def reason_forwards(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
+    """Take the witness or the cases that a fact gives, or just note the fact."""
+    if (again := context.uses_of(reason_forwards)) > 2:
+        return
+    start = _cost(context) + 0.3 * again
+    opened = [each for each in found if each.term and each.head in ("Exists", "Or", "And")]
+    for position, each in enumerate(opened[:3]):
+        pattern = {"Exists": "⟨w, hw⟩", "Or": "hc | hc", "And": "⟨hl, hr⟩"}[each.head]
+        tactic = Raw("obtain", f"{pattern} := {each.term}")
+        yield Move(tactic, start, start - 0.3 + rank_cost(position), Effect.CHANGES)
+    for position, each in enumerate([x for x in found if x.term and x not in opened][:3]):
+        yield Move(have(each.term), start + 0.3, start + 0.1 + rank_cost(position), Effect.CHANGES)
+
+
+@rule(facts=["terms"])
+@with_instances
+def missing_condition(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
+    """Split on the one premise that a near lemma lacks."""
+    if context.uses_of(missing_condition) > 1:
+        return
+    for position, each in enumerate([each for each in found if each.missing][:2]):
+        cost = _cost(context) + 0.2 + rank_cost(position)
+        split = Raw("by_cases", f"hc : {each.missing}")
+        tactic = OnAll(split, Raw("(simp_all;", "done)"), may_fail=True)
+        yield Move(tactic, cost, cost - 0.3, Effect.SPLITS)

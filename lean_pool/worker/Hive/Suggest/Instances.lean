@@ -1,0 +1,262 @@
+import Hive.Suggest.Suggestion
+
+/-!
+Uses general facts at a goal's own terms. A fact is a lemma, a hypothesis, a part of one that a
+definition hides, or a law of one of the project's structures. Its variables get their values by
+matching its parts against the goal's terms and hypotheses, and any that are left by their type.
+-/
+open Lean Elab Meta
+
+namespace Hive
+
+structure Instance where
+  /-- A proof of it. Empty if a premise is `missing`. -/
+  term : String
+  /-- The head of what it states. -/
+  head : String
+  /-- It comes from the goal's own context, and not from a lemma. -/
+  isLocal : Bool
+  /-- How much it has in common with the goal. -/
+  score : Float
+  /-- Its only premise that could not be shown. -/
+  missing : String := ""
+  deriving ToJson
+
+private structure Fact where
+  text : String
+  claim : Expr
+  isLocal := true
+
+private structure Scene where
+  /-- The facts with no variables, which may serve as premises. -/
+  known : Array Fact
+  terms : Array Expr
+  /-- What a variable that matching leaves open may be. -/
+  values : Array Expr
+  /-- Tactics for a premise that is no hypothesis, and for each premise so far the one that worked. -/
+  tactics : Array String
+  shown : IO.Ref (Std.HashMap Expr (Option String))
+
+private def logical : List Name :=
+  [``Eq, ``Ne, ``Not, ``And, ``Or, ``Iff, ``Exists, ``LE.le, ``LT.lt, ``GE.ge, ``GT.gt, ``OfNat.ofNat]
+
+/-- With what a definition or a set hides in its conclusion, if that is a `∀` or a conjunction. -/
+private def exposed (claim : Expr) : MetaM Expr := forallTelescope claim fun xs conclusion => do
+  let conclusion := conclusion.cleanupAnnotations
+  if logical.any conclusion.isAppOf then return claim
+  let opened ← whnfD conclusion
+  if opened.isForall && !opened.getForallBody.isFalse || opened.isAppOf ``And then mkForallFVars xs opened else return claim
+
+private partial def partsOf (text : String) (claim : Expr) : MetaM (Array Fact) := do
+  let claim ← exposed (← instantiateMVars claim).cleanupAnnotations
+  let some (a, b) := claim.and? | return #[{ text, claim }]
+  return (← partsOf s!"{text}.1" a) ++ (← partsOf s!"{text}.2" b)
+
+/-- The hypotheses, and the fields that are proofs of the variables whose types are the project's. -/
+private def localFacts : MetaM (Array Fact) := do
+  let env ← getEnv
+  (← localVariables).flatMapM fun x => do
+    let (name, type) := (toString (← x.fvarId!.getUserName), ← whnfR (← inferType x))
+    let structure? := type.getAppFn.constName?.filter (isStructure env)
+    let some own ← structure?.filterM isOwn |
+      if (← isProp type) && (← isClass? type).isNone then partsOf name (← inferType x) else pure #[]
+    (getStructureFields env own).flatMapM fun field => do
+      let claim ← inferType (← mkProjection x field)
+      unless ← isProp claim do return #[]
+      partsOf (← if isClass env own then shortName (own ++ field) else pure s!"{name}.{field}") claim
+
+/-- The fact, and what follows from it by a name that people write after a dot. -/
+private def variants (fact : Fact) : MetaM (Array Fact) := do
+  let given (lemmas : List (Name × String)) : MetaM (Array Fact) :=
+    withLocalDeclD `h fact.claim fun h => lemmas.toArray.filterMapM fun (name, text) => observing? do
+      return { text, claim := ← instantiateMVars (← inferType (← mkAppM name #[h])) }
+  let dotted (name : Name) := (name, s!"{fact.text}.{lastPart name}")
+  let more := match fact.claim.getAppFn.constName? with
+    | ``Eq => [dotted ``Eq.symm]
+    | ``Ne | ``Not => [(``Ne.symm, s!"(Ne.symm {fact.text})")]
+    | ``LT.lt | ``GT.gt => [`LT.lt.le, `LT.lt.ne, `LT.lt.ne'].map dotted
+    | _ => []
+  return #[fact] ++ (← given more)
+
+private def termsOf (claims : Array Expr) : MetaM (Array Expr) := do
+  let env ← getEnv
+  let isTerm (e : Expr) := !e.hasLooseBVars && !e.getAppFn.constName?.any fun name => isInstanceCore env name
+  (distinct ((claims.flatMap subterms).filter isTerm)).filterM fun e => do
+    pure (!e.getAppFn.isMVar) <&&> (not <$> isProof e) <&&> (isProp e <||> (not <$> isType e))
+
+private def isPattern (e : Expr) : Bool := !logical.any e.isAppOf
+
+/-- The variables, the smaller terms, and the neutral values of the variables' types. -/
+private def valuesOf (terms : Array Expr) : MetaM (Array Expr) := do
+  let isValue (e : Expr) : MetaM Bool := do
+    (not <$> isProof e) <&&> (not <$> isType e) <&&> (Option.isNone <$> (isClass? (← inferType e)))
+  let variables ← (← localVariables).reverse.filterM isValue
+  let small ← ((terms.filter (·.getAppNumArgs > 0)).qsort (·.sizeWithoutSharing < ·.sizeWithoutSharing)).filterM isValue
+  let types := distinct (← (variables ++ small.extract 0 10).mapM typeOf)
+  let neutral ← types.flatMapM fun type => do
+    if type.isAppOf ``List then return #[← mkListLit type.appArg! []]
+    #[0, 1].filterMapM (observing? <| mkNumeral type ·)
+  return distinct (variables ++ small.extract 0 10 ++ neutral)
+
+private def sameHead (a b : Expr) : Bool :=
+  a.getAppNumArgs == b.getAppNumArgs && (a.getAppFn == b.getAppFn || a.getAppFn.constName?.any b.isAppOf)
+
+private def unifies (a b : Expr) : MetaM Bool := withReducibleAndInstances (isDefEq a b)
+
+/-- A fact whose variables are unknowns. -/
+private structure Opened where
+  arguments : Array (Expr × BinderInfo)
+  /-- Those that are neither proofs, types nor instances. -/
+  values : Array Expr
+  premises : Array Expr
+  conclusion : Expr
+
+private def Fact.open (fact : Fact) : MetaM Opened := do
+  let (xs, infos, conclusion) ← forallMetaTelescope fact.claim
+  let arguments := xs.zip infos
+  let given := (arguments.filter (!·.2.isInstImplicit)).map (·.1)
+  let values ← given.filterM fun x => (not <$> isProof x) <&&> (not <$> isType x)
+  return { arguments, values, premises := ← given.filterM isProof, conclusion }
+
+private def isUnknown (x : Expr) : MetaM Bool := return (← instantiateMVars x).hasExprMVar
+
+/-- Calls `found` with each way to give the variables values, while `tries` last. -/
+private partial def Opened.assign (fact : Opened) (scene : Scene) (tries : IO.Ref Nat) (found : MetaM Unit) :
+    List (Expr × Array Expr) → MetaM Unit := fun patterns => do
+  let unknown ← fact.values.filterM isUnknown
+  let attempt (matching : MetaM Bool) (rest : List (Expr × Array Expr)) : MetaM Unit := do
+    if (← tries.modifyGet fun left => (left, left - 1)) == 0 then return
+    let before ← getMCtx
+    if ← matching then fact.assign scene tries found rest
+    setMCtx before
+  match patterns, unknown[0]? with
+  | _, none => found
+  | (pattern, candidates) :: rest, _ =>
+    let pattern ← instantiateMVars pattern
+    if unknown.any (·.occurs pattern) then
+      for candidate in candidates do attempt (unifies pattern candidate) rest
+    fact.assign scene tries found rest
+  | [], some x =>
+    if unknown.size > (if fact.values.size > 3 then 2 else 3) then return
+    for value in scene.values do
+      let before ← getMCtx
+      let fits ← unifies (← inferType x) (← inferType value)
+      setMCtx before
+      if fits then attempt (unifies (← inferType x) (← inferType value) <&&> unifies x value) []
+
+private def arithmeticOperators : List Name := [``HAdd.hAdd, ``HSub.hSub, ``HMul.hMul, ``HDiv.hDiv, ``HPow.hPow, ``Neg.neg]
+
+private def Scene.proofOf? (scene : Scene) (premise : Expr) : MetaM (Option String) :=
+  return (← scene.known.findM? (unifies premise ·.claim)).map (·.text)
+
+/-- Each term that the goal has too counts for it, as does a premise that is known. A new term counts against it. -/
+private def Opened.score (fact : Opened) (scene : Scene) : MetaM Float := withoutModifyingMCtx do
+  let conclusion := (← instantiateMVars fact.conclusion).headBeta
+  let mut score := 0
+  for term in (← termsOf #[conclusion]).filter isPattern do
+    let isShared ← scene.terms.anyM fun other => pure (sameHead term other) <&&> unifies term other
+    let worth := if arithmeticOperators.any term.isAppOf then 0.3 else 1
+    score := score + if isShared then worth else -0.4 * worth
+  for premise in fact.premises do
+    score := score + if (← scene.proofOf? (← inferType premise)).isSome then 1 else -0.2
+  let values ← fact.values.mapM instantiateMVars
+  return score - 0.7 * float (values.size - (distinct values).size)
+
+/-- Whether Lean accepts a term, within a small budget. -/
+private def elaborates (text : String) (type? : Option Expr) : MetaM Bool := do
+  let .ok stx := Parser.runParserCategory (← getEnv) `term text | return false
+  let check : TermElabM Bool := Term.withoutErrToSorry do
+    let term ← Term.elabTermAndSynthesize stx type?
+    return !term.hasExprMVar && !term.hasSyntheticSorry && !(← MonadLog.hasErrors)
+  withoutModifyingState <| tryCatchRuntimeEx
+    (withCurrHeartbeats <| withTheReader Core.Context ({ · with maxHeartbeats := 300000 }) check.run') fun _ => pure false
+
+private def maxShown := 16
+
+private def Scene.tacticFor? (scene : Scene) (premise : Expr) : MetaM (Option String) := do
+  if let some known := (← scene.shown.get)[premise]? then return known
+  if (← scene.shown.get).size ≥ maxShown then return none
+  let found ← (scene.tactics.map (s!"(by {·})")).findM? (elaborates · premise)
+  scene.shown.modify (·.insert premise found)
+  return found
+
+/-- The arguments as a person would give them: an implicit one is named only if no other settles it. -/
+private def Opened.written (fact : Opened) (proofs : Array (Expr × String)) : MetaM (List String) := do
+  let mut (texts, settling) := ([], #[])
+  for (x, info) in fact.arguments.reverse do
+    let decl ← x.mvarId!.getDecl
+    let isSettled := settling.any (x.occurs ·)
+    if let some (_, text) := proofs.find? (·.1 == x) then
+      (texts, settling) := (text :: texts, if text.startsWith "(by" then settling else settling.push decl.type)
+    else if isSettled && !info.isExplicit then settling := settling.push decl.type
+    else if !info.isInstImplicit then
+      let value ← instantiateMVars x
+      let isTyped := value.hasFVar && !value.isLambda || !decl.type.hasExprMVar
+      let text ← withOptions (·.setBool `pp.coercions.types true) <|
+        if isTyped then bracketed value else return s!"({← oneLine value} : {← oneLine (← inferType value)})"
+      texts := (if info.isExplicit then text else s!"({decl.userName.eraseMacroScopes} := {text})") :: texts
+      settling := settling.push decl.type
+  return texts
+
+/-- With its statement, once its instances are found and its premises shown. -/
+private def Opened.complete (fact : Opened) (scene : Scene) (source : Fact) (score : Float) :
+    MetaM (Option (Instance × Expr)) := do
+  for (x, info) in fact.arguments do
+    if info.isInstImplicit && (← isUnknown x) then
+      let .some found ← trySynthInstance (← inferType x) | return none
+      unless ← isDefEq x found do return none
+  let mut (proofs, missing) := (#[], #[])
+  for x in fact.premises do
+    let premise ← Core.betaReduce (← instantiateMVars (← inferType x))
+    if premise.hasExprMVar then return none
+    match ← (← scene.proofOf? premise).elim (scene.tacticFor? premise) (pure ∘ some) with
+    | some text => proofs := proofs.push (x, text)
+    | none => missing := missing.push premise
+    if missing.size > 1 then return none
+  let claim := (← Core.betaReduce (← instantiateMVars fact.conclusion)).cleanupAnnotations
+  let result : Instance := { term := "", head := headOf claim, isLocal := source.isLocal, score }
+  if let some premise := missing[0]? then return some ({ result with missing := ← oneLine premise }, premise)
+  if (sides? claim).any (fun (a, b) => a == b) then return none
+  let term := " ".intercalate (source.text :: (← fact.written proofs))
+  return if ← elaborates term none then some ({ result with term }, claim) else none
+
+/-- The best `count` instances of one fact. -/
+private def Fact.instances (source : Fact) (scene : Scene) (count : Nat) : MetaM (Array (Instance × Expr)) := do
+  let fact ← source.open
+  let among (terms : Array Expr) (pattern : Expr) := (pattern, terms.filter (sameHead pattern))
+  let premises := (← fact.premises.mapM inferType).map fun premise =>
+    (premise, (scene.known.map (·.claim)).filter fun claim => sameHead premise claim || premise.ne?.isSome && claim.not?.isSome)
+  let parts := (← termsOf (#[fact.conclusion] ++ premises.map (·.1))).filter isPattern
+  let patterns := ((parts.extract 0 8).map (among scene.terms) ++ premises).filter (!·.2.isEmpty)
+  let ways ← IO.mkRef (#[] : Array (Float × Array Expr × MetavarContext))
+  let note : MetaM Unit := do
+    let values ← fact.values.mapM instantiateMVars
+    unless (← ways.get).any (·.2.1 == values) do ways.modify (·.push (← fact.score scene, values, ← getMCtx))
+  fact.assign scene (← IO.mkRef (if source.isLocal then 120 else 40)) note patterns.toList
+  let mut found := #[]
+  for (score, _, mctx) in best (← ways.get) (2 * count) do
+    if found.size < count && (source.isLocal || score > 0) then
+      found := found ++ (← withMCtx mctx (fact.complete scene source score)).toArray
+  return found
+
+/-- The goal's own facts come first, and the lemmas may then speak of the terms that those bring in. -/
+def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Instance) := withNames fun _ => withNewMCtxDepth do
+  let own ← localFacts
+  let known ← (own.filter (!·.claim.isForall)).flatMapM variants
+  let terms ← termsOf (#[← instantiateMVars (← mvar.getType)] ++ own.map (·.claim))
+  let scene : Scene := { known, terms, values := ← valuesOf terms, tactics, shown := ← IO.mkRef {} }
+  let usesOf (scene : Scene) (count : Nat) (fact : Fact) :=
+    tryCatchRuntimeEx (fact.instances scene count) fun _ => pure #[]
+  let names := (← hypotheses).map (toString ·.userName)
+  let near ← (own.filter fun fact => fact.claim.isForall || !names.contains fact.text).flatMapM (usesOf scene 4)
+  let brought ← termsOf ((near.filter fun (each, _) => each.missing.isEmpty && each.score > 0).map (·.2))
+  let far ← lemmas.flatMapM fun text => do
+    let some (name, _) := (← resolveGlobalName text.toName).find? (·.2.isEmpty) | return #[]
+    let claim ← inferType (← mkConstWithFreshMVarLevels name)
+    usesOf { scene with terms := distinct (terms ++ brought) } 2 { text := ← shortName name, claim, isLocal := false }
+  let mut (seen, found) := (← (← hypotheses).mapM (instantiateMVars ·.type), #[])
+  for (each, claim) in near ++ far do
+    unless seen.contains claim do (seen, found) := (seen.push claim, found.push each)
+  return found
+
+end Hive
