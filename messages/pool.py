@@ -24,6 +24,10 @@ SORRY_WARNING = re.compile(r"^declaration uses .sorry.")
 QUICK, SHALLOW, DEEP, POLISH = range(4)
 
 
+# In thousands of heartbeats, for each of the candidates that come before any search.
+CLOSER_BEATS = 2000
+
+
 class LeanError(Exception):
     """Lean gave no verdict."""
 
@@ -118,6 +122,8 @@ class Outline(Message):
 class Describe(Request, Ask[Outline]):
     count: int
     steering: Steering = Steering()
+    closers_first: bool = False
+    """If one of the plain closers works, no lemma is looked for, and so no index is waited for."""
 
 
 class Find(Request, Ask[tuple[Lemma, ...]]):

@@ -12,6 +12,9 @@ REPAIR_SHARES: dict[Method, float] = {"edits": 0.35, "mending": 0.65}
 
 # In thousands of heartbeats: about 80% of what one core does in a second of search.
 HEARTBEATS_PER_SECOND = 5500
+# With no model to leave time for, the long search gets this many times more: all that a fast core
+# does. The steps come in the same order, so what it finds early does not depend on the machine.
+FULL_SPEED = 1.8
 SHALLOW_S = 1.0
 BEFORE_MODEL_S = 20.0
 
@@ -34,6 +37,6 @@ def heartbeats(state: State, method: Method) -> int:
     """A search's budget. It follows from the settings, not from how busy the machine is."""
     whole = allowance(state.settings)
     shallow = min(SHALLOW_S, whole / 4)
-    long = whole - shallow
+    long = (whole - shallow) * (1 if state.settings.models else FULL_SPEED)
     shares = {"shallow": shallow, "deep": long, "wide": long, "strict": whole / 4, "edits": 0}
     return int(HEARTBEATS_PER_SECOND * shares.get(method, whole / 2))

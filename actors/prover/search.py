@@ -13,7 +13,12 @@ NEAREST, FITTING = 5, 2
 async def _describe(context: ProverContext) -> pool.Offer:
     settings = context.state.settings
     count = LEMMAS_FOR_MODEL if settings.models else LEMMAS
-    request = pool.Describe(**context.here(), count=count, steering=pool.Steering.of(settings))
+    request = pool.Describe(
+        **context.here(),
+        count=count,
+        steering=pool.Steering.of(settings),
+        closers_first=context.state.planned[:1] == ("closers",),
+    )
     outline = await context.ask(request)
     context.record(e.GoalDescribed(shape=outline.goal))
     context.record(e.LemmasFound(lemmas=outline.lemmas))

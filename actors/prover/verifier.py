@@ -21,7 +21,7 @@ STAGES: dict[e.Method, int] = {
     "strict": pool.POLISH,
 }
 # In thousands of heartbeats per candidate. Others get the file's own limit.
-LIMITS: dict[e.Method, int] = {"closers": 2000, "induction": 1500, "library": 20_000}
+LIMITS: dict[e.Method, int] = {"closers": pool.CLOSER_BEATS, "induction": 1500, "library": 20_000}
 KEPT_AS_WRITTEN = ("given", "edits", "mending")
 WRITTEN_BY_MODEL = ("model", "sketch")
 SHORTENING_S = 3.0

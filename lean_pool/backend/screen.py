@@ -156,6 +156,8 @@ class Memory:
     failures: Failures = field(default_factory=dict)
     is_false: dict[int, bool] = field(default_factory=dict)
     """By goal key, what the tests on small values showed."""
+    verdicts: dict[tuple[str, str], Verdict] = field(default_factory=dict)
+    """By job and candidate, those that describing the hole has found, until they are asked for."""
     answers: dict[tuple[int, object], tuple[Any, int]] = field(default_factory=dict)
     """By goal key and question, with the heartbeats that it took."""
 
@@ -326,6 +328,10 @@ class Screen(ABC):
     @abstractmethod
     def sketch_survey(self, sketch: str) -> Survey:
         """Of the file with a sketch written in this one, at least up to its command's end."""
+
+    def plain_facts(self, goal: Goal) -> GoalFacts | None:
+        """Its facts as if no lemma were imported, if that saves waiting for the index."""
+        return None
 
     def suggestions(
         self, goal: Goal, method: Suggesting, done: Sequence[str]

@@ -1,6 +1,7 @@
 """What a checker does with each request. A plain class: the pool hosts it in an actor."""
 
 import contextlib
+import itertools
 import re
 import time
 from collections.abc import Callable
@@ -45,9 +46,12 @@ def _read(screen: Screen) -> pool.Surroundings:
 
 
 def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
-    verdicts = screen.verdicts(
-        request.candidates, request.heartbeats, first=request.first, detailed=request.detailed
-    )
+    known, screen.memory.verdicts = screen.memory.verdicts, {}
+    keys = ((request.job, text) for text in request.candidates)
+    verdicts = [known[key] for key in itertools.takewhile(known.__contains__, keys)]
+    if not any(not (verdict.tag or verdict.rests_on) for verdict in verdicts):
+        rest, limit = request.candidates[len(verdicts) :], request.heartbeats
+        verdicts += screen.verdicts(rest, limit, first=request.first, detailed=request.detailed)
     if request.salvage and all(verdict.tag for verdict in verdicts):
         return tuple(salvaged(screen, verdict, request.heartbeats) for verdict in verdicts)
     return tuple(verdicts)

@@ -109,6 +109,10 @@ class Facts(AtGoal[lean.GoalFacts]):
     pass
 
 
+class PlainFacts(AtGoal[lean.GoalFacts]):
+    pass
+
+
 @dataclass
 class Evidence(AtGoal[list[screen.Evidence]]):
     count: int

@@ -43,6 +43,8 @@ from messages.pool import LeanError, Request, Survey
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
 GRACE_S = 3.0
 QUESTION_SECONDS = 300.0
+# In thousands. A busy machine is well above this.
+STEP_S, SLOWEST_BEATS_PER_SECOND = 3.0, 1000
 # Heartbeats count allocations, and running tests allocates this much faster than tactics do.
 TESTING_SPEED = 5
 
@@ -157,6 +159,10 @@ class NativeScreen(Screen):
             call = calls.Run(state, [WARM_UP], self._limits(0, WARM_UP_S), int(1000 * WARM_UP_S))
             self.worker.is_warm = bool(list(self.worker.stream(call, WARM_UP_S)))
 
+    def _step_s(self, trial: Trial) -> float:
+        """Heartbeats do not stop every tactic, and one step must not use up a search's time."""
+        return min(self.share_s(1), STEP_S + trial.heartbeats / SLOWEST_BEATS_PER_SECOND)
+
     def _running(
         self, state: calls.State, tactics: Sequence[str], beats: int | None, seconds: float
     ) -> calls.Run:
@@ -179,7 +185,7 @@ class NativeScreen(Screen):
             state = self._state(goal)
             if not self.worker.is_warm and any(map(LIBRARY_SEARCH.search, rest)):
                 self._warm_up(state)
-            seconds = self.share_s(len(tactics))
+            seconds = self._step_s(work) if work else self.share_s(len(tactics))
             call = self._running(state, rest, heartbeats, seconds)
             call = replace(call, keep=keep, detailed=detailed, first=first)
             try:
@@ -202,7 +208,7 @@ class NativeScreen(Screen):
                 return calls.Evidence(state, work.count)
             case SuggestionsFor():
                 return calls.Suggest(state, work.method, work.done)
-        call = self._running(state, [work.tactic], work.heartbeats, self.share_s(1))
+        call = self._running(state, [work.tactic], work.heartbeats, self._step_s(work))
         return replace(call, keep=work.keep)
 
     @contextlib.contextmanager
@@ -254,6 +260,9 @@ class NativeScreen(Screen):
     @_again_alone
     def facts(self, goal: Goal) -> GoalFacts:
         return self._ask_library(calls.Facts(self._state(goal)))
+
+    def plain_facts(self, goal: Goal) -> GoalFacts:
+        return self._ask(calls.PlainFacts(self._state(goal)))
 
     @_again_alone
     def evidence(self, goal: Goal, count: int) -> list[Evidence]:

@@ -1,18 +1,20 @@
 """What the rest of the checker asks of the search. This is where the engine meets the rules."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from lean_pool.backend.screen import Goal, Screen
 from lean_pool.search.engine import costs
 from lean_pool.search.engine.graph import Node
 from lean_pool.search.engine.loop import Search
-from lean_pool.search.engine.rulebook import Rulebook
+from lean_pool.search.engine.rulebook import Offered, Rulebook
 from lean_pool.search.moves import Effect, Move, Path
 from lean_pool.search.proof.partial import best_partial
 from lean_pool.search.proof.polish import Polisher
 from lean_pool.search.proof.script import Script
-from lean_pool.search.rule import Rule
+from lean_pool.search.rule import Question, Rule
 from lean_pool.search.rules import RULES
 from lean_pool.search.rules.project import project_rule, syntax_of
 from lean_pool.search.sources.lemmas import Lemmas
@@ -43,24 +45,49 @@ def rulebook(screen: Screen, steering: pool.Steering, *, is_before_search: bool)
     return Rulebook(screen, rules, steering, is_before_search=is_before_search)
 
 
-def _quick_moves(rules: Rulebook, goal: GoalFacts, lemmas: Sequence[Lemma]) -> Iterator[Move]:
+def _needs_lemmas(offer: Move | Question[Any]) -> bool:
+    return not isinstance(offer, Move) and offer.source == Lemmas()
+
+
+def _quick_moves(
+    rules: Rulebook, goal: GoalFacts, lemmas: Sequence[Lemma], offered: Iterable[Offered]
+) -> Iterator[Move]:
     context = rules.context(Path())
-    for rule, offer in rules.offers(goal, Path()):
+    for rule, offer in offered:
         offers = [offer]
-        if not isinstance(offer, Move) and offer.source == Lemmas():
+        if not isinstance(offer, Move) and _needs_lemmas(offer):
             offers = [each for _, each in rules.usable(rule, offer.moves(goal, context, lemmas))]
         for move in offers:
             if isinstance(move, Move) and move.is_quick:
                 yield replace(move, tactic=named(goal, move.tactic), rule=rule)
 
 
+def _plain_closers(screen: Screen, rules: Rulebook) -> tuple[GoalFacts, list[Move]] | None:
+    """If one works: the quick moves of the rules before the first that asks for lemmas."""
+    if not (goal := screen.plain_facts(screen.roots()[0])):
+        return None
+    offers = rules.offers(goal, Path())
+    plain = itertools.takewhile(lambda offered: not _needs_lemmas(offered[1]), offers)
+    moves = list(_quick_moves(rules, goal, (), plain))
+    texts = list(dict.fromkeys(move.tactic.text for move in moves))
+    verdicts = screen.verdicts(texts, pool.CLOSER_BEATS, first=True, detailed=True)
+    screen.memory.verdicts = {
+        (screen.request.job, t): v for t, v in zip(texts, verdicts, strict=False)
+    }
+    return (goal, moves) if any(not (v.tag or v.rests_on) for v in verdicts) else None
+
+
 def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
     root, steering = screen.roots()[0], request.steering
-    goal, found = screen.facts(root), ranked(screen, root, request.count, detailed=True)
-    lemmas = [lemma for lemma in found if not lemma.lacks]
     unusable = _unusable(screen, steering.project_rules)
     rules = Rulebook(screen, _rules(steering, unusable), steering, is_before_search=True)
-    moves = _quick_moves(rules, goal, lemmas)
+    lemmas: list[Lemma] = []
+    if request.closers_first and (closed := _plain_closers(screen, rules)):
+        goal, moves = closed
+    else:
+        goal, found = screen.facts(root), ranked(screen, root, request.count, detailed=True)
+        lemmas = [lemma for lemma in found if not lemma.lacks]
+        moves = list(_quick_moves(rules, goal, lemmas, rules.offers(goal, Path())))
     offer = pool.Offer(
         candidates=tuple(
             pool.Candidate(text=m.tactic.text, rule=m.rule, inducts=m.effect is Effect.INDUCTS)
@@ -74,7 +101,7 @@ def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
 
 def closer(screen: Screen, rules: Rulebook, goal: Goal, facts: GoalFacts) -> Script | None:
     """One quick tactic that closes the goal, with no lemma and no induction."""
-    quick = _quick_moves(rules, facts, ())
+    quick = _quick_moves(rules, facts, (), rules.offers(facts, Path()))
     tactics = {move.tactic.text: move.tactic for move in quick if move.effect is not Effect.INDUCTS}
     outcomes = screen.run(goal, list(tactics), CLOSER_BEATS, first=True)
     for tactic, outcome in zip(tactics.values(), outcomes, strict=False):

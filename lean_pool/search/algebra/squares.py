@@ -36,7 +36,7 @@ def _rounded(row: np.ndarray, basis: Sequence[Polynomial], denominator: int) -> 
 
 
 def _roots(gram: np.ndarray, monomials: Sequence[Polynomial], largest: float) -> list[Polynomial]:
-    """In a tight inequality only some polynomials can be squared, and they have a rational basis."""
+    """In a tight inequality only some polynomials can be squared. They have a rational basis."""
     sizes, vectors = np.linalg.eigh(gram)
     span = vectors[:, sizes > NEGLIGIBLE * largest].T
     if not len(span):

@@ -20,6 +20,8 @@ FAMILY_COST, FAMILY_BEATS = 0.3, 500
 FIRST_GRIND_HEAD_START = 0.3
 # Each time that a step runs out of heartbeats, it comes again later with more.
 RETRY_COST = 0.8
+# A step gets no more than this share of a search's heartbeats, unless it is as little as this.
+LARGEST_SHARE, USUAL_RETRY_BEATS = 0.4, 12_000
 # A task whose cost has grown by more than this since it was queued goes back in the queue.
 RESORT_COST = 0.05
 
@@ -43,6 +45,12 @@ def _factor(node: Node, move: Move) -> float:
 def limit(node: Node, move: Move) -> int:
     first = FIRST_BEATS * _factor(node, move) * (1 if node.path else 2)
     return min(move.budget.most, int(first * RETRY_FACTOR ** _raises(move)))
+
+
+def may_retry(node: Node, move: Move, whole: int) -> bool:
+    """Only if its limit can grow, and it would not then use up the `whole` search's budget."""
+    more = limit(node, retried(move))
+    return limit(node, move) < more <= max(LARGEST_SHARE * whole, USUAL_RETRY_BEATS)
 
 
 def retried(move: Move) -> Move:

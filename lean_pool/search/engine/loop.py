@@ -248,7 +248,7 @@ class Search:
         node.wasted[move.tactic.family] += outcome.heartbeats
         if trial.heartbeats <= outcome.heartbeats:
             self._overruns[move.tactic.text] += outcome.heartbeats
-            if trial.heartbeats < move.budget.most:
+            if effort.may_retry(node, move, self._request.heartbeats):
                 again = effort.retried(move)
                 self._push(node, again.cost, again)
         if move.otherwise:

@@ -1,4 +1,7 @@
-"""The one list of rules. Among quick moves, and those of equal cost, the earlier goes first."""
+"""The one list of rules. Among quick moves, and those of equal cost, the earlier goes first.
+
+Those before `apply_lemma` give the plain closers, which need no index of lemmas.
+"""
 
 from lean_pool.search.rule import Rule
 from lean_pool.search.rules import (
@@ -35,6 +38,12 @@ RULES: tuple[Rule, ...] = (
     closers.rfl,
     closers.assumption,
     simp.simp,
+    closers.omega,
+    algebra.norm_num,
+    mathlib_closers.ring,
+    mathlib_closers.linarith,
+    mathlib_closers.positivity,
+    mathlib_closers.fun_prop,
     premises.apply_lemma,
     premises.rewrite_with_lemma,
     premises.simp_with_lemma,
@@ -42,13 +51,7 @@ RULES: tuple[Rule, ...] = (
     premises.grind_with_lemmas,
     induction.induction_then_grind,
     simp.simp_without_holes,
-    closers.omega,
     closers.decide,
-    algebra.norm_num,
-    mathlib_closers.ring,
-    mathlib_closers.linarith,
-    mathlib_closers.positivity,
-    mathlib_closers.fun_prop,
     mathlib_closers.abel,
     mathlib_closers.group,
     sums.rearrange_sums,

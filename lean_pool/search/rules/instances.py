@@ -17,7 +17,6 @@ COMPARISONS = ("Eq", "LE.le", "LT.lt", "GE.ge", "GT.gt")
 STANDARD_FACTS = {
     "Finset.card": (
         "Finset.card_union_add_card_inter", "Finset.card_le_univ",
-        "Finset.card_sdiff_add_card_inter",
     ),
     "Finset.sum": ("Finset.add_sum_erase", "Finset.sum_add_sum_compl"),
     "abs": ("le_abs_self", "neg_abs_le", "abs_nonneg", "abs_add_le", "sq_abs"),
@@ -61,10 +60,14 @@ def with_instances(moves: InstanceMoves) -> Moves:
 
 
 def _selections(found: Sequence[Instance]) -> list[tuple[str, ...]]:
-    """The best few, the goal's own, and many."""
+    """The goal's own, the best few, and many."""
     proved = [each for each in found if each.term]
-    groups = (proved[:4], [each for each in proved if each.is_local][:8], proved[:14])
-    return list(dict.fromkeys(tuple(each.term for each in group) for group in groups if group))
+    own = [each for each in proved if each.is_local]
+    laws = [each for each in own if each.head == "forall"][:6]
+    groups = (own[:8] + laws, proved[:4], proved[:12])
+    return list(
+        dict.fromkeys(tuple(dict.fromkeys(x.term for x in group)) for group in groups if group)
+    )
 
 
 def _after(terms: Sequence[str], closer: Tactic) -> Tactic:
@@ -86,7 +89,7 @@ def arithmetic_with_instances(
             yield Move(_after(terms, Raw("omega")), start)
         yield Move(Raw("linarith", lemmas=terms), start + 0.05, budget=INTERPRETED)
     if "HMul.hMul" in goal.symbols or "HPow.hPow" in goal.symbols:
-        for terms in _selections(comparisons[:6])[:2]:
+        for terms in _selections(comparisons)[:2]:
             yield Move(Raw("nlinarith", lemmas=terms), start + 0.4, budget=INTERPRETED)
 
 

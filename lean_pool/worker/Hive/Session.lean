@@ -62,11 +62,9 @@ def Session.loadIndex (session : Session) (request : Json) : IO Json := do
   session.index.set (← Index.load held.file.imported (← field (α := String) request "cache"))
   return .null
 
-private def Session.library (session : Session) (saved : Saved) : IO Library := do
-  let index ← (← session.index.get).getDM (throw (.userError "the index is not loaded"))
-  let neighbours := saved.held.neighbours.get.takeWhile (·.step < saved.step)
-  return { index, neighbours, step := saved.step, paths := saved.held.paths, bases := saved.held.bases
-           synthesised := saved.held.synthesised }
+private def Saved.library (saved : Saved) (index : Index) : Library :=
+  let { neighbours, paths, bases, synthesised, .. } := saved.held
+  { index, neighbours := neighbours.get.takeWhile (·.step < saved.step), step := saved.step, paths, bases, synthesised }
 
 private def Goal.text (goal : Goal) : IO String := goal.inspect do
   return (← ppGoal goal.mvar).pretty 100
@@ -191,6 +189,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
     return toJson ((← field request "names" : Array String).filter (goal.moment.state.env.contains ·.toName))
   | "arithmetic" => toJson <$> goal.inspect (arithmetic goal.mvar)
   | "instances" => session.counted goal (instances (← field request "lemmas") (← field request "tactics") goal.mvar)
+  | "plainfacts" => toJson <$> goal.inspect (describe (saved.library {}) goal.mvar)
   | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
     toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
@@ -204,7 +203,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
     toJson <$> (← negation.inspect (counterexamples negation.mvar)).findM? fun found =>
       return (← negation.run session.alarm limits found.proof).toOption.any (·.goals.isEmpty)
   | _ =>
-    let library ← session.library saved
+    let library := saved.library (← (← session.index.get).getDM (throw (.userError "the index is not loaded")))
     match op with
     | "facts" => toJson <$> goal.inspect (describe library goal.mvar)
     | "suggest" =>

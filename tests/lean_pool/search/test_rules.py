@@ -1,4 +1,4 @@
-"""Each rule alone, on one goal. Those for Mathlib's tactics are in tests/mathlib."""
+"""Each rule alone, on one goal. Those that need Mathlib are in tests/mathlib."""
 
 import contextlib
 
@@ -40,6 +40,15 @@ inductive Halves : Nat → Nat → Prop
 class Unital (α : Type) extends Mul α where
   unit : α
   mul_unit : ∀ a : α, a * unit = a
+structure Bag where
+  items : List Nat
+instance : Membership Nat Bag := ⟨fun bag n => n ∈ bag.items⟩
+def Grows (h : Nat → Nat) := ∀ n, n < h n
+def checked (n : Nat) : Except String Nat := do
+  if n = 0 then throw "none"
+  return n
+axiom p_somewhere (n : Nat) (h : P n) : ∃ k, f k = n
+axiom g_small (n : Nat) (h : P (n + 9)) : g n < 5
 """
 EXPOSED = (Effect.EXPOSES,)
 LOOP = "(forIn (m := Id) xs 0 fun _ s => pure (.yield (s + 1))).run"
@@ -137,6 +146,13 @@ CASES = {
     "tested_witness": Case(": ∃ k : Nat, k * k + k = 132", "11"),
     "loop_invariant": Case(f"(xs : List Nat) : {LOOP} = xs.length", "refine loop", EXPOSED),
     "recursion_invariant": Case("(xs : List Nat) : totalFrom xs 0 = total xs", "have key"),
+    "spell_out_notation": Case("(n : Nat) : n ∈ Bag.mk [n, 3]", "change"),
+    "run_monad": Case("(h : checked n = .ok k) : k = n", "MonadExceptOf.throw"),
+    "induction_after_clearing": Case("(h : Halves n k) (p : P n) : n = 2 * k", "clear p"),
+    "near_instance": Case("(h : ∀ n, P (n + 0)) (k : Nat) : P k", "simpa using h k"),
+    "grind_with_instances": Case("(h : Grows f) (k : Nat) : k < f (f k)", "have := h (f k)"),
+    "reason_forwards": Case("(h : P 7) : ∃ k, 3 < f k", "⟨w, hw⟩ := p_somewhere 7 h"),
+    "missing_condition": Case("(k : Nat) : g k < 5", "by_cases hc : P (k + 9)"),
     "guess_lemma": Case("(xs : List Nat) : total (turn xs) = total xs", "have key"),
 }
 

@@ -14,6 +14,8 @@ PROPERTIES = ("Continuous", "Measurable", "Differentiable", "ContDiff", "Analyti
 SUMS = ("HAdd.hAdd", "HSub.hSub", "Neg.neg")
 # These search by themselves, and mostly end early or not at all.
 SEARCHING = Budget(16_000, share=2)
+# This follows the form of the target, so it is slow only where it gets lost in a definition.
+STRUCTURAL = Budget(4000, share=0.5)
 
 
 def _closer(
@@ -35,7 +37,10 @@ ring = _closer(
 )
 linarith = _closer("linarith", 0.3, shapes.is_linear_arithmetic)
 positivity = _closer(
-    "positivity", 0.35, lambda goal: goal.head in (*ORDERS, "Ne") and computes_in(goal, "LE")
+    "positivity",
+    0.35,
+    lambda goal: goal.head in (*ORDERS, "Ne") and computes_in(goal, "LE"),
+    STRUCTURAL,
 )
 fun_prop = _closer("fun_prop", 0.2, lambda goal: any(word in goal.head for word in PROPERTIES))
 abel = _closer("abel", 0.6, lambda goal: _is_identity(goal, SUMS, "Add"))

@@ -31,8 +31,10 @@ private structure Scene where
   /-- The facts with no variables, which may serve as premises. -/
   known : Array Fact
   terms : Array Expr
-  /-- What a variable that matching leaves open may be. -/
-  values : Array Expr
+  /-- By its shape, whether a part of the goal is one of those, and not a type or a proof. -/
+  shapes : Std.HashMap UInt64 Bool := {}
+  /-- What a variable that matching leaves open may be, each with its type. -/
+  values : Array (Expr × Expr)
   /-- Tactics for a premise that is no hypothesis, and for each premise so far the one that worked. -/
   tactics : Array String
   shown : IO.Ref (Std.HashMap Expr (Option String))
@@ -78,16 +80,47 @@ private def variants (fact : Fact) : MetaM (Array Fact) := do
     | _ => []
   return #[fact] ++ (← given more)
 
-private def termsOf (claims : Array Expr) : MetaM (Array Expr) := do
-  let env ← getEnv
-  let isTerm (e : Expr) := !e.hasLooseBVars && !e.getAppFn.constName?.any fun name => isInstanceCore env name
-  (distinct ((claims.flatMap subterms).filter isTerm)).filterM fun e => do
-    pure (!e.getAppFn.isMVar) <&&> (not <$> isProof e) <&&> (isProp e <||> (not <$> isType e))
+private def isInstance (env : Environment) (own : LocalInstances) (e : Expr) : Bool :=
+  e.isMVar || own.any (·.fvar == e.getAppFn) || e.getAppFn.constName?.any (isInstanceCore env)
 
-private def isPattern (e : Expr) : Bool := !logical.any e.isAppOf
+/-- A hash that leaves instances out, since one instance can be written in many ways. -/
+private partial def shape (skipped : Expr → Bool) (e : Expr) : UInt64 :=
+  if skipped e then 0 else match e with
+  | .app f a => mixHash (shape skipped f) (shape skipped a)
+  | .lam _ _ body _ | .mdata _ body => shape skipped body.eta
+  | .const name _ => hash name
+  | _ => hash e
+
+/-- The applications in some claims, each once and with its shape. -/
+private partial def applications (claims : Array Expr) : MetaM (Array (Expr × UInt64)) := do
+  let skipped := isInstance (← getEnv) (← getLocalInstances)
+  let rec visit (found : Array (Expr × UInt64)) (e : Expr) : Array (Expr × UInt64) :=
+    if skipped e || found.size > 300 then found else match e with
+    | .app .. =>
+      let own := shape skipped e
+      if found.any fun (other, its) => its == own && (!e.hasExprMVar || other == e) then found else
+        let found := if e.hasLooseBVars then found else found.push (e, own)
+        if e.isAppOf ``OfNat.ofNat then found else e.getAppArgs.foldl visit found
+    | .lam _ _ body _ | .mdata _ body => visit found body
+    | .forallE _ domain body _ => visit (visit found domain) body
+    | _ => found
+  return claims.foldl visit #[]
+
+private def isTerm (e : Expr) : MetaM Bool := (not <$> isProof e) <&&> (isProp e <||> (not <$> isType e))
+
+private def termsOf (claims : Array Expr) : MetaM (Array Expr) := do
+  ((← applications claims).map (·.1)).filterM isTerm
+
+private def Scene.adding (scene : Scene) (claims : Array Expr) : MetaM Scene := do
+  (← applications claims).foldlM (init := scene) fun scene (e, own) => do
+    if scene.shapes.contains own then return scene
+    let counts ← isTerm e
+    return { scene with terms := if counts then scene.terms.push e else scene.terms, shapes := scene.shapes.insert own counts }
+
+private def isPattern (e : Expr) : Bool := !logical.any e.isAppOf && !e.getAppFn.isMVar
 
 /-- The variables, the smaller terms, and the neutral values of the variables' types. -/
-private def valuesOf (terms : Array Expr) : MetaM (Array Expr) := do
+private def valuesOf (terms : Array Expr) : MetaM (Array (Expr × Expr)) := do
   let isValue (e : Expr) : MetaM Bool := do
     (not <$> isProof e) <&&> (not <$> isType e) <&&> (Option.isNone <$> (isClass? (← inferType e)))
   let variables ← (← localVariables).reverse.filterM isValue
@@ -96,10 +129,20 @@ private def valuesOf (terms : Array Expr) : MetaM (Array Expr) := do
   let neutral ← types.flatMapM fun type => do
     if type.isAppOf ``List then return #[← mkListLit type.appArg! []]
     #[0, 1].filterMapM (observing? <| mkNumeral type ·)
-  return distinct (variables ++ small.extract 0 10 ++ neutral)
+  (distinct (variables ++ small.extract 0 10 ++ neutral)).mapM fun value =>
+    return (value, ← instantiateMVars (← inferType value))
 
 private def sameHead (a b : Expr) : Bool :=
   a.getAppNumArgs == b.getAppNumArgs && (a.getAppFn == b.getAppFn || a.getAppFn.constName?.any b.isAppOf)
+
+/-- `≠` and `>` are only other ways to write `¬` and `<`. -/
+private def mayBe (premise claim : Expr) : Bool :=
+  let kind (e : Expr) := match e.cleanupAnnotations.getAppFn.constName? with
+    | ``Ne => some ``Not
+    | ``GT.gt => some ``LT.lt
+    | ``GE.ge => some ``LE.le
+    | other => other
+  kind premise == kind claim
 
 private def unifies (a b : Expr) : MetaM Bool := withReducibleAndInstances (isDefEq a b)
 
@@ -138,28 +181,28 @@ private partial def Opened.assign (fact : Opened) (scene : Scene) (tries : IO.Re
     fact.assign scene tries found rest
   | [], some x =>
     if unknown.size > (if fact.values.size > 3 then 2 else 3) then return
-    for value in scene.values do
-      let before ← getMCtx
-      let fits ← unifies (← inferType x) (← inferType value)
-      setMCtx before
-      if fits then attempt (unifies (← inferType x) (← inferType value) <&&> unifies x value) []
+    let wanted ← instantiateMVars (← inferType x)
+    for (value, type) in scene.values do
+      if wanted.getAppFn.isMVar || wanted.getAppFn.constName? == type.getAppFn.constName? && (!wanted.isFVar || wanted == type) then
+        attempt (unifies wanted type <&&> unifies x value) []
 
 private def arithmeticOperators : List Name := [``HAdd.hAdd, ``HSub.hSub, ``HMul.hMul, ``HDiv.hDiv, ``HPow.hPow, ``Neg.neg]
 
 private def Scene.proofOf? (scene : Scene) (premise : Expr) : MetaM (Option String) :=
-  return (← scene.known.findM? (unifies premise ·.claim)).map (·.text)
+  return (← scene.known.findM? fun fact => pure (mayBe premise fact.claim) <&&> unifies premise fact.claim).map (·.text)
 
 /-- Each term that the goal has too counts for it, as does a premise that is known. A new term counts against it. -/
-private def Opened.score (fact : Opened) (scene : Scene) : MetaM Float := withoutModifyingMCtx do
-  let conclusion := (← instantiateMVars fact.conclusion).headBeta
+private def Opened.score (fact : Opened) (parts : Array Expr) (scene : Scene) : MetaM Float := withoutModifyingMCtx do
+  let skipped := isInstance (← getEnv) (← getLocalInstances)
   let mut score := 0
-  for term in (← termsOf #[conclusion]).filter isPattern do
-    let isShared ← scene.terms.anyM fun other => pure (sameHead term other) <&&> unifies term other
-    let worth := if arithmeticOperators.any term.isAppOf then 0.3 else 1
-    score := score + if isShared then worth else -0.4 * worth
+  for part in parts do
+    let term ← Core.betaReduce (← instantiateMVars part)
+    let worth := if arithmeticOperators.any part.isAppOf then 0.3 else 1
+    score := score + scene.shapes[shape skipped term]?.elim (-0.4 * worth) (if · then worth else 0)
   for premise in fact.premises do
     score := score + if (← scene.proofOf? (← inferType premise)).isSome then 1 else -0.2
   let values ← fact.values.mapM instantiateMVars
+  score := score + 0.01 * float (values.filter (·.isFVar)).size
   return score - 0.7 * float (values.size - (distinct values).size)
 
 /-- Whether Lean accepts a term, within a small budget. -/
@@ -171,7 +214,7 @@ private def elaborates (text : String) (type? : Option Expr) : MetaM Bool := do
   withoutModifyingState <| tryCatchRuntimeEx
     (withCurrHeartbeats <| withTheReader Core.Context ({ · with maxHeartbeats := 300000 }) check.run') fun _ => pure false
 
-private def maxShown := 16
+private def maxShown := 8
 
 private def Scene.tacticFor? (scene : Scene) (premise : Expr) : MetaM (Option String) := do
   if let some known := (← scene.shown.get)[premise]? then return known
@@ -225,37 +268,49 @@ private def Fact.instances (source : Fact) (scene : Scene) (count : Nat) : MetaM
   let fact ← source.open
   let among (terms : Array Expr) (pattern : Expr) := (pattern, terms.filter (sameHead pattern))
   let premises := (← fact.premises.mapM inferType).map fun premise =>
-    (premise, (scene.known.map (·.claim)).filter fun claim => sameHead premise claim || premise.ne?.isSome && claim.not?.isSome)
+    (premise, (scene.known.map (·.claim)).filter (mayBe premise))
   let parts := (← termsOf (#[fact.conclusion] ++ premises.map (·.1))).filter isPattern
+  -- Every tactic for arithmetic knows the laws of a ring.
+  if !source.isLocal && fact.conclusion.isEq && premises.isEmpty && parts.all fun e => arithmeticOperators.any e.isAppOf then
+    return #[]
+  let stated := parts.filter (·.occurs fact.conclusion)
   let patterns := ((parts.extract 0 8).map (among scene.terms) ++ premises).filter (!·.2.isEmpty)
   let ways ← IO.mkRef (#[] : Array (Float × Array Expr × MetavarContext))
   let note : MetaM Unit := do
     let values ← fact.values.mapM instantiateMVars
-    unless (← ways.get).any (·.2.1 == values) do ways.modify (·.push (← fact.score scene, values, ← getMCtx))
-  fact.assign scene (← IO.mkRef (if source.isLocal then 120 else 40)) note patterns.toList
+    unless (← ways.get).any (·.2.1 == values) do ways.modify (·.push (← fact.score stated scene, values, ← getMCtx))
+  fact.assign scene (← IO.mkRef (if source.isLocal then 80 else 24)) note patterns.toList
   let mut found := #[]
   for (score, _, mctx) in best (← ways.get) (2 * count) do
     if found.size < count && (source.isLocal || score > 0) then
       found := found ++ (← withMCtx mctx (fact.complete scene source score)).toArray
   return found
 
-/-- The goal's own facts come first, and the lemmas may then speak of the terms that those bring in. -/
+/-- The goal's own facts come first, and the lemmas may then speak of the terms that earlier facts bring in. -/
 def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Instance) := withNames fun _ => withNewMCtxDepth do
   let own ← localFacts
   let known ← (own.filter (!·.claim.isForall)).flatMapM variants
-  let terms ← termsOf (#[← instantiateMVars (← mvar.getType)] ++ own.map (·.claim))
-  let scene : Scene := { known, terms, values := ← valuesOf terms, tactics, shown := ← IO.mkRef {} }
+  let scene : Scene := { known, terms := #[], values := #[], tactics, shown := ← IO.mkRef {} }
+  let scene ← scene.adding (#[← instantiateMVars (← mvar.getType)] ++ own.map (·.claim))
+  let scene := { scene with values := ← valuesOf scene.terms }
   let usesOf (scene : Scene) (count : Nat) (fact : Fact) :=
     tryCatchRuntimeEx (fact.instances scene count) fun _ => pure #[]
   let names := (← hypotheses).map (toString ·.userName)
   let near ← (own.filter fun fact => fact.claim.isForall || !names.contains fact.text).flatMapM (usesOf scene 4)
-  let brought ← termsOf ((near.filter fun (each, _) => each.missing.isEmpty && each.score > 0).map (·.2))
-  let far ← lemmas.flatMapM fun text => do
-    let some (name, _) := (← resolveGlobalName text.toName).find? (·.2.isEmpty) | return #[]
+  let bringing (scene : Scene) (least : Float) (found : Array (Instance × Expr)) :=
+    scene.adding ((found.filter fun (each, _) => each.missing.isEmpty && each.score ≥ least).map (·.2))
+  let mut (wider, far) := (← bringing scene 0.1 near, #[])
+  let wantsIff := (← instantiateMVars (← mvar.getType)).getForallBody.cleanupAnnotations.iff?.isSome
+  for text in lemmas do
+    let some (name, _) := (← resolveGlobalName text.toName).find? (·.2.isEmpty) | continue
     let claim ← inferType (← mkConstWithFreshMVarLevels name)
-    usesOf { scene with terms := distinct (terms ++ brought) } 2 { text := ← shortName name, claim, isLocal := false }
+    if claim.getForallBody.iff?.isSome && !wantsIff then continue
+    let found ← usesOf wider 2 { text := ← shortName name, claim, isLocal := false }
+    (wider, far) := (← bringing wider 2 found, far ++ found)
+  let laws := (own.filter fun fact => fact.claim.isForall && !names.contains fact.text).map fun fact =>
+    ({ term := fact.text, head := "forall", isLocal := true, score := 0 : Instance }, fact.claim)
   let mut (seen, found) := (← (← hypotheses).mapM (instantiateMVars ·.type), #[])
-  for (each, claim) in near ++ far do
+  for (each, claim) in near ++ far ++ laws do
     unless seen.contains claim do (seen, found) := (seen.push claim, found.push each)
   return found
 

@@ -1,11 +1,14 @@
-"""How many holes are closed with no model, beside the tactics that a person would type."""
+"""How many holes are closed with no model, beside the tactics that a person would type.
+
+Files in a Lake project are checked with that project. A data set must lie in its project too.
+"""
 
 import argparse
 import contextlib
 import json
 import math
+import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +27,11 @@ from messages.lean import Place, Source
 from messages.tactics import using
 
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
+# Where a file lacks one of these, it fails at once.
+WITH_MATHLIB = (
+    "norm_num", "ring", "linarith", "positivity", "nlinarith", "field_simp; ring", "aesop",
+    "exact?",
+)  # fmt: skip
 SECONDS = (1, 2, 5, 10, 20, 40, 80, 120)
 
 
@@ -34,11 +42,13 @@ def group(file: str | Path) -> str:
 
 def _typed_closes(checker: Checker, source: Source, hole: int, seconds: float) -> bool:
     place = Place(source=source.digest(), hole=hole)
-    goal = checker.handle(source, pool.Describe(job="", place=place, count=0))[0].goal
-    tactics = ["omega"]
+    outline = checker.handle(source, pool.Describe(job="", place=place, count=0))[0]
+    goal, tactics = outline.goal, ["omega"]
     for names in ((), goal.own_definitions, goal.all_definitions):
         tactics += [grind_for(goal, names).text, using("simp_all", names)]
         tactics += [f"{using('simp only', names)} at * <;> omega"]
+    if any(each.rule == "aesop" for each in outline.offer.candidates):
+        tactics += WITH_MATHLIB
     request = pool.Check(
         job="", place=place, candidates=tuple(dict.fromkeys(tactics)), seconds=seconds
     )
@@ -46,21 +56,45 @@ def _typed_closes(checker: Checker, source: Source, hole: int, seconds: float) -
 
 
 def typed(seconds: float, sources: list[Source]) -> Counter[str]:
-    """`grind`, `simp_all` and `omega`, bare and with the goal's definitions, share the time."""
+    """`grind`, `simp_all` and `omega`, bare and with definitions, share the time with Mathlib's."""
     closed: Counter[str] = Counter()
     with contextlib.closing(Checker()) as checker:
         for source in sources:
             opening = pool.Open(job="", place=Place(source=source.digest(), hole=0))
-            for hole in range(len(checker.handle(source, opening)[0].holes)):
-                closed[group(source.path)] += _typed_closes(checker, source, hole, seconds)
+            for number, hole in enumerate(checker.handle(source, opening)[0].holes):
+                if hole.goals and not hole.obstacle:
+                    closed[group(source.path)] += _typed_closes(checker, source, number, seconds)
     return closed
 
 
-def complaints(lean: Path, file: Path) -> Counter[str]:
+def complaints(source: Source, file: Path) -> Counter[str]:
     """Plain Lean's errors and warnings, by severity, leaving out those about `sorry`."""
-    run = subprocess.run([lean, "--json", file], capture_output=True, timeout=600)
+    workspace = source.workspace
+    lean = Path(workspace.toolchain.root, "bin", "lean")
+    options = [f"-D{name}={value}" for name, value in workspace.options]
+    environment = os.environ | workspace.environment
+    command = [str(lean), "--json", *options, str(file)]
+    run = subprocess.run(command, env=environment, capture_output=True, timeout=600)
     messages = map(json.loads, run.stdout.splitlines())
     return Counter(m["severity"] for m in messages if m.get("kind") != "hasSorry")
+
+
+def new_complaints(source: Source) -> Counter[str]:
+    """Of the file as it was written, against the text that it had."""
+    written = Path(source.path)
+    if not (found := complaints(source, written)):
+        return found
+    original = written.with_suffix(".original")
+    original.write_text(source.text, encoding="utf-8")
+    return found - complaints(source, original)
+
+
+def texts_in(file: Path) -> dict[str, str]:
+    """By name, a file's text, or that of each row of a data set."""
+    if file.suffix != ".jsonl":
+        return {file.name: file.read_text("utf-8")}
+    rows = enumerate(map(json.loads, file.read_text("utf-8").splitlines()))
+    return {f"Row{n}.lean": f"{row['header']}\n{row['formal_statement']}\n" for n, row in rows}
 
 
 def prove(folder: Path, seconds: float) -> list[dict[str, Any]]:
@@ -71,25 +105,11 @@ def prove(folder: Path, seconds: float) -> list[dict[str, Any]]:
     return [json.loads(line) for line in run.stdout.splitlines()]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="they are copied, and not changed")
-    parser.add_argument("--timeout", type=float, default=20)
-    parser.add_argument("--results", type=Path, help="where to keep the results, as JSON")
-    parser.add_argument("--no-baseline", action="store_true")
-    args = parser.parse_args()
-    projects = Projects("auto")
-    sources = [projects.source(file.resolve(), file.read_text("utf-8")) for file in args.files]
-    lean = Path(sources[0].workspace.toolchain.root, "bin", "lean")
-    originals = {file.name: file for file in args.files}
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as threads:
-        for file in args.files:
-            shutil.copy(file, folder)
-        results = prove(Path(folder), args.timeout)
-        names = sorted({Path(result["file"]).name for result in results if result["proof"]})
-        after = threads.map(partial(complaints, lean), (Path(folder, name) for name in names))
-        before = threads.map(partial(complaints, lean), (originals[name] for name in names))
-        added = {name: new - old for name, new, old in zip(names, after, before, strict=True)}
+def report(args: argparse.Namespace, results: list[dict[str, Any]], sources: list[Source]) -> None:
+    names = {Path(result["file"]).name for result in results if result["proof"]}
+    written = {Path(each.path).name: each for each in sources if Path(each.path).name in names}
+    with ThreadPoolExecutor(2) as threads:
+        added = dict(zip(written, threads.map(new_complaints, written.values()), strict=True))
     if args.results:
         args.results.write_text(json.dumps(results, indent=1), encoding="utf-8")
     closed = [r for r in results if r["proof"] and not added[Path(r["file"]).name]["error"]]
@@ -108,6 +128,22 @@ def main() -> None:
     ours = Counter(group(result["file"]) for result in closed)
     for name, total in sorted(Counter(group(result["file"]) for result in results).items()):
         print(f"{name}: {ours[name]} of {total}, and the typed tactics {baseline[name]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+", help="they are copied, and not changed")
+    parser.add_argument("--timeout", type=float, default=20)
+    parser.add_argument("--results", type=Path, help="where to keep the results, as JSON")
+    parser.add_argument("--no-baseline", action="store_true")
+    args = parser.parse_args()
+    texts = {name: text for file in args.files for name, text in texts_in(file).items()}
+    projects = Projects("auto")
+    with tempfile.TemporaryDirectory(dir=args.files[0].resolve().parent) as folder:
+        for name, text in texts.items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+        sources = [projects.source(Path(folder, name), text) for name, text in texts.items()]
+        report(args, prove(Path(folder), args.timeout), sources)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,42 @@
+"""The command line, in a project that requires Mathlib."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HOLES = Path(__file__).with_name("Holes.lean").read_text().removeprefix("import Mathlib\n")
+COMMUTES = "theorem t (a b : ℝ) : a * b = b * a := "
+
+
+def test_the_written_proofs_draw_no_word_from_mathlibs_linters(hive, header):
+    hive.write("A.lean", header + HOLES)
+    assert {result["status"] for result in hive.prove("A.lean", "--write")} == {"solved"}
+    lake, path = Path(hive.lean).with_name("lake"), hive.folder / "A.lean"
+    linting = ("-Dweak.linter.mathlibStandardSet=true", "-Dweak.linter.style.header=false")
+    run = subprocess.run(
+        [lake, "env", "lean", *linting, path], cwd=path.parents[2], capture_output=True, text=True
+    )
+    assert (run.returncode, run.stdout) == (0, "")
+
+
+def test_a_deprecated_tactic_of_the_users_is_pointed_out(hive, header):
+    hive.write("A.lean", f"{header}example (a : ℝ) (h : ¬a < 0) : 0 ≤ a := by sorry")
+    (result,) = hive.prove("A.lean", "--no-search", "--try", "push_neg at h; exact h")
+    assert result["status"] == "solved" and "deprecated" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        'local notation3 "sq " x:70 => x * x',
+        "@[to_dual le_sup_aux] lemma inf_le_aux {α : Type*} [Lattice α] (a b : α) : a ⊓ b ≤ a :="
+        " inf_le_left",
+        "@[simps!] def swapped : ℝ × ℝ ≃ ℝ × ℝ := Equiv.prodComm ℝ ℝ",
+    ],
+)
+def test_verify_accepts_mathlibs_everyday_commands(hive, header, added):
+    hive.write("A.lean", f"{header}{COMMUTES}by sorry")
+    hive.write("B.lean", f"{header}{added}\n{COMMUTES}mul_comm a b")
+    run = hive("verify", "A.lean", "B.lean")
+    assert run.returncode == 0, run.stdout + run.stderr
