@@ -92,6 +92,7 @@ class Evidence:
     applies: bool
     in_hypothesis: bool
     follows: bool = False
+    closes: bool = False
     votes: float = 0.0
     citations: int = 0
 

@@ -78,7 +78,7 @@ def _help(state: State) -> dict[str, Any]:
     return {
         "sketch": sketch and sketch.text,
         "open_goals": sketch.goals if sketch else state.task.hole.goals,
-        "lemmas": tuple(lemma.name for lemma in state.lemmas[:USEFUL_LEMMAS]),
+        "lemmas": tuple(x.name for x in state.lemmas if not x.rests_on_sorry)[:USEFUL_LEMMAS],
     }
 
 

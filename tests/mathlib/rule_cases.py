@@ -55,6 +55,7 @@ CASES = {
     "bound_variable": Case("(n : ℕ) (h : n * n + n = 30) : n = 5", "n ≤ 5"),
     "remainders": Case("(n : ℕ) : n ^ 2 % 4 ≠ 3", "n % 4"),
     "fin_cases": Case("(i : Fin 2) : i * i = i", "fin_cases i"),
+    "open_hypotheses": Case("(h : ∃ x, P x) (k : P 0 ∧ P 1) : P 2", "⟨w, h⟩ := h"),
     "push_not": Case("(a : ℝ) : ¬ ∀ b, a < b", "push Not"),
     "by_contra": Case("(a : ℝ) : a = 0 ∨ a = 1", "by_contra! hn"),
     "missing_instance": Case(

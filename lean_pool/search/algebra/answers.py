@@ -10,6 +10,8 @@ class Certificate:
     hints: tuple[str, ...]
     negation: str = ""
     """The name under which they cite the negated target, if they do."""
+    is_cast: bool = False
+    """They are about the goal's natural numbers as integers."""
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,19 @@ square, add up to 0 with multiples of the equations, though one of the products 
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy import optimize, sparse
 
+from lean_pool.backend.terms import Unknown
 from lean_pool.search.algebra import squares
 from lean_pool.search.algebra.answers import Certificate
 from lean_pool.search.algebra.matrices import matrix_of
 from lean_pool.search.algebra.polynomials import Polynomial, Statement, System, degree, exponents
 
-NEGATION = "hn"
+NEGATION, NATURALS, INTEGERS = "hn", "ℕ", "ℤ"
 MAX_BOUNDS, MAX_FACTORS, MAX_PRODUCTS = 8, 3, 90
 MAX_BASIS, MAX_COLUMNS, MAX_HINTS = 28, 2500, 24
 # Of the entries that the linear programs of one goal may have in all.
@@ -43,24 +45,19 @@ class Term:
         return Term(self.polynomial * other.polynomial, weak, strict)
 
 
-def _bound(polynomial: Polynomial, proof: str, *, is_strict: bool, is_from_zero: bool) -> Term:
+def _bound(system: System, stated: Statement) -> Term:
+    """Among whole numbers, `a < b` says that `a + 1 ≤ b`."""
+    polynomial, proof, is_strict = stated.polynomial, stated.relation.proof, stated.kind == "<"
+    if is_strict and system.type == INTEGERS:
+        return Term(polynomial - 1, f"(sub_nonneg.2 (Int.add_one_le_of_lt {proof}))", is_given=True)
     lemma = "sub_pos" if is_strict else "sub_nonneg"
-    text = proof if is_from_zero else f"({lemma}.2 {proof})"
+    text = proof if stated.relation.left == 0 else f"({lemma}.2 {proof})"
     weak, strict = (f"{text}.le", text) if is_strict else (text, "")
     return Term(polynomial, weak, strict, is_given=True)
 
 
 def _bounds(system: System) -> list[Term]:
-    found = [
-        _bound(
-            s.polynomial,
-            s.relation.proof,
-            is_strict=s.kind == "<",
-            is_from_zero=s.relation.left == 0,
-        )
-        for s in system.hypotheses
-        if s.kind in ("≤", "<")
-    ]
+    found = [_bound(system, each) for each in system.hypotheses if each.kind in ("≤", "<")]
     for unknown, described in zip(system.ring.gens(), system.unknowns, strict=True):
         if described.is_cast:
             found.append(Term(unknown, f"(Nat.cast_nonneg _ : 0 ≤ {described.text})"))
@@ -131,6 +128,8 @@ class _Problem:
         if size == len(blocks) or size > 2 * MAX_COLUMNS:
             return None
         wanted = -(self._given[0] if self._given else self._products[0]).polynomial
+        if self._given and self._system.type == INTEGERS:
+            wanted -= 1
         free = [each.polynomial * monomial for each, monomial in self._free]
         found = squares.proposed(self._system, wanted, blocks, free) if degree(wanted) >= 0 else []
         terms = [
@@ -193,24 +192,33 @@ def _refute(system: System, negated: Term | None, *, may_multiply: bool) -> Cert
     return None
 
 
-def solve(system: System) -> Iterator[Certificate]:
+def _negated(system: System, target: Statement, sign: int = -1) -> Term:
+    """Of an inequality; or of an equation, that it fails in the direction of `sign`."""
+    kind: Literal["≤", "<"] = "≤" if target.kind == "<" else "<"
+    relation = replace(target.relation, proof=NEGATION, kind=kind, left=None)
+    return _bound(system, Statement(relation, sign * target.polynomial))
+
+
+def _certificate(system: System) -> Certificate | None:
     """An equation is two inequalities. With no target, the hypotheses may contradict each other."""
     target = system.target
-    if not system.is_ring or (target and target.kind == "≠"):
-        return
-    if target and target.kind == "=":
-        sides = (Term(sign * target.polynomial, "hn", "hn", is_given=True) for sign in (1, -1))
-        halves = list(
-            itertools.takewhile(bool, (_refute(system, s, may_multiply=False) for s in sides))
-        )
-        if len(halves) == 2:
-            yield Certificate(
-                tuple(dict.fromkeys(h for half in halves if half for h in half.hints))
-            )
-        return
-    negated = None
-    if target:
-        is_weak = target.kind == "≤"
-        negated = _bound(-target.polynomial, NEGATION, is_strict=is_weak, is_from_zero=False)
-    if found := _refute(system, negated, may_multiply=True):
-        yield found
+    if not target or target.kind != "=":
+        return _refute(system, _negated(system, target) if target else None, may_multiply=True)
+    hints: list[str] = []
+    for sign in (1, -1):
+        if not (half := _refute(system, _negated(system, target, sign), may_multiply=False)):
+            return None
+        hints += half.hints
+    return Certificate(tuple(dict.fromkeys(hints)))
+
+
+def solve(system: System) -> Iterator[Certificate]:
+    """Natural numbers have no differences, so they are taken as integers."""
+    if is_cast := system.type == NATURALS:
+        system.type, system.is_ring = INTEGERS, True
+        system.unknowns = [
+            Unknown(f"({x.text} : {INTEGERS})", False, True) for x in system.unknowns
+        ]
+    is_fit = system.is_ring and not (system.target and system.target.kind == "≠")
+    if is_fit and (found := _certificate(system)):
+        yield replace(found, is_cast=is_cast)

@@ -97,8 +97,10 @@ class System:
     def of(cls, arithmetic: Arithmetic) -> Self | None:
         if not (relations := arithmetic.relations):
             return None
-        usual = Counter(each.type for each in relations).most_common(1)[0][0]
-        chosen = usual if relations[0].proof else relations[0].type
+        types = Counter(each.type for each in relations if each.proof)
+        is_bare_equation = relations[0].kind == "=" and relations[0].type not in types
+        has_target = not (relations[0].proof or (is_bare_equation and types))
+        chosen = relations[0].type if has_target else types.most_common(1)[0][0]
         related, numbers = _related([each for each in relations if each.type == chosen])
         if not numbers:
             return None

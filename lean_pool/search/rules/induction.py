@@ -14,6 +14,9 @@ from messages.lean import GoalFacts, Lemma, Local
 # It has several goals to close.
 EVERY_CASE = Budget(is_long=True, is_main=True)
 
+# For these, a principle from the library is seldom what is needed.
+PLAIN = ("LE.le", "LT.lt", "Membership.mem", "Or", "And", "Exists", "Int", "Rat", "Real")
+
 
 def induction_on(name: str, general: Sequence[str] = ()) -> Raw:
     return Raw("induction", f"{name} generalizing {' '.join(general)}" if general else name)
@@ -75,6 +78,18 @@ def fun_induction(goal: GoalFacts, context: Context) -> Offers:
 
 
 @rule()
+def fun_induction_with_others(goal: GoalFacts, context: Context) -> Offers:
+    """Then `grind` for every case, with the definitions that the cases have not unfolded."""
+    calls = [c for c in goal.calls if c.recursive and c.function in goal.own_definitions]
+    for position, call in enumerate(calls[:2]) if not context.path else ():
+        others = (name for name in goal.own_definitions if name != call.function)
+        inverted = (f"cases {name}" for name in goal.predicates)
+        closer = grind_for(goal, others, goal.predicates, inverted, goal.laws)
+        tactic = OnAll(Raw("fun_induction", call.text), closer)
+        yield Move(tactic, 0.45 + 0.1 * position, budget=EVERY_CASE)
+
+
+@rule()
 def induction_then_simp(goal: GoalFacts, context: Context) -> Offers:
     """Whole proofs of one line, which are tried once before the search."""
     if not context.is_before_search:
@@ -118,19 +133,24 @@ def library_induction(goal: GoalFacts, context: Context) -> Offers:
     """With the principles that the library's own proofs use most, such as `Finset.induction_on`."""
     subjects = [x for x in goal.locals if x.in_target or (x.is_proof and x.head != "Eq")]
     for x in subjects if not context.path.is_in_program else ():
-        start = 1.5 if x.constructors or x.is_proof else 0.8
+        start = 1.5 if x.recursive or x.head in PLAIN else 0.8
         for position, principle in enumerate(x.principles):
             cost = start + 1.5 * rank_cost(position) + _again(context)
             targets = [x.name, *(f"{name}, {x.name}" for name in x.mentions[-1:] if x.is_proof)]
             for tactic in (Raw("induction", f"{each} using {principle}") for each in targets):
                 move = Move(tactic, cost, cost, Effect.INDUCTS, is_long_shot=True)
                 yield replace(move, otherwise=replace(move, tactic=steps(Raw("classical"), tactic)))
+                if not position and start < 1 and context.path.has_only(Effect.INTRODUCES):
+                    closing = steps(Raw("classical"), OnAll(tactic, Simp(all=True)))
+                    yield Move(closing, start - 0.4)
 
 
 @rule()
 def induction_after_clearing(goal: GoalFacts, context: Context) -> Offers:
     """Other hypotheses about a derivation's subject would become premises of the induction's."""
-    for x in (x for x in goal.hypotheses if x.recursive and x.head in goal.predicates):
+    for x in (
+        x for x in goal.hypotheses if x.recursive and goal.predicates and x.head not in PLAIN
+    ):
         shared = (y for y in goal.hypotheses if y is not x and set(y.mentions) & set(x.mentions))
         if (others := " ".join(y.name for y in shared)) and Effect.INDUCTS not in context.path:
             yield Move(steps(Raw("clear", others), induction_on(x.name)), 0.6, 0.6, Effect.INDUCTS)

@@ -8,7 +8,7 @@ from lean_pool.search.moves import INTERPRETED, MAIN_GRIND, Effect, Move, rank_c
 from lean_pool.search.rule import Context, Moves, Offers, Question, rule
 from lean_pool.search.sources.instances import Instances
 from lean_pool.search.sources.lemmas import with_lemmas
-from lean_pool.search.tactics import OnAll, Raw, Simp, Tactic, grind_for, have, steps
+from lean_pool.search.tactics import Raw, Simp, Tactic, grind_for, have, steps
 from messages.lean import GoalFacts, Lemma
 
 LEMMAS = 12
@@ -104,7 +104,7 @@ def grind_with_instances(goal: GoalFacts, context: Context, found: Sequence[Inst
         yield Move(_after(terms, Simp(all=True).given(goal.for_simp(own))), cost + 0.2)
 
 
-@rule(tactics=["convert x"], facts=["terms"])
+@rule(tactics=["convert x", "grw [x]"], facts=["terms"])
 @with_instances
 def near_instance(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
     """One that nearly says what the target does."""
@@ -117,6 +117,10 @@ def near_instance(goal: GoalFacts, context: Context, found: Sequence[Instance]) 
         yield Move(Raw("simpa", f"using {each.term}"), cost)
         if own or goal.hypotheses:
             yield Move(Raw("simpa", f"[{listed}] using {each.term}"), cost + 0.3)
+        if each.head == goal.head == "LE.le" and position < 4:
+            for way in ("le_trans ({}) ?_", "le_trans ?_ ({})"):
+                yield Move(Raw("refine", way.format(each.term)), cost - 0.2, cost, Effect.GUESSES)
+            yield Move(Raw("grw", lemmas=(each.term,)), cost, cost, Effect.GUESSES, INTERPRETED)
         if each.head == goal.head and position < 3:
             convert = Raw("convert", f"{each.term} using 1")
             yield Move(convert, cost + 0.2, cost, Effect.GUESSES, INTERPRETED)
@@ -144,8 +148,7 @@ def missing_condition(goal: GoalFacts, context: Context, found: Sequence[Instanc
     """Split on the one premise that a near lemma lacks."""
     if context.uses_of(missing_condition) > 1:
         return
-    for position, each in enumerate([each for each in found if each.missing][:2]):
+    for position, each in enumerate([x for x in found if x.missing and "∀" not in x.missing][:2]):
         cost = _cost(context) + 0.2 + rank_cost(position)
-        split = Raw("by_cases", f"hc : {each.missing}")
-        tactic = OnAll(split, Raw("(simp_all;", "done)"), may_fail=True)
-        yield Move(tactic, cost, cost - 0.3, Effect.SPLITS)
+        tactic = Raw("by_cases", f"hc : {each.missing}")
+        yield Move(tactic, cost, cost - 0.3, Effect.SPLITS, is_long_shot=True)

@@ -12,6 +12,8 @@ WEIGHTS: Weights = fitted.load("ranker")
 # From the log odds that an author would cite a lemma, to the scale that the rules' costs are
 # written for, on which a good lemma has 1.
 EVEN_ODDS, SCALE = 1.2, 0.14
+# For a lemma that is the goal. No corpus is needed to tell that it comes first.
+CERTAIN = 2.0
 # Beyond twice as many as are wanted, so many lemmas are checked for the instances that they need.
 SPARE = 8
 
@@ -39,7 +41,7 @@ def features(lemma: Evidence) -> dict[str, float]:
 
 def score(lemma: Evidence, weights: Weights = WEIGHTS) -> float:
     odds = sum(weights[name] * value for name, value in features(lemma).items())
-    return EVEN_ODDS + SCALE * odds
+    return CERTAIN * lemma.closes + EVEN_ODDS + SCALE * odds
 
 
 def best(found: Sequence[Evidence], count: int) -> list[tuple[Evidence, float]]:

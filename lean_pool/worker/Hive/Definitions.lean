@@ -11,8 +11,7 @@ def headOf (e : Expr) : String :=
 
 def isOwn (name : Name) : MetaM Bool := do
   let env ← getEnv
-  let some index := env.getModuleIdxFor? name | return true
-  let root := env.header.moduleNames[index.toNat]!.getRoot
+  let some root := (moduleOf? env name).map (·.getRoot) | return true
   return root == env.mainModule.getRoot && ![`Mathlib, `Batteries].contains root
 
 def unfoldable (name : Name) : MetaM Bool := do

@@ -48,6 +48,12 @@ private def isCitable (env : Environment) (name : Name) : Bool :=
   !shown.isInternalDetail && !generated.contains (lastPart shown) && name != ``sorryAx &&
     !machinery.any (·.isPrefixOf shown) && !Linter.isDeprecated env name
 
+/-- Nearly every proof cites `Iff.mp` or `le_rfl`, which says nothing about its goal. -/
+def isPlumbing (env : Environment) (info : ConstantInfo) : Bool :=
+  (symbolsOf env info.type).all fun name =>
+    [``And, ``Or, ``Not, ``Ne, ``True, ``Exists, ``HEq, ``LE.le, ``LT.lt, ``GE.ge, ``GT.gt,
+      ``LE, ``LT, `Preorder, `PartialOrder].contains name
+
 private def binders : Expr → List (Expr × BinderInfo)
   | .forallE _ type body info => (type.cleanupAnnotations, info) :: binders body
   | _ => []
@@ -175,7 +181,7 @@ private def loadModule (env : Environment) (cache : System.FilePath) (module : N
   try unsafe readIndex path
   catch _ =>
     let isLemma (name : Name) := (env.find? name).any fun info =>
-      isTheorem env info && isCitable env name || (principle? env info).isSome
+      isTheorem env info && isCitable env name && !isPlumbing env info || (principle? env info).isSome
     let index := indexModule env data (← Citations.read module isLemma)
     saveIndex path index <|> pure () -- A cache that cannot be written only costs time.
     return index
@@ -232,7 +238,7 @@ def File.neighbours (file : File) : Array Neighbour := Id.run do
     let mentions := (leaves value).filterMap fun leaf => if leaf.isIdent then leaf.getId else none
     let written := mentions.flatMap (·.components.toArray.map lastPart)
     let used := ((info.value? (allowOpaque := true)).elim #[] (·.getUsedConstants)).map citedAs
-    let cites := (used.filter (written.contains <| lastPart ·)).toList.eraseDups.toArray
+    let cites := (used.filter fun name => written.contains (lastPart name) && !(env.find? name).any (isPlumbing env)).toList.eraseDups.toArray
     found := found.push { step, entry := { entry with cites }, proof, mentions }
   return found.qsort (·.step < ·.step)
 

@@ -286,6 +286,10 @@ def parseQuery (context : Parser.ParserModuleContext) (text : String) :
     if state.pos.byteIdx < text.utf8ByteSize then .error ⟨state.pos.byteIdx, "expected a comma"⟩
     else .ok (state.stxStack.back.getSepArgs.map fun part => (!part[0].isNone, part[1]))
 
+/-- `header.moduleNames` would list all the modules anew. -/
+def moduleOf? (env : Environment) (name : Name) : Option Name :=
+  (env.getModuleIdxFor? name).bind (env.header.modules[·.toNat]?) |>.map (·.module)
+
 /-- The constants of this file, as opposed to the imported ones. -/
 def localConstants (env : Environment) : PersistentHashMap Name ConstantInfo := env.constants.map₂
 

@@ -23,8 +23,13 @@ private def filterOf (whole : Bool) (stx : Syntax) : TermElabM Filter := do
   if let some text := stx.isStrLit? then return .named text.toLower
   let term ← Term.withoutErrToSorry do
     let term ← Term.elabTerm stx none
-    Term.synthesizeSyntheticMVars (postpone := .no) (ignoreStuckTC := true)
+    -- Going further would settle the type of a numeral, as `Nat`.
+    Term.synthesizeSyntheticMVars (postpone := .yes) (ignoreStuckTC := true)
+    let isPostponed (mvar : MVarId) := return (← Term.getSyntheticMVarDecl? mvar).any (·.kind matches .postponed _)
+    if ← (← get).pendingMVars.anyM isPostponed then Term.synthesizeSyntheticMVars (postpone := .no) (ignoreStuckTC := true)
     instantiateMVars term
+  if term.hasSorry || (← MonadLog.hasErrors) || (← (← getMVars term).anyM fun x => return (← x.getKind).isSyntheticOpaque) then
+    throwError "Lean cannot tell the type of a term before a dot; write the function in full, as in `List.length (_ ++ _)`"
   if term.getAppFn.isMVar then throwError "a pattern needs a constant or an operator at its head"
   if let (true, some name) := (stx.isIdent && !whole, term.getAppFn.constName?) then
     return .mentions name

@@ -40,7 +40,7 @@ def Library.precedents (library : Library) (file : File) (mvar : MVarId) (declar
   let similar := best ((library.index.near goal total).filter (·.2.lines.isSome)) 300
   let imported := (best (similar.map fun (score, entry) => (score + byName entry - 0.1, entry)) (count / 3)).map
     fun (score, entry) =>
-      let module := (file.env.getModuleIdxFor? entry.name).map (file.env.header.moduleNames[·.toNat]!)
+      let module := moduleOf? file.env entry.name
       (score, { start entry with lines := entry.lines, module := toString (module.getD .anonymous) })
   return (best (above ++ imported) count).map (·.2)
 

@@ -173,7 +173,17 @@ structure Evidence where
   inHypothesis : Bool
   /-- A hypothesis is its first premise. -/
   follows : Bool
+  /-- It is the target, and each of its premises is a hypothesis. -/
+  closes : Bool
   deriving ToJson
+
+private def closes (target : Expr) (assumed : Array Expr) (name : Name) : MetaM Bool :=
+  let check := withNewMCtxDepth <| withReducible do
+    let (arguments, infos, claim) ← forallMetaTelescope (← inferType (← mkConstWithFreshMVarLevels name))
+    isDefEq claim target <&&> (arguments.zip infos).allM fun (x, info) => do
+      if info.isInstImplicit || !(← isProof x) || (← x.mvarId!.isAssigned) then return true
+      assumed.anyM (isDefEq (← inferType x))
+  tryCatchRuntimeEx check fun _ => pure false
 
 /-- For several times as many lemmas as the `count` that the ranker is to choose. -/
 def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (count : Nat) :
@@ -225,12 +235,13 @@ def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (c
   let inContext ← matchesIn tree assumed
   let atHypotheses ← withReducible (assumed.flatMapM tree.getMatch)
   let atRoot ← forallTelescope target fun _ claim => withReducible (tree.getMatch claim)
+  let closing ← ((atRoot.filter (·.2 == .whole)).map (·.1)).filterM (closes target assumed)
   return scored.map fun (_, entry) => {
     name := entry.name, similarity := similarity index goal total entry, covered := covered entry.left
     closeness := closeness.getD entry.name 0, mentioned := mentioned.getD (lastPart entry.name) 0
     sharedWords := overlap wanted (ownWords entry.name), words := (ownWords entry.name).size
     loose := loose.contains entry.name, votes := votes.getD entry.name 0, citations := index.cited entry.name
-    follows := atHypotheses.contains (entry.name, .premise)
+    follows := atHypotheses.contains (entry.name, .premise), closes := closing.contains entry.name
     forward := inTarget.contains (entry.name, .left), backward := inTarget.contains (entry.name, .right)
     applies := atRoot.contains (entry.name, .whole), inHypothesis := inContext.contains (entry.name, .left) }
 

@@ -12,8 +12,9 @@ from lean_pool.search.tactics import Raw, Simp, Tactic, steps
 from messages.lean import GoalFacts
 
 
-def _has_equations(goal: GoalFacts) -> bool:
-    return computes_in(goal, "Add", "Mul") and any(x.head in ("Eq", "And") for x in goal.hypotheses)
+def _has_equations(goal: GoalFacts, context: Context) -> bool:
+    is_usable = "linear_combination" not in context.lacking and computes_in(goal, "Add", "Mul")
+    return is_usable and any(x.head in ("Eq", "And") for x in goal.hypotheses)
 
 
 def _combining(goal: GoalFacts, context: Context, found: Sequence[str]) -> Offers:
@@ -23,8 +24,9 @@ def _combining(goal: GoalFacts, context: Context, found: Sequence[str]) -> Offer
 
 @rule(tactics=["linear_combination x"], facts=["terms"])
 def linear_combination(goal: GoalFacts, context: Context) -> Offers:
-    if goal.head == "Eq" and _has_equations(goal):
-        yield Question(Solver[str]("combinations"), 0.45, _combining)
+    if goal.head == "Eq" and _has_equations(goal, context):
+        cost = 0.02 if context.path.last is Effect.STATES_FACT else 0.45
+        yield Question(Solver[str]("combinations"), cost, _combining)
 
 
 def _by_factors(count: int) -> Tactic:
@@ -38,13 +40,8 @@ def _by_factors(count: int) -> Tactic:
 
 def _stating(goal: GoalFacts, context: Context, found: Sequence[Consequence]) -> Offers:
     for position, each in enumerate(found[:3]):
-        if each.factors > 1:
-            uses = [_by_factors(each.factors)]
-        else:
-            uses = [
-                Raw("subst", "hx") if each.is_variable else Raw("rw", "[hx] at *"),
-                Raw("rw", "[hx]"),
-            ]
+        uses = [_by_factors(each.factors)] if each.factors > 1 else []
+        uses += [Raw("subst", "hx")] if each.is_variable else []
         following = tuple(Move(use, 0.0, 0.0, Effect.CHANGES) for use in uses)
         tactic, toll = Raw("have", f"hx : {each.claim} := ?_"), 0.15 + rank_cost(position)
         yield Move(tactic, 0.0, toll, Effect.STATES_FACT, next_moves=(following,))
@@ -53,8 +50,8 @@ def _stating(goal: GoalFacts, context: Context, found: Sequence[Consequence]) ->
 @rule(tactics=["linear_combination x"], facts=["terms"])
 def solve_equations(goal: GoalFacts, context: Context) -> Offers:
     """State the value that the hypotheses give an unknown, or a product that they make 0."""
-    if _has_equations(goal) and context.path.last is not Effect.STATES_FACT:
-        yield Question(Solver[Consequence]("values"), 0.6, _stating)
+    if _has_equations(goal, context) and context.path.last is not Effect.STATES_FACT:
+        yield Question(Solver[Consequence]("values"), 0.5, _stating)
 
 
 @rule(tactics=["exact_mod_cast x"])
@@ -98,8 +95,9 @@ zify = _normal_form("zify", 1.1, 0.5, _is_in_naturals)
 def use_defining_equations(goal: GoalFacts, context: Context) -> Offers:
     """A hypothesis such as `∀ x, f x = …` defines a function."""
     names = [x.name for x in goal.hypotheses if x.head == "forall"]
-    if names and computes_in(goal, "Add", "Mul") and not context.uses_of(use_defining_equations):
+    is_usable = "norm_num" not in context.lacking and computes_in(goal, "Add", "Mul")
+    if names and is_usable and not context.uses_of(use_defining_equations):
         others = [x.name for x in goal.hypotheses if x.name not in names]
         place = " ".join([*others, "⊢"]) if others else ""
-        yield Move(Simp(only=True, at=place).given(names), 0.3, 0.15, Effect.CHANGES)
+        yield Move(Simp(only=True, at=place).given(names), 0.1, 0.05, Effect.CHANGES)
         yield Move(Raw("norm_num", at=place).given(names), 0.5, 0.3, Effect.CHANGES, INTERPRETED)

@@ -14,6 +14,8 @@ PROPERTIES = ("Continuous", "Measurable", "Differentiable", "ContDiff", "Analyti
 SUMS = ("HAdd.hAdd", "HSub.hSub", "Neg.neg")
 # These search by themselves, and mostly end early or not at all.
 SEARCHING = Budget(16_000, share=2)
+# After other steps they seldom find what they did not find before.
+LATER_COST = 0.7
 # This follows the form of the target, so it is slow only where it gets lost in a definition.
 STRUCTURAL = Budget(4000, share=0.5)
 
@@ -23,7 +25,8 @@ def _closer(
 ) -> Rule:
     def moves(goal: GoalFacts, context: Context) -> Offers:
         if suits(goal):
-            yield Move(Raw(name), cost, budget=budget, is_quick=cost < 0.8)
+            more = LATER_COST if budget is SEARCHING and context.path else 0
+            yield Move(Raw(name), cost + more, budget=budget, is_quick=cost < 0.8)
 
     return Rule(name, moves, tactics=(name,))
 
@@ -68,5 +71,5 @@ nlinarith = _closer(
 @later(1.0)
 def aesop_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
     rewriting = [x.name for x in lemmas if (x.forward or x.in_hypothesis) and not x.is_simp]
-    if names := (*goal.for_simp(goal.own_definitions), *rewriting[:2]):
+    if not context.path and (names := (*goal.for_simp(goal.own_definitions), *rewriting[:2])):
         yield Move(Raw("aesop", f"(add simp [{', '.join(names)}])"), 1.1, budget=SEARCHING)

@@ -8,32 +8,32 @@ from lean_pool.search.rule import Context, Offers, Question, rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import ORDERS, PRODUCTS
 from lean_pool.search.sources.solvers import Solver
-from lean_pool.search.tactics import Raw, Simp, Tactic, steps
+from lean_pool.search.tactics import Raw, Simp, steps
 from messages.lean import GoalFacts
 
+CHECKERS = ("linarith", "nlinarith")
 ABSOLUTE_VALUES = ("abs_le", "abs_lt", "le_abs", "lt_abs", "abs_eq_max_neg")
 
 
 def _checking(goal: GoalFacts, context: Context, found: Sequence[Certificate]) -> Offers:
     """`linarith` is enough, unless it reads a quotient or a cast otherwise than the solver did."""
     for each in found:
-
-        def ending(name: str, each: Certificate = each) -> Tactic:
-            closer = Raw(name, lemmas=each.hints)
-            return steps(Raw("by_contra!", each.negation), closer) if each.negation else closer
-
-        slower = Move(ending("nlinarith"), 0.8, budget=INTERPRETED)
-        yield Move(ending("linarith"), 0.0, budget=INTERPRETED.long(), otherwise=slower)
+        opening = [Raw("by_contra!", each.negation)] if each.negation else []
+        opening += [Raw("zify", at="*")] if each.is_cast else []
+        plain, slow = (steps(*opening, Raw(name, lemmas=each.hints)) for name in CHECKERS)
+        otherwise = Move(slow, 0.8, budget=INTERPRETED)
+        yield Move(plain, 0.0, budget=INTERPRETED.long(), otherwise=otherwise)
 
 
 @rule(tactics=["linarith"], facts=["terms"])
 def sum_of_squares(goal: GoalFacts, context: Context) -> Offers:
     """A solver finds the squares and the products that make the goal a linear one."""
-    is_polynomial = shapes.computes_in(goal, "Mul", "Neg", "LE") and shapes.mentions(
+    is_polynomial = shapes.computes_in(goal, "Add", "Mul", "LE") and shapes.mentions(
         goal, *PRODUCTS
     )
-    if goal.head in shapes.ARITHMETIC and is_polynomial:
-        cost = 0.55 if goal.head in ORDERS else 0.9
+    if goal.head in shapes.ARITHMETIC and is_polynomial and "linarith" not in context.lacking:
+        is_claim = Effect.STATES_FACT in context.path.effects[-2:]
+        cost = 0.9 if goal.head not in ORDERS else 0.1 if is_claim else 0.4
         yield Question(Solver[Certificate]("certificates"), cost, _checking)
 
 

@@ -1,12 +1,13 @@
 """Negations, special cases and filters."""
 
+import itertools
 from collections.abc import Sequence
 
 from lean_pool.search.moves import INTERPRETED, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.sources.lemmas import ask_for_lemmas
-from lean_pool.search.tactics import Raw, Tactic
+from lean_pool.search.tactics import Raw, Tactic, steps
 from messages.lean import GoalFacts, Lemma
 
 # By the class that a lemma needs, the lemma that splits on it.
@@ -94,3 +95,21 @@ def filter_upwards(goal: GoalFacts, context: Context) -> Offers:
         given = [x.name for x in goal.hypotheses if x.head in heads]
         names = " ".join(["x", *(f"{name}x" for name in given)])
         yield _step(Raw("filter_upwards", f"[{', '.join(given)}] with {names}"), 0.3, 0.2)
+
+
+@rule(tactics=["linarith"])
+def open_hypotheses(goal: GoalFacts, context: Context) -> Offers:
+    """Take the witnesses and the parts of all hypotheses at once, which loses nothing."""
+    if "linarith" in context.lacking:
+        return
+    taken = {x.name for x in goal.locals}
+    unused = (name for number in itertools.count() if (name := f"w{number or ''}") not in taken)
+    lines = []
+    for x in (x for x in goal.hypotheses if x.head in ("Exists", "And")):
+        other = f"{x.name}'"
+        while other in taken:
+            other += "'"
+        names = (next(unused), x.name) if x.head == "Exists" else (other, x.name)
+        lines.append(Raw("obtain", f"⟨{', '.join(names)}⟩ := {x.name}"))
+    if lines:
+        yield Move(steps(*lines), 0.08, 0.02, Effect.USES_HYPOTHESIS, normalises=True)

@@ -1,9 +1,10 @@
 """Whole numbers: finitely many cases, bounds and remainders."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from lean_pool.search.algebra.answers import Bound
-from lean_pool.search.moves import INTERPRETED, USUAL, Effect, Move, rank_cost
+from lean_pool.search.moves import INTERPRETED, USUAL, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, Question, rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import ORDERS
@@ -19,6 +20,7 @@ REMAINDERS = {
     ),
 }  # fmt: skip
 MAX_MODULUS = 24
+EVERY_CASE = Budget(50_000, share=10)
 
 
 def _numbers(goal: GoalFacts) -> list[Local]:
@@ -32,7 +34,7 @@ def _with_each_case(cases: Tactic, cost: float) -> Iterator[Move]:
     """There are often too many cases to search each."""
     for position, closer in enumerate((Raw("omega"), Simp(all=True), Raw("norm_num", at="*"))):
         tactic = OnAll(cases, closer, may_fail=not position)
-        yield Move(tactic, cost + 0.2 * position, 0.3, Effect.CHANGES, INTERPRETED)
+        yield Move(tactic, cost + 0.3 * position, 0.3, Effect.CHANGES, EVERY_CASE)
 
 
 @rule(tactics=["interval_cases x"])
@@ -46,31 +48,45 @@ def interval_cases(goal: GoalFacts, context: Context) -> Offers:
 def _bounding(goal: GoalFacts, context: Context, found: Sequence[Bound]) -> Offers:
     for position, each in enumerate(found):
         cases: Tactic = Raw("interval_cases", each.variable)
+        openings: tuple[Move, ...] = ()
         if "∧" in each.claim:
-            cases = Raw("interval_cases", "using hb.1, hb.2")
+            cases = steps(Raw("obtain", "⟨hl, hu⟩ := hb"), cases)
+            openings = (Move(Raw("constructor"), 0.0, 0.0, Effect.DIVIDES),)
         tactic = Raw("have", f"hb : {each.claim} := ?_")
         following = tuple(_with_each_case(cases, 0.0))
         yield Move(
-            tactic, 0.0, 0.1 + rank_cost(position), Effect.STATES_FACT, next_moves=(following,)
+            tactic,
+            0.0,
+            0.1 + rank_cost(position),
+            Effect.STATES_FACT,
+            next_moves=(following, openings),
         )
 
 
 @rule(tactics=["interval_cases x"], facts=["terms"])
 def bound_variable(goal: GoalFacts, context: Context) -> Offers:
     """State a bound that the hypotheses seem to give, and take each case below it."""
-    is_new = context.path.last is not Effect.STATES_FACT and context.uses_of(bound_variable) < 2
-    if is_new and goal.hypotheses and _numbers(goal) and shapes.mentions(goal, *shapes.PRODUCTS):
-        yield Question(Solver[Bound]("bounds"), 0.7, _bounding)
+    is_new = (
+        Effect.STATES_FACT not in context.path.effects[-2:] and context.uses_of(bound_variable) < 2
+    )
+    if (
+        is_new
+        and "interval_cases" not in context.lacking
+        and goal.hypotheses
+        and _numbers(goal)
+        and shapes.mentions(goal, *shapes.PRODUCTS)
+    ):
+        yield Question(Solver[Bound]("bounds"), 0.55, _bounding)
 
 
-@rule(tactics=["interval_cases x"], facts=["symbols"])
+@rule(tactics=["interval_cases x"], lemmas=itertools.chain(*REMAINDERS.values()), facts=["symbols"])
 def remainders(goal: GoalFacts, context: Context) -> Offers:
     """Take each remainder of a variable, and reduce powers and products by the modulus."""
     moduli = [n for n in goal.moduli if 1 < n <= MAX_MODULUS]
     if context.uses_of(remainders) > 1 or not shapes.mentions(goal, *shapes.PRODUCTS):
         return
     for x in _numbers(goal)[:2] if moduli else ():
-        modulus, lemmas = moduli[0], REMAINDERS[x.head]
+        modulus, lemmas = moduli[0], context.present(REMAINDERS[x.head])
         rest = f"{x.name} % {modulus}"
         bounds = [f"{rest} < {modulus}", *([f"0 ≤ {rest}"] if x.head == "Int" else [])]
         stated = [Raw("have", f": {bound} := by omega") for bound in bounds]

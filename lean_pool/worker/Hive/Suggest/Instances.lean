@@ -108,6 +108,9 @@ private partial def applications (claims : Array Expr) : MetaM (Array (Expr × U
 
 private def isTerm (e : Expr) : MetaM Bool := (not <$> isProof e) <&&> (isProp e <||> (not <$> isType e))
 
+private def isPremise (x : Expr) : MetaM Bool := do
+  return (← isProof x) && (← isClass? (← inferType x)).isNone
+
 private def termsOf (claims : Array Expr) : MetaM (Array Expr) := do
   ((← applications claims).map (·.1)).filterM isTerm
 
@@ -219,7 +222,9 @@ private def maxShown := 8
 private def Scene.tacticFor? (scene : Scene) (premise : Expr) : MetaM (Option String) := do
   if let some known := (← scene.shown.get)[premise]? then return known
   if (← scene.shown.get).size ≥ maxShown then return none
-  let found ← (scene.tactics.map (s!"(by {·})")).findM? (elaborates · premise)
+  let isNumeric := (premise.find? fun e => e.isConstOf ``Nat || e.isConstOf ``Int).isSome
+  let tactics := scene.tactics.filter (isNumeric || · != "omega")
+  let found ← (tactics.map (s!"(by {·})")).findM? (elaborates · premise)
   scene.shown.modify (·.insert premise found)
   return found
 
@@ -304,7 +309,9 @@ def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Ins
   for text in lemmas do
     let some (name, _) := (← resolveGlobalName text.toName).find? (·.2.isEmpty) | continue
     let claim ← inferType (← mkConstWithFreshMVarLevels name)
-    if claim.getForallBody.iff?.isSome && !wantsIff then continue
+    -- Rewriting uses an equivalence by itself, unless that has a premise.
+    if claim.getForallBody.iff?.isSome && !wantsIff then
+      unless ← forallTelescope claim fun xs _ => xs.anyM isPremise do continue
     let found ← usesOf wider 2 { text := ← shortName name, claim, isLocal := false }
     (wider, far) := (← bringing wider 2 found, far ++ found)
   let laws := (own.filter fun fact => fact.claim.isForall && !names.contains fact.text).map fun fact =>

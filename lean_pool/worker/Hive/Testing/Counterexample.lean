@@ -97,7 +97,12 @@ def counterexamples (negation : MVarId) : MetaM (Array Counterexample) := withLC
   let definitions ← (← ownDefinitions #[claim]).mapM shortName
   let types ← typesFor claim
   let spelt ← forallTelescope claim fun variables claim => types.findSomeM? fun type => do
-    let table ← { ← Table.new claim (1500000 / types.length) with type }.extend variables 200 7
+    -- Most mathematics cannot be computed, which a few rows show.
+    let probe ← { ← Table.new claim 60000 with type }.extend variables 8 3
+    let isStuck ← probe.rows.allM fun row => Option.isNone <$> probe.test (probe.compile claim) row
+    if isStuck && (assumesClass (← mkForallFVars variables claim) || !probe.rows.isEmpty && !(← probe.interpreter.isSpent)) then
+      return none
+    let table ← { ← Table.new claim (if types.length > 1 then 150000 else 1500000) with type }.extend variables 200 7
     let fails := refutes table (← table.assumptions) (table.compile claim)
     let rows ← (← table.rows.filterM (fails ·)).extract 0 16 |>.mapM (shrink fails ·)
     let rows := rows.toList.eraseDups.mergeSort (weight · ≤ weight ·)

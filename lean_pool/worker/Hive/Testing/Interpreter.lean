@@ -262,7 +262,7 @@ private unsafe def Machine.sample (machine : Machine) (type : Value) (size : Nat
   | .type `Function #[domain, range] =>
     if let (.type a #[], .type b #[], 0) := (domain, range, ← below 4) then
       if a == b then return .function #[]
-    if (← below 4) == 0 && domain matches .type ``Nat _ then
+    if (← below (if range matches .type ``Nat _ then 5 else 2)) == 0 && domain matches .type ``Nat _ then
       return .except (.nat (← below 2)) (← machine.sample range size) (← machine.sample range size)
     .function <$> (Array.range (1 + 2 * (← below 2))).mapM fun _ => machine.sample range size
   | .type name parameters =>
