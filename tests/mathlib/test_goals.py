@@ -83,7 +83,7 @@ def test_a_lemma_is_found_as_a_person_asks_for_it(ask, query, is_pattern, lemma)
 
 def test_a_pattern_whose_field_cannot_be_read_is_an_error(ask):
     query = "(_ ∪ _).card + (_ ∩ _).card = _"
-    with pytest.raises(pool.LeanError, match="before a dot|field"):
+    with pytest.raises(pool.LeanError, match=r"before a dot|field"):
         ask("example : True := sorry", pool.Find, query=query, count=5, is_pattern=True)
 
 

@@ -6,7 +6,7 @@ open Lean Meta
 
 namespace Hive
 
-/-- `left` and `right` are the symbols on each side of the conclusion, or in the whole of it. -/
+/-- `left` and `right` are the features on each side of the conclusion, or in the whole of it. -/
 structure Entry where
   name : Name
   symbols : Array Name
@@ -26,6 +26,29 @@ def symbolsOf (env : Environment) (e : Expr) : Array Name :=
     !isInstanceCore env name && !isMatcherCore env name && !(lastPart name).startsWith "_" &&
       name != ``OfNat.ofNat && name != ``Eq && name != ``Iff && name != ``optParam &&
       name != ``autoParam && name != ``False
+
+private def pairMark := `_pair
+
+/-- Each function together with one that is applied right below it, as a symbol of its own. -/
+private partial def pairsOf (env : Environment) (e : Expr) (above : Name := .anonymous) (found : Array Name := #[]) :
+    Array Name :=
+  if found.size > 60 then found else match e with
+  | .lam _ _ body _ | .mdata _ body => pairsOf env body above found
+  | .forallE _ domain body info => pairsOf env body .anonymous (if info.isInstImplicit then found else pairsOf env domain .anonymous found)
+  | .app .. | .const .. =>
+    let name := e.getAppFn.constName?.getD .anonymous
+    let result := (env.find? name).map (·.type.getForallBody)
+    if isInstanceCore env name || result.any fun type => type.isSort && !type.isProp then found else
+      let isNumeral := name == ``OfNat.ofNat
+      let pair := pairMark ++ above ++ (if isNumeral then .num .anonymous (min 2 (e.nat?.getD 2)) else name)
+      let isPair := !above.isAnonymous && !name.isAnonymous && !name.hasMacroScopes && !found.contains pair
+      let found := if isPair then found.push pair else found
+      let name := if name == ``Eq || name == ``Iff || name.hasMacroScopes then .anonymous else name
+      if isNumeral then found else e.getAppArgs.foldl (fun found argument => pairsOf env argument name found) found
+  | _ => found
+
+/-- What tells statements apart: their symbols, and how those are nested. -/
+def featuresOf (env : Environment) (e : Expr) : Array Name := symbolsOf env e ++ pairsOf env e
 
 def sides? (e : Expr) : Option (Expr × Expr) :=
   (e.eq?.map (·.2)) <|> e.iff? <|> (e.heq?.map fun (_, a, _, b) => (a, b))
@@ -70,11 +93,11 @@ def entry? (env : Environment) (info : ConstantInfo) : Option Entry := do
   guard (isTheorem env info && isCitable env info.name)
   let conclusion := info.type.getForallBody.cleanupAnnotations
   let (left, right) := match sides? conclusion with
-    | some (left, right) => (symbolsOf env left, symbolsOf env right)
-    | none => (symbolsOf env conclusion, #[])
+    | some (left, right) => (featuresOf env left, featuresOf env right)
+    | none => (featuresOf env conclusion, #[])
   let (instances, variables) := (binders info.type).partition (·.2.isInstImplicit)
   let classes := (instances.filterMap (·.1.getForallBody.getAppFn.constName?)).eraseDups.toArray
-  let symbols := (symbolsOf env info.type).filter fun name => !classes.contains name || left.contains name
+  let symbols := (featuresOf env info.type).filter fun name => !classes.contains name || left.contains name
   return { name := info.name, symbols, left, right, classes, types := typesOf env (variables.map (·.1)) }
 
 /-- What `induction x using …` can take. -/
@@ -133,7 +156,10 @@ def float (n : Nat) : Float := n.toUInt64.toFloat
 
 /-- Rare symbols say more about a goal than common ones. -/
 def Index.weight (index : Index) (symbol : Name) : Float :=
-  Float.log (float (index.entries.size + 2000) / float (index.count symbol + 8))
+  let count := index.count symbol
+  -- A pair that no theorem has cannot be shared with one.
+  let share : Float := if symbol.getRoot != pairMark then 1 else if count == 0 then 0.1 else 0.4
+  share * Float.log (float (index.entries.size + 2000) / float (count + 8))
 
 def Index.total (index : Index) (symbols : Array Name) : Float :=
   symbols.foldl (· + index.weight ·) 0

@@ -87,9 +87,9 @@ its classes and within the project's definitions for less again.
 -/
 def goalSymbols (index : Index) (mvar : MVarId) : MetaM (Std.HashMap Name Float) := do
   let env ← getEnv
-  let target := symbolsOf env (← instantiateMVars (← mvar.getType))
-  let assumed ← (← hypotheses).flatMapM fun decl => symbolsOf env <$> instantiateMVars decl.type
-  let inside ← (← (distinct (target ++ assumed)).filterM fun name => isOwn name <&&> isSpecification name).flatMapM calledBy
+  let target := featuresOf env (← instantiateMVars (← mvar.getType))
+  let assumed ← (← hypotheses).flatMapM fun decl => featuresOf env <$> instantiateMVars decl.type
+  let inside ← (← ((distinct (target ++ assumed)).filter env.contains).filterM fun name => isOwn name <&&> isSpecification name).flatMapM calledBy
   let classes := (← getLocalInstances).map (·.className)
   return [(0.25, classes), (0.3, inside), (0.7, assumed), (1, target)].foldl (init := {}) fun weights (share, symbols) =>
     symbols.foldl (fun weights symbol => weights.insert symbol (share * index.weight symbol)) weights
@@ -107,7 +107,7 @@ def similarity (index : Index) (goal : Std.HashMap Name Float) (total : Float) (
 /-- The imported theorems that have one of a goal's rarer symbols, each with its similarity. -/
 def Index.near (index : Index) (goal : Std.HashMap Name Float) (total : Float) : Array (Float × Entry) := Id.run do
   let mut reached : Std.HashSet Nat := {}
-  for (symbol, _) in goal.toArray.qsort (fun a b => index.weight a.1 > index.weight b.1) do
+  for (symbol, _) in goal.toArray.qsort (fun a b => index.count a.1 < index.count b.1) do
     if reached.size < 300 || reached.size + index.count symbol < 6000 then
       reached := reached.insertMany (index.mentioning symbol 20000)
   return reached.toArray.map fun i => (similarity index goal total index.entries[i]!, index.entries[i]!)

@@ -202,6 +202,11 @@ def Tree.left : Tree → Nat
 example (t : Tree) : t.flip.left ≤ t.left""",
         "t = Tree.leaf.fork (Tree.leaf.fork Tree.leaf)",
     ),
+    "a function with one exception": (
+        "example (f : Nat → Bool) (h : f 0) (k : !f 2) : f 1",
+        "f = fun x => if x = 0 then true else false",
+    ),
+    "a fraction": ("example (x : Rat) (h : 0 < x) : x ≤ x * x", "x = 1 / 2"),
     "any type": ("example (xs : List α) : xs.tail = xs", "α = Nat, xs = [0]"),
 }
 
