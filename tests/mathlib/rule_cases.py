@@ -7,7 +7,6 @@ open Finset
 opaque f : ℝ → ℝ
 opaque P : ℝ → Prop
 axiom f_twice (x : ℝ) : f (f x) = x
-def Between {α : Type} [Preorder α] (a b c : α) := a ≤ b ∧ b ≤ c
 theorem below_top {α : Type} [Lattice α] (a b c : α) (h : a ≤ b) : a ⊓ c ≤ b ⊔ c :=
   inf_le_right.trans le_sup_right
 """
@@ -31,7 +30,6 @@ CASES = {
     "bound": Case("(a b : ℝ) (h : 0 ≤ a) (k : a ≤ b) : a ^ 3 ≤ b ^ 3", "bound"),
     "tauto": Case("(p q : Prop) (h : p ∧ q) : q ∨ p", "tauto"),
     "aesop": Case("(s t : Set ℕ) : s ∩ t ⊆ t ∪ s", "aesop"),
-    "aesop_with_lemmas": Case("(a b : ℕ) (h : Between a b a) : a ≤ b", "add simp [Between"),
     "gcongr": Case("(a b c : ℝ) : a + c ≤ b + c", "gcongr"),
     "field_simp": Case("(a b : ℝ) (h : a ≠ 0) : a * b / a = 3", "field_simp"),
     "sum_of_squares": Case("(a b : ℝ) : 12 * a * b ≤ 4 * a ^ 2 + 9 * b ^ 2", "(2 * a - 3 * b)"),

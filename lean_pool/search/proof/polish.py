@@ -51,7 +51,7 @@ def _plainer(tactic: Tactic) -> Iterator[tuple[Tactic, bool]]:
         yield from ((closer, True) for closer in PLAINEST_FIRST if closer.name != tactic.name)
     if isinstance(last := tactic.last, Simp | Grind) and last.options:
         yield tactic.with_last(replace(last, options=(), lemmas=())), False
-    if isinstance(last, Raw) and last.name in ("linarith", "nlinarith", "solve_by_elim"):
+    if isinstance(last, Raw) and last.name in ("linarith", "nlinarith"):
         for kept in fewer(last.lemmas):
             yield tactic.with_last(replace(last, lemmas=kept)), False
     if facts := _facts_before(tactic):

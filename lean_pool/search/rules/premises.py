@@ -136,17 +136,3 @@ def towards_lemma(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) ->
         if position < 4 and not lemma.applies:
             tactic = Raw("convert", f"{lemma.name} .. using 1")
             yield Move(tactic, cost + 0.6, cost + 0.3, Effect.GUESSES, SHORT)
-
-
-@rule()
-@with_lemmas
-def chain_of_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
-    """Several lemmas in one step: applied one after the other, or as the only rewrite rules."""
-    names = [x.name for x in lemmas[:UNMATCHED]]
-    if any(x.applies for x in lemmas[:UNMATCHED]):
-        tactic = Raw("solve_by_elim", "(maxDepth := 4)").given(names)
-        yield Move(tactic, 0.7, budget=SHORT)
-    if len(context.path) < 2 and not context.path.is_in_program:
-        others = [x.name for x in lemmas if not (x.is_simp or (x.backward and not x.forward))]
-        for count in (6, 14):
-            yield Move(Simp().given(others[:count]), 0.7 + count / 40, 0.7, Effect.SIMPLIFIES)

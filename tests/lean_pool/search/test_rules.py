@@ -149,7 +149,6 @@ CASES = {
     "spell_out_notation": Case("(n : Nat) : n ∈ Bag.mk [n, 3]", "change"),
     "run_monad": Case("(h : checked n = .ok k) : k = n", "MonadExceptOf.throw"),
     "induction_after_clearing": Case("(h : Halves n k) (p : P n) : n = 2 * k", "clear p"),
-    "chain_of_lemmas": Case("(a : Nat) : P (f a)", "solve_by_elim"),
     "fun_induction_with_others": Case("(xs : List Nat) : (turn xs).length = xs.length", "turn xs"),
     "near_instance": Case("(h : ∀ n, P (n + 0)) (k : Nat) : P k", "simpa using h k"),
     "grind_with_instances": Case("(h : Grows f) (k : Nat) : k < f (f k)", "have := h (f k)"),

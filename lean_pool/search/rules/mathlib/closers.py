@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from lean_pool.search.moves import INTERPRETED, Budget, Move
-from lean_pool.search.rule import Context, Offers, Rule, rule
+from lean_pool.search.rule import Context, Offers, Rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import ORDERS, PRODUCTS, computes_in, target_mentions
-from lean_pool.search.sources.lemmas import later, with_lemmas
 from lean_pool.search.tactics import Raw
-from messages.lean import GoalFacts, Lemma
+from messages.lean import GoalFacts
 
 PROPERTIES = ("Continuous", "Measurable", "Differentiable", "ContDiff", "Analytic", "Integrable")
 SUMS = ("HAdd.hAdd", "HSub.hSub", "Neg.neg")
@@ -64,12 +63,3 @@ nlinarith = _closer(
     0.7,
     lambda goal: shapes.is_linear_arithmetic(goal) and shapes.mentions(goal, *PRODUCTS),
 )
-
-
-@rule(tactics=["aesop"])
-@with_lemmas
-@later(1.0)
-def aesop_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
-    rewriting = [x.name for x in lemmas if (x.forward or x.in_hypothesis) and not x.is_simp]
-    if not context.path and (names := (*goal.for_simp(goal.own_definitions), *rewriting[:2])):
-        yield Move(Raw("aesop", f"(add simp [{', '.join(names)}])"), 1.1, budget=SEARCHING)
