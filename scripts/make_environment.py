@@ -25,8 +25,10 @@ def main(requirements: Path, stamp: Path, wanted: str) -> None:
         run(no_venv, sys.executable, "-m", "venv", folder)
         pip = (python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
         failed = "The Python packages could not be installed; pip says why above."
+        # Python compiles the few modules that are used as it goes, unless it is told not to.
+        compiling = () if sys.dont_write_bytecode else ("--no-compile",)
         # The file pins every package, so there is nothing to resolve.
-        run(failed, *pip, "--no-deps", "--requirement", requirements)
+        run(failed, *pip, "--no-deps", *compiling, "--requirement", requirements)
         run(failed, *pip, "--no-deps", "--force-reinstall", "--editable", folder.parent)
         stamp.write_text(wanted)
 

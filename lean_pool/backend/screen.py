@@ -94,7 +94,6 @@ class Evidence:
     follows: bool = False
     closes: bool = False
     votes: float = 0.0
-    citations: int = 0
 
 
 Suggesting = Literal["invariants", "lemmas", "witnesses", "chain", "notation"]

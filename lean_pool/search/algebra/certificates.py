@@ -23,7 +23,7 @@ NEGATION, NATURALS, INTEGERS = "hn", "ℕ", "ℤ"
 MAX_BOUNDS, MAX_FACTORS, MAX_PRODUCTS = 8, 3, 90
 MAX_BASIS, MAX_COLUMNS, MAX_HINTS = 28, 2500, 24
 # Of the entries that the linear programs of one goal may have in all.
-MAX_ENTRIES = 150_000
+MAX_ENTRIES = 70_000
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,6 @@ RULES: tuple[Rule, ...] = (
     predicates.invert,
     predicates.rule_induction,
     mathlib_closers.noncomm_ring,
-    mathlib_closers.order,
     mathlib_closers.bound,
     inequalities.sum_of_squares,
     inequalities.absolute_values,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from lean_pool.backend.terms import Instance
 from lean_pool.search.moves import INTERPRETED, MAIN_GRIND, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Moves, Offers, Question, rule
+from lean_pool.search.rules.mathlib.shapes import is_mathematics
 from lean_pool.search.sources.instances import Instances
 from lean_pool.search.sources.lemmas import with_lemmas
 from lean_pool.search.tactics import Raw, Simp, Tactic, grind_for, have, steps
@@ -35,11 +36,11 @@ STANDARD_FACTS = {
 InstanceMoves = Callable[[GoalFacts, Context, Sequence[Instance]], Offers]
 
 
-def _cost(context: Context) -> float:
+def _cost(goal: GoalFacts, context: Context) -> float:
     """Finding them takes as long as a few tactics do. `grind` finds a program's by itself."""
-    if context.path.is_in_program:
-        return 1.3
-    return 0.5 if not context.path else 0.8
+    if is_mathematics(goal):
+        return 0.6 if context.path else 0.4
+    return 1.3 if context.path.is_in_program else 0.9 if context.path else 0.5
 
 
 def with_instances(moves: InstanceMoves) -> Moves:
@@ -54,7 +55,7 @@ def with_instances(moves: InstanceMoves) -> Moves:
         standard = (name for symbol in goal.symbols for name in STANDARD_FACTS.get(symbol, ()))
         best = (lemma.name for lemma in lemmas[:LEMMAS])
         source = Instances(tuple(dict.fromkeys((*standard, *best))))
-        yield Question(source, _cost(context), answered)
+        yield Question(source, _cost(goal, context), answered)
 
     return asking
 
@@ -83,14 +84,14 @@ def arithmetic_with_instances(
         return
     comparisons = [each for each in found if each.head in COMPARISONS]
     is_whole = any(name in ("Nat", "Int") for name, _ in goal.algebras) or not goal.algebras
-    start = _cost(context)
+    start = _cost(goal, context)
     for terms in _selections(comparisons)[-1:]:
         if is_whole:
             yield Move(_after(terms, Raw("omega")), start)
         yield Move(Raw("linarith", lemmas=terms), start + 0.05, budget=INTERPRETED)
     if "HMul.hMul" in goal.symbols or "HPow.hPow" in goal.symbols:
         for terms in _selections(comparisons)[:2]:
-            yield Move(Raw("nlinarith", lemmas=terms), start + 0.4, budget=INTERPRETED)
+            yield Move(Raw("nlinarith", lemmas=terms), start + 0.25, budget=INTERPRETED)
 
 
 @rule(facts=["terms"])
@@ -99,7 +100,7 @@ def grind_with_instances(goal: GoalFacts, context: Context, found: Sequence[Inst
     """Or `simp_all`."""
     own = goal.definitions_without_lemmas
     for position, terms in enumerate(_selections(found)):
-        cost = _cost(context) + 0.1 + 0.15 * position
+        cost = _cost(goal, context) + 0.1 + 0.15 * position
         yield Move(_after(terms, grind_for(goal, own)), cost, budget=MAIN_GRIND)
         yield Move(_after(terms, Simp(all=True).given(goal.for_simp(own))), cost + 0.2)
 
@@ -108,11 +109,11 @@ def grind_with_instances(goal: GoalFacts, context: Context, found: Sequence[Inst
 @with_instances
 def near_instance(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
     """One that nearly says what the target does."""
-    proved = [each for each in found if each.term]
+    proved = [each for each in found if each.term and each.head != "forall"]
     own = goal.for_simp((*context.path.carried, *goal.definitions_without_lemmas))
     laws = [each.term for each in proved if each.is_local and " " not in each.term][:3]
     for position, each in enumerate(sorted(proved, key=lambda x: x.head != goal.head)[:8]):
-        cost = _cost(context) + rank_cost(position)
+        cost = _cost(goal, context) + 0.1 + rank_cost(position)
         listed = ", ".join((*own, *(law for law in laws if law != each.term), "*"))
         yield Move(Raw("simpa", f"using {each.term}"), cost)
         if own or goal.hypotheses:
@@ -132,7 +133,7 @@ def reason_forwards(goal: GoalFacts, context: Context, found: Sequence[Instance]
     """Take the witness or the cases that a fact gives, or just note the fact."""
     if (again := context.uses_of(reason_forwards)) > 2:
         return
-    start = _cost(context) + 0.3 * again
+    start = _cost(goal, context) + 0.3 * again
     opened = [each for each in found if each.term and each.head in ("Exists", "Or", "And")]
     for position, each in enumerate(opened[:3]):
         pattern = {"Exists": "⟨w, hw⟩", "Or": "hc | hc", "And": "⟨hl, hr⟩"}[each.head]
@@ -149,6 +150,6 @@ def missing_condition(goal: GoalFacts, context: Context, found: Sequence[Instanc
     if context.uses_of(missing_condition) > 1:
         return
     for position, each in enumerate([x for x in found if x.missing and "∀" not in x.missing][:2]):
-        cost = _cost(context) + 0.2 + rank_cost(position)
+        cost = _cost(goal, context) + 0.2 + rank_cost(position)
         tactic = Raw("by_cases", f"hc : {each.missing}")
         yield Move(tactic, cost, cost - 0.3, Effect.SPLITS, is_long_shot=True)

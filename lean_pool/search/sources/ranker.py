@@ -19,6 +19,7 @@ SPARE = 8
 
 
 def features(lemma: Evidence) -> dict[str, float]:
+    """Not how often it is cited in all, which favours the lemmas that `omega` or `ring` know."""
     return {
         "any lemma": 1,
         "shared symbols": lemma.similarity,
@@ -31,7 +32,6 @@ def features(lemma: Evidence) -> dict[str, float]:
         "is cited above": lemma.mentioned > 0,
         "by near and similar proofs": lemma.mentioned,
         "by the proofs of similar theorems": math.sqrt(lemma.votes),
-        "by all proofs": math.log1p(lemma.citations),
         "follows from a hypothesis": lemma.follows,
         "shared words": lemma.shared_words**2,
         "the same words": lemma.shared_words == 1,

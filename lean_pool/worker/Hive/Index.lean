@@ -208,7 +208,9 @@ private def loadModule (env : Environment) (cache : System.FilePath) (module : N
   catch _ =>
     let isLemma (name : Name) := (env.find? name).any fun info =>
       isTheorem env info && isCitable env name && !isPlumbing env info || (principle? env info).isSome
-    let index := indexModule env data (← Citations.read module isLemma)
+    -- Lean's own implementation is large, and proves next to nothing.
+    let written ← if [`Lean, `Lake].contains module.getRoot then pure {} else Citations.read module isLemma
+    let index := indexModule env data written
     saveIndex path index <|> pure () -- A cache that cannot be written only costs time.
     return index
 

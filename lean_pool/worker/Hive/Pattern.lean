@@ -26,9 +26,11 @@ private def filterOf (whole : Bool) (stx : Syntax) : TermElabM Filter := do
     -- Going further would settle the type of a numeral, as `Nat`.
     Term.synthesizeSyntheticMVars (postpone := .yes) (ignoreStuckTC := true)
     let isPostponed (mvar : MVarId) := return (← Term.getSyntheticMVarDecl? mvar).any (·.kind matches .postponed _)
-    if ← (← get).pendingMVars.anyM isPostponed then Term.synthesizeSyntheticMVars (postpone := .no) (ignoreStuckTC := true)
+    if (stx.find? (·.isNatLit?.isSome)).isNone || (← (← get).pendingMVars.anyM isPostponed) then
+      Term.synthesizeSyntheticMVars (postpone := .no) (ignoreStuckTC := true)
     instantiateMVars term
-  if term.hasSorry || (← MonadLog.hasErrors) || (← (← getMVars term).anyM fun x => return (← x.getKind).isSyntheticOpaque) then
+  let isUnread (x : MVarId) : TermElabM Bool := return (← x.getKind).isSyntheticOpaque && (← x.getTag).isAnonymous
+  if term.hasSorry || (← MonadLog.hasErrors) || (← (← getMVars term).anyM isUnread) then
     throwError "Lean cannot tell the type of a term before a dot; write the function in full, as in `List.length (_ ++ _)`"
   if term.getAppFn.isMVar then throwError "a pattern needs a constant or an operator at its head"
   if let (true, some name) := (stx.isIdent && !whole, term.getAppFn.constName?) then

@@ -145,7 +145,7 @@ private def votesOf (similar : Array (Float × Entry)) : Std.HashMap Name Float 
       votes := votes.alter name fun known => some (known.getD 0 + likeness ^ 2 / (float entry.cites.size).sqrt)
   return votes
 
-/-- What speaks for a lemma. The numbers but `words`, `votes` and `citations` are from 0 to 1. -/
+/-- What speaks for a lemma. The numbers but `words` and `votes` are from 0 to 1. -/
 structure Evidence where
   name : Name
   similarity : Float
@@ -159,8 +159,6 @@ structure Evidence where
   sharedWords : Float
   /-- From the proofs of the theorems that are most like the goal, in the imports too. -/
   votes : Float
-  /-- How many imported declarations cite it. -/
-  citations : Nat
   /-- In its name. A basic lemma has few. -/
   words : Nat
   /-- Its conclusion leaves a variable unknown, as that of a transitivity does. -/
@@ -240,7 +238,7 @@ def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (c
     name := entry.name, similarity := similarity index goal total entry, covered := covered entry.left
     closeness := closeness.getD entry.name 0, mentioned := mentioned.getD (lastPart entry.name) 0
     sharedWords := overlap wanted (ownWords entry.name), words := (ownWords entry.name).size
-    loose := loose.contains entry.name, votes := votes.getD entry.name 0, citations := index.cited entry.name
+    loose := loose.contains entry.name, votes := votes.getD entry.name 0
     follows := atHypotheses.contains (entry.name, .premise), closes := closing.contains entry.name
     forward := inTarget.contains (entry.name, .left), backward := inTarget.contains (entry.name, .right)
     applies := atRoot.contains (entry.name, .whole), inHypothesis := inContext.contains (entry.name, .left) }

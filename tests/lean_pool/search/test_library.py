@@ -46,7 +46,7 @@ def test_the_index_is_waited_for_only_if_the_plain_closers_fail(screen_at):
 def test_imported_proofs_vote_for_lemmas_and_are_read_from_their_sources(screen_at):
     screen = screen_at("example (a b c : Nat) : Nat.gcd (c * a) (b * c) = c * Nat.gcd a b := sorry")
     found = {each.name: each for each in screen.evidence(screen.roots()[0], 32)}
-    assert found["Nat.mul_comm"].votes > 0 and found["Nat.mul_comm"].citations > 50
+    assert found["Nat.mul_comm"].votes > 0
     assert "Iff.mp" not in found
     proofs = {each.name: each.proof.split() for each in screen.precedents(12)}
     assert "gcd_mul_left]" in proofs["Nat.gcd_mul_right"]

@@ -117,7 +117,7 @@ def shift (a : Array Nat) (i : Nat) : Array Nat :=
   if i + 1 < a.size then shift (a.set! i a[i + 1]!) (i + 1) else a
 example (a : Array Nat) :
     (shift a 0).size = a.size ∧ ∀ j, j + 1 < a.size → (shift a 0)[j]! = a[j + 1]!""",
-    "ext_by_position: a list that is its own reverse": """
+    "array_reads: a list that is its own reverse": """
 def Mirrored (xs : List Nat) : Prop := ∀ i, i < xs.length → xs[i]! = xs[xs.length - 1 - i]!
 example (xs : List Nat) (h : Mirrored xs) : xs = xs.reverse""",
     "small_cases_of_factor: a closed form with a subtraction": """
@@ -188,7 +188,7 @@ def least (a : Array Nat) : Nat := Id.run do
 example (a : Array Nat) (h : a.size ≠ 0) : least a ∈ a""",
         "a = #[1]",
     ),
-    "a string": ("example (s : String) : s ++ s = s", 's = "A"'),
+    "a string": ("example (s : String) : s ++ s = s", 's = "1"'),
     "bits": ("example (x : BitVec 8) : x ≤ x + 1", "x = 255"),
     "a type of the user's": (
         """
@@ -214,7 +214,8 @@ example (t : Tree) : t.flip.left ≤ t.left""",
 @pytest.mark.parametrize("name", THEOREMS)
 def test_the_search_proves(ask, name):
     text = f"{THEOREMS[name]} := by\n  sorry\n"
-    found = ask(text, pool.Explore, heartbeats=150_000, seconds=300)
+    steering = pool.Steering(without=("similar_proof",))  # The library has theorems like some.
+    found = ask(text, pool.Explore, heartbeats=150_000, seconds=300, steering=steering)
     assert name.partition(":")[0] in found.used
     assert ask(text, pool.Check, candidates=(found.proof,))[0].tag is None
 

@@ -44,7 +44,8 @@ GOALS = {
 @pytest.mark.parametrize(("goal", "step"), GOALS.values(), ids=GOALS)
 def test_the_search_invents_what_a_proof_needs(ask, goal, step):
     text = f"{PROGRAM}example {goal} := by\n  sorry\n"
-    proof = ask(text, pool.Explore, heartbeats=30_000, seconds=200).proof
+    steering = pool.Steering(without=("grind_with_instances",))  # It would find a lemma instead.
+    proof = ask(text, pool.Explore, heartbeats=30_000, seconds=200, steering=steering).proof
     assert step in proof
     assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
 

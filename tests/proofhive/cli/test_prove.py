@@ -127,7 +127,9 @@ def test_rfl_alone_makes_no_progress(hive):
     )
     (result,) = objects(run.stdout)
     assert (run.returncode, result["status"], result["proof"]) == (1, "no_progress", None)
-    assert result["reason"] == "stagnation: 5 iterations without progress"
+    assert result["reason"].startswith(
+        "stagnation: 5 iterations without progress; your `rfl` failed"
+    )
 
 
 def test_a_line_picks_its_hole(hive):

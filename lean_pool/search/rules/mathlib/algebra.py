@@ -86,7 +86,7 @@ def _is_in_naturals(goal: GoalFacts) -> bool:
 norm_num = _normal_form("norm_num", 0.35, 0.5, lambda goal: computes_in(goal, "Add", "Mul"))
 field_simp = _normal_form("field_simp", 0.4, 0.15, shapes.has_fractions)
 ring_nf = _normal_form("ring_nf", 0.8, 0.6, _is_polynomial)
-push_cast = _normal_form("push_cast", 0.4, 0.1, lambda goal: goal.casts)
+push_cast = _normal_form("push_cast", 0.25, 0.05, lambda goal: goal.casts)
 norm_cast = _normal_form("norm_cast", 0.6, 0.4, lambda goal: goal.casts)
 zify = _normal_form("zify", 1.1, 0.5, _is_in_naturals)
 

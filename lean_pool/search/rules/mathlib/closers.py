@@ -50,9 +50,6 @@ group = _closer(
     "group", 0.6, lambda goal: _is_identity(goal, (*shapes.QUOTIENTS, "HPow.hPow"), "Inv")
 )
 noncomm_ring = _closer("noncomm_ring", 1.3, lambda goal: _is_identity(goal, PRODUCTS, "Mul", "Neg"))
-order = _closer(
-    "order", 0.9, lambda goal: goal.head in (*ORDERS, "Eq", "False") and computes_in(goal, "LE")
-)
 bound = _closer(
     "bound", 1.2, lambda goal: goal.head in ORDERS and computes_in(goal, "Mul", "Inv"), SEARCHING
 )

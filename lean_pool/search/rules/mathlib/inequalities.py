@@ -34,6 +34,7 @@ def sum_of_squares(goal: GoalFacts, context: Context) -> Offers:
     if goal.head in shapes.ARITHMETIC and is_polynomial and "linarith" not in context.lacking:
         is_claim = Effect.STATES_FACT in context.path.effects[-2:]
         cost = 0.9 if goal.head not in ORDERS else 0.1 if is_claim else 0.4
+        cost += 0.5 if goal.casts and not context.path else 0
         yield Question(Solver[Certificate]("certificates"), cost, _checking)
 
 

@@ -10,6 +10,12 @@ ORDERS = (*WEAK, *STRICT)
 ARITHMETIC = (*ORDERS, "Eq", "False")
 PRODUCTS = ("HMul.hMul", "HPow.hPow")
 QUOTIENTS = ("HDiv.hDiv", "Inv.inv")
+MATHEMATICS = ("Real", "Complex", "Finset", "Finset.univ", "Finset.card", "Fintype.card", "Filter")
+
+
+def is_mathematics(goal: GoalFacts) -> bool:
+    """Then its definitions are no program, though they may look like one."""
+    return any(name in goal.symbols for name in MATHEMATICS)
 
 
 def _is_known(goal: GoalFacts) -> bool:

@@ -1,5 +1,7 @@
 """Sums and products over finite sets."""
 
+import itertools
+
 from lean_pool.search.moves import INTERPRETED, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.tactics import Raw, Rewrite, Simp
@@ -44,14 +46,14 @@ def term_by_term(goal: GoalFacts, context: Context) -> Offers:
                 yield Move(Raw("refine", f"le_trans ?_ {bound}"), 0.4, 0.3, Effect.GUESSES)
 
 
-@rule(facts=["symbols"])
+@rule(lemmas=itertools.chain(*REARRANGEMENTS), facts=["symbols"])
 def rearrange_sums(goal: GoalFacts, context: Context) -> Offers:
     """Swap two of them, take them apart or together, or count by adding ones."""
     for name in _operators(goal.target_symbols):
         yield Move(Raw("exact", f"Finset.{name}_comm"), 0.2, is_quick=True)
         yield Move(Rewrite(f"Finset.{name}_comm"), 0.4, 0.4, Effect.CHANGES)
         for position, lemmas in enumerate(REARRANGEMENTS):
-            tactic = Simp(only=True, asks=True).given(lemmas)
+            tactic = Simp(only=True, asks=True).given(context.present(lemmas))
             yield Move(tactic, 0.45, 0.3 + 0.5 * rank_cost(position), Effect.TRANSLATES)
 
 

@@ -2,6 +2,7 @@
 
 from lean_pool.search.moves import Budget, Effect, Move
 from lean_pool.search.rule import Context, Offers, rule
+from lean_pool.search.rules.mathlib.shapes import is_mathematics
 from lean_pool.search.tactics import Raw, Simp, Tactic
 from messages.lean import GoalFacts
 
@@ -48,6 +49,8 @@ def exposing(tactic: Tactic) -> Move:
 def unfold_program(goal: GoalFacts, context: Context) -> Offers:
     """Once, at the start. A definition that has lemmas is first left for them."""
     if not context.path.has_only(Effect.INTRODUCES) or not (names := wrappers(goal)):
+        return
+    if is_mathematics(goal) and not has_loop(goal):
         return
     place = " ".join([*(x.name for x in goal.hypotheses), "⊢"]) if goal.hypotheses else ""
     lemmas = context.present(NORMAL_FORM)

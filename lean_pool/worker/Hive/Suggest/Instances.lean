@@ -263,12 +263,16 @@ private def Opened.complete (fact : Opened) (scene : Scene) (source : Fact) (sco
     if missing.size > 1 then return none
   let claim := (← Core.betaReduce (← instantiateMVars fact.conclusion)).cleanupAnnotations
   let result : Instance := { term := "", head := headOf claim, isLocal := source.isLocal, score }
-  if let some premise := missing[0]? then return some ({ result with missing := ← oneLine premise }, premise)
+  if let some premise := missing[0]? then
+    -- A lemma about every `<` lacks a premise at every such goal.
+    let stated := symbolsOf (← getEnv) source.claim.getForallBody
+    if !source.isLocal && stated.all (fun name => logical.contains name || name == ``Nat || name == ``Int) then return none
+    return some ({ result with missing := ← oneLine premise }, premise)
   if (sides? claim).any (fun (a, b) => a == b) then return none
   let term := " ".intercalate (source.text :: (← fact.written proofs))
   return if ← elaborates term none then some ({ result with term }, claim) else none
 
-/-- The best `count` instances of one fact. -/
+/-- The best `count` instances of one fact, or half as many of a lemma that has little in common with the goal. -/
 private def Fact.instances (source : Fact) (scene : Scene) (count : Nat) : MetaM (Array (Instance × Expr)) := do
   let fact ← source.open
   let among (terms : Array Expr) (pattern : Expr) := (pattern, terms.filter (sameHead pattern))
@@ -287,7 +291,7 @@ private def Fact.instances (source : Fact) (scene : Scene) (count : Nat) : MetaM
   fact.assign scene (← IO.mkRef (if source.isLocal then 80 else 24)) note patterns.toList
   let mut found := #[]
   for (score, _, mctx) in best (← ways.get) (2 * count) do
-    if found.size < count && (source.isLocal || score > 0) then
+    if found.size < (if source.isLocal || score ≥ 2 then count else count / 2) && (source.isLocal || score > 0) then
       found := found ++ (← withMCtx mctx (fact.complete scene source score)).toArray
   return found
 
@@ -312,7 +316,7 @@ def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Ins
     -- Rewriting uses an equivalence by itself, unless that has a premise.
     if claim.getForallBody.iff?.isSome && !wantsIff then
       unless ← forallTelescope claim fun xs _ => xs.anyM isPremise do continue
-    let found ← usesOf wider 2 { text := ← shortName name, claim, isLocal := false }
+    let found ← usesOf wider 4 { text := ← shortName name, claim, isLocal := false }
     (wider, far) := (← bringing wider 2 found, far ++ found)
   let laws := (own.filter fun fact => fact.claim.isForall && !names.contains fact.text).map fun fact =>
     ({ term := fact.text, head := "forall", isLocal := true, score := 0 : Instance }, fact.claim)

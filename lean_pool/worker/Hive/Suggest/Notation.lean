@@ -13,6 +13,6 @@ def withoutNotation (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun 
     unless info.fromClass && !e.isAppOf ``Decidable.decide && (← isOwn name) && !(← getEnv).isProjectionFn name do return .done e
     return .done ((← unfoldProjInst? e).getD e))
   if plain == target then return #[]
-  return #[{ tactic := s!"change{← source plain}" }]
+  return #[{ tactic := s!"change{← withOptions (·.setBool `pp.structureInstanceTypes true) (source plain)}" }]
 
 end Hive
