@@ -40,7 +40,7 @@ def _cost(goal: GoalFacts, context: Context) -> float:
     """Finding them takes as long as a few tactics do. `grind` finds a program's by itself."""
     if is_mathematics(goal):
         return 0.6 if context.path else 0.4
-    return 1.3 if context.path.is_in_program else 0.9 if context.path else 0.5
+    return 0.5 if not context.path else 1.4 if context.path.is_in_program else 1.2
 
 
 def with_instances(moves: InstanceMoves) -> Moves:

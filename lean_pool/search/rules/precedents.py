@@ -120,7 +120,8 @@ def similar_proof(goal: GoalFacts, context: Context) -> Offers:
 def similar_step(goal: GoalFacts, context: Context) -> Offers:
     if len(context.path) >= MAX_DEPTH:
         return
-    for position, precedent in enumerate(context.precedents[:6]):
+    above = [each for each in context.precedents if not each.module]
+    for position, precedent in enumerate((above or context.precedents)[:6]):
         cost = 0.4 + rank_cost(position)
         for step in (" ".join(step.split()) for step in precedent.steps[:8]):
             if len(step) < 160 and not re.search(r"=>|·|\bby\b", step):

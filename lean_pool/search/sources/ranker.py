@@ -14,7 +14,7 @@ WEIGHTS: Weights = fitted.load("ranker")
 EVEN_ODDS, SCALE = 1.2, 0.14
 # For a lemma that is the goal. No corpus is needed to tell that it comes first.
 CERTAIN = 2.0
-# Beyond twice as many as are wanted, so many lemmas are checked for the instances that they need.
+# Beyond twice as many as are wanted, so many lemmas may be checked for their instances.
 SPARE = 8
 
 
@@ -55,9 +55,9 @@ def ranked(screen: Screen, goal: Goal, count: int, *, detailed: bool) -> list[Le
     Those that lack an instance are among them, but do not count.
     """
     chosen = best(screen.evidence(goal, count), 2 * count + SPARE) if count else []
-    lemmas = screen.lemmas(goal, [lemma.name for lemma, _ in chosen], detailed=detailed)
-    fitting = [at for at, lemma in enumerate(lemmas) if not lemma.lacks][:count]
-    kept = lemmas[: fitting[-1] + 1] if fitting else []
+    names, lemmas = [lemma.name for lemma, _ in chosen], list[Lemma]()
+    while names[len(lemmas) :] and (wanted := count - sum(not x.lacks for x in lemmas)):
+        lemmas += screen.lemmas(goal, names[len(lemmas) :][:wanted], detailed=detailed)
     return [
         lemma.model_copy(
             update={
@@ -68,5 +68,5 @@ def ranked(screen: Screen, goal: Goal, count: int, *, detailed: bool) -> list[Le
                 "in_hypothesis": found.in_hypothesis,
             }
         )
-        for lemma, (found, score) in zip(kept, chosen, strict=False)
+        for lemma, (found, score) in zip(lemmas, chosen, strict=False)
     ]

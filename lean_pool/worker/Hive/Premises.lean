@@ -108,7 +108,7 @@ def similarity (index : Index) (goal : Std.HashMap Name Float) (total : Float) (
 def Index.near (index : Index) (goal : Std.HashMap Name Float) (total : Float) : Array (Float × Entry) := Id.run do
   let mut reached : Std.HashSet Nat := {}
   for (symbol, _) in goal.toArray.qsort (fun a b => index.count a.1 < index.count b.1) do
-    if reached.size < 300 || reached.size + index.count symbol < 6000 then
+    if reached.size < 300 || reached.size + index.count symbol < 3000 then
       reached := reached.insertMany (index.mentioning symbol 20000)
   return reached.toArray.map fun i => (similarity index goal total index.entries[i]!, index.entries[i]!)
 
