@@ -131,6 +131,7 @@ RULES: tuple[Rule, ...] = (
     induction.induction,
     induction.fun_induction,
     induction.fun_induction_with_others,
+    induction.induction_by_lemmas,
     induction.library_induction,
     induction.induction_after_clearing,
     induction.induction_then_simp,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lean_pool.search.moves import MAIN_GRIND, Budget, Effect, Move, rank_cost
+from lean_pool.search.moves import LONG, MAIN_GRIND, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.programs.hints import HINT_LEMMAS, usual_hints
 from lean_pool.search.sources.lemmas import later, with_lemmas
@@ -14,6 +14,8 @@ from messages.lean import GoalFacts, Lemma, Local
 # It has several goals to close.
 EVERY_CASE = Budget(is_long=True, is_main=True)
 
+# By a type, how the names of the lemmas about its steps end.
+STEPS = {"Nat": ("_succ", "_succ_last", "_add_one"), "List": ("_cons", "_cons_iff", "_concat")}
 # For these, a principle from the library is seldom what is needed.
 PLAIN = ("LE.le", "LT.lt", "Membership.mem", "Or", "And", "Exists", "Int", "Rat", "Real")
 
@@ -33,19 +35,22 @@ def _variables(goal: GoalFacts) -> list[Local]:
     return sorted(usable, key=lambda x: not x.scrutinised)
 
 
+def _on_variable(goal: GoalFacts, x: Local, cost: float) -> Iterator[Move]:
+    # Lean refuses to generalise a variable that `x` depends on, or one that depends on `x`.
+    values = [y for y in goal.values if y.in_target and y is not x and not y.is_type]
+    others = [y for y in values if x.name not in y.mentions and y.name not in x.mentions]
+    every = tuple(y.name for y in others)
+    plain = tuple(y.name for y in others if y.head != "forall")
+    # The more general hypothesis nearly always serves; shortening drops it if it can.
+    for general, more in {every: 1.0, (): 0.9, plain: 0.0}.items():
+        tactic, total = induction_on(x.name, general), cost + more
+        yield Move(tactic, total, total, Effect.INDUCTS, is_long_shot=not x.scrutinised)
+
+
 def _on_variables(goal: GoalFacts, context: Context) -> Iterator[Move]:
-    values = [x for x in goal.values if x.in_target]
     for position, x in enumerate(_variables(goal)[:4]):
         cost = (0.5 if x.scrutinised else 1.2) + rank_cost(position) + _again(context)
-        # Lean refuses to generalise a variable that `x` depends on, or one that depends on `x`.
-        free = [y for y in values if x.name not in y.mentions and y.name not in x.mentions]
-        others = [y for y in free if y is not x and not y.is_type]
-        every = tuple(y.name for y in others)
-        plain = tuple(y.name for y in others if y.head != "forall")
-        # The more general hypothesis nearly always serves; shortening drops it if it can.
-        for general, more in {every: 1.0, (): 0.9, plain: 0.0}.items():
-            tactic, total = induction_on(x.name, general), cost + more
-            yield Move(tactic, total, total, Effect.INDUCTS, is_long_shot=not x.scrutinised)
+        yield from _on_variable(goal, x, cost)
 
 
 def _on_hypotheses(goal: GoalFacts, context: Context) -> Iterator[Move]:
@@ -154,3 +159,35 @@ def induction_after_clearing(goal: GoalFacts, context: Context) -> Offers:
         shared = (y for y in goal.hypotheses if y is not x and set(y.mentions) & set(x.mentions))
         if (others := " ".join(y.name for y in shared)) and Effect.INDUCTS not in context.path:
             yield Move(steps(Raw("clear", others), induction_on(x.name)), 0.6, 0.6, Effect.INDUCTS)
+
+
+def _step_lemmas(x: Local, lemmas: Sequence[Lemma]) -> list[tuple[str, ...]]:
+    """For each way to take one step of its type, the lemmas that say what functions do with it."""
+    names = [lemma.name for lemma in lemmas if not (lemma.is_simp or lemma.forward)]
+    groups = ([n for n in names if n.endswith(ending)] for ending in STEPS.get(x.head, ()))
+    return [tuple(group[:4]) for group in groups if group]
+
+
+@rule()
+@with_lemmas
+def induction_by_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    """Where the library's lemmas, and no definition of the project's, say how a step goes.
+
+    Two variables that are taken apart together, as two lists in a comparison, go in one step.
+    """
+    if goal.own_definitions or not context.path.has_only(Effect.INTRODUCES):
+        return
+    variables = [x for x in _variables(goal) if x.head in STEPS][:3]
+    for position, x in enumerate(variables):
+        opening, cost = (
+            min(_on_variable(goal, x, 0), key=lambda m: m.cost).tactic,
+            0.5 + 0.1 * position,
+        )
+        for names in _step_lemmas(x, lemmas):
+            tactic = OnAll(opening, Simp(all=True).given(names), may_fail=True)
+            yield Move(
+                tactic, cost, cost - 0.2, Effect.INDUCTS, LONG, carries=names, is_long_shot=True
+            )
+        for y in [y for y in variables if y is not x][:1] if position < 2 else ():
+            tactic = OnAll(OnAll(opening, Raw("cases", y.name)), Simp(all=True), may_fail=True)
+            yield Move(tactic, cost + 0.3, cost + 0.1, Effect.INDUCTS, LONG, is_long_shot=True)

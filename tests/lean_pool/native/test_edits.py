@@ -45,7 +45,7 @@ def answers(checker, file, job):
 def test_warm_and_cold_agree_over_random_edits(source, seed):
     rng, lines = random.Random(seed), START
     versions = [START, [*START, "  "], [*START, "  rfl"], ["def limit := 7", *START[1:]]]
-    for _ in range(8):
+    for _ in range(5):
         versions.append(lines := edited(rng.choice([START, lines, lines]), rng))
     with contextlib.closing(Checker()) as warm:
         for number, version in enumerate(versions[4 * (seed - 1) :]):

@@ -150,6 +150,7 @@ CASES = {
     "run_monad": Case("(h : checked n = .ok k) : k = n", "MonadExceptOf.throw"),
     "induction_after_clearing": Case("(h : Halves n k) (p : P n) : n = 2 * k", "clear p"),
     "fun_induction_with_others": Case("(xs : List Nat) : (turn xs).length = xs.length", "turn xs"),
+    "induction_by_lemmas": Case("(n : Nat) : P (List.finRange n).length", "List.finRange_succ"),
     "near_instance": Case("(h : ∀ n, P (n + 0)) (k : Nat) : P k", "simpa using h k"),
     "grind_with_instances": Case("(h : Grows f) (k : Nat) : k < f (f k)", "have := h (f k)"),
     "reason_forwards": Case("(h : P 7) : ∃ k, 3 < f k", "⟨w, hw⟩ := p_somewhere 7 h"),

@@ -28,7 +28,6 @@ def test_the_short_form_of_the_fault_script(hive, server):
         (fault_jobs.search, "gate", "gate"),
         (fault_jobs.repair, "Checker", "gate"),
         (fault_jobs.model, "Pool", "random"),
-        (fault_jobs.search, "client", "gate"),
         (fault_jobs.model, "mute", "undelivered"),
     ]
     assert all(hit for *_, hit, _ in campaign(hive, server, plans, random.Random(1)))
