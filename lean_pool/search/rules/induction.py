@@ -1,5 +1,6 @@
 """Inductions on variables, on hypotheses and on the calls of functions."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,13 +10,14 @@ from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.programs.hints import HINT_LEMMAS, usual_hints
 from lean_pool.search.sources.lemmas import later, with_lemmas
 from lean_pool.search.tactics import OnAll, Raw, Simp, grind_for, steps
+from lean_pool.text.lexer import last_part
 from messages.lean import GoalFacts, Lemma, Local
 
 # It has several goals to close.
 EVERY_CASE = Budget(is_long=True, is_main=True)
 
 # By a type, how the names of the lemmas about its steps end.
-STEPS = {"Nat": ("_succ", "_succ_last", "_add_one"), "List": ("_cons", "_cons_iff", "_concat")}
+STEPS = {"Nat": ("_succ", "_succ_last", "_add_one"), "List": ("_cons", "_concat")}
 # For these, a principle from the library is seldom what is needed.
 PLAIN = ("LE.le", "LT.lt", "Membership.mem", "Or", "And", "Exists", "Int", "Rat", "Real")
 
@@ -161,21 +163,25 @@ def induction_after_clearing(goal: GoalFacts, context: Context) -> Offers:
             yield Move(steps(Raw("clear", others), induction_on(x.name)), 0.6, 0.6, Effect.INDUCTS)
 
 
-def _step_lemmas(x: Local, lemmas: Sequence[Lemma]) -> list[tuple[str, ...]]:
-    """For each way to take one step of its type, the lemmas that say what functions do with it."""
-    names = [lemma.name for lemma in lemmas if not (lemma.is_simp or lemma.forward)]
-    groups = ([n for n in names if n.endswith(ending)] for ending in STEPS.get(x.head, ()))
+def _step_lemmas(goal: GoalFacts, x: Local, lemmas: Sequence[Lemma]) -> list[tuple[str, ...]]:
+    """For each way to take one step of its type, what the goal's functions do with that step."""
+    functions = {last_part(name) for name in goal.target_symbols}
+    names = [lemma.name for lemma in lemmas if not lemma.is_simp]
+    groups = (
+        [name for name in names if last_part(name) in {each + ending for each in functions}]
+        for ending in STEPS[x.head]
+    )
     return [tuple(group[:4]) for group in groups if group]
 
 
 @rule()
 @with_lemmas
 def induction_by_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
-    """Where the library's lemmas, and no definition of the project's, say how a step goes.
+    """Where lemmas, and not the definitions themselves, say how a step goes.
 
-    Two variables that are taken apart together, as two lists in a comparison, go in one step.
+    Variables that are taken apart together, as two lists in a comparison are, go in one step.
     """
-    if goal.own_definitions or not context.path.has_only(Effect.INTRODUCES):
+    if goal.definitions_without_lemmas or not context.path.has_only(Effect.INTRODUCES):
         return
     variables = [x for x in _variables(goal) if x.head in STEPS][:3]
     for position, x in enumerate(variables):
@@ -183,11 +189,12 @@ def induction_by_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemm
             min(_on_variable(goal, x, 0), key=lambda m: m.cost).tactic,
             0.5 + 0.1 * position,
         )
-        for names in _step_lemmas(x, lemmas):
+        for names in _step_lemmas(goal, x, lemmas):
             tactic = OnAll(opening, Simp(all=True).given(names), may_fail=True)
             yield Move(
                 tactic, cost, cost - 0.2, Effect.INDUCTS, LONG, carries=names, is_long_shot=True
             )
-        for y in [y for y in variables if y is not x][:1] if position < 2 else ():
-            tactic = OnAll(OnAll(opening, Raw("cases", y.name)), Simp(all=True), may_fail=True)
+        if (others := [y for y in variables if y is not x]) and position < 2:
+            cases = functools.reduce(OnAll, (Raw("cases", y.name) for y in others), opening)
+            tactic = OnAll(cases, Simp(all=True), may_fail=True)
             yield Move(tactic, cost + 0.3, cost + 0.1, Effect.INDUCTS, LONG, is_long_shot=True)
