@@ -240,7 +240,7 @@ private def splits (env : Environment) (e : Expr) : Bool :=
 private def scrutinees (e : Expr) : MetaM (Array Expr) := do
   let some name := e.getAppFn.constName? | return #[]
   -- As in `(x :: xs)[i]`, a function that has one argument's constructor waits for another's.
-  if e.getAppArgs.any (·.isAppOfArity ``List.cons 3) && !(← getEnv).isConstructorApp e &&
+  if e.getAppArgs.any (·.isAppOfArity ``List.cons 3) && !(← getConstInfo name).isCtor &&
       !(← getConstInfo name).type.getForallBody.isProp && name != ``HAppend.hAppend then
     return e.getAppArgs
   if let some position := recursionArgument? (← getEnv) name then
