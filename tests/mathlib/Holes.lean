@@ -5,7 +5,8 @@ import Mathlib
 theorem two_mul_le (a b : ℝ) : 2 * (a * b) ≤ a ^ 2 + b ^ 2 + 1 := by
   sorry
 
-theorem add_inverses (a b : ℚ) (ha : a ≠ 0) (hb : b ≠ 0) : 3 / a + 1 / b = (3 * b + a) / (a * b) := by
+theorem add_inverses (a b : ℚ) (ha : a ≠ 0) (hb : b ≠ 0) :
+    3 / a + 1 / b = (3 * b + a) / (a * b) := by
   sorry
 
 lemma cast_sum (m n : ℕ) (h : m + 1 = n) : (m : ℤ) + 1 = n := by

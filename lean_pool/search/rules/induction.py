@@ -189,6 +189,8 @@ def induction_by_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemm
             min(_on_variable(goal, x, 0), key=lambda m: m.cost).tactic,
             0.5 + 0.1 * position,
         )
+        # With the project's own definitions, one `grind` for every case is the plainer proof.
+        cost += 1.0 if goal.own_definitions else 0
         for names in _step_lemmas(goal, x, lemmas):
             tactic = OnAll(opening, Simp(all=True).given(names), may_fail=True)
             yield Move(

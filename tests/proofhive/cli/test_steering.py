@@ -13,6 +13,7 @@ macro "close_it" : tactic => `(tactic| with_unfolding_all exact Wrapped.mk rfl)
 """
 UNFOLDING = ("unfold_program", "simp", "simp_with_definition", "unfold", "grind", "typed_tactics")
 UNFOLDING += ("grind_with_constructors", "induction_then_grind", "grind_with_lemmas", "chain")
+UNFOLDING += ("fun_induction",)
 FOLDED = [word for rule in UNFOLDING for word in ("--without", rule)]
 DEEP = f"{OWN}example : ∀ n, n = 3 → Done n ∧ Done (n + 1) := by\n  sorry\n"
 HOPELESS = "opaque p : Prop\nexample : p := sorry\n"
