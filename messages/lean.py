@@ -312,6 +312,11 @@ class Verdict(Message):
     deprecations: tuple[str, ...] = ()
     """Lean's warnings that something in it is deprecated."""
 
+    @property
+    def is_complete(self) -> bool:
+        """It closes the hole, and cites no open one."""
+        return not (self.tag or self.rests_on)
+
 
 class Counterexample(Message):
     goal: int

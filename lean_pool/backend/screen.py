@@ -238,10 +238,13 @@ class Screen(ABC):
     def memory(self) -> Memory:
         return self.file.memory(self.request.place.hole)
 
+    def remembers(self, goal: Goal, question: object) -> bool:
+        return (goal.key, question) in self.memory.answers
+
     def remembered(self, goal: Goal, question: object, ask: Callable[[], AnswerT]) -> AnswerT:
         """An earlier search's answer is charged again, so that the outcome is the same."""
         known, before = self.memory.answers, self.heartbeats
-        if (goal.key, question) not in known:
+        if not self.remembers(goal, question):
             known[goal.key, question] = ask(), self.heartbeats - before
         answer: AnswerT = known[goal.key, question][0]
         self.heartbeats = before + known[goal.key, question][1]

@@ -49,7 +49,7 @@ def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
     known, screen.memory.verdicts = screen.memory.verdicts, {}
     keys = ((request.job, text) for text in request.candidates)
     verdicts = [known[key] for key in itertools.takewhile(known.__contains__, keys)]
-    if not any(not (verdict.tag or verdict.rests_on) for verdict in verdicts):
+    if not any(verdict.is_complete for verdict in verdicts):
         rest, limit = request.candidates[len(verdicts) :], request.heartbeats
         verdicts += screen.verdicts(rest, limit, first=request.first, detailed=request.detailed)
     if request.salvage and all(verdict.tag for verdict in verdicts):

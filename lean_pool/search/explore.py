@@ -25,7 +25,8 @@ from messages.lean import GoalFacts, Lemma
 from messages.settings import ProjectRule
 from messages.tactics import for_each_goal
 
-CLOSER_BEATS = 1500
+# For a closer at a goal that a partial proof would leave open.
+OPEN_GOAL_BEATS = 1500
 
 
 def _unusable(screen: Screen, declared: Sequence[ProjectRule]) -> list[ProjectRule]:
@@ -74,7 +75,7 @@ def _plain_closers(screen: Screen, rules: Rulebook) -> tuple[GoalFacts, list[Mov
     screen.memory.verdicts = {
         (screen.request.job, t): v for t, v in zip(texts, verdicts, strict=False)
     }
-    return (goal, moves) if any(not (v.tag or v.rests_on) for v in verdicts) else None
+    return (goal, moves) if any(verdict.is_complete for verdict in verdicts) else None
 
 
 def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
@@ -103,7 +104,7 @@ def closer(screen: Screen, rules: Rulebook, goal: Goal, facts: GoalFacts) -> Scr
     """One quick tactic that closes the goal, with no lemma and no induction."""
     quick = _quick_moves(rules, facts, (), rules.offers(facts, Path()))
     tactics = {move.tactic.text: move.tactic for move in quick if move.effect is not Effect.INDUCTS}
-    outcomes = screen.run(goal, list(tactics), CLOSER_BEATS, first=True)
+    outcomes = screen.run(goal, list(tactics), OPEN_GOAL_BEATS, first=True)
     for tactic, outcome in zip(tactics.values(), outcomes, strict=False):
         if outcome.closed and not outcome.rests_on:
             return Script(goal, tactic)

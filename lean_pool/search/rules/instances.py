@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from lean_pool.backend.terms import Instance
 from lean_pool.search.moves import INTERPRETED, MAIN_GRIND, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Moves, Offers, Question, rule
-from lean_pool.search.rules.mathlib.shapes import is_mathematics
+from lean_pool.search.rules.mathlib.shapes import ARITHMETIC, ORDERS, PRODUCTS, is_mathematics
 from lean_pool.search.sources.instances import Instances
 from lean_pool.search.sources.lemmas import with_lemmas
 from lean_pool.search.tactics import Raw, Simp, Tactic, grind_for, have, steps
 from messages.lean import GoalFacts, Lemma
 
 LEMMAS = 12
-COMPARISONS = ("Eq", "LE.le", "LT.lt", "GE.ge", "GT.gt")
+COMPARISONS = ("Eq", *ORDERS)
 # By a constant in the goal, what everyone knows of a term that has it.
 STANDARD_FACTS = {
     "Finset.card": (
@@ -80,7 +80,7 @@ def _after(terms: Sequence[str], closer: Tactic) -> Tactic:
 def arithmetic_with_instances(
     goal: GoalFacts, context: Context, found: Sequence[Instance]
 ) -> Offers:
-    if goal.head not in (*COMPARISONS, "False"):
+    if goal.head not in ARITHMETIC:
         return
     comparisons = [each for each in found if each.head in COMPARISONS]
     is_whole = any(name in ("Nat", "Int") for name, _ in goal.algebras) or not goal.algebras
@@ -89,7 +89,7 @@ def arithmetic_with_instances(
         if is_whole:
             yield Move(_after(terms, Raw("omega")), start)
         yield Move(Raw("linarith", lemmas=terms), start + 0.05, budget=INTERPRETED)
-    if "HMul.hMul" in goal.symbols or "HPow.hPow" in goal.symbols:
+    if any(name in goal.symbols for name in PRODUCTS):
         for terms in _selections(comparisons)[:2]:
             yield Move(Raw("nlinarith", lemmas=terms), start + 0.25, budget=INTERPRETED)
 

@@ -20,7 +20,7 @@ def _count(context: Context) -> int:
 @dataclass(frozen=True)
 class Lemmas:
     def work(self, screen: Screen, goal: Goal, context: Context) -> Work | None:
-        is_known = (goal.key, (self, _count(context))) in screen.memory.answers
+        is_known = screen.remembers(goal, (self, _count(context)))
         return None if is_known else EvidenceFor(goal, _count(context))
 
     def ask(self, screen: Screen, goal: Goal, context: Context) -> Sequence[Lemma]:

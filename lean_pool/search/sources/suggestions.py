@@ -14,7 +14,7 @@ class Suggestions:
 
     def work(self, screen: Screen, goal: Goal, context: Context) -> Work | None:
         hidden = context.path.hidden
-        is_known = (goal.key, (self, hidden)) in screen.memory.answers
+        is_known = screen.remembers(goal, (self, hidden))
         return None if is_known else SuggestionsFor(goal, self.method, hidden)
 
     def ask(self, screen: Screen, goal: Goal, context: Context) -> Sequence[Suggestion]:

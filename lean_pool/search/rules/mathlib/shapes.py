@@ -5,8 +5,7 @@ The portable back end knows neither a goal's constants nor its algebra, so there
 
 from messages.lean import GoalFacts
 
-STRICT, WEAK = ("LT.lt", "GT.gt"), ("LE.le", "GE.ge")
-ORDERS = (*WEAK, *STRICT)
+ORDERS = ("LE.le", "GE.ge", "LT.lt", "GT.gt")
 ARITHMETIC = (*ORDERS, "Eq", "False")
 PRODUCTS = ("HMul.hMul", "HPow.hPow")
 QUOTIENTS = ("HDiv.hDiv", "Inv.inv")
