@@ -22,8 +22,8 @@ import psutil
 
 from actors.runtime import cluster
 from actors.runtime.monitor import Monitor
+from lean_pool.backend.goals import Trial
 from lean_pool.backend.process import Kills
-from lean_pool.backend.screen import Trial
 from lean_pool.native.backend import Native
 from lean_pool.native.screen import NativeScreen
 from lean_pool.project.sources import Projects, read_text

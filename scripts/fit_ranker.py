@@ -14,7 +14,7 @@ from corpus import files_of, holes_of, screen_for
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from lean_pool.backend.screen import Evidence
+from lean_pool.backend.questions import Evidence
 from lean_pool.project.sources import Projects, read_text
 from lean_pool.search import fitted
 from lean_pool.search.sources import ranker

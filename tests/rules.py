@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lean_pool.backend.screen import Trial
+from lean_pool.backend.goals import Trial
 from lean_pool.search.engine.rulebook import Rulebook
 from lean_pool.search.moves import Effect, Move, Path
 from lean_pool.search.rules import RULES

@@ -4,181 +4,31 @@ import contextlib
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Literal, TypeVar
 
+from lean_pool.backend.goals import Goal, Outcome, Trial, out_of_time
+from lean_pool.backend.memory import Memory, OpenFile
+from lean_pool.backend.questions import Choice, Evidence, Suggesting, Suggestion
 from lean_pool.backend.terms import Arithmetic, Instance
 from lean_pool.text.blocks import Span
 from lean_pool.text.commands import commands
 from lean_pool.text.lexer import last_part, name_parts, words
-from lean_pool.text.patcher import patch
-from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Source, Tag, Verdict
+from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
 from messages.tactics import for_each_goal
 
 AnswerT = TypeVar("AnswerT")
 
-MAX_REMEMBERED_HOLES = 32
 # The first use of one of these in a process indexes every import, which cannot be interrupted.
 LIBRARY_SEARCH = re.compile(r"\b(exact|apply|try)\?")
 WARM_UP = "have : ∀ p : Prop, p → p ∨ p := by intro p h; exact?"
 WARM_UP_S = 900.0
 
 
-@dataclass(eq=False)
-class Goal:
-    """It remembers its origin, so that a back end can make it again."""
-
-    origin: "int | tuple[Goal, str, int]"
-    """Its number among the hole's goals; or its parent, a tactic, and its number under that."""
-    key: int = 0
-    """Equal for goals that the same tactics would close."""
-    size: int = 0
-    text: str = ""
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A step of the search. With `keep`, the goals that it leaves can be worked on."""
-
-    goal: Goal
-    tactic: str
-    heartbeats: int
-    keep: bool
-    needs_column: bool = False
-
-
-@dataclass
-class Outcome:
-    """What one tactic did to one goal."""
-
-    text: str
-    tag: Tag | None = None
-    message: str = ""
-    column: int = 0
-    goals: list[Goal] = field(default_factory=list)
-    entangled: bool = False
-    rests_on: tuple[str, ...] = ()
-    heartbeats: int = 0
-    line: int = 1
-    """With `column`, where in the tactic its error is."""
-    deprecations: tuple[str, ...] = ()
-
-    @property
-    def closed(self) -> bool:
-        return self.tag is None and not self.goals
-
-
 Fact = Literal["symbols", "predicates", "products", "tests", "terms"]
 """What only some back ends know: some of `GoalFacts`, what tests suggest, and `terms.py`."""
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What speaks for a lemma at a goal. worker/Hive/Premises.lean explains the fields."""
-
-    name: str
-    similarity: float
-    covered: float
-    closeness: float
-    mentioned: float
-    shared_words: float
-    words: int
-    loose: bool
-    forward: bool
-    backward: bool
-    applies: bool
-    in_hypothesis: bool
-    follows: bool = False
-    closes: bool = False
-    votes: float = 0.0
-
-
-Suggesting = Literal["invariants", "lemmas", "witnesses", "chain", "notation"]
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """A step that Lean worked out. worker/Hive/Suggest/Suggestion.lean explains the fields."""
-
-    tactic: str
-    function: str
-    openings: tuple[str, ...]
-    uses: tuple[str, ...]
-    prepares: bool
-
-
-@dataclass(frozen=True)
-class EvidenceFor:
-    """A call of `Screen.evidence`."""
-
-    goal: Goal
-    count: int
-
-
-@dataclass(frozen=True)
-class SuggestionsFor:
-    """A call of `Screen.suggestions`."""
-
-    goal: Goal
-    method: Suggesting
-    done: tuple[str, ...]
-
-
-Work = Trial | EvidenceFor | SuggestionsFor
-
-
-class Progress(Protocol):
-    """Of work that was started ahead of its turn."""
-
-    @property
-    def heartbeats(self) -> int | None:
-        """Those of a trial, once it has ended."""
-
-    @property
-    def closed(self) -> bool:
-        """Whether a trial has closed its goal."""
-
-
-Started = Mapping[Work, Progress]
-Choice = Callable[[Started], Work | None]
-
-Failures = dict[tuple[int, str, int], Outcome]
-"""By goal key, tactic and limit."""
-
-
-@dataclass
-class Memory:
-    """What one search of a hole leaves for the next."""
-
-    failures: Failures = field(default_factory=dict)
-    is_false: dict[int, bool] = field(default_factory=dict)
-    """By goal key, what the tests on small values showed."""
-    verdicts: dict[tuple[str, str], Verdict] = field(default_factory=dict)
-    """By job and candidate, those that describing the hole has found, until they are asked for."""
-    answers: dict[tuple[int, object], tuple[Any, int]] = field(default_factory=dict)
-    """By goal key and question, with the heartbeats that it took."""
-
-
-@dataclass(frozen=True)
-class OpenFile:
-    key: str
-    source: Source
-    survey: Survey
-    _memories: dict[int, Memory] = field(default_factory=dict)
-
-    def memory(self, hole: int) -> Memory:
-        """It is kept for the holes that were searched last."""
-        self._memories[hole] = self._memories.pop(hole, Memory())
-        if len(self._memories) > MAX_REMEMBERED_HOLES:
-            del self._memories[next(iter(self._memories))]
-        return self._memories[hole]
-
-    def with_sketch(self, number: int, sketch: str) -> Source:
-        text = patch(self.source.text, [(self.survey.holes[number], sketch)], reflow=False).text
-        return self.source.model_copy(update={"text": text})
 
 
 class Screen(ABC):
@@ -414,7 +264,3 @@ class Screen(ABC):
             if first and outcome.closed and not rests_on:
                 break
         return verdicts
-
-
-def out_of_time(tactic: str) -> Outcome:
-    return Outcome(tactic, "timeout", "ran out of time")

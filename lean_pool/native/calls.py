@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
-from lean_pool.backend import screen, terms
-from lean_pool.backend.screen import Suggesting, Suggestion
+from lean_pool.backend import questions, terms
+from lean_pool.backend.questions import Suggesting, Suggestion
 from messages import lean
 
 AnswerT = TypeVar("AnswerT")
@@ -114,7 +114,7 @@ class PlainFacts(AtGoal[lean.GoalFacts]):
 
 
 @dataclass
-class Evidence(AtGoal[list[screen.Evidence]]):
+class Evidence(AtGoal[list[questions.Evidence]]):
     count: int
 
 

@@ -7,26 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ParamSpec, get_args
 
+from lean_pool.backend.goals import Goal, Outcome, Trial
+from lean_pool.backend.memory import OpenFile
 from lean_pool.backend.process import WorkerLostError
-from lean_pool.backend.residents import Residents
-from lean_pool.backend.screen import (
-    LIBRARY_SEARCH,
-    WARM_UP,
-    WARM_UP_S,
+from lean_pool.backend.questions import (
     Choice,
     Evidence,
     EvidenceFor,
-    Fact,
-    Goal,
-    OpenFile,
-    Outcome,
-    Screen,
     Suggesting,
     Suggestion,
     SuggestionsFor,
-    Trial,
     Work,
 )
+from lean_pool.backend.residents import Residents
+from lean_pool.backend.screen import LIBRARY_SEARCH, WARM_UP, WARM_UP_S, Fact, Screen
 from lean_pool.backend.terms import Arithmetic, Instance
 from lean_pool.native import calls
 from lean_pool.native.calls import AnswerT

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from lean_pool.backend.memory import OpenFile
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.residents import Stamps
-from lean_pool.backend.screen import OpenFile
 from lean_pool.native import calls
 from lean_pool.native.process import WorkerProcess, source_fields
 from lean_pool.project.sandbox import Sandbox

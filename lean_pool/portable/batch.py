@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from lean_pool.backend.screen import Goal
+from lean_pool.backend.goals import Goal
 from lean_pool.portable.draft import PLAIN, Draft, Span, bracketed, copies, with_options
 from lean_pool.portable.goals import PrintedGoal, parse_goals
 from lean_pool.portable.runner import Answer, Diagnostic

@@ -10,8 +10,8 @@ import secrets
 from collections.abc import Callable
 
 from lean_pool.backend.gate import Gate, Proofs
+from lean_pool.backend.goals import Goal
 from lean_pool.backend.process import Kills, WorkerLostError
-from lean_pool.backend.screen import Goal
 from lean_pool.portable import batch
 from lean_pool.portable.counterexample import refutation
 from lean_pool.portable.draft import bracketed

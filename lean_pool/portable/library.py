@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
-from lean_pool.backend.screen import Evidence
+from lean_pool.backend.questions import Evidence
 from lean_pool.portable.constants import Constant, checked_type, read_print
 from lean_pool.portable.draft import PLAIN
 from lean_pool.portable.facts import ABSTRACT_DEPTH, ParsedGoal, Reader

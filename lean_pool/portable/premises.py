@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lean_pool.backend.screen import Evidence
+from lean_pool.backend.questions import Evidence
 from lean_pool.portable.facts import constants_in
 from lean_pool.portable.goals import FORALL, FUN, MATCH, OTHER, Term
 from lean_pool.portable.index import Theorem, name_words, symbols_of

@@ -6,17 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from lean_pool.backend.goals import Goal, Outcome, Trial
 from lean_pool.backend.process import WorkerLostError
-from lean_pool.backend.screen import (
-    LIBRARY_SEARCH,
-    WARM_UP,
-    WARM_UP_S,
-    Evidence,
-    Goal,
-    Outcome,
-    Screen,
-    Trial,
-)
+from lean_pool.backend.questions import Evidence
+from lean_pool.backend.screen import LIBRARY_SEARCH, WARM_UP, WARM_UP_S, Screen
 from lean_pool.backend.self_test import KERNEL_DECIDE
 from lean_pool.portable import batch, counterexample, salvage
 from lean_pool.portable.batch import OUT_OF_HEARTBEATS, Entry, Reading

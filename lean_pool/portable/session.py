@@ -5,9 +5,9 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lean_pool.backend.memory import OpenFile
 from lean_pool.backend.process import Kills
 from lean_pool.backend.residents import Stamps
-from lean_pool.backend.screen import OpenFile
 from lean_pool.portable.constants import Constant
 from lean_pool.portable.goals import PrintedGoal
 from lean_pool.portable.index import Index

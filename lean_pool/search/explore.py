@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from lean_pool.backend.screen import Goal, Screen
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.screen import Screen
 from lean_pool.search.engine import costs
 from lean_pool.search.engine.graph import Node
 from lean_pool.search.engine.loop import Search

@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
-from lean_pool.backend.screen import Fact, Goal, Screen, Work
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.questions import Work
+from lean_pool.backend.screen import Fact, Screen
 from lean_pool.search.moves import Move, Path
 from messages.lean import GoalFacts, Precedent
 from messages.pool import Steering

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.backend.screen import Goal, Outcome
+from lean_pool.backend.goals import Goal, Outcome
 from lean_pool.search.moves import Effect, Move, Path
 from lean_pool.search.proof.script import Script
 from lean_pool.search.rule import Question, Source

@@ -10,7 +10,8 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from lean_pool.backend.screen import Started, Trial, Work
+from lean_pool.backend.goals import Trial
+from lean_pool.backend.questions import Started, Work
 from lean_pool.search.engine.effort import RESORT_COST
 from lean_pool.search.engine.graph import Entry, Node, Task
 from lean_pool.search.moves import Move

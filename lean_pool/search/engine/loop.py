@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from lean_pool.backend.screen import Goal, Outcome, Screen, Started, Trial, Work
+from lean_pool.backend.goals import Goal, Outcome, Trial
+from lean_pool.backend.questions import Started, Work
+from lean_pool.backend.screen import Screen
 from lean_pool.search.engine import costs, effort
 from lean_pool.search.engine.graph import EXPOSED_COST, Edge, Entry, Expansion, Inquiry, Node, Task
 from lean_pool.search.engine.lookahead import Lookahead
@@ -76,10 +78,8 @@ class Search:
 
     def is_false(self, node: Node) -> bool:
         """A goal that an earlier search of the hole has tested is not tested again."""
-        tested = self._screen.memory.is_false
-        if node.goal.key not in tested:
-            tested[node.goal.key] = self._screen.is_false(node.goal)
-        node.is_false = tested[node.goal.key]
+        screen, goal = self._screen, node.goal
+        node.is_false = screen.remembered(goal, "is false", lambda: screen.is_false(goal))
         return node.is_false
 
     def _solve(self, goal: Goal) -> Script | None:

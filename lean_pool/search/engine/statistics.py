@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from lean_pool.backend.screen import Outcome
+from lean_pool.backend.goals import Outcome
 from lean_pool.search.engine.graph import Node
 from lean_pool.search.moves import Move
 

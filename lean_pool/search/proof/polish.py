@@ -7,7 +7,8 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from lean_pool.backend.screen import Screen, Trial
+from lean_pool.backend.goals import Trial
+from lean_pool.backend.screen import Screen
 from lean_pool.search.moves import Effect
 from lean_pool.search.proof.script import Script
 from lean_pool.search.proof.shorten import LINTING_S, fewer, shorter

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lean_pool.backend.screen import Goal
+from lean_pool.backend.goals import Goal
 from lean_pool.search.moves import Effect
 from lean_pool.search.tactics import Tactic
 from messages.tactics import indent

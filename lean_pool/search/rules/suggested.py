@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lean_pool.backend.screen import Suggestion
+from lean_pool.backend.questions import Suggestion
 from lean_pool.search.moves import Effect, Move, Path, Trait
 from lean_pool.search.rule import Context, Offers, Question, rule
 from lean_pool.search.rules.programs.unfolding import calls_recursion, has_loop, wrappers

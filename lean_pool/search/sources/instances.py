@@ -4,7 +4,8 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lean_pool.backend.screen import Goal, Screen
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.screen import Screen
 from lean_pool.backend.terms import Instance
 from lean_pool.search.rule import Context
 

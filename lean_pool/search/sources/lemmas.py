@@ -4,7 +4,9 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from lean_pool.backend.screen import EvidenceFor, Goal, Screen, Work
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.questions import EvidenceFor, Work
+from lean_pool.backend.screen import Screen
 from lean_pool.search.rule import Context, Moves, Offers, Question
 from lean_pool.search.sources.ranker import ranked
 from messages.lean import GoalFacts, Lemma

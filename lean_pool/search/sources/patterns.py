@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from lean_pool.backend.screen import Goal, Screen, Trial
+from lean_pool.backend.goals import Goal, Trial
+from lean_pool.backend.screen import Screen
 from lean_pool.search.rule import Context
 
 HEARTBEATS = 500

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from lean_pool.backend.screen import Evidence, Goal, Screen
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.questions import Evidence
+from lean_pool.backend.screen import Screen
 from lean_pool.search import fitted
 from messages.lean import Lemma
 

@@ -4,7 +4,8 @@ import importlib
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from lean_pool.backend.screen import Goal, Screen
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.screen import Screen
 from lean_pool.search.rule import Context
 
 AnswerT = TypeVar("AnswerT")

@@ -4,7 +4,9 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lean_pool.backend.screen import Goal, Screen, Suggesting, Suggestion, SuggestionsFor, Work
+from lean_pool.backend.goals import Goal
+from lean_pool.backend.questions import Suggesting, Suggestion, SuggestionsFor, Work
+from lean_pool.backend.screen import Screen
 from lean_pool.search.rule import Context
 
 

@@ -6,8 +6,9 @@ import signal
 
 import pytest
 
+from lean_pool.backend.goals import Trial
 from lean_pool.backend.process import Kills
-from lean_pool.backend.screen import EvidenceFor, Trial
+from lean_pool.backend.questions import EvidenceFor
 from lean_pool.native.backend import Native
 from messages import pool
 from messages.lean import Place

@@ -1,6 +1,6 @@
 from collections import Counter
 
-from lean_pool.backend.screen import Goal
+from lean_pool.backend.goals import Goal
 from lean_pool.search.engine import effort
 from lean_pool.search.engine.graph import Node
 from lean_pool.search.moves import TYPED, Budget, Effect, Move, Path

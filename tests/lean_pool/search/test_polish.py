@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
+from lean_pool.backend.goals import Trial
 from lean_pool.backend.process import Kills
-from lean_pool.backend.screen import Trial
 from lean_pool.native.backend import Native
 from lean_pool.search.proof.polish import Polisher
 from lean_pool.search.proof.script import Script

@@ -1,0 +1,53 @@
+"""Goals, the tactics that are tried on them, and what comes of that."""
+
+from dataclasses import dataclass, field
+
+from messages.lean import Tag
+
+
+@dataclass(eq=False)
+class Goal:
+    """It remembers its origin, so that a back end can make it again."""
+
+    origin: "int | tuple[Goal, str, int]"
+    """Its number among the hole's goals; or its parent, a tactic, and its number under that."""
+    key: int = 0
+    """Equal for goals that the same tactics would close."""
+    size: int = 0
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A step of the search. With `keep`, the goals that it leaves can be worked on."""
+
+    goal: Goal
+    tactic: str
+    heartbeats: int
+    keep: bool
+    needs_column: bool = False
+
+
+@dataclass
+class Outcome:
+    """What one tactic did to one goal."""
+
+    text: str
+    tag: Tag | None = None
+    message: str = ""
+    column: int = 0
+    goals: list[Goal] = field(default_factory=list)
+    entangled: bool = False
+    rests_on: tuple[str, ...] = ()
+    heartbeats: int = 0
+    line: int = 1
+    """With `column`, where in the tactic its error is."""
+    deprecations: tuple[str, ...] = ()
+
+    @property
+    def closed(self) -> bool:
+        return self.tag is None and not self.goals
+
+
+def out_of_time(tactic: str) -> Outcome:
+    return Outcome(tactic, "timeout", "ran out of time")
