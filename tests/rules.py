@@ -23,6 +23,8 @@ class Case(NamedTuple):
     """The tactics that come before the goal."""
     steering: pool.Steering = pool.Steering()
     is_before_search: bool = False
+    taken: tuple[str, ...] = ()
+    """The texts of the steps before the goal."""
 
 
 def file_of(above, cases):
@@ -50,7 +52,11 @@ def outcomes(backend, source, cases, name):
     screen = backend.screen(source, pool.Explore(job="", place=place, heartbeats=0), lambda: False)
     book = Rulebook(screen, [BY_NAME[name]], case.steering, is_before_search=case.is_before_search)
     root = screen.roots()[0]
-    root.key, facts, path = screen.key(root), screen.facts(root), Path(case.after)
+    root.key, facts, path = (
+        screen.key(root),
+        screen.facts(root),
+        Path(case.after, tactics=case.taken),
+    )
     found = {}
     for move in _moves(screen, book, root, facts, path, book.offers(facts, path)):
         if case.step in move.tactic.text and not any(found.values()):

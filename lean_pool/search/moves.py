@@ -46,6 +46,7 @@ class Effect(Enum):
     UNFOLDS = "unfolds one definition", Trait.SAFE
     EXTENDS = "compares two things part by part", Trait.SAFE
     TRANSLATES = "says the same in other terms", Trait.LONGER
+    FOLLOWS = "takes the next step of a similar proof", Trait.LONGER | Trait.PLANNED
     INDUCTS = "starts an induction", Trait.SAFE | Trait.LONGER
     GENERALISES = "makes the statement more general", Trait.DOUBTFUL | Trait.NEW_START
     STATES_LEMMA = "states a guessed lemma", Trait.LONGER | Trait.PLANNED | Trait.NEW_START
@@ -143,7 +144,7 @@ class Path:
     rules: tuple[str, ...] = ()
     carried: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
-    last_tactic: str = ""
+    tactics: tuple[str, ...] = ()
 
     def after(self, move: Move) -> "Path":
         return Path(
@@ -151,7 +152,7 @@ class Path:
             (*self.rules, move.rule),
             tuple(dict.fromkeys(self.carried + move.carries)),
             (*self.hidden, move.hides),
-            move.tactic.text,
+            (*self.tactics, move.tactic.text),
         )
 
     def __len__(self) -> int:

@@ -135,9 +135,7 @@ class Search:
                     inquiries[key] = Inquiry(offer.source, [])
                     self._push(node, offer.cost, inquiries[key])
                 inquiries[key].questions.append((rule, offer))
-            elif (
-                offer.effect is not Effect.SIMPLIFIES or offer.tactic.text != node.path.last_tactic
-            ):
+            elif not _is_repeated(offer, node.path):
                 move = costs.corrected(rule, offer, node.path, self._table)
                 self._push(node, move.cost - effort.head_start(node, move), move)
 
@@ -322,6 +320,10 @@ def _refused_lemma(move: Move, trial: Trial, outcome: Outcome) -> tuple[Grind, s
         return None
     lemma = grind.lemma_at(len(line) - outcome.column)
     return (grind, lemma) if lemma else None
+
+
+def _is_repeated(move: Move, path: Path) -> bool:
+    return move.effect is Effect.SIMPLIFIES and move.tactic.text in path.tactics[-1:]
 
 
 def _is_outdated(node: Node, move: Move) -> bool:

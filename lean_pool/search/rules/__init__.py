@@ -127,6 +127,7 @@ RULES: tuple[Rule, ...] = (
     logic.use_hypothesis,
     precedents.similar_proof,
     precedents.similar_step,
+    precedents.next_step,
     precedents.dual_theorem,
     induction.induction,
     induction.fun_induction,

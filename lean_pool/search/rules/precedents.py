@@ -8,12 +8,16 @@ from difflib import SequenceMatcher
 
 from lean_pool.search.moves import UNIFYING, USUAL, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
-from lean_pool.search.tactics import OnAll, Raw, read
+from lean_pool.search.tactics import OnAll, Raw, Tactic, read
 from messages.lean import GoalFacts, Precedent
 from messages.tactics import NAME
 
 # Further from the hole's own goal, a goal is no longer like the statement of a theorem above.
 MAX_DEPTH = 5
+# A similar proof is still followed after fewer than this many steps that it does not have.
+MAX_DETOUR = 3
+# In characters. A longer step is too particular to suit another goal.
+LONGEST = 400
 MIRRORS = (
     ("left", "right"), ("top", "bot"), ("Top", "Bot"), ("sup", "inf"), ("iSup", "iInf"),
     ("sSup", "sInf"), ("max", "min"), ("union", "inter"), ("iUnion", "iInter"), ("fst", "snd"),
@@ -116,18 +120,63 @@ def similar_proof(goal: GoalFacts, context: Context) -> Offers:
                 yield Move(read(text[:stop]), cost + 0.3, cost + 0.3, Effect.CHANGES)
 
 
+def _alone(step: str) -> str:
+    """On one line, unless it has a block. A branch's steps are listed anyway, so it is left out."""
+    header = re.sub(r"(?s)\s+with\s+\|.*", "", textwrap.dedent(step))
+    return header if re.search(r"\bby\b", header) else " ".join(header.split())
+
+
+@functools.lru_cache(maxsize=256)
+def _single_steps(steps: tuple[str, ...]) -> tuple[str, ...]:
+    found = map(_alone, steps)
+    return tuple(x for x in found if len(x) < LONGEST and not re.match(r"(·|case|next)\W", x))
+
+
+def _adapted(precedent: Precedent, goal: GoalFacts, context: Context, step: str) -> list[Tactic]:
+    versions = _versions(precedent, goal, context, step)
+    return [read(_without_strangers(text, goal)) for text in versions]
+
+
+def _nearest(context: Context) -> list[Precedent]:
+    above = [each for each in context.precedents if not each.module]
+    return (above or list(context.precedents))[:6]
+
+
 @rule()
 def similar_step(goal: GoalFacts, context: Context) -> Offers:
     if len(context.path) >= MAX_DEPTH:
         return
-    above = [each for each in context.precedents if not each.module]
-    for position, precedent in enumerate((above or context.precedents)[:6]):
+    for position, precedent in enumerate(_nearest(context)):
         cost = 0.4 + rank_cost(position)
-        for step in (" ".join(step.split()) for step in precedent.steps[:8]):
-            if len(step) < 160 and not re.search(r"=>|·|\bby\b", step):
-                for text in _versions(precedent, goal, context, step):
-                    tactic = read(_without_strangers(text, goal))
-                    yield Move(tactic, cost + 0.7, cost + 0.6, Effect.CHANGES)
+        for number, step in enumerate(_single_steps(precedent.steps)[:8]):
+            # A proof's first step is the likeliest one at the hole's own goal.
+            start = cost - 0.4 * (not number and context.path.has_only(Effect.INTRODUCES))
+            for tactic in _adapted(precedent, goal, context, step):
+                yield Move(tactic, start + 0.7, start + 0.6, Effect.CHANGES)
+
+
+def _place_in(precedent: Precedent, context: Context) -> tuple[int, int] | None:
+    """The number of its step that the path took last, and how many other steps came since."""
+    steps, name = _single_steps(precedent.steps), precedent.name
+    for since, taken in enumerate(context.path.tactics[::-1][:MAX_DETOUR]):
+        for number, step in enumerate(steps) if " " in taken else ():
+            if taken.endswith((step, analogy(name, context.declaration, step))) and " " in step:
+                return number, since
+    return None
+
+
+@rule()
+def next_step(goal: GoalFacts, context: Context) -> Offers:
+    """Once a step of a similar proof has worked here, go on as that proof does."""
+    for position, precedent in enumerate(_nearest(context)):
+        if place := _place_in(precedent, context):
+            number, since = place
+            start = 0.15 + 0.5 * rank_cost(position) + 0.2 * since
+            later = dict.fromkeys(_single_steps(precedent.steps)[number + 1 :])
+            for distance, step in enumerate(list(later)[:10]):
+                cost = start + 0.5 * rank_cost(distance)
+                for tactic in _adapted(precedent, goal, context, step):
+                    yield Move(tactic, cost, 0.6 * cost, Effect.FOLLOWS)
 
 
 @rule(lemmas=["OrderDual"])

@@ -18,6 +18,8 @@ EVEN_ODDS, SCALE = 1.2, 0.14
 CERTAIN = 2.0
 # Beyond twice as many as are wanted, so many lemmas may be checked for their instances.
 SPARE = 8
+# Lean first picks by symbols alone, so asking it for fewer would change which are the best.
+FEWEST = 32
 
 
 def features(lemma: Evidence) -> dict[str, float]:
@@ -56,7 +58,7 @@ def ranked(screen: Screen, goal: Goal, count: int, *, detailed: bool) -> list[Le
 
     Those that lack an instance are among them, but do not count.
     """
-    chosen = best(screen.evidence(goal, count), 2 * count + SPARE) if count else []
+    chosen = best(screen.evidence(goal, max(count, FEWEST)), 2 * count + SPARE) if count else []
     names, lemmas = [lemma.name for lemma, _ in chosen], list[Lemma]()
     while names[len(lemmas) :] and (wanted := count - sum(not x.lacks for x in lemmas)):
         lemmas += screen.lemmas(goal, names[len(lemmas) :][:wanted], detailed=detailed)

@@ -16,6 +16,8 @@ structure Entry where
   classes : Array Name
   /-- The types that it is about. A goal with none of them has no use for it. -/
   types : Array Name
+  /-- It is part of a tactic's implementation, and its `types` are that tactic's own notions. -/
+  isInternal : Bool := false
   cites : Array Name := #[]
   /-- Of its source, the first and the last, counting from 0. -/
   lines : Option (Nat × Nat) := none
@@ -34,7 +36,8 @@ private partial def pairsOf (env : Environment) (e : Expr) (above : Name := .ano
     Array Name :=
   if found.size > 60 then found else match e with
   | .lam _ _ body _ | .mdata _ body => pairsOf env body above found
-  | .forallE _ domain body info => pairsOf env body .anonymous (if info.isInstImplicit then found else pairsOf env domain .anonymous found)
+  | .forallE _ domain body info =>
+    pairsOf env body .anonymous (if info.isInstImplicit then found else pairsOf env domain .anonymous found)
   | .app .. | .const .. =>
     let name := e.getAppFn.constName?.getD .anonymous
     let result := (env.find? name).map (·.type.getForallBody)
@@ -69,7 +72,11 @@ private def isTheorem (env : Environment) (info : ConstantInfo) : Bool :=
 private def isCitable (env : Environment) (name : Name) : Bool :=
   let shown := (privateToUserName? name).getD name
   !shown.isInternalDetail && !generated.contains (lastPart shown) && name != ``sorryAx &&
-    !machinery.any (·.isPrefixOf shown) && !Linter.isDeprecated env name
+    !Linter.isDeprecated env name
+
+/-- What the file itself declares is never machinery, whatever its namespace. -/
+private def machineryOf? (env : Environment) (name : Name) : Option Name :=
+  (env.getModuleIdxFor? name).bind fun _ => machinery.find? (·.isPrefixOf (citedAs name))
 
 /-- Nearly every proof cites `Iff.mp` or `le_rfl`, which says nothing about its goal. -/
 def isPlumbing (env : Environment) (info : ConstantInfo) : Bool :=
@@ -98,7 +105,15 @@ def entry? (env : Environment) (info : ConstantInfo) : Option Entry := do
   let (instances, variables) := (binders info.type).partition (·.2.isInstImplicit)
   let classes := (instances.filterMap (·.1.getForallBody.getAppFn.constName?)).eraseDups.toArray
   let symbols := (featuresOf env info.type).filter fun name => !classes.contains name || left.contains name
-  return { name := info.name, symbols, left, right, classes, types := typesOf env (variables.map (·.1)) }
+  let entry : Entry := { name := info.name, symbols, left, right, classes, types := typesOf env (variables.map (·.1)) }
+  let some space := machineryOf? env info.name | return entry
+  let notions := symbols.filter space.isPrefixOf
+  guard !notions.isEmpty
+  return { entry with types := notions, isInternal := true }
+
+/-- Only one who speaks of a tactic's own notions wants its lemmas. -/
+def Entry.isShown (entry : Entry) (asked : Array Name) : Bool :=
+  !entry.isInternal || entry.types.any asked.contains
 
 /-- What `induction x using …` can take. -/
 structure Principle where
@@ -112,6 +127,7 @@ def principle? (env : Environment) (info : ConstantInfo) : Option Principle := d
   let (conclusion, all) := (info.type.getForallBody, (binders info.type).reverse.toArray)
   guard (conclusion.getAppFn.isBVar && conclusion.isApp && conclusion.getAppArgs.all (·.isBVar))
   guard (Elab.Term.elabAsElim.hasTag env info.name && isCitable env info.name)
+  guard (machineryOf? env info.name).isNone
   let (type, _) ← all[conclusion.appArg!.bvarIdx!]?
   return { name := info.name, head := ← type.getAppFn.constName?, symbols := symbolsOf env type }
 
@@ -170,7 +186,8 @@ private def indexModule (env : Environment) (data : ModuleData) (written : Citat
     { entry with cites := written.names.getD entry.name #[], lines := written.lines[entry.name]? }
   let mut postings : Std.HashMap Name (Array Nat) := {}
   for number in [:entries.size] do
-    for symbol in entries[number]!.symbols do
+    let entry := entries[number]!
+    for symbol in if entry.isInternal then entry.types else entry.symbols do
       postings := postings.alter symbol fun known => (known.getD #[]).push number
   let mut citations : Std.HashMap Name Nat := {}
   for (_, names) in written.names do
@@ -266,7 +283,8 @@ def File.neighbours (file : File) : Array Neighbour := Id.run do
     let mentions := (leaves value).filterMap fun leaf => if leaf.isIdent then leaf.getId else none
     let written := mentions.flatMap (·.components.toArray.map lastPart)
     let used := ((info.value? (allowOpaque := true)).elim #[] (·.getUsedConstants)).map citedAs
-    let cites := (used.filter fun name => written.contains (lastPart name) && !(env.find? name).any (isPlumbing env)).toList.eraseDups.toArray
+    let named := used.filter fun name => written.contains (lastPart name) && !(env.find? name).any (isPlumbing env)
+    let cites := named.toList.eraseDups.toArray
     found := found.push { step, entry := { entry with cites }, proof, mentions }
   return found.qsort (·.step < ·.step)
 

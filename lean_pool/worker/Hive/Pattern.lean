@@ -78,7 +78,7 @@ def Library.matching (library : Library) (query : String) (count : Nat) : MetaM 
   let needed ← filters.flatMapM (·.symbols env)
   let own := (library.neighbours.map (·.entry)).filter (env.contains ·.name)
   let candidates := (own ++ library.index.entries.reverse).filter fun entry =>
-    needed.all fun name => entry.symbols.contains name || entry.classes.contains name
+    entry.isShown needed && needed.all fun name => entry.symbols.contains name || entry.classes.contains name
   let mut found := #[]
   for entry in candidates.toList.mergeSort (·.symbols.size ≤ ·.symbols.size) do
     if found.size ≥ count then break

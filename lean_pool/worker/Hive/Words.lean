@@ -24,8 +24,9 @@ def Library.find (library : Library) (query spelt : String) (count : Nat) : Meta
   let constants ← parts.flatMapM fun part =>
     return ((← resolveGlobalName part.toName).filter (·.2.isEmpty)).toArray.map (·.1)
   let own := (library.neighbours.map (·.entry)).filter (env.contains ·.name)
+  let entries := library.index.entries.filter (·.isShown constants) ++ own
   let mut scored := #[]
-  for entry in library.index.entries ++ own do
+  for entry in entries do
     let byName := max (overlap wanted (humps entry.name)) (overlap wanted (humps (.mkSimple (lastPart entry.name))))
     let mut score := 2 * byName + float (constants.filter entry.symbols.contains).size / float (parts.size + 1)
     if let some doc ← findSimpleDocString? env entry.name then
@@ -36,13 +37,13 @@ def Library.find (library : Library) (query spelt : String) (count : Nat) : Meta
       scored := scored.push (score + 0.05 * Float.log (float (library.index.cited entry.name + 1)), entry.name)
   let letters := bigrams (if parts.size == 1 then query else spelt)
   if scored.isEmpty && parts.size == 1 then -- Its only word may be misspelt.
-    scored := (library.index.entries ++ own).filterMap fun entry =>
+    scored := entries.filterMap fun entry =>
       let score := overlap letters (bigrams (lastPart entry.name))
       if score > 0.6 then some (score, entry.name) else none
   let weight : Float := if parts.size == 1 then 1 else 0.2
   scored := (best scored 3000).map fun (score, name) =>
     (score + weight * overlap letters (bigrams (toString name)), name)
-  let exact := if parts.size == 1 then constants.filter fun name => (env.find? name).any (entry? env · |>.isSome) else #[]
+  let exact := constants.filter fun name => parts.size == 1 && (env.find? name).any (entry? env · |>.isSome)
   (best (exact.map (9.0, ·) ++ scored.filter (!exact.contains ·.2)) count).mapM fun (score, name) =>
     withDetails library name { name := "", score } true
 

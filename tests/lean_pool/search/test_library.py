@@ -114,3 +114,19 @@ def test_a_mirror_changes_lemmas_and_no_tactic():
 def test_a_persons_words_become_those_of_names():
     assert as_named("commutativity of Nat.gcd") == "comm Nat.gcd"
     assert as_named("product") == "product"
+
+
+def test_a_tactics_own_lemmas_are_offered_only_where_the_goal_has_its_notions(screen_at):
+    def offered(text):
+        screen = screen_at(text)
+        return [each.name for each in screen.evidence(screen.roots()[0], 32)]
+
+    monotone = "example : Lean.Order.monotone fun _ : Option Nat => some 1 := sorry"
+    assert "Lean.Order.monotone_const" in offered(monotone)
+    plain = offered("example (a b : Int) : a * (b + 1) = a * b + a := sorry")
+    assert "Int.mul_add" in plain
+    assert not [name for name in plain if name.startswith(("Lean.", "Int.Linear."))]
+    own = (
+        "theorem Lean.mine (n : Nat) : n * n = n ^ 2 := by grind\nexample : 3 * 3 = 3 ^ 2 := sorry"
+    )
+    assert "Lean.mine" in offered(own)

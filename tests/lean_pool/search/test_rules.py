@@ -53,6 +53,7 @@ axiom g_small (n : Nat) (h : P (n + 9)) : g n < 5
 EXPOSED = (Effect.EXPOSES,)
 LOOP = "(forIn (m := Id) xs 0 fun _ s => pure (.yield (s + 1))).run"
 ODD = "(k : Nat) : ∃ a b, b * b + 77 + k * 2 = a * a"
+FIRST_STEP = "refine ⟨n + 39, n + 38, ?_⟩"
 FOUR = tuple(Lemma(name=x) for x in ("f_eq", "Fin.val_succ", "Nat.gcd_comm", "Nat.lcm_comm"))
 
 
@@ -137,6 +138,7 @@ CASES = {
     "use_hypothesis": Case("(h : P 0 → P 1) : P 1", "apply h"),
     "similar_proof": Case(ODD, "refine ⟨k + 39, k + 38, ?_⟩\ngrind"),
     "similar_step": Case(ODD, "refine ⟨k + 39, k + 38, ?_⟩", (Effect.SIMPLIFIES,)),
+    "next_step": Case("(k : Nat) : k * (k + 1) = k * k + k", "grind", taken=(FIRST_STEP,)),
     "induction": Case("(xs : List Nat) (a : Nat) : a ≤ totalFrom xs a", "xs generalizing a"),
     "fun_induction": Case("(xs : List Nat) : P (total xs)", "fun_induction total xs"),
     "induction_then_simp": Case(
