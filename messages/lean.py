@@ -183,6 +183,7 @@ class Local(Message):
     is_type: bool = False
     is_induction_hypothesis: bool = False
     head: str
+    meaning: str = ""
     constructors: tuple[int, ...]
     recursive: bool
     in_target: bool
@@ -223,9 +224,11 @@ class GoalFacts(Message):
     """What Lean says of a goal. lean_pool/worker/Hive/Facts.lean says what each field means."""
 
     head: str
+    meaning: str = ""
     carrier: str = ""
     congruent: bool = False
     binders: tuple[str, ...] = ()
+    hidden_binders: tuple[str, ...] = ()
     leading_values: int = 0
     locals: tuple[Local, ...] = ()
     renames: tuple[str, ...] = ()

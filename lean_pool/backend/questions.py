@@ -28,7 +28,7 @@ class Evidence:
     votes: float = 0.0
 
 
-Suggesting = Literal["invariants", "lemmas", "witnesses", "chain", "notation"]
+Suggesting = Literal["invariants", "lemmas", "witnesses", "chain", "compose", "notation"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,10 @@ class SuggestionsFor:
 
     goal: Goal
     method: Suggesting
-    done: tuple[str, ...]
+    names: tuple[str, ...]
+    """The lemmas to compose, or else the functions that already have an invariant."""
+    heartbeats: int
+    """In thousands, the most that it may take."""
 
 
 Work = Trial | EvidenceFor | SuggestionsFor

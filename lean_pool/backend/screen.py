@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 
 from lean_pool.backend.goals import Goal, Outcome, Trial, out_of_time
 from lean_pool.backend.memory import Memory, OpenFile
-from lean_pool.backend.questions import Choice, Evidence, Suggesting, Suggestion
+from lean_pool.backend.questions import Choice, Evidence, Suggestion, SuggestionsFor
 from lean_pool.backend.terms import Arithmetic, Instance
 from lean_pool.text.blocks import Span
 from lean_pool.text.commands import commands
@@ -182,17 +182,15 @@ class Screen(ABC):
     def sketch_survey(self, sketch: str) -> Survey:
         """Of the file with a sketch written in this one, at least up to its command's end."""
 
+    def warm(self, goal: Goal, tactics: Sequence[str]) -> None:  # noqa: B027 - optional
+        """Many tactics like these are about to run on the goal, and on those that they leave."""
+
     def plain_facts(self, goal: Goal) -> GoalFacts | None:
         """Its facts as if no lemma were imported, if that saves waiting for the index."""
         return None
 
-    def suggestions(
-        self, goal: Goal, method: Suggesting, done: Sequence[str]
-    ) -> Sequence[Suggestion]:
-        """Steps that take a program of the back end's own to find.
-
-        `done` names the functions that already have an invariant.
-        """
+    def suggestions(self, wanted: SuggestionsFor) -> Sequence[Suggestion]:
+        """Steps that take a program of the back end's own to find."""
         return []
 
     def instances(

@@ -142,6 +142,14 @@ class Precedents(AtGoal[list[lean.Precedent]]):
     count: int
 
 
+@dataclass
+class Warm(AtGoal[int]):
+    """The answer is the number of the same goal, saved with a cache of instances."""
+
+    tactics: Sequence[str]
+    milliseconds: int
+
+
 class Definitions(AtGoal[list[str]]):
     pass
 
@@ -155,13 +163,17 @@ class Counted(Generic[AnswerT]):
 @dataclass
 class Suggest(AtGoal[Counted[Suggestion]]):
     method: Suggesting
-    done: Sequence[str]
+    names: Sequence[str]
+    heartbeats: int
+    milliseconds: int
 
 
 @dataclass
 class Instances(AtGoal[Counted[terms.Instance]]):
     lemmas: Sequence[str]
     tactics: Sequence[str]
+    heartbeats: int
+    milliseconds: int
 
 
 class Arithmetic(AtGoal[terms.Arithmetic]):

@@ -14,7 +14,6 @@ from lean_pool.backend.questions import (
     Choice,
     Evidence,
     EvidenceFor,
-    Suggesting,
     Suggestion,
     SuggestionsFor,
     Work,
@@ -41,6 +40,9 @@ QUESTION_SECONDS = 300.0
 STEP_S, SLOWEST_BEATS_PER_SECOND = 3.0, 1000
 # Heartbeats count allocations, and running tests allocates this much faster than tactics do.
 TESTING_SPEED = 5
+TESTING_METHODS = ("invariants", "lemmas", "witnesses")
+# In thousands, the most that finding instances may take.
+INSTANCES_BEATS = 10_000
 
 ArgumentsT = ParamSpec("ArgumentsT")
 
@@ -99,9 +101,9 @@ class NativeScreen(Screen):
         """How the worker knows a goal. One that it has not saved, or has lost, is made again."""
         if not self.worker.alive:
             self.worker, self.file = self._open()
-        if isinstance(goal.origin, int):
-            return self.file.key, (self.request.place.hole, goal.origin)
         if goal not in self._states:
+            if isinstance(goal.origin, int):
+                return self.file.key, (self.request.place.hole, goal.origin)
             parent, tactic, number = goal.origin
             with self.uncounted():
                 again = self._run(parent, [tactic], None, keep=True)
@@ -119,7 +121,7 @@ class NativeScreen(Screen):
     def _ask(self, call: calls.AtGoal[AnswerT]) -> AnswerT:
         return self.worker.call(call, max(self.seconds_left, 0) + GRACE_S)
 
-    def _ask_library(self, call: calls.AtGoal[AnswerT], work: Work | None = None) -> AnswerT:
+    def _ask_library(self, call: calls.Call[AnswerT], work: Work | None = None) -> AnswerT:
         if not self.worker.is_indexed:
             with self.uncharged():
                 self.worker.load_index(self.file)
@@ -157,11 +159,14 @@ class NativeScreen(Screen):
         """Heartbeats do not stop every tactic, and one step must not use up a search's time."""
         return min(self.share_s(1), STEP_S + trial.heartbeats / SLOWEST_BEATS_PER_SECOND)
 
+    @property
+    def _left_ms(self) -> int:
+        return max(0, int(1000 * self.seconds_left))
+
     def _running(
         self, state: calls.State, tactics: Sequence[str], beats: int | None, seconds: float
     ) -> calls.Run:
-        left_ms = max(0, int(1000 * self.seconds_left))
-        return calls.Run(state, tactics, self._limits(beats, seconds), left_ms)
+        return calls.Run(state, tactics, self._limits(beats, seconds), self._left_ms)
 
     def _run(
         self,
@@ -201,7 +206,8 @@ class NativeScreen(Screen):
             case EvidenceFor():
                 return calls.Evidence(state, work.count)
             case SuggestionsFor():
-                return calls.Suggest(state, work.method, work.done)
+                limits = work.heartbeats, self._left_ms
+                return calls.Suggest(state, work.method, work.names, *limits)
         call = self._running(state, [work.tactic], work.heartbeats, self._step_s(work))
         return replace(call, keep=work.keep)
 
@@ -244,6 +250,9 @@ class NativeScreen(Screen):
             )
         }
 
+    def warm(self, goal: Goal, tactics: Sequence[str]) -> None:
+        self._states[goal] = self._ask(calls.Warm(self._state(goal), tactics, self._left_ms))
+
     def parses(self, tactics: Sequence[str]) -> list[str]:
         return self._ask(calls.Parses(self._state(Goal(0)), tactics))
 
@@ -282,19 +291,18 @@ class NativeScreen(Screen):
         return self._ask(calls.Definitions(self._state(Goal(0))))
 
     @_again_alone
-    def suggestions(
-        self, goal: Goal, method: Suggesting, done: Sequence[str]
-    ) -> Sequence[Suggestion]:
-        work = SuggestionsFor(goal, method, tuple(done))
-        answer = self._ask_library(calls.Suggest(self._state(goal), method, done), work)
-        self.heartbeats += answer.heartbeats // TESTING_SPEED
+    def suggestions(self, wanted: SuggestionsFor) -> Sequence[Suggestion]:
+        answer: calls.Counted[Suggestion] = self._ask_library(self._call_for(wanted), wanted)
+        speed = TESTING_SPEED if wanted.method in TESTING_METHODS else 1
+        self.heartbeats += answer.heartbeats // speed
         return answer.found
 
     @_again_alone
     def instances(
         self, goal: Goal, lemmas: Sequence[str], tactics: Sequence[str]
     ) -> Sequence[Instance]:
-        answer = self._ask(calls.Instances(self._state(goal), lemmas, tactics))
+        call = calls.Instances(self._state(goal), lemmas, tactics, INSTANCES_BEATS, self._left_ms)
+        answer = self._ask(call)
         self.heartbeats += answer.heartbeats
         return answer.found
 

@@ -31,7 +31,9 @@ def _why_stagnant(state: State) -> str:
         listed = ", ".join(f"`{name}`" for name in names)
         return f"the goal depends on {listed}, whose body is still `sorry`"
     more = "; a longer --timeout searches further" if state.settings.search else ""
-    if state.has_run_dry:
+    if state.goal and state.goal.unexposed:
+        more = ""
+    elif state.has_run_dry:
         more = "; the search tried all its moves, so state a step or a lemma with `sorry`"
     return f"{state.settings.stagnation} iterations without progress{more}"
 

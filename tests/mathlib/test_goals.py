@@ -25,6 +25,9 @@ example (a b c : ℝ) (h : a + 2 * b + 3 * c = 14) : 14 ≤ a ^ 2 + b ^ 2 + c ^ 
 example (x : ℝ) (h : x ^ 3 + 6 = 7 * x) (k : x < 0) : |x| = 3""",
     "a bound and its cases": """
 example (m n : ℕ) (h : m * m + n * n = 25) (k : m < n) (p : 0 < m) : m + n = 7""",
+    "bounds behind definitions": """
+example {α : Type} [Preorder α] (s t : Set α) (a b : α) (h : s ⊆ t) (k : a ∈ upperBounds t)
+    (l : a ≤ b) : s ⊆ Set.Iic b""",
     "remainders": "example (n : ℤ) : n ^ 4 % 5 ≠ 2",
 }
 FALSE = {

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from lean_pool.backend.goals import Goal, Outcome
+from lean_pool.backend.goals import Goal, Outcome, Trial
 from lean_pool.search.moves import Effect, Move, Path
 from lean_pool.search.proof.script import Script
 from lean_pool.search.rule import Question, Source
@@ -31,6 +31,8 @@ class Node:
     parents: list["Edge"] = field(default_factory=list)
     edges: list["Edge"] = field(default_factory=list)
     tried: set[tuple[str, int]] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
+    """The tactics that more heartbeats would make no difference to."""
     spent: int = 0
     wasted: Counter[str] = field(default_factory=Counter)
     """By family of moves, the heartbeats of its failures here."""
@@ -41,6 +43,9 @@ class Node:
     is_false: bool = False
     guesses: tuple[Move, ...] = ()
     """Lemmas that passed their tests and may be stated here. Proving one moves the rest on."""
+
+    def has_tried(self, trial: Trial) -> bool:
+        return trial.tactic in self.settled or (trial.tactic, trial.heartbeats) in self.tried
 
     def weariness(self, more_spent: int = 0) -> float:
         """What its remaining moves cost beyond their own, given how those before them went."""

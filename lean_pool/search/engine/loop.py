@@ -20,7 +20,7 @@ from lean_pool.search.engine.statistics import Statistics
 from lean_pool.search.moves import Effect, Move, Path, Trait
 from lean_pool.search.proof.script import Script
 from lean_pool.search.rule import Source
-from lean_pool.search.tactics import Grind, as_run, named
+from lean_pool.search.tactics import Grind, Simp, as_run, named
 from messages.lean import GoalFacts
 from messages.pool import Explore, LeanError
 from messages.tactics import gist
@@ -91,6 +91,8 @@ class Search:
         self._queue.clear()
         self._waiting.clear()
         self._activate(root, 0.0)
+        with self.noting_faults():
+            self._warm(root)
         while (self._queue or self._waiting) and not root.script and self._has_budget():
             if len(self._waiting) >= self._screen.batch_size or not self._queue:
                 self._run_waiting()
@@ -107,6 +109,11 @@ class Search:
                 self._do(node, task)
         self.ran_dry |= not root.script and self._has_budget()
         return root.script
+
+    def _warm(self, root: Node) -> None:
+        facts = self.facts(root)
+        layers = dict.fromkeys(((), facts.for_simp(facts.own_definitions)))
+        self._screen.warm(root.goal, [Simp(all=True).given(names).text for names in layers])
 
     def _has_budget(self) -> bool:
         return self._screen.heartbeats < self._request.heartbeats and self._screen.seconds_left > 0
@@ -186,9 +193,8 @@ class Search:
         if not isinstance(task, Move) or not node.facts or _is_outdated(node, task):
             return None
         trial = self._trial(node, node.facts, task)
-        step = trial.tactic, trial.heartbeats
-        is_known = step in node.tried or (node.goal.key, *step) in self._screen.memory.failures
-        return None if is_known else trial
+        has_failed = (node.goal.key, trial.tactic, trial.heartbeats) in self._screen.memory.failures
+        return None if has_failed or node.has_tried(trial) else trial
 
     def _choose(self, started: Started) -> Work | None:
         return self._lookahead.choose(self._queue, self._waiting, started)
@@ -198,9 +204,9 @@ class Search:
         if _is_outdated(node, move):
             return
         trial = self._trial(node, self.facts(node), move)
-        if (step := (trial.tactic, trial.heartbeats)) in node.tried:
+        if node.has_tried(trial):
             return
-        node.tried.add(step)
+        node.tried.add(step := (trial.tactic, trial.heartbeats))
         self._screen.heartbeats += STEP_BEATS
         if known := self._screen.memory.failures.get((node.goal.key, *step)):
             self._screen.heartbeats += known.heartbeats
@@ -227,6 +233,9 @@ class Search:
         self.statistics.tried(node, move, outcome)
         node.spent += outcome.heartbeats
         node.is_heavy |= effort.is_heavy(move, outcome.heartbeats, trial.heartbeats)
+        has_ended = outcome.tag == "error" if outcome.tag else trial.keep
+        if has_ended and outcome.heartbeats < trial.heartbeats:
+            node.settled.add(trial.tactic)
         if outcome.tag:
             self._fail(node, move, trial, outcome)
             return

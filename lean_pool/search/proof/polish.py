@@ -60,6 +60,14 @@ def _plainer(tactic: Tactic) -> Iterator[tuple[Tactic, bool]]:
     yield from ((read(text), False) for text in shorter(tactic.text, is_linted=True))
 
 
+def _after_detour(script: Script) -> Script | None:
+    """What follows a guessed lemma, or an induction's one long case. Either may do by itself."""
+    if script.states_fact and script.effect is Effect.STATES_LEMMA:
+        return script.children[0]
+    long = [child for child in script.children if child.children]
+    return long[0] if script.effect is Effect.INDUCTS and len(long) == 1 else None
+
+
 class Polisher:
     """The steps in `kept` are the user's own, and stay as they are."""
 
@@ -75,13 +83,12 @@ class Polisher:
         outcomes = self._screen.run(script.goal, [text], heartbeats) if self._has_budget() else []
         return any(o.closed and set(o.rests_on) <= set(script.cited_holes()) for o in outcomes)
 
-    def _without_helpers(self, script: Script) -> Script:
+    def _without_detours(self, script: Script) -> Script:
         """Later facts go first, since they may be all that needs the earlier ones."""
-        script = replace(script, children=tuple(map(self._without_helpers, script.children)))
-        if script.states_fact and script.effect is Effect.STATES_LEMMA:
-            rest = script.children[0]
-            if self._closes(script, str(rest), 2 * rest.total_heartbeats() + PLAIN_BEATS):
-                return replace(rest, goal=script.goal)
+        script = replace(script, children=tuple(map(self._without_detours, script.children)))
+        rest = _after_detour(script)
+        if rest and self._closes(script, str(rest), 2 * rest.total_heartbeats() + PLAIN_BEATS):
+            return replace(rest, goal=script.goal)
         return script
 
     def _closer(self, script: Script) -> Script:
@@ -144,7 +151,7 @@ class Polisher:
 
     def polish(self, script: Script) -> Script:
         """What linters ask for takes one run of each step, so it is done whatever time is left."""
-        script = self._without_helpers(self._plain(script))
+        script = self._without_detours(self._plain(script))
         self._limit = math.inf
         with self._screen.overtime(LINTING_S):
             return self._stable(script)

@@ -139,8 +139,10 @@ def reason_forwards(goal: GoalFacts, context: Context, found: Sequence[Instance]
         pattern = {"Exists": "⟨w, hw⟩", "Or": "hc | hc", "And": "⟨hl, hr⟩"}[each.head]
         tactic = Raw("obtain", f"{pattern} := {each.term}")
         yield Move(tactic, start, start - 0.3 + rank_cost(position), Effect.CHANGES)
-    for position, each in enumerate([x for x in found if x.term and x not in opened][:3]):
-        yield Move(have(each.term), start + 0.3, start + 0.1 + rank_cost(position), Effect.CHANGES)
+    # Rewriting uses an equation without its being noted first.
+    others = [x for x in found if x.term and x not in opened and x.head not in ("Eq", "Iff")]
+    for position, each in enumerate(others[:3]):
+        yield Move(have(each.term), start + 0.3, start + 0.3 + rank_cost(position), Effect.CHANGES)
 
 
 @rule(facts=["terms"])

@@ -5,11 +5,17 @@ import itertools
 from lean_pool.search.moves import UNIFYING, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.tactics import OnAll, Raw, Rewrite, Simp
-from messages.lean import GoalFacts
+from messages.lean import GoalFacts, Local
 
 CONNECTIVES = ("forall", "Not", "Ne", "And", "Iff", "Or", "Exists", "Eq")
-OTHER_FORMS = {"List": ("{}.toArray",), "Array": ("{}.toList",), "Nat": (), "Int": ()}
-SINGLETONS = ("[{}]", "#[{}]")
+# By a variable's type, and then by a type in the goal, how to make the one into the other.
+OTHER_FORMS = {
+    "List": {"Array": "{}.toArray"},
+    "Array": {"List": "{}.toList"},
+    "Nat": {},
+    "Int": {},
+}
+SINGLETONS = {"List": "[{}]", "Array": "#[{}]"}
 
 
 def intro_all(goal: GoalFacts) -> Raw:
@@ -29,11 +35,25 @@ def intro(goal: GoalFacts, context: Context) -> Offers:
         yield Move(Raw("intro", "h"), 0.7, 0.5, Effect.INTRODUCES)
 
 
+@rule(facts=["terms"])
+def through_definition(goal: GoalFacts, context: Context) -> Offers:
+    """Take apart what a definition stands for, as one does with `s ⊆ t`, and leave it folded."""
+    if context.path.is_in_program:
+        return
+    if goal.meaning == "forall" and goal.head not in CONNECTIVES:
+        yield Move(Raw("intro", " ".join(goal.hidden_binders)), 0.3, 0.3, Effect.INTRODUCES)
+    for x in goal.hypotheses:
+        if x.meaning in ("And", "Exists"):
+            yield Move(Raw("obtain", f"⟨_, _⟩ := {x.name}"), 0.6, 0.5, Effect.USES_HYPOTHESIS)
+        elif x.meaning == "Or":
+            yield Move(Raw("cases", x.name), 0.6, 0.5, Effect.TAKES_CASES)
+
+
 @rule()
 def constructor(goal: GoalFacts, context: Context) -> Offers:
     if goal.head in ("And", "Iff"):
         yield Move(Raw("constructor"), 0.6, 0.4 if goal.head == "And" else 0.7, Effect.DIVIDES)
-    elif goal.head == "Or":
+    elif "Or" in (goal.head, goal.meaning):
         yield Move(Raw("left"), 0.9, 1.0, Effect.GUESSES)
         yield Move(Raw("right"), 0.9, 1.0, Effect.GUESSES)
     elif goal.head not in CONNECTIVES:
@@ -43,7 +63,7 @@ def constructor(goal: GoalFacts, context: Context) -> Offers:
 @rule()
 def witness(goal: GoalFacts, context: Context) -> Offers:
     """For `∃`, try the goal's variables and the simplest values."""
-    if goal.head != "Exists":
+    if goal.head != "Exists" and (goal.meaning != "Exists" or context.path.is_in_program):
         return
     values = goal.values[::-1][:8]
     successors = [f"{x.name} + 1" for x in values if x.head in ("Nat", "Int")][:2]
@@ -56,6 +76,11 @@ def witness(goal: GoalFacts, context: Context) -> Offers:
         yield Move(Raw("refine", f"⟨{term}, ?_⟩"), 0.6, 0.6, Effect.GUESSES)
 
 
+def _forms(goal: GoalFacts, x: Local) -> list[str]:
+    others = OTHER_FORMS.get(x.head, SINGLETONS).items()
+    return [x.name, *(form.format(x.name) for head, form in others if head in goal.symbols)]
+
+
 @rule(facts=["symbols"])
 def witness_from_other_side(goal: GoalFacts, context: Context) -> Offers:
     """What one side of an equivalence says exists usually serves the other side too."""
@@ -65,10 +90,7 @@ def witness_from_other_side(goal: GoalFacts, context: Context) -> Offers:
             opened = OnAll(OnAll(Raw("constructor"), opening), Raw("intros"))
             yield Move(OnAll(opened, Raw("subst_vars")), 0.3, 0.2, Effect.CHANGES)
     elif goal.head == "Exists" and context.is_after(witness_from_other_side, within=2):
-        forms = [
-            [x.name, *(form.format(x.name) for form in OTHER_FORMS.get(x.head, SINGLETONS))]
-            for x in goal.values[-3:]
-        ]
+        forms = [_forms(goal, x) for x in goal.values[-3:] if not x.is_type]
         for chosen in (*itertools.permutations(forms, 2), *zip(forms)):
             for terms in itertools.product(*chosen):
                 yield Move(Raw("exact", f"⟨{', '.join(terms)}, by simp_all⟩"), 0.15)

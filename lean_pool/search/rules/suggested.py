@@ -6,13 +6,16 @@ from lean_pool.backend.questions import Suggestion
 from lean_pool.search.moves import Effect, Move, Path, Trait
 from lean_pool.search.rule import Context, Offers, Question, rule
 from lean_pool.search.rules.programs.unfolding import calls_recursion, has_loop, wrappers
+from lean_pool.search.sources.lemmas import with_lemmas
 from lean_pool.search.sources.suggestions import Suggestions
 from lean_pool.search.tactics import Written, read
-from messages.lean import GoalFacts
+from messages.lean import GoalFacts, Lemma
 
 # An invariant that passed its tests is nearly always right, so its goals go before all others.
 HEAD_START = 0.5
 FOLDS = ("List.foldl", "List.foldr")
+# They suit every comparison, so the ranker has no reason to choose them.
+ORDER_LAWS = ("le_rfl", "le_trans", "le_of_lt", "lt_of_le_of_lt", "lt_of_lt_of_le")
 
 
 def _steps(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
@@ -24,7 +27,19 @@ def _steps(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Of
 def chain(goal: GoalFacts, context: Context) -> Offers:
     """Chain the constructors of an inductive predicate and the theorems about it."""
     if goal.predicates:
-        yield Question(Suggestions("chain"), 0.12, _steps)
+        yield Question(Suggestions("chain", 2000), 0.12, _steps)
+
+
+@rule(lemmas=ORDER_LAWS, facts=["terms"])
+@with_lemmas
+def compose(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    """Build a term from the hypotheses and the best lemmas, through definitions and `↔`."""
+    is_logical = goal.hypotheses or goal.binders or goal.head != "Eq"
+    if is_logical and not context.path.is_in_program:
+        names = dict.fromkeys((*context.present(ORDER_LAWS), *(x.name for x in lemmas)))
+        is_start = context.path.has_only(Effect.INTRODUCES)
+        for cost, heartbeats in ((0.5, 600), (1.2, 6000)) if is_start else ((0.8, 600),):
+            yield Question(Suggestions("compose", heartbeats, tuple(names)), cost, _steps)
 
 
 @rule(facts=["tests"])

@@ -1,4 +1,4 @@
-"""The steps that the native worker finds by running a goal's definitions on small values."""
+"""The steps that the native worker works out, mostly by running definitions on small values."""
 
 import functools
 from collections.abc import Sequence
@@ -13,13 +13,17 @@ from lean_pool.search.rule import Context
 @dataclass(frozen=True)
 class Suggestions:
     method: Suggesting
+    heartbeats: int = 100_000
+    lemmas: tuple[str, ...] = ()
+
+    def _wanted(self, goal: Goal, context: Context) -> SuggestionsFor:
+        names = self.lemmas or context.path.hidden
+        return SuggestionsFor(goal, self.method, names, self.heartbeats)
 
     def work(self, screen: Screen, goal: Goal, context: Context) -> Work | None:
-        hidden = context.path.hidden
-        is_known = screen.remembers(goal, (self, hidden))
-        return None if is_known else SuggestionsFor(goal, self.method, hidden)
+        is_known = screen.remembers(goal, (self, context.path.hidden))
+        return None if is_known else self._wanted(goal, context)
 
     def ask(self, screen: Screen, goal: Goal, context: Context) -> Sequence[Suggestion]:
-        hidden = context.path.hidden
-        ask = functools.partial(screen.suggestions, goal, self.method, hidden)
-        return screen.remembered(goal, (self, hidden), ask)
+        ask = functools.partial(screen.suggestions, self._wanted(goal, context))
+        return screen.remembered(goal, (self, context.path.hidden), ask)

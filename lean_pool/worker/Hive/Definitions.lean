@@ -57,4 +57,16 @@ def ownPredicates (terms : Array Expr) : MetaM (Array Name) := do
     return constructors.flatMap (symbolsOf env ·.type)
   reached.filterM isPredicate
 
+private def plainHeads := [``And, ``Or, ``Exists, ``Iff, ``Eq, ``Ne, ``Not, ``LT.lt]
+
+/-- The statement that a definition stands for, if a few steps lead to a connective or a comparison. -/
+partial def meaning? (claim : Expr) (steps := 16) : MetaM (Option Expr) := do
+  let some name := claim.getAppFn.constName? | return none
+  if steps == 0 || (← isRecursiveDefinition name) then return none
+  let some next ← (← unfoldDefinition? claim).mapM whnfCore | return none
+  -- Sets and functions are compared element by element.
+  if next.isAppOf ``LE.le then return ((← meaning? next (steps - 1)).filter (·.isForall)).getD next
+  if next.isForall || plainHeads.any next.isAppOf then return next
+  meaning? next (steps - 1)
+
 end Hive

@@ -12,6 +12,8 @@ structure Local where
   isInductionHypothesis : Bool
   /-- The head of its type: a constant's name, or `forall`. -/
   head : String
+  /-- For a hypothesis, the head of the statement that this stands for, if it is a definition. -/
+  meaning : String
   /-- The number of fields of each constructor, if its type is inductive and not abstract. -/
   constructors : Array Nat
   recursive : Bool
@@ -64,6 +66,8 @@ structure Product where
 structure GoalFacts where
   /-- The head of the target: a constant's name, or `forall`. -/
   head : String
+  /-- The head of the statement that this stands for, if it is a definition: `forall` for `s ⊆ t`. -/
+  meaning : String
   /-- For an equation, the head of its sides' type. -/
   carrier : String
   /-- The constants in the target alone. -/
@@ -72,7 +76,9 @@ structure GoalFacts where
   congruent : Bool
   /-- Names for what `intro` would introduce. -/
   binders : Array String
-  /-- How many of those come before the first hypothesis among them. -/
+  /-- Likewise for the statement that it stands for. -/
+  hiddenBinders : Array String
+  /-- How many of `binders` come before the first hypothesis among them. -/
   leadingValues : Nat
   locals : Array Local
   /-- What `rename_i` must be given for `locals` and `calls` to be usable. -/
@@ -187,7 +193,8 @@ private def products (terms : Array Expr) : MetaM (Array Product) := do
   (found.toList.eraseDups.take 4).toArray.mapM fun (operator, carrier, a, b) => do
     return { isQuotient := operator != ``HMul.hMul, carrier := toString carrier
              left := ← bracketed a, right := ← bracketed b
-             inDifferences := ← (#[a, b].filter fun side => (side.find? (·.isAppOf ``HSub.hSub)).isSome).flatMapM variablesIn }
+             inDifferences := ← (#[a, b].filter fun side => (side.find? (·.isAppOf ``HSub.hSub)).isSome).flatMapM
+               variablesIn }
 
 private def algebraicClasses : Array Name := #[``Add, ``Mul, ``Neg, ``Inv, ``LE]
 
@@ -271,6 +278,7 @@ private def describeLocal (index : Index) (decl : LocalDecl) (target : Expr) (lo
     (stated.isAppOf each.head || type.isAppOf each.head) && each.symbols.all symbols.contains
   return {
     name := toString decl.userName, isProof, head := headOf stated, constructors
+    meaning := ← if isProof then pure ((← meaning? stated).elim "" headOf) else pure ""
     isType := type.isSort, isInductionHypothesis := isProof && namesInductionHypothesis (toString decl.userName)
     recursive := info?.any (·.isRec), inTarget := target.containsFVar decl.fvarId
     scrutinised := looked.contains decl.toExpr
@@ -300,8 +308,10 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
              recursive := ← isRecursiveDefinition name
              nested := applied.any (·.getAppArgs.contains e) : Call }
   let taken := (← getLCtx).foldl (fun taken decl => taken.push decl.userName) #[]
-  let binders ← forallTelescope target fun xs _ => xs.foldlM (init := #[]) fun names x =>
-    return names.push (freshName (taken ++ names) (← x.fvarId!.getUserName) (← isProof x))
+  let bindersOf (claim : Expr) := Array.map toString <$> forallTelescope claim fun xs _ =>
+    xs.foldlM (init := #[]) fun names x =>
+      return names.push (freshName (taken ++ names) (← x.fvarId!.getUserName) (← isProof x))
+  let meaning ← meaning? target
   let predicates ← ownPredicates terms
   let related := (library.neighbours.reverse.map (·.entry)).filter fun entry =>
     env.contains entry.name && entry.symbols.any predicates.contains
@@ -309,7 +319,8 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     if (e.isAppOfArity ``ite 5 || e.isAppOfArity ``dite 5) && !(e.getArg! 1).hasLooseBVars
     then some <$> oneLine (e.getArg! 1) else pure none
   return {
-    head := headOf target, binders := binders.map toString, locals, renames, calls, conditions
+    head := headOf target, binders := ← bindersOf target, locals, renames, calls, conditions
+    meaning := meaning.elim "" headOf, hiddenBinders := ← meaning.elim (pure #[]) bindersOf
     carrier := ← target.eq?.elim (pure "") fun (type, _) => headOf <$> whnfR type
     congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
       target.appArg!.getAppFn == target.appFn!.appArg!.getAppFn
@@ -320,11 +331,13 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
     products := ← products inside, algebras := ← algebras inside
     moduli := distinct <| inside.filterMap fun e => match e.getAppFnArgs with
-      | (``HMod.hMod, #[_, _, _, _, _, n]) | (``Dvd.dvd, #[_, _, n, _]) | (`Nat.ModEq, #[n, _, _]) | (`Int.ModEq, #[n, _, _]) => n.nat?
+      | (``HMod.hMod, #[_, _, _, _, _, n]) | (``Dvd.dvd, #[_, _, n, _])
+      | (`Nat.ModEq, #[n, _, _]) | (`Int.ModEq, #[n, _, _]) => n.nat?
       | _ => none
     hasOwnNotation := ← target.getUsedConstants.anyM fun name => pure (isInstanceCore env name) <&&> isOwn name
     unexposed := ← (← (distinct (terms.flatMap (symbolsOf env))).filterM fun name =>
-      pure (env.find? name matches some (.axiomInfo _) && getOriginalConstKind? env name == some .defn) <&&> isOwn name).mapM shortName
+      pure (env.find? name matches some (.axiomInfo _) && getOriginalConstKind? env name == some .defn) <&&>
+        isOwn name).mapM shortName
     walks := ← walks (terms.extract 1 (1 + facts.size))
     leadingValues := ← forallTelescope target fun xs _ => return ((← xs.mapM (isProof ·)).takeWhile (!·)).size
     definitions := ← definitions library target terms, splitsTarget := splits env target

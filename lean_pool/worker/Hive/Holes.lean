@@ -10,9 +10,13 @@ structure Goal where
   moment : Moment
   mctx : MetavarContext
   mvar : MVarId
+  /-- The answers of instance search that its tactics start with. See `Goal.warmed`. -/
+  instances : SynthInstanceCache := {}
+
+def Goal.metaState (goal : Goal) : Meta.State := { mctx := goal.mctx, cache.synthInstance := goal.instances }
 
 def Goal.inspect (goal : Goal) (action : MetaM α) : IO α :=
-  Prod.fst <$> ((goal.mvar.withContext action).run' {} { mctx := goal.mctx }).toIO
+  Prod.fst <$> ((goal.mvar.withContext action).run' {} goal.metaState).toIO
     { goal.moment.context with maxHeartbeats := 200000000, currRecDepth := 0 } goal.moment.state
 
 /-- Where a `sorry` stands in the syntax. -/
@@ -98,7 +102,7 @@ private def Sighting.goal? (seen : Sighting) (moment : Moment) : IO (Option (Goa
   match seen.info with
   | .ofTacticInfo info =>
     return info.goalsBefore.head?.map fun mvar =>
-      (⟨moment, info.mctxBefore, mvar⟩, info.goalsBefore.length > 1)
+      ({ moment, mctx := info.mctxBefore, mvar : Goal }, info.goalsBefore.length > 1)
   | .ofTermInfo info =>
     seen.context.runMetaM info.lctx <| withLocalInstances (info.lctx.foldr (· :: ·) []) do
     let type ← instantiateMVars (← info.expectedType?.getDM (inferType info.expr))
@@ -108,7 +112,7 @@ private def Sighting.goal? (seen : Sighting) (moment : Moment) : IO (Option (Goa
     let known := type.getUsedConstants.all moment.state.env.contains
     let env := if known then moment.state.env else seen.context.env
     -- In a `module`, the `by` that replaces the `sorry` sees what is private too.
-    return some (⟨{ moment with state.env := env.setExporting false }, ← getMCtx, mvar⟩, false)
+    return some (⟨{ moment with state.env := env.setExporting false }, ← getMCtx, mvar, {}⟩, false)
   | _ => return none
 
 private def Goal.obstacle? (goal : Goal) (whole : Bool) : IO (Option String) := goal.inspect do

@@ -31,7 +31,8 @@ def Library.precedents (library : Library) (file : File) (mvar : MVarId) (declar
   let read (span : Span) := "".pushn ' ' (file.position span.start).column ++ span.read file.bytes
   let byName (entry : Entry) := 0.5 * overlap (ownWords declaration) (ownWords entry.name)
   let start (entry : Entry) : Precedent :=
-    { name := toString (citedAs entry.name), variables := ((file.env.find? entry.name).elim [] (variablesOf ·.type)).toArray }
+    { name := toString (citedAs entry.name)
+      variables := ((file.env.find? entry.name).elim [] (variablesOf ·.type)).toArray }
   let above := library.neighbours.filterMap fun near => near.proof.map fun proof =>
     (similarity library.index goal total near.entry + 0.3 / (library.step - near.step).toFloat + byName near.entry,
       near.entry, proof)

@@ -89,7 +89,8 @@ def goalSymbols (index : Index) (mvar : MVarId) : MetaM (Std.HashMap Name Float)
   let env ← getEnv
   let target := featuresOf env (← instantiateMVars (← mvar.getType))
   let assumed ← (← hypotheses).flatMapM fun decl => featuresOf env <$> instantiateMVars decl.type
-  let inside ← (← ((distinct (target ++ assumed)).filter env.contains).filterM fun name => isOwn name <&&> isSpecification name).flatMapM calledBy
+  let constants := (distinct (target ++ assumed)).filter env.contains
+  let inside ← (← constants.filterM fun name => isOwn name <&&> isSpecification name).flatMapM calledBy
   let classes := (← getLocalInstances).map (·.className)
   return [(0.25, classes), (0.3, inside), (0.7, assumed), (1, target)].foldl (init := {}) fun weights (share, symbols) =>
     symbols.foldl (fun weights symbol => weights.insert symbol (share * index.weight symbol)) weights

@@ -104,7 +104,10 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
       (← (← getLCtx).anyM fun decl => return (← instantiateMVars decl.type).hasExprMVar)
   let state := { ← getThe Core.State with cache := {}, messages := {}, infoState := {} }
   let mctx ← getMCtx
-  let goals := left.toArray.map fun mvar => { moment := { goal.moment with state }, mctx, mvar }
+  -- The tactic may have emptied the cache, as `grind` does.
+  let learned := (← getThe Meta.State).cache.synthInstance
+  let instances := learned.foldl (·.insert · ·) goal.instances
+  let goals := left.toArray.map fun mvar => { moment := { goal.moment with state }, mctx, mvar, instances }
   return .ok { text, goals, entangled, cited, proof, env }
 
 /--
@@ -143,7 +146,7 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
       Tactic.run goal.mvar (Tactic.withoutRecover (Tactic.evalTactic stx))
     finish goal (Span.read ⟨0, span.stop⟩ bytes) limits sketch left
   let inCore := action.run' { declName? := goal.moment.declaration, errToSorry := false }
-    { levelNames := goal.moment.levelNames } |>.run' {} { mctx := goal.mctx }
+    { levelNames := goal.moment.levelNames } |>.run' {} goal.metaState
   let outcome ← alarm.watch limits.milliseconds fun token =>
     (inCore { context with cancelTk? := token } state).toBaseIO
   let state ← state.get

@@ -2,13 +2,14 @@ import Hive.Arithmetic
 import Hive.Pattern
 import Hive.Precedents
 import Hive.Salvage
-import Hive.Suggest.Chain
+import Hive.Suggest.Backward
 import Hive.Suggest.Instances
 import Hive.Suggest.Invariant
 import Hive.Suggest.Lemmas
 import Hive.Suggest.Notation
 import Hive.Suggest.Witness
 import Hive.Testing.Counterexample
+import Hive.Warm
 import Hive.Words
 
 /-! What the resident worker holds, and its answer to each request. -/
@@ -55,6 +56,9 @@ private def Session.saved (session : Session) (request : Json) : IO Saved := do
   let some saved := held.holes[hole]?.bind fun hole => hole.goals[goal]?.map (⟨held, hole.step, ·⟩)
     | throw (.userError "there is no such goal")
   return saved
+
+private def Session.save (session : Session) (saved : Saved) : IO Nat :=
+  session.states.modifyGet fun states => (states.size, states.push saved)
 
 /-- Loads the index of a file's imports, making what the folder `cache` does not have yet. -/
 def Session.loadIndex (session : Session) (request : Json) : IO Json := do
@@ -126,7 +130,7 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
       let shown ← if detailed then goal.text else pure ""
       let mut fields := [("text", toJson shown)]
       if keep then
-        let number ← session.states.modifyGet fun states => (states.size, states.push { saved with goal })
+        let number ← session.save { saved with goal }
         let (key, size) ← goal.inspect do
           return (← goalKey goal.mvar, (subterms (← instantiateMVars (← goal.mvar.getType))).size)
         fields := fields ++ [("state", toJson number), ("key", toJson key.toNat), ("size", toJson size)]
@@ -166,14 +170,14 @@ private def Session.holesBehind (session : Session) (saved : Saved) (request : J
     unless (← getEnv).contains name do return #[]
     return (← basisOf memo name).gaps.map (toString <| citedAs ·.holder)
 
-/-- Suggestions count their own steps. The alarm only lets them be interrupted. -/
-private def suggestingMs := 600000
-
-/-- With the heartbeats that it took. -/
-private def Session.counted [ToJson α] (session : Session) (goal : Goal) (action : MetaM α) : IO Json := do
-  let start ← IO.getNumHeartbeats
-  let found ← session.alarm.watch suggestingMs fun token =>
-    goal.inspect (withTheReader Core.Context ({ · with cancelTk? := token }) action)
+/-- With the heartbeats that it took. It finds nothing if it needs more than the request gives it. -/
+private def Session.counted [ToJson α] (session : Session) (goal : Goal) (request : Json)
+    (action : MetaM (Array α)) : IO Json := do
+  let (start, most) := (← IO.getNumHeartbeats, 1000 * (← field request "heartbeats"))
+  let found ← session.alarm.watch (← field request "milliseconds") fun token =>
+    goal.inspect <| withTheReader Core.Context
+      ({ · with cancelTk? := token, initHeartbeats := start, maxHeartbeats := most }) <|
+      tryCatchRuntimeEx action fun error => if error.isRuntime then pure #[] else throw error
   return json% { found : $found, heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
 
 /-- Answers a question about one goal. -/
@@ -183,12 +187,16 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   let declaration := goal.moment.declaration
   match op with
   | "key" => toJson <$> UInt64.toNat <$> goal.inspect (goalKey goal.mvar)
+  | "warm" =>
+    let goal ← session.alarm.watch (← field request "milliseconds") (goal.warmed (← field request "tactics"))
+    toJson <$> session.save { saved with goal }
   | "parses" => return toJson ((← field request "tactics" : Array String).filter (goal.parse · |>.isOk))
   | "definitions" => toJson <$> goal.inspect (definitionTexts file goal.mvar)
   | "existing" =>
     return toJson ((← field request "names" : Array String).filter (goal.moment.state.env.contains ·.toName))
   | "arithmetic" => toJson <$> goal.inspect (arithmetic goal.mvar)
-  | "instances" => session.counted goal (instances (← field request "lemmas") (← field request "tactics") goal.mvar)
+  | "instances" =>
+    session.counted goal request (instances (← field request "lemmas") (← field request "tactics") goal.mvar)
   | "plainfacts" => toJson <$> goal.inspect (describe (saved.library {}) goal.mvar)
   | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
@@ -208,12 +216,13 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
     | "facts" => toJson <$> goal.inspect (describe library goal.mvar)
     | "suggest" =>
       let method ← match ← field request "method" with
-        | "invariants" => invariants <$> field request "done"
+        | "invariants" => invariants <$> field request "names"
+        | "compose" => compose <$> field request "names"
         | "lemmas" => pure lemmas
         | "witnesses" => pure witnesses
         | "notation" => pure withoutNotation
         | _ => pure (chain library)
-      session.counted goal (method goal.mvar)
+      session.counted goal request (method goal.mvar)
     | "find" =>
       toJson <$> goal.inspect (library.find (← field request "query") (← field request "spelt") (← field request "count"))
     | "matching" =>

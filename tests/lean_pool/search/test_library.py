@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from lean_pool.backend.process import Kills
+from lean_pool.backend.questions import SuggestionsFor
 from lean_pool.native.backend import Native
 from lean_pool.search.explore import outline
 from lean_pool.search.rules.precedents import mirrored
@@ -116,6 +117,17 @@ def test_a_persons_words_become_those_of_names():
     assert as_named("product") == "product"
 
 
+def test_a_suggestion_stops_at_its_heartbeats(screen_at):
+    screen = screen_at("""inductive Walk : Nat → Prop
+  | zero : Walk 0
+  | left : Walk (2 * n) → Walk n
+  | right : Walk (2 * n + 1) → Walk n
+  | far : Walk (3 * n) → Walk n
+example : Walk 1 := sorry""")
+    assert not screen.suggestions(SuggestionsFor(screen.roots()[0], "chain", (), 50))
+    assert 50 <= screen.heartbeats < 100
+
+
 def test_a_tactics_own_lemmas_are_offered_only_where_the_goal_has_its_notions(screen_at):
     def offered(text):
         screen = screen_at(text)
@@ -130,3 +142,29 @@ def test_a_tactics_own_lemmas_are_offered_only_where_the_goal_has_its_notions(sc
         "theorem Lean.mine (n : Nat) : n * n = n ^ 2 := by grind\nexample : 3 * 3 = 3 ^ 2 := sorry"
     )
     assert "Lean.mine" in offered(own)
+
+
+TERMS = {
+    "an unknown middle": (": R 2 3", "drop (flip base)"),
+    "an equivalence": ("(h : Q 2 ↔ R 1 1) (k : R 1 1) : Q 2", "h.mpr k"),
+    "a definition in the target": ("(h : ∀ n, R n 0) : Covers 0", "fun _ => flip (h _)"),
+    "a witness": (": ∃ n, R n 3 ∧ R 3 n", "⟨_, ⟨flip base, base⟩⟩"),
+}
+
+
+@pytest.mark.parametrize(("goal", "term"), TERMS.values(), ids=TERMS)
+def test_a_term_is_composed_of_hypotheses_and_lemmas(screen_at, goal, term):
+    screen = screen_at(f"""namespace Test
+opaque R : Nat → Nat → Prop
+opaque Q : Nat → Prop
+opaque join : Nat → Nat → Nat
+def Covers (a : Nat) := ∀ n, R a n
+axiom flip {{a b : Nat}} : R a b → R b a
+axiom drop {{a b c : Nat}} : R (join a b) c → R a c
+axiom base : R 3 (join 2 5)
+example {goal} := sorry""")
+    root = screen.roots()[0]
+    wanted = SuggestionsFor(root, "compose", ("Test.flip", "drop", "base"), 5000)
+    (found,) = screen.suggestions(wanted)
+    assert found.tactic.replace("Test.", "") == f"exact {term}"
+    assert screen.run(root, [found.tactic], None)[0].closed

@@ -6,6 +6,7 @@ import pytest
 from lean_pool.backend.goals import Trial
 from lean_pool.backend.process import Kills
 from lean_pool.native.backend import Native
+from lean_pool.search.moves import Effect
 from lean_pool.search.proof.polish import Polisher
 from lean_pool.search.proof.script import Script
 from lean_pool.search.tactics import read
@@ -121,3 +122,19 @@ example (s : String) : (twice s).toList.length = 2 * s.toList.length := by
 """
     proof = ask(f"{above}  sorry\n", pool.Explore, heartbeats=30_000, seconds=200).proof
     assert said(lean, above + indent(proof, "  ")).count("deprecated") == 1
+
+
+def test_an_induction_that_its_long_case_does_not_need_is_dropped(source):
+    file = source("example (n : Nat) (p : Nat → Prop) (h : ∀ k, p k) : p n ∧ n = n := sorry")
+    request = pool.Explore(job="", place=Place(source=file.digest(), hole=0), heartbeats=0)
+    with contextlib.closing(Native(Kills())) as backend:
+        screen = backend.screen(file, request, lambda: False)
+        root = screen.roots()[0]
+        trial = Trial(root, "induction n", 5000, keep=True)
+        zero, succ = screen.attempt([trial])[trial].goals
+        cases = (
+            script_of(screen, zero, ["exact ⟨h 0, rfl⟩"]),
+            script_of(screen, succ, ["refine ⟨?_, rfl⟩", "apply h"]),
+        )
+        script = Script(root, read("induction n"), cases, effect=Effect.INDUCTS)
+        assert str(Polisher(screen).polish(script)) == "refine ⟨?_, rfl⟩\napply h"

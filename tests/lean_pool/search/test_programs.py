@@ -117,7 +117,7 @@ def shift (a : Array Nat) (i : Nat) : Array Nat :=
   if i + 1 < a.size then shift (a.set! i a[i + 1]!) (i + 1) else a
 example (a : Array Nat) :
     (shift a 0).size = a.size ∧ ∀ j, j + 1 < a.size → (shift a 0)[j]! = a[j + 1]!""",
-    "array_reads: a list that is its own reverse": """
+    "ext_by_position: a list that is its own reverse": """
 def Mirrored (xs : List Nat) : Prop := ∀ i, i < xs.length → xs[i]! = xs[xs.length - 1 - i]!
 example (xs : List Nat) (h : Mirrored xs) : xs = xs.reverse""",
     "small_cases_of_factor: a closed form with a subtraction": """

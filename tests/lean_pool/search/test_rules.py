@@ -145,6 +145,9 @@ CASES = {
         "(xs : List Nat) : total xs = xs.sum", "xs <;> simp_all [total]", is_before_search=True
     ),
     "chain": Case(": Halves 4 2", "more"),
+    "compose": Case("(h : Grows g) (k : ∀ n, n < g n → P n ∧ P 0) : P 4", "(k _ (h _)).left"),
+    "through_definition": Case(": Grows f", "intro n"),
+    "ac_rfl": Case("(x y z : BitVec 64) : x * y * z = z * (y * x)", "ac_rfl"),
     "tested_witness": Case(": ∃ k : Nat, k * k + k = 132", "11"),
     "loop_invariant": Case(f"(xs : List Nat) : {LOOP} = xs.length", "refine loop", EXPOSED),
     "recursion_invariant": Case("(xs : List Nat) : totalFrom xs 0 = total xs", "have key"),

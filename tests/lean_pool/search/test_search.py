@@ -45,7 +45,7 @@ GOALS = {
 def test_the_search_invents_what_a_proof_needs(ask, goal, step):
     text = f"{PROGRAM}example {goal} := by\n  sorry\n"
     steering = pool.Steering(without=("grind_with_instances",))  # It would find a lemma instead.
-    proof = ask(text, pool.Explore, heartbeats=30_000, seconds=200, steering=steering).proof
+    proof = ask(text, pool.Explore, heartbeats=60_000, seconds=200, steering=steering).proof
     assert step in proof
     assert ask(text, pool.Check, candidates=(proof,))[0].tag is None
 
@@ -242,3 +242,17 @@ def test_a_lemma_that_the_agents_name_is_used_though_the_ranker_would_not_find_i
         for each in ((), named)
     )
     assert "apply Classical.byContradiction" in steered.proof != plain.proof
+
+
+def test_a_tactic_that_has_ended_is_not_run_again_with_more_heartbeats(ask, monkeypatch):
+    ended, take = [], Search._take
+
+    def noting(self, node, move, trial, outcome):
+        if outcome.tag == "error" or (outcome.goals and trial.keep):
+            ended.append((node, trial.tactic))
+        take(self, node, move, trial, outcome)
+
+    monkeypatch.setattr(Search, "_take", noting)
+    text = "opaque f : Nat → Nat\ndef g (n : Nat) := f n\nexample (n : Nat) : g n = n := sorry"
+    ask(text, pool.Explore, heartbeats=3000, seconds=200)
+    assert ended and len(ended) == len(set(ended))

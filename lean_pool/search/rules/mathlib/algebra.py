@@ -11,6 +11,9 @@ from lean_pool.search.sources.solvers import Solver
 from lean_pool.search.tactics import Raw, Simp, Tactic, steps
 from messages.lean import GoalFacts
 
+# How Lean names the head of a type that is a variable.
+NO_HEAD = "[anonymous]"
+
 
 def _has_equations(goal: GoalFacts, context: Context) -> bool:
     is_usable = "linear_combination" not in context.lacking and computes_in(goal, "Add", "Mul")
@@ -83,7 +86,13 @@ def _is_in_naturals(goal: GoalFacts) -> bool:
     return [name for name, _ in goal.algebras] == ["Nat"] and shapes.mentions(goal, *PRODUCTS)
 
 
-norm_num = _normal_form("norm_num", 0.35, 0.5, lambda goal: computes_in(goal, "Add", "Mul"))
+def _has_numbers(goal: GoalFacts) -> bool:
+    """In a ring that is a variable, `norm_num` only repeats `simp`, unless it has fractions."""
+    is_concrete = not goal.algebras or any(name != NO_HEAD for name, _ in goal.algebras)
+    return computes_in(goal, "Add", "Mul") and (is_concrete or shapes.has_fractions(goal))
+
+
+norm_num = _normal_form("norm_num", 0.35, 0.5, _has_numbers)
 field_simp = _normal_form("field_simp", 0.4, 0.15, shapes.has_fractions)
 ring_nf = _normal_form("ring_nf", 0.8, 0.6, _is_polynomial)
 push_cast = _normal_form("push_cast", 0.25, 0.05, lambda goal: goal.casts)

@@ -41,7 +41,7 @@ def push_not(goal: GoalFacts, context: Context) -> Offers:
 def by_contra(goal: GoalFacts, context: Context) -> Offers:
     is_direct = goal.head in ("False", "forall", "Not", "Ne", "And", "Iff")
     if not (is_direct or context.is_after(by_contra, within=3)):
-        yield _step(Raw("by_contra!", "hn"), 1.1, 0.7)
+        yield _step(Raw("by_contra!", "hn"), 1.1, 1.2 if goal.head == "Eq" else 0.7)
     if goal.head in ("Not", "Ne", "Exists", "LT.lt") and not context.uses_of(by_contra):
         for x in goal.hypotheses[-1:]:
             yield _step(Raw("contrapose!", x.name), 1.1, 0.7)

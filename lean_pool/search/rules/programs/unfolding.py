@@ -10,6 +10,8 @@ from messages.lean import GoalFacts
 EXPOSING = Budget(30_000, is_long=True)
 # The weight of a constant that about one lemma in 2,000 mentions.
 RARE = 7.5
+# A definition with this many lemmas is a notion of some theory, and no program.
+THEORY = 10
 LOOPS = ("ForIn.forIn", "List.foldl")
 STRINGS = ("String.toList_ofList", "← String.length_toList")
 
@@ -50,11 +52,12 @@ def unfold_program(goal: GoalFacts, context: Context) -> Offers:
     """Once, at the start. A definition that has lemmas is first left for them."""
     if not context.path.has_only(Effect.INTRODUCES) or not (names := wrappers(goal)):
         return
-    if is_mathematics(goal) and not has_loop(goal):
+    chosen = [d for d in goal.definitions if d.name in names]
+    is_theory = all(d.lemmas >= THEORY for d in chosen if not d.indirect)
+    if (is_theory or is_mathematics(goal)) and not has_loop(goal):
         return
     place = " ".join([*(x.name for x in goal.hypotheses), "⊢"]) if goal.hypotheses else ""
     lemmas = context.present(NORMAL_FORM)
-    chosen = [d for d in goal.definitions if d.name in names]
     layers = (
         [d.name for d in chosen if not d.lemmas],
         [d.name for d in chosen if not (d.lemmas and d.indirect)],

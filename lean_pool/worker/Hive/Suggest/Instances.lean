@@ -46,8 +46,9 @@ private def logical : List Name :=
 private def exposed (claim : Expr) : MetaM Expr := forallTelescope claim fun xs conclusion => do
   let conclusion := conclusion.cleanupAnnotations
   if logical.any conclusion.isAppOf then return claim
-  let opened ← whnfD conclusion
-  if opened.isForall && !opened.getForallBody.isFalse || opened.isAppOf ``And then mkForallFVars xs opened else return claim
+  let some opened ← meaning? conclusion | return claim
+  if opened.isForall && !opened.getForallBody.isFalse || opened.isAppOf ``And then mkForallFVars xs opened
+  else return claim
 
 private partial def partsOf (text : String) (claim : Expr) : MetaM (Array Fact) := do
   let claim ← exposed (← instantiateMVars claim).cleanupAnnotations
@@ -118,7 +119,8 @@ private def Scene.adding (scene : Scene) (claims : Array Expr) : MetaM Scene := 
   (← applications claims).foldlM (init := scene) fun scene (e, own) => do
     if scene.shapes.contains own then return scene
     let counts ← isTerm e
-    return { scene with terms := if counts then scene.terms.push e else scene.terms, shapes := scene.shapes.insert own counts }
+    return { scene with terms := if counts then scene.terms.push e else scene.terms
+                        shapes := scene.shapes.insert own counts }
 
 private def isPattern (e : Expr) : Bool := !logical.any e.isAppOf && !e.getAppFn.isMVar
 
@@ -186,7 +188,8 @@ private partial def Opened.assign (fact : Opened) (scene : Scene) (tries : IO.Re
     if unknown.size > (if fact.values.size > 3 then 2 else 3) then return
     let wanted ← instantiateMVars (← inferType x)
     for (value, type) in scene.values do
-      if wanted.getAppFn.isMVar || wanted.getAppFn.constName? == type.getAppFn.constName? && (!wanted.isFVar || wanted == type) then
+      if wanted.getAppFn.isMVar ||
+          wanted.getAppFn.constName? == type.getAppFn.constName? && (!wanted.isFVar || wanted == type) then
         attempt (unifies wanted type <&&> unifies x value) []
 
 private def arithmeticOperators : List Name := [``HAdd.hAdd, ``HSub.hSub, ``HMul.hMul, ``HDiv.hDiv, ``HPow.hPow, ``Neg.neg]
@@ -296,7 +299,8 @@ private def Fact.instances (source : Fact) (scene : Scene) (count : Nat) : MetaM
   return found
 
 /-- The goal's own facts come first, and the lemmas may then speak of the terms that earlier facts bring in. -/
-def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Instance) := withNames fun _ => withNewMCtxDepth do
+def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Instance) :=
+  withNames fun _ => withNewMCtxDepth do
   let own ← localFacts
   let known ← (own.filter (!·.claim.isForall)).flatMapM variants
   let scene : Scene := { known, terms := #[], values := #[], tactics, shown := ← IO.mkRef {} }

@@ -121,7 +121,8 @@ private def Guess.suggest (guess : Guess) (inner : Expr) (number : Nat) : MetaM 
     let others := (all.erase x).filter first.contains
     let general ← if others.isEmpty then pure "" else pure s!" generalizing {← namesOf others}"
     return s!"intro {← namesOf first}\ninduction {← namesOf #[x]}{general}"
-  let openings ← if ← isOwn inner.getAppFn.constName! then pure #[s!"intro {← namesOf first}\nfun_induction {← callText inner}"] else pure #[]
+  let openings ← if ← isOwn inner.getAppFn.constName!
+    then pure #[s!"intro {← namesOf first}\nfun_induction {← callText inner}"] else pure #[]
   let major := (recursionArgument? (← getEnv) inner.getAppFn.constName!).bind (inner.getAppArgs[·]?)
   let majors ← major.elim (first.filterM fun x => do
     return (← typeOf x).isConstOf ``Nat || (← typeOf x).isAppOf ``List) (pure #[·])

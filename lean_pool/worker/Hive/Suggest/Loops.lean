@@ -258,7 +258,8 @@ def loopsIn (target : Expr) (done : Array String) : MetaM (Array Expr) := do
   return all.filter fun call => !all.any fun other => other != call && includes other call
 
 /-- Runs an action with a loop's state in scope. `target` is the part of the goal that is about it. -/
-def withLoop (table : Table) (target : Expr) (isWhole : Bool) (call : Expr) (action : Loop → MetaM (Array α)) : MetaM (Array α) := do
+def withLoop (table : Table) (target : Expr) (isWhole : Bool) (call : Expr) (action : Loop → MetaM (Array α)) :
+    MetaM (Array α) := do
   match call.getAppFnArgs with
   | (``List.foldl, #[_, _, f, start, list]) =>
     let resume xs s := pure (mkApp2 call.appFn!.appFn! s xs)

@@ -10,9 +10,12 @@ def withoutNotation (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun 
   let plain ← Meta.transform target (post := fun e => do
     let some info ← e.getAppFn.constName?.elim (pure none) getProjectionFnInfo? | return .done e
     let some name := e.getAppArgs[info.numParams]?.bind (·.getAppFn.constName?) | return .done e
-    unless info.fromClass && !e.isAppOf ``Decidable.decide && (← isOwn name) && !(← getEnv).isProjectionFn name do return .done e
+    unless info.fromClass && !e.isAppOf ``Decidable.decide && (← isOwn name) && !(← getEnv).isProjectionFn name do
+      return .done e
     return .done ((← unfoldProjInst? e).getD e))
-  if plain == target then return #[]
-  return #[{ tactic := s!"change{← withOptions (·.setBool `pp.structureInstanceTypes true) (source plain)}" }]
+  let text (e : Expr) := withOptions (·.setBool `pp.structureInstanceTypes true) (source e)
+  -- What changed may be only an instance, which the text does not show.
+  if plain == target || (← text plain) == (← text target) then return #[]
+  return #[{ tactic := s!"change{← text plain}" }]
 
 end Hive

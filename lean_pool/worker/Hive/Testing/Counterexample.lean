@@ -40,7 +40,8 @@ private def provers (definitions : Array String) : List String :=
   let direct := s!"first | decide +kernel | (intros; omega) | (simp [{listed}]; done) | ((repeat' constructor); done)"
   let unrolled := s!"simp only [{listed}, forIn]; repeat (rw [Lean.Loop.forIn_eq_of_monadTail]; simp +decide); done"
   ["decide +kernel", s!"first | decide +kernel | (norm_num [{listed}]; done)", direct,
-    s!"{direct} | (intro h; cases h; done) | grind [{listed}] | (intro h; simpa [{listed}] using h 0) | (intro h; simpa [{listed}] using h 1) | ({unrolled})"]
+    s!"{direct} | (intro h; cases h; done) | grind [{listed}] | (intro h; simpa [{listed}] using h 0) \
+      | (intro h; simpa [{listed}] using h 1) | ({unrolled})"]
 
 /-- A type in any universe is given as `ULift Nat`, which a person would call `Nat`. -/
 private def unlifted (e : Expr) : Expr :=
