@@ -139,8 +139,9 @@ def reason_forwards(goal: GoalFacts, context: Context, found: Sequence[Instance]
         pattern = {"Exists": "⟨w, hw⟩", "Or": "hc | hc", "And": "⟨hl, hr⟩"}[each.head]
         tactic = Raw("obtain", f"{pattern} := {each.term}")
         yield Move(tactic, start, start - 0.3 + rank_cost(position), Effect.CHANGES)
-    # Rewriting uses an equation without its being noted first.
-    others = [x for x in found if x.term and x not in opened and x.head not in ("Eq", "Iff")]
+    # Rewriting can use an equation without its being noted first, so only the best one is.
+    others = [x for x in found if x.term and x not in opened]
+    others[1:] = [x for x in others[1:] if x.head not in ("Eq", "Iff")]
     for position, each in enumerate(others[:3]):
         yield Move(have(each.term), start + 0.3, start + 0.3 + rank_cost(position), Effect.CHANGES)
 
