@@ -30,7 +30,7 @@ class GateBatches:
         self._latest: deque[tuple[dict[Hole, str], Rulings]] = deque(maxlen=2)
         """A job that is stopped may not have heard of the very last pass."""
         self.pass_s = 0.0
-        self._passes = self._cheap = 0
+        self._cheap = 0
         self._cheap_at = 0.0
         self._task: asyncio.Task[None] | None = None
 
@@ -65,15 +65,12 @@ class GateBatches:
         return self._latest[-1] if self._latest else ({}, {})
 
     def _is_due(self, waited: float) -> bool:
-        """Waiting in proportion to a pass's time bounds the gate's share of all the work.
-
-        The first passes come sooner, so that progress shows.
-        """
+        """Waiting in proportion to a pass's time bounds the gate's share of all the work."""
         if self.live_runs is not None and len(self._waiting) >= self.live_runs:
             return True
         if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
             return not self._accepted or waited > 3 * self.pass_s
-        return waited > max(PATIENCE_S, min(1 + self._passes, 4) * self.pass_s)
+        return waited > max(PATIENCE_S, 4 * self.pass_s)
 
     async def _serve(self) -> None:
         while self._waiting:
@@ -103,7 +100,6 @@ class GateBatches:
         rulings, self.pass_s = await self._judge(
             pool.Settle(**fields, proofs=proofs, trusted=trusted)
         )
-        self._passes += 1
         passed = {hole: proof for hole, proof in proofs.items() if not rulings[hole].fault}
         self._accepted |= passed
         for hole in proofs.keys() - passed.keys():
