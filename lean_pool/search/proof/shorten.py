@@ -17,6 +17,8 @@ LINTING_S = 20.0
 OPTION = r" \(\w+ := \d+\)| \+zetaDelta"
 LISTS = re.compile(rf"\b(simp|simp_all|simpa|grind|rw)((?:{OPTION})*(?: only)?) \[([^\[\]()⟨⟩]*)\]")
 BULLETS = re.compile(r"(?m)^(?P<margin>[ ·]*)\S.*(?P<cases>(?:\n *· .*(?:\n *  [^·\n ].*)*){2,})$")
+# Where `simp` alone would do, Lean warns.
+SIMPA = re.compile(r"\bsimpa\b(.*?) using .*")
 HELPER = re.compile(r"\bhave (key\d+) :")
 
 
@@ -93,6 +95,7 @@ def shorter(proof: str, *, is_linted: bool = False) -> Iterator[str]:
         re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),
         proof.replace("all_goals ", "", 1),
         *(proof.replace(option, "", 1) for option in re.findall(OPTION, proof)),
+        *(f"{proof[: m.start()]}simp{m[1]}{proof[m.end() :]}" for m in SIMPA.finditer(proof)),
         proof.replace("<;> try ", "<;> ", 1),
         re.sub(r" <;> clear \w+", "", proof, count=1),
     )

@@ -33,6 +33,11 @@ PROOFS = {
 }
 
 WARNED = {
+    "a term that `simpa` does not need": (
+        "(a : Nat) : a + 0 = a",
+        "simpa [Nat.mul_one] using Nat.add_zero a",
+        "simp",
+    ),
     "unused lemmas, after letters of several bytes": (
         "(α β : Nat) (h : α < β) : α + 0 ≤ β",
         "show α + 0 ≤ β\nsimp only [Nat.mul_one, Nat.add_zero,\n  Nat.zero_mul]\nomega",
