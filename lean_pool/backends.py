@@ -2,19 +2,22 @@
 
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from actors.system.announce import announce
 from actors.system.folders import cache_folder
 from actors.system.hashes import file_hash, hash_of
 from actors.system.install import COMPLETE, make_once
-from lean_pool.backend import self_test
 from lean_pool.backend.build import SOURCES, SUMMARY, WORKER, UnsupportedError
-from lean_pool.backend.protocol import Backend
 from lean_pool.project.toolchain import lean_environment
 from messages.base import VERSION, Message, ProofhiveError
 from messages.lean import BackendName, Toolchain, Workspace
 from messages.settings import BackendChoice
 
+if TYPE_CHECKING:
+    from lean_pool.backend.protocol import Backend
+
+SELF_TEST = Path(__file__).with_name("backend") / "self_test.py"
 PREFERENCE: tuple[BackendName, ...] = ("native", "portable")
 REPORT = "report.json"
 PROGRAMS = {"native": WORKER, "portable": SUMMARY}
@@ -28,7 +31,7 @@ class BackendReport(Message):
     lacks: tuple[str, ...] = ()
 
 
-def backend_class(name: BackendName) -> type[Backend]:
+def backend_class(name: BackendName) -> "type[Backend]":
     """Each is imported on use, which keeps the command line quick to start."""
     if name == "native":
         from lean_pool.native.backend import Native
@@ -41,7 +44,7 @@ def backend_class(name: BackendName) -> type[Backend]:
 
 def folder_of(toolchain: Toolchain, name: BackendName) -> Path:
     """It changes with the toolchain, and with the code that is compiled or tested for it."""
-    others = Path(self_test.__file__), SOURCES / "guard.json"
+    others = SELF_TEST, SOURCES / "guard.json"
     hashes = [*PROGRAMS[name].hashes(), *map(file_hash, others)]
     key = hash_of(toolchain.root, toolchain.version, toolchain.build, VERSION, hashes)
     return cache_folder() / "workers" / f"{name}-{key[:16]}"
@@ -62,6 +65,8 @@ def _workspace(
 
 
 def _try(toolchain: Toolchain, name: BackendName, folder: Path) -> BackendReport:
+    from lean_pool.backend import self_test
+
     backend, failure = backend_class(name), None
     try:
         ways = backend.prepare(toolchain, folder)

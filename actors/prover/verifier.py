@@ -45,7 +45,7 @@ async def _admit(context: ProverContext, method: e.Method, found: Verdict) -> Ve
     """Only the gate's word counts. A sketch's step goes through it with the assembled proof."""
     stage = min(STAGES.get(method, pool.QUICK), pool.SHALLOW)
     proof = found.candidate
-    if method not in KEPT_AS_WRITTEN and ("[" in proof or "\n" in proof):
+    if method not in KEPT_AS_WRITTEN and any(part in proof for part in ("[", "\n", "simpa")):
         limits = context.here(stage) | {"seconds": SHORTENING_S}
         proof = await context.ask(pool.Shorten(**limits, proof=proof))
     if context.state.task.step:

@@ -95,7 +95,6 @@ def shorter(proof: str, *, is_linted: bool = False) -> Iterator[str]:
         re.sub(r" generalizing( [^\s<]+)+", "", proof, count=1),
         proof.replace("all_goals ", "", 1),
         *(proof.replace(option, "", 1) for option in re.findall(OPTION, proof)),
-        *(f"{proof[: m.start()]}simp{m[1]}{proof[m.end() :]}" for m in SIMPA.finditer(proof)),
         proof.replace("<;> try ", "<;> ", 1),
         re.sub(r" <;> clear \w+", "", proof, count=1),
     )
@@ -127,7 +126,10 @@ def _can_replace(screen: Screen, proof: str, text: str, heartbeats: int | None) 
 
 
 def _linted(screen: Screen, proof: str) -> str:
-    """Without the lemmas that Lean calls unused or redundant, at each of the hole's goals."""
+    """Without the terms and lemmas that Lean calls unused, at each of the hole's goals."""
+    for found in list(SIMPA.finditer(proof))[::-1]:
+        plain = f"{proof[: found.start()]}simp{found[1]}{proof[found.end() :]}"
+        proof = plain if _can_replace(screen, proof, plain, None) else proof
     while "[" in proof and screen.seconds_left > 0:
         spans = set.intersection(*(screen.warnings(goal, proof) for goal in screen.roots()))
         # An unused `← lemma` may be needed all the same: it turns off the other direction.

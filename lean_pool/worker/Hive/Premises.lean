@@ -35,8 +35,14 @@ structure Side where
 
 abbrev Paths := IO.Ref (PersistentHashMap Name (Array Side))
 
+/-- What has been worked out about imported theorems, for all files with the same imports. -/
+structure Imported where
+  paths : Paths
+  entries : IO.Ref (PersistentHashMap Name (Option Entry))
+
 structure Library where
   index : Index
+  imported : Imported
   /-- The file's own theorems above the hole. -/
   neighbours : Array Neighbour
   step : Nat
@@ -45,7 +51,8 @@ structure Library where
   synthesised : Synthesised
 
 private def pathsOf (library : Library) (name : Name) : MetaM (Array Side) := do
-  if let some known := (← library.paths.get).find? name then return known
+  let memo := if (moduleOf? (← getEnv) name).isSome then library.imported.paths else library.paths
+  if let some known := (← memo.get).find? name then return known
   let paths ← withNewMCtxDepth <| withReducible do
     let (arguments, infos, claim) ← forallMetaTelescopeReducing (← inferType (← mkConstWithFreshMVarLevels name))
     let claim := claim.cleanupAnnotations
@@ -61,8 +68,15 @@ private def pathsOf (library : Library) (name : Name) : MetaM (Array Side) := do
         return if ← isProof e then .done (mkConst ``True.intro) else .continue)
       let found := found ++ (← found.flatMapM fun mvar => do getMVars (← mvar.getType))
       return { part, path := ← DiscrTree.mkPath e, determines := values.all (found.contains ·.mvarId!) : Side }
-  library.paths.modify (·.insert name paths)
+  memo.modify (·.insert name paths)
   return paths
+
+private def entryOf? (library : Library) (name : Name) : MetaM (Option Entry) := do
+  if let some known := (← library.imported.entries.get).find? name then return known
+  let env ← getEnv
+  let entry := (env.find? name).bind (entry? env)
+  if (moduleOf? env name).isSome then library.imported.entries.modify (·.insert name entry)
+  return entry
 
 private def matchesIn (tree : DiscrTree (Name × Part)) (terms : Array Expr) :
     MetaM (Array (Name × Part)) := withReducible do
@@ -204,7 +218,7 @@ def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (c
       mentioned := mentioned.insert (lastPart name) (max worth (mentioned.getD (lastPart name) 0))
   let votes := votesOf (imported ++ above.map fun (likeness, near) =>
     (likeness + 0.1 + 0.2 * closeness.getD near.entry.name 0, near.entry))
-  let voted := votes.toArray.filterMap fun (name, _) => (env.find? name).bind (entry? env)
+  let voted ← votes.toArray.filterMapM (entryOf? library ·.1)
   let popular := index.popular.filter fun entry => !entry.left.isEmpty && entry.left.all goal.contains
   let stated ← statements mvar
   let inside ← (← ownDefinitions stated).flatMapM calledBy
@@ -235,10 +249,10 @@ def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (c
   let atHypotheses ← withReducible (assumed.flatMapM tree.getMatch)
   let atRoot ← forallTelescope target fun _ claim => withReducible (tree.getMatch claim)
   let closing ← ((atRoot.filter (·.2 == .whole)).map (·.1)).filterM (closes target assumed)
-  return scored.map fun (_, entry) => {
+  return scored.map fun (_, entry) => let words := ownWords entry.name; {
     name := entry.name, similarity := similarity index goal total entry, covered := covered entry.left
     closeness := closeness.getD entry.name 0, mentioned := mentioned.getD (lastPart entry.name) 0
-    sharedWords := overlap wanted (ownWords entry.name), words := (ownWords entry.name).size
+    sharedWords := overlap wanted words, words := words.size
     loose := loose.contains entry.name, votes := votes.getD entry.name 0
     follows := atHypotheses.contains (entry.name, .premise), closes := closing.contains entry.name
     forward := inTarget.contains (entry.name, .left), backward := inTarget.contains (entry.name, .right)

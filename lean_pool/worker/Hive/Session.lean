@@ -21,6 +21,7 @@ structure Held where
   file : File
   holes : Array Hole
   neighbours : Thunk (Array Neighbour)
+  imported : Imported
   paths : Paths
   bases : Bases
   synthesised : Synthesised
@@ -37,9 +38,11 @@ structure Session where
   files : IO.Ref (Std.HashMap String Held)
   states : IO.Ref (Array Saved)
   index : IO.Ref (Option Index)
+  imported : Imported
 
 def Session.new : IO Session :=
-  return ⟨← Frontend.new, ← Alarm.start, ← IO.mkRef {}, ← IO.mkRef #[], ← IO.mkRef none⟩
+  return ⟨← Frontend.new, ← Alarm.start, ← IO.mkRef {}, ← IO.mkRef #[], ← IO.mkRef none,
+    ⟨← IO.mkRef {}, ← IO.mkRef {}⟩⟩
 
 def field [FromJson α] (request : Json) (name : String) : IO α :=
   IO.ofExcept (request.getObjValAs? α name)
@@ -67,8 +70,9 @@ def Session.loadIndex (session : Session) (request : Json) : IO Json := do
   return .null
 
 private def Saved.library (saved : Saved) (index : Index) : Library :=
-  let { neighbours, paths, bases, synthesised, .. } := saved.held
-  { index, neighbours := neighbours.get.takeWhile (·.step < saved.step), step := saved.step, paths, bases, synthesised }
+  let { neighbours, imported, paths, bases, synthesised, .. } := saved.held
+  { index, neighbours := neighbours.get.takeWhile (·.step < saved.step), step := saved.step
+    imported, paths, bases, synthesised }
 
 private def Goal.text (goal : Goal) : IO String := goal.inspect do
   return (← ppGoal goal.mvar).pretty 100
@@ -96,7 +100,7 @@ def Session.open (session : Session) (request : Json) : IO Json := do
       if last.isSome then file.stepsSharedWith source.text else file.stepsStillValid source.text
     last, inspect := fun stx => pure (hasSites stx) }
   let holes ← file.holes
-  let held := { file, holes, neighbours := .mk fun _ => file.neighbours
+  let held := { file, holes, neighbours := .mk fun _ => file.neighbours, imported := session.imported
                 paths := ← IO.mkRef {}, bases := ← IO.mkRef {}, synthesised := ← IO.mkRef {} }
   session.files.modify (·.insert (← field request "key") held)
   let errors := file.steps.flatMap (·.errors) |>.map fun error =>
