@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from messages import pool
 from messages.lean import Hole, Ruling
 
-TICK_S = 0.05
+TICK_S = 0.01
 QUIET_S = 0.3
 PATIENCE_S = 5.0
 

@@ -137,9 +137,19 @@ def withDetails (library : Library) (name : Name) (premise : Premise) (detailed 
   return { premise with
     type := type.pretty 1000, doc := (← findSimpleDocString? (← getEnv) name).getD "" }
 
+/-- A score that at least `count` items reach, and not many more. -/
+private def cutoff (scored : Array (Float × α)) (count : Nat) : Float := Id.run do
+  let mut low := scored.foldl (min · ·.1) 0
+  let mut high := scored.foldl (max · ·.1) 0
+  for _ in [:8] do
+    let middle := (low + high) / 2
+    if scored.countP (·.1 ≥ middle) ≥ count then low := middle else high := middle
+  return low
+
 def best (scored : Array (Float × α)) (count : Nat) : Array (Float × α) :=
+  let least := cutoff scored count
   -- `qsort` is quadratic on equal keys.
-  ((scored.toList.mergeSort (·.1 ≥ ·.1)).take count).toArray
+  (((scored.filter (·.1 ≥ least)).toList.mergeSort (·.1 ≥ ·.1)).take count).toArray
 
 /-- For the lemmas that the ranker has chosen. -/
 def Library.described (library : Library) (mvar : MVarId) (names : Array Name) (detailed : Bool) :
