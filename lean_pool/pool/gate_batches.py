@@ -11,6 +11,7 @@ from messages.lean import Hole, Ruling
 TICK_S = 0.01
 QUIET_S = 0.3
 PATIENCE_S = 5.0
+MANY_PROOFS = 16
 
 Rulings = dict[Hole, Ruling]
 Judge = Callable[[pool.Settle], Awaitable[tuple[Rulings, float]]]
@@ -30,7 +31,7 @@ class GateBatches:
         self._latest: deque[tuple[dict[Hole, str], Rulings]] = deque(maxlen=2)
         """A job that is stopped may not have heard of the very last pass."""
         self.pass_s = 0.0
-        self._cheap = 0
+        self._passes = self._cheap = 0
         self._cheap_at = 0.0
         self._task: asyncio.Task[None] | None = None
 
@@ -65,12 +66,16 @@ class GateBatches:
         return self._latest[-1] if self._latest else ({}, {})
 
     def _is_due(self, waited: float) -> bool:
-        """Waiting in proportion to a pass's time bounds the gate's share of all the work."""
+        """Waiting in proportion to a pass's time bounds the gate's share of all the work.
+
+        Where many proofs share them, the first passes come sooner, so that progress shows.
+        """
         if self.live_runs is not None and len(self._waiting) >= self.live_runs:
             return True
         if not self._cheap and time.monotonic() - self._cheap_at > QUIET_S:
             return not self._accepted or waited > 3 * self.pass_s
-        return waited > max(PATIENCE_S, 4 * self.pass_s)
+        factor = min(1 + self._passes, 4) if len(self._waiting) >= MANY_PROOFS else 4
+        return waited > max(PATIENCE_S, factor * self.pass_s)
 
     async def _serve(self) -> None:
         while self._waiting:
@@ -100,6 +105,7 @@ class GateBatches:
         rulings, self.pass_s = await self._judge(
             pool.Settle(**fields, proofs=proofs, trusted=trusted)
         )
+        self._passes += 1
         passed = {hole: proof for hole, proof in proofs.items() if not rulings[hole].fault}
         self._accepted |= passed
         for hole in proofs.keys() - passed.keys():
