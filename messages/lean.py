@@ -177,6 +177,10 @@ class Precedent(Message):
     """Of an imported theorem, counting from 0."""
 
 
+# How Lean names the head of a type that is a variable.
+NO_HEAD = "[anonymous]"
+
+
 class Local(Message):
     name: str
     is_proof: bool

@@ -17,7 +17,7 @@ from lean_pool.portable.goals import (
     parse_term,
 )
 from lean_pool.text.lexer import WORD
-from messages.lean import Call, Definition, GoalFacts, Local
+from messages.lean import NO_HEAD, Call, Definition, GoalFacts, Local
 
 NAME = re.compile(rf"(?![uvw](_?\d*)$){WORD}")
 SORTS = ("Prop", "Type", "Sort")
@@ -155,7 +155,7 @@ class Reader:
     def _head(self, term: Term) -> str:
         if term.head == FORALL:
             return "forall"
-        return term.head if constants_in(Term(term.head), self.goal.types) else "[anonymous]"
+        return term.head if constants_in(Term(term.head), self.goal.types) else NO_HEAD
 
     def _unfolds(self, name: str) -> bool:
         return self._info(name).kind == "definition" and name not in NOT_UNFOLDED

@@ -159,8 +159,8 @@ def _place_in(precedent: Precedent, context: Context) -> tuple[int, int] | None:
     """The number of its step that the path took last, and how many other steps came since."""
     steps, name = _single_steps(precedent.steps), precedent.name
     for since, taken in enumerate(context.path.tactics[::-1][:MAX_DETOUR]):
-        for number, step in enumerate(steps) if " " in taken else ():
-            if taken.endswith((step, analogy(name, context.declaration, step))) and " " in step:
+        for number, step in enumerate(steps):
+            if " " in step and taken.endswith((step, analogy(name, context.declaration, step))):
                 return number, since
     return None
 

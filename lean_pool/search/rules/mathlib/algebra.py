@@ -9,10 +9,7 @@ from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import PRODUCTS, computes_in
 from lean_pool.search.sources.solvers import Solver
 from lean_pool.search.tactics import Raw, Simp, Tactic, steps
-from messages.lean import GoalFacts
-
-# How Lean names the head of a type that is a variable.
-NO_HEAD = "[anonymous]"
+from messages.lean import NO_HEAD, GoalFacts
 
 
 def _has_equations(goal: GoalFacts, context: Context) -> bool:

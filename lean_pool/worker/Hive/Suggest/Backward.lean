@@ -123,7 +123,8 @@ private partial def Builder.branch (builder : Builder) (goal : Subgoal) (claim :
     let more ← mvar.withContext do if ← isProof (.fvar x) then waysOf (.fvar x) 1 else pure #[]
     return ← builder.solve { goal with mvar, ways := more ++ goal.ways } rest budget
   let usable (way : Way) := way.head == headName claim && way.cost ≤ budget && goal.after != way.fact
-  ((goal.ways ++ (← builder.lemmas claim)).filter usable).anyM (fun way => orUndo (builder.use goal claim way rest (budget - way.cost))) <||>
+  let ways := (goal.ways ++ (← builder.lemmas claim)).filter usable
+  ways.anyM (fun way => orUndo (builder.use goal claim way rest (budget - way.cost))) <||>
     orUndo do
       let some plain ← meaning? claim | return false
       builder.solve { goal with mvar := ← goal.mvar.replaceTargetDefEq plain, ancestors := claim :: goal.ancestors }
@@ -197,7 +198,7 @@ def chain (library : Library) (mvar : MVarId) : MetaM (Array Suggestion) := do
 /-- With these lemmas, of which the first are the likeliest. -/
 def compose (lemmas : Array String) (mvar : MVarId) : MetaM (Array Suggestion) := do
   let ways ← lemmas.zipIdx.flatMapM fun (text, rank) => do
-    let some (name, _) := (← resolveGlobalName text.toName).find? (·.2.isEmpty) | return #[]
+    let some name ← constantNamed? text | return #[]
     waysOf (mkConst name) (if rank < 12 then 2 else 3)
   let tree : DiscrTree Nat := ways.zipIdx.foldl (fun tree (way, i) => insertPath tree way.path i) {}
   let fitting (claim : Expr) := do

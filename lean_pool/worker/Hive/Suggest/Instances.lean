@@ -315,7 +315,7 @@ def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Ins
   let mut (wider, far) := (← bringing scene 0.1 near, #[])
   let wantsIff := (← instantiateMVars (← mvar.getType)).getForallBody.cleanupAnnotations.iff?.isSome
   for text in lemmas do
-    let some (name, _) := (← resolveGlobalName text.toName).find? (·.2.isEmpty) | continue
+    let some name ← constantNamed? text | continue
     let claim ← inferType (← mkConstWithFreshMVarLevels name)
     -- Rewriting uses an equivalence by itself, unless that has a premise.
     if claim.getForallBody.iff?.isSome && !wantsIff then

@@ -13,9 +13,11 @@ def withoutNotation (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun 
     unless info.fromClass && !e.isAppOf ``Decidable.decide && (← isOwn name) && !(← getEnv).isProjectionFn name do
       return .done e
     return .done ((← unfoldProjInst? e).getD e))
+  if plain == target then return #[]
   let text (e : Expr) := withOptions (·.setBool `pp.structureInstanceTypes true) (source e)
+  let spelt ← text plain
   -- What changed may be only an instance, which the text does not show.
-  if plain == target || (← text plain) == (← text target) then return #[]
-  return #[{ tactic := s!"change{← text plain}" }]
+  if spelt == (← text target) then return #[]
+  return #[{ tactic := s!"change{spelt}" }]
 
 end Hive

@@ -18,6 +18,10 @@ structure Suggestion where
   prepares : Bool := false
   deriving ToJson
 
+/-- The constant that a name means here, as `shortName` gave it. -/
+def constantNamed? (text : String) : MetaM (Option Name) :=
+  return ((← resolveGlobalName text.toName).find? (·.2.isEmpty)).map (·.1)
+
 def takenNames : MetaM (Array Name) := return (← getLCtx).foldl (·.push ·.userName) #[]
 
 /-- Renames each bound variable that would hide another, where Lean would print `i_1`. -/
