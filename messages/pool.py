@@ -162,6 +162,8 @@ class Check(Request, Ask[tuple[Verdict, ...]]):
 
 class Shorten(Request, Ask[str]):
     proof: str
+    polished_beats: int | None = None
+    """As in `Exploration`."""
 
 
 class Sketch(Message):
@@ -176,6 +178,8 @@ class Sketch(Message):
 class Exploration(Message):
     proof: str | None
     rests_on: tuple[str, ...] = ()
+    polished_beats: int | None = None
+    """What the proof takes to run, if each of its steps has been polished and linted."""
     states: int = 0
     steps: int = 0
     sketch: Sketch | None = None

@@ -30,6 +30,11 @@ def uses_any(proof: str, tactics: Collection[str]) -> bool:
     return any(word in tactics for word in re.findall(rf"(?:{start})[\s(]*(?=([\w!?']+))", steps))
 
 
+def may_shrink(proof: str) -> bool:
+    """Whether it has a lemma, a step or a term that it might do without."""
+    return any(part in proof for part in ("[", "\n", "simpa"))
+
+
 def using(tactic: str, names: Iterable[str]) -> str:
     """`simp [a, b]`, or just `simp` when there is no name."""
     listed = ", ".join(dict.fromkeys(names))

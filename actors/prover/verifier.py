@@ -9,6 +9,7 @@ from messages import pool
 from messages.lean import Verdict
 from messages.prover import events as e
 from messages.prover.state import MAX_REFUSALS, State
+from messages.tactics import may_shrink
 
 STAGES: dict[e.Method, int] = {
     "induction": pool.SHALLOW,
@@ -41,13 +42,17 @@ async def _behind_old(context: ProverContext) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
-async def _admit(context: ProverContext, method: e.Method, found: Verdict) -> Verdict:
+async def _admit(
+    context: ProverContext, method: e.Method, found: Verdict, polished_beats: int | None = None
+) -> Verdict:
     """Only the gate's word counts. A sketch's step goes through it with the assembled proof."""
     stage = min(STAGES.get(method, pool.QUICK), pool.SHALLOW)
     proof = found.candidate
-    if method not in KEPT_AS_WRITTEN and any(part in proof for part in ("[", "\n", "simpa")):
+    if method not in KEPT_AS_WRITTEN and may_shrink(proof):
         limits = context.here(stage) | {"seconds": SHORTENING_S}
-        proof = await context.ask(pool.Shorten(**limits, proof=proof))
+        proof = await context.ask(
+            pool.Shorten(**limits, proof=proof, polished_beats=polished_beats)
+        )
     if context.state.task.step:
         context.record(e.Gated(proof=proof, ruling=None))
         return found
@@ -108,9 +113,8 @@ async def _explore(context: ProverContext, method: e.Method) -> tuple[e.Checked,
     )
     found = await context.ask(request)
     if found.proof:
-        verdict = await _admit(
-            context, method, Verdict(candidate=found.proof, rests_on=found.rests_on)
-        )
+        verdict = Verdict(candidate=found.proof, rests_on=found.rests_on)
+        verdict = await _admit(context, method, verdict, found.polished_beats)
     else:
         message = f"no proof in {found.steps} steps over {found.states} goals"
         verdict = Verdict(candidate=e.search_label(method), tag="unsolved_goals", message=message)

@@ -42,7 +42,10 @@ class Outcome:
     heartbeats: int = 0
     line: int = 1
     """With `column`, where in the tactic its error is."""
-    deprecations: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Those that it gave as it ran. No linter has seen it."""
+    cited: tuple[str, ...] = ()
+    """The constants in its proof, if it closed the goal and the back end can tell."""
 
     @property
     def closed(self) -> bool:

@@ -256,7 +256,7 @@ class Screen(ABC):
                     message="unsolved goals" if outcome.goals else outcome.message,
                     goals=tuple(goal.text for goal in outcome.goals if goal.text),
                     rests_on=rests_on,
-                    deprecations=outcome.deprecations,
+                    deprecations=tuple(text for text in outcome.warnings if "deprecated" in text),
                 )
             )
             if first and outcome.closed and not rests_on:

@@ -194,7 +194,7 @@ class Checker:
                 return frozenset(screen.holes_behind(as_tactics(request.broken)))
             case pool.Shorten():
                 try:
-                    return shorten(screen, request.proof)
+                    return shorten(screen, request.proof, request.polished_beats)
                 except WorkerLostError:
                     return request.proof
             case pool.Falsify():

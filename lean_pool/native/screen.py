@@ -147,7 +147,8 @@ class NativeScreen(Screen):
             entangled=item["entangled"],
             rests_on=tuple(item["rests_on"]),
             heartbeats=spent,
-            deprecations=tuple(item["deprecations"]),
+            warnings=tuple(item["warnings"]),
+            cited=tuple(item["cited"]),
         )
 
     def _warm_up(self, state: calls.State) -> None:

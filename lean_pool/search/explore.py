@@ -125,14 +125,17 @@ class Explorer:
         scripts = search.run() or []
         used = dict.fromkeys(step.rule for script in scripts for step in script.steps())
         # Where trials go in batches, each single one costs a whole run of Lean.
+        polished_beats = None
         if self._screen.batch_size == 1:
             own = (each.tactic for each in self._steering.project_rules)
             polisher = Polisher(self._screen, (*hints.endings, *hints.steps, *own))
             with search.noting_faults():
                 scripts = list(map(polisher.polish, scripts))
+                polished_beats = sum(script.total_heartbeats() for script in scripts)
         return pool.Exploration(
             proof=for_each_goal(map(str, scripts)) if scripts else None,
             rests_on=tuple(name for script in scripts for name in script.cited_holes()),
+            polished_beats=polished_beats,
             states=len(search.nodes),
             steps=len(search.statistics.trials),
             faults=tuple(search.faults),

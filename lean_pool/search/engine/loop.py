@@ -243,9 +243,7 @@ class Search:
         if self._request.steering.strict and outcome.rests_on:
             return
         tactic = as_run(named(self.facts(node), move.tactic), outcome.text)
-        step = Script(
-            node.goal, tactic, (), outcome.rests_on, outcome.heartbeats, move.rule, move.effect
-        )
+        step = Script.of(node.goal, tactic, outcome, move.rule, move.effect)
         if outcome.closed:
             self._finish(node, step)
         elif move.effect is not Effect.CLOSES and self._is_progress(node, outcome):

@@ -3,21 +3,24 @@
 A step is tried at its own goal, which is far cheaper than running the whole proof again.
 """
 
+import itertools
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from lean_pool.backend.goals import Trial
+from lean_pool.backend.goals import Goal, Outcome, Trial
 from lean_pool.backend.screen import Screen
 from lean_pool.search.moves import Effect
 from lean_pool.search.proof.script import Script
-from lean_pool.search.proof.shorten import LINTING_S, fewer, shorter
+from lean_pool.search.proof.shorten import LINTING_S, fewer, linted, shorter
 from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, as_run, read, steps
 
 HEARTBEATS = 30_000
 # The time that is kept for the rest of the run.
 RESERVE_S = 2.0
 PLAIN_BEATS = 150
+# A slower closer is not run again for each lemma that it might do without.
+SLOW_BEATS = 1200
 PLAINEST_FIRST = (Raw("rfl"), Raw("assumption"), Raw("contradiction"), Simp(), Simp(all=True))
 
 
@@ -46,18 +49,32 @@ def _facts_before(tactic: Tactic) -> tuple[Tactic, ...]:
     return tuple(facts) if tactic is tactic.last else ()
 
 
-def _plainer(tactic: Tactic) -> Iterator[tuple[Tactic, bool]]:
-    """Each with whether it should be quick, if it works at all."""
+def _with_cited(tactic: Tactic, cited: Collection[str]) -> Tactic:
+    """Without the lemmas of its `grind` that are not in the proof."""
+    if not (cited and isinstance(last := tactic.last, Grind)):
+        return tactic
+    # An item may have a mark, lack a namespace, or be a function whose equations are cited.
+    names = "".join(f".{name}." for name in cited)
+    kept = tuple(item for item in last.lemmas if f".{item.split()[-1]}." in names)
+    return tactic.with_last(replace(last, lemmas=kept))
+
+
+def _plainer(script: Script) -> Iterator[tuple[Tactic, bool]]:
+    """Other closers, each with whether it should be quick, if it works at all."""
+    tactic, last = script.tactic, script.tactic.last
     if tactic.name in ("grind", "simp_all"):
         yield from ((closer, True) for closer in PLAINEST_FIRST if closer.name != tactic.name)
-    if isinstance(last := tactic.last, Simp | Grind) and last.options:
+    is_slow = script.heartbeats > SLOW_BEATS
+    if isinstance(last, Simp | Grind) and last.options and not is_slow:
         yield tactic.with_last(replace(last, options=(), lemmas=())), False
+    yield _with_cited(tactic, script.cited), False
     if isinstance(last, Raw) and last.name in ("linarith", "nlinarith"):
         for kept in fewer(last.lemmas):
             yield tactic.with_last(replace(last, lemmas=kept)), False
     if facts := _facts_before(tactic):
         yield from ((steps(*kept, last), False) for kept in fewer(facts))
-    yield from ((read(text), False) for text in shorter(tactic.text, is_linted=True))
+    if not is_slow:
+        yield from ((read(text), False) for text in shorter(tactic.text, is_linted=True))
 
 
 def _after_detour(script: Script) -> Script | None:
@@ -78,30 +95,42 @@ class Polisher:
     def _has_budget(self) -> bool:
         return self._screen.heartbeats < self._limit and self._screen.seconds_left > RESERVE_S
 
-    def _closes(self, script: Script, text: str, heartbeats: int) -> bool:
-        """Whether the text can stand for the script, citing no more open holes."""
+    def _closing(self, script: Script, text: str, heartbeats: int) -> Outcome | None:
+        """If the text can stand for the script, citing no more open holes."""
         outcomes = self._screen.run(script.goal, [text], heartbeats) if self._has_budget() else []
-        return any(o.closed and set(o.rests_on) <= set(script.cited_holes()) for o in outcomes)
+        allowed = set(script.cited_holes())
+        return next((o for o in outcomes if o.closed and set(o.rests_on) <= allowed), None)
+
+    def _moved(self, script: Script, goal: Goal) -> Script | None:
+        """The same steps at another goal, and at the goals that they leave there."""
+        trial = Trial(goal, script.tactic.text, 2 * script.heartbeats + PLAIN_BEATS, keep=True)
+        outcome = self._screen.attempt([trial]).get(trial) if self._has_budget() else None
+        if not outcome or outcome.tag or len(outcome.goals) != len(script.children):
+            return None
+        if not set(outcome.rests_on) <= set(script.rests_on):
+            return None
+        moved = map(self._moved, script.children, outcome.goals)
+        children = tuple(each for each in itertools.takewhile(bool, moved) if each)
+        step = Script.of(goal, script.tactic, outcome, script.rule, script.effect)
+        return replace(step, children=children) if len(children) == len(outcome.goals) else None
 
     def _without_detours(self, script: Script) -> Script:
         """Later facts go first, since they may be all that needs the earlier ones."""
         script = replace(script, children=tuple(map(self._without_detours, script.children)))
         rest = _after_detour(script)
-        if rest and self._closes(script, str(rest), 2 * rest.total_heartbeats() + PLAIN_BEATS):
-            return replace(rest, goal=script.goal)
-        return script
+        return (rest and self._moved(rest, script.goal)) or script
 
     def _closer(self, script: Script) -> Script:
         tried = {script.tactic.text}
         while self._has_budget():
-            options = (option for option in _plainer(script.tactic) if option[0].text not in tried)
+            options = (option for option in _plainer(script) if option[0].text not in tried)
             if not (option := next(options, None)):
                 break
             tactic, is_quick = option
             tried.add(tactic.text)
             heartbeats = PLAIN_BEATS + (0 if is_quick else 2 * script.heartbeats)
-            if self._closes(script, tactic.text, heartbeats):
-                script = replace(script, tactic=tactic)
+            if outcome := self._closing(script, tactic.text, heartbeats):
+                script = Script.of(script.goal, tactic, outcome, script.rule, script.effect)
         return script
 
     def _with_step(self, script: Script, tactic: Tactic) -> Script | None:
@@ -116,7 +145,7 @@ class Polisher:
         if [g.key for g in outcome.goals] == [c.goal.key for c in script.children]:
             return changed
         heartbeats = 2 * script.total_heartbeats() + PLAIN_BEATS
-        return changed if self._closes(script, str(changed), heartbeats) else None
+        return changed if self._closing(script, str(changed), heartbeats) else None
 
     def _rigid(self, script: Script) -> Script:
         """Unlike `simp`, `simp only` leaves the same goal when the library gains a lemma."""
@@ -130,6 +159,18 @@ class Polisher:
             return script
         return self._with_step(script, _unchained(script.tactic)) or script
 
+    def _linted(self, script: Script) -> Script:
+        """Only `simp` has a linter for its lemmas. `grind` warns as it runs."""
+        text, screen = script.tactic.text, self._screen
+        if not (script.has_warned or "simp" in text):
+            return script
+        clean = linted(
+            text,
+            lambda each: screen.warnings(script.goal, each) if screen.seconds_left > 0 else set(),
+            lambda each: bool(self._with_step(script, read(each))),
+        )
+        return script if clean == text else replace(script, tactic=read(clean))
+
     def _plain(self, script: Script) -> Script:
         """Plainer closers, and no `simp` before one that does not need it."""
         script = replace(script, children=tuple(map(self._plain, script.children)))
@@ -139,15 +180,13 @@ class Polisher:
             return self._closer(script)
         last, *others = script.children
         may_be_idle = _flexible_simp(script.tactic) and not (others or last.children)
-        if may_be_idle and self._closes(script, str(last), 2 * last.heartbeats + PLAIN_BEATS):
-            return replace(last, goal=script.goal)
-        return script
+        return (self._moved(last, script.goal) if may_be_idle else None) or script
 
     def _stable(self, script: Script) -> Script:
         script = replace(script, children=tuple(map(self._stable, script.children)))
         if script.tactic.text in self._kept:
             return script
-        return self._unchained(self._rigid(script) if script.children else script)
+        return self._linted(self._unchained(self._rigid(script) if script.children else script))
 
     def polish(self, script: Script) -> Script:
         """What linters ask for takes one run of each step, so it is done whatever time is left."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lean_pool.backend.goals import Goal
+from lean_pool.backend.goals import Goal, Outcome
 from lean_pool.search.moves import Effect
 from lean_pool.search.tactics import Tactic
 from messages.tactics import indent
@@ -18,6 +18,15 @@ class Script:
     heartbeats: int = 0
     rule: str = ""
     effect: Effect = Effect.CHANGES
+    cited: tuple[str, ...] = ()
+    """For a closer, the constants in its proof."""
+    has_warned: bool = False
+
+    @classmethod
+    def of(cls, goal: Goal, tactic: Tactic, ran: Outcome, rule: str, effect: Effect) -> "Script":
+        """A step that has worked, as yet without the proofs of the goals that it left."""
+        spent, has_warned = ran.heartbeats, bool(ran.warnings)
+        return cls(goal, tactic, (), ran.rests_on, spent, rule, effect, ran.cited, has_warned)
 
     @property
     def states_fact(self) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
 
 from lean_pool.backend.screen import Screen
@@ -125,25 +125,22 @@ def _can_replace(screen: Screen, proof: str, text: str, heartbeats: int | None) 
     return cited is not None and (not cited or cited <= (cites(proof, None) or set()))
 
 
-def _linted(screen: Screen, proof: str) -> str:
-    """Without the terms and lemmas that Lean calls unused, at each of the hole's goals."""
+def linted(proof: str, warnings: Callable[[str], set[Span]], works: Callable[[str], bool]) -> str:
+    """Without the terms and lemmas that Lean calls unused."""
     for found in list(SIMPA.finditer(proof))[::-1]:
         plain = f"{proof[: found.start()]}simp{found[1]}{proof[found.end() :]}"
-        proof = plain if _can_replace(screen, proof, plain, None) else proof
-    while "[" in proof and screen.seconds_left > 0:
-        spans = set.intersection(*(screen.warnings(goal, proof) for goal in screen.roots()))
+        proof = plain if works(plain) else proof
+    while "[" in proof:
+        spans = warnings(proof)
         # An unused `← lemma` may be needed all the same: it turns off the other direction.
         texts = dict.fromkeys(without_items(proof, some) for some in (spans, *zip(sorted(spans))))
-        better = (t for t in texts if t != proof and _can_replace(screen, proof, t, None))
-        if (text := next(better, None)) is None:
+        if (text := next((text for text in texts if text != proof and works(text)), None)) is None:
             break
         proof = text
     return proof
 
 
-def shorten(screen: Screen, proof: str) -> str:
-    """The shortest version found that closes the hole and cites no more open holes."""
-    tried: set[str] = set()
+def _shortest(screen: Screen, proof: str, tried: set[str]) -> str:
     limit = screen.heartbeats + HEARTBEATS
     while screen.heartbeats < limit and screen.seconds_left > 0:
         texts = shorter(proof, is_linted=screen.has_linters)
@@ -152,7 +149,30 @@ def shorten(screen: Screen, proof: str) -> str:
         tried.add(text)
         if _can_replace(screen, proof, text, ONE_TRY):
             proof = text
+    return proof
+
+
+def shorten(screen: Screen, proof: str, polished_beats: int | None = None) -> str:
+    """The shortest version found that closes the hole and cites no more open holes.
+
+    Each try runs the whole proof, so what was done step by step is not done again.
+    """
+
+    def warnings(text: str) -> set[Span]:
+        goals = screen.roots() if screen.seconds_left > 0 else ()
+        found = [screen.warnings(goal, text) for goal in goals]
+        return set.intersection(*found) if found else set()
+
+    def works(text: str) -> bool:
+        return _can_replace(screen, proof, text, None)
+
+    if polished_beats is None:
+        short = _shortest(screen, proof, set())
+    else:
+        tried = set(_fewer_lemmas(proof, is_linted=False))
+        short = _shortest(screen, proof, tried) if polished_beats < ONE_TRY else proof
+    is_linted = polished_beats is not None and short == proof
     with screen.overtime(LINTING_S):
-        if (text := renumbered(proof)) != proof and _can_replace(screen, proof, text, None):
-            proof = text
-        return _linted(screen, proof)
+        if (text := renumbered(short)) != short and works(text):
+            short = text
+        return short if is_linted else linted(short, warnings, works)

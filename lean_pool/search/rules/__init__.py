@@ -44,6 +44,7 @@ RULES: tuple[Rule, ...] = (
     mathlib_closers.linarith,
     mathlib_closers.positivity,
     mathlib_closers.fun_prop,
+    closers.grind_with_definitions,
     premises.apply_lemma,
     premises.rewrite_with_lemma,
     premises.simp_with_lemma,

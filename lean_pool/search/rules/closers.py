@@ -48,6 +48,17 @@ def assumption(goal: GoalFacts, context: Context) -> Offers:
         yield Move(Raw("solve_by_elim"), 1.2, budget=USUAL.up_to(400))
 
 
+def _is_all_unfolded(goal: GoalFacts, context: Context) -> bool:
+    return bool(goal.own_definitions) and not (goal.has_lemmas or context.path)
+
+
+@rule()
+def grind_with_definitions(goal: GoalFacts, context: Context) -> Offers:
+    """Where no theorem speaks of the hole's definitions, this need not wait for lemmas."""
+    if _is_all_unfolded(goal, context):
+        yield Move(grind_for(goal, goal.own_definitions), 0.4, budget=MAIN_GRIND, is_quick=True)
+
+
 @rule()
 def grind(goal: GoalFacts, context: Context) -> Offers:
     """With the project's definitions in layers: those that no theorem speaks of come first."""
@@ -56,7 +67,7 @@ def grind(goal: GoalFacts, context: Context) -> Offers:
     if goal.has_lemmas:
         folded = grind_for(goal, carried, goal.definitions_without_lemmas)
         yield Move(folded, 0.4, budget=MAIN_GRIND)
-    if known:
+    if known and not _is_all_unfolded(goal, context):
         yield Move(grind_for(goal, known), 0.4, budget=MAIN_GRIND, is_quick=True)
     yield Move(Grind(), 0.9 if known else 0.4, budget=GRIND, is_quick=not known)
     if goal.all_definitions != goal.own_definitions:

@@ -32,8 +32,8 @@ structure Success where
   proof : Expr
   env : Environment
   warnings : Array Span := #[]
-  /-- Lean's warnings that something in it is deprecated. -/
-  deprecations : Array String := #[]
+  /-- What its tactics warned of as they ran, which takes no linter. -/
+  said : Array String := #[]
 
 /-- By thread, the deadline of what it is running, and the token that interrupts that. -/
 abbrev Alarm := IO.Ref (Std.HashMap UInt64 (Nat × IO.CancelToken))
@@ -106,7 +106,7 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
   let mctx ← getMCtx
   -- The tactic may have emptied the cache, as `grind` does.
   let learned := (← getThe Meta.State).cache.synthInstance
-  let instances := learned.foldl (·.insert · ·) goal.instances
+  let instances := if left.isEmpty then {} else learned.foldl (·.insert · ·) goal.instances
   let goals := left.toArray.map fun mvar => { moment := { goal.moment with state }, mctx, mvar, instances }
   return .ok { text, goals, entangled, cited, proof, env }
 
@@ -156,7 +156,7 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
   | .error exception => return .error (failureOf exception)
   | .ok (.ok success) =>
     let said ← (state.messages.toArray.filter (·.severity matches .warning)).mapM (·.data.toString)
-    let success := { success with deprecations := said.filter fun text => (text.splitOn "deprecated").length > 1 }
+    let success := { success with said }
     if lint then return .ok { success with warnings := ← warningsIn stx context state }
     unless suggesting do return .ok success
     let others := withSuggestions bytes (suggestionsIn state.infoState.trees.toArray context.fileMap)

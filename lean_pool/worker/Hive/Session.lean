@@ -140,7 +140,8 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
         fields := fields ++ [("state", toJson number), ("key", toJson key.toNat), ("size", toJson size)]
       return Json.mkObj fields
     return [("text", success.text), ("goals", toJson goals), ("entangled", success.entangled),
-      ("deprecations", toJson success.deprecations),
+      ("warnings", toJson success.said),
+      ("cited", toJson (if goals.isEmpty then success.cited.map (toString ∘ citedAs) else #[])),
       ("rests_on", toJson (rests.map (toString ∘ citedAs)))]
 
 /-- Sends one line for each candidate, so that the caller knows which one hung. -/

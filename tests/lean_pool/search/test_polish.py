@@ -1,5 +1,6 @@
 import contextlib
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -7,7 +8,7 @@ from lean_pool.backend.goals import Trial
 from lean_pool.backend.process import Kills
 from lean_pool.native.backend import Native
 from lean_pool.search.moves import Effect
-from lean_pool.search.proof.polish import Polisher
+from lean_pool.search.proof.polish import SLOW_BEATS, Polisher
 from lean_pool.search.proof.script import Script
 from lean_pool.search.tactics import read
 from messages import pool
@@ -29,6 +30,16 @@ PROOFS = {
         "(p q : Prop) (hp : p) (hq : q) : p ∧ q",
         ["apply And.intro <;> assumption"],
         "apply And.intro <;> assumption",
+    ),
+    "a lemma that `simp only` does not use": (
+        "(a b : Nat) (h : a < b) : a + 0 ≤ b",
+        ["simp only [Nat.mul_one, Nat.add_zero]", "omega"],
+        "simp only [Nat.add_zero]\nomega",
+    ),
+    "a term that `simpa` does not need": (
+        "(a : Nat) : a + 0 = a",
+        ["simpa using Nat.add_zero a"],
+        "simp",
     ),
 }
 
@@ -90,7 +101,9 @@ def script_of(screen, goal, steps):
     trial = Trial(goal, steps[0], 5000, keep=True)
     outcome = screen.attempt([trial])[trial]
     children = tuple(script_of(screen, each, steps[1:]) for each in outcome.goals)
-    return Script(goal, read(outcome.text), children, heartbeats=outcome.heartbeats)
+    return replace(
+        Script.of(goal, read(outcome.text), outcome, "", Effect.CHANGES), children=children
+    )
 
 
 @pytest.mark.parametrize(("statement", "steps", "polished"), PROOFS.values(), ids=PROOFS)
@@ -143,3 +156,22 @@ def test_an_induction_that_its_long_case_does_not_need_is_dropped(source):
         )
         script = Script(root, read("induction n"), cases, effect=Effect.INDUCTS)
         assert str(Polisher(screen).polish(script)) == "refine ⟨?_, rfl⟩\napply h"
+
+
+@pytest.mark.parametrize(
+    ("given", "polished"),
+    [
+        ("grind [List.perm_iff_count, double, = List.range_succ]", "grind [double]"),
+        ("grind [double, = List.length_append]", "grind [double]"),
+    ],
+)
+def test_a_slow_grind_keeps_only_the_lemmas_in_its_proof(source, given, polished):
+    file = source(
+        "def double (n : Nat) := n + n\n"
+        "example (a b : List Nat) : double (a ++ b).length = 2 * (a.length + b.length) := sorry"
+    )
+    request = pool.Explore(job="", place=Place(source=file.digest(), hole=0), heartbeats=0)
+    with contextlib.closing(Native(Kills())) as backend:
+        screen = backend.screen(file, request, lambda: False)
+        script = replace(script_of(screen, screen.roots()[0], [given]), heartbeats=2 * SLOW_BEATS)
+        assert str(Polisher(screen).polish(script)) == polished

@@ -80,7 +80,8 @@ CASES = {
     ),
     "omega": Case("(a : Nat) : a < a + 1", "omega"),
     "decide": Case(": 3 < 4", "decide"),
-    "grind": Case("(n : Nat) : double n % 2 = 0", "grind [double]"),
+    "grind": Case("(a b : Nat) (h : a * a = b) : b = a * a", "grind"),
+    "grind_with_definitions": Case("(n : Nat) : double n % 2 = 0", "grind [double]"),
     "unfold_program": Case("(n : Nat) : P (double n)", "simp? only [double"),
     "loop_over_list": Case(
         "(n : Nat) : P (forIn (m := Id) (0...n) 0 fun _ s => pure (.yield (s + 1))).run",
