@@ -28,7 +28,9 @@ class Evidence:
     votes: float = 0.0
 
 
-Suggesting = Literal["invariants", "lemmas", "witnesses", "chain", "compose", "notation"]
+Suggesting = Literal[
+    "invariants", "lemmas", "witnesses", "chain", "compose", "rewrites", "notation"
+]
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,10 @@ class SuggestionsFor:
 
     goal: Goal
     method: Suggesting
-    names: tuple[str, ...]
-    """The lemmas to compose, or else the functions that already have an invariant."""
+    lemmas: tuple[str, ...]
+    """Those to build from, the likeliest first."""
+    hidden: tuple[str, ...]
+    """The functions that already have an invariant."""
     heartbeats: int
     """In thousands, the most that it may take."""
 

@@ -163,7 +163,8 @@ class Counted(Generic[AnswerT]):
 @dataclass
 class Suggest(AtGoal[Counted[Suggestion]]):
     method: Suggesting
-    names: Sequence[str]
+    lemmas: Sequence[str]
+    hidden: Sequence[str]
     heartbeats: int
     milliseconds: int
 

@@ -208,7 +208,7 @@ class NativeScreen(Screen):
                 return calls.Evidence(state, work.count)
             case SuggestionsFor():
                 limits = work.heartbeats, self._left_ms
-                return calls.Suggest(state, work.method, work.names, *limits)
+                return calls.Suggest(state, work.method, work.lemmas, work.hidden, *limits)
         call = self._running(state, [work.tactic], work.heartbeats, self._step_s(work))
         return replace(call, keep=work.keep)
 

@@ -141,6 +141,7 @@ RULES: tuple[Rule, ...] = (
     induction.induction_then_simp,
     suggested.chain,
     suggested.compose,
+    suggested.rewrite_chain,
     suggested.tested_witness,
     suggested.loop_invariant,
     suggested.recursion_invariant,

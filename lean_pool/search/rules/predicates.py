@@ -31,7 +31,7 @@ def grind_with_laws(goal: GoalFacts, context: Context) -> Offers:
     """With the laws of the project's classes, and its last theorems about the goal's predicates."""
     if goal.laws:
         tactic = grind_for(goal, context.path.carried, goal.own_definitions, goal.laws)
-        yield Move(tactic, 0.3, budget=MAIN_GRIND)
+        yield Move(tactic, 0.55 if context.path and not goal.predicates else 0.3, budget=MAIN_GRIND)
 
 
 @rule()

@@ -40,6 +40,8 @@ def apply_lemma(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> O
         apply, toll = Raw("apply", lemma.name), cost + 0.1
         yield Move(apply, cost - 0.9, toll, Effect.GUESSES, UNIFYING, is_quick=position < 3)
         yield Move(OnAll(apply, Raw("assumption")), cost - 0.7, budget=UNIFYING)
+        if position < 4 and not context.path.is_in_program:
+            yield Move(OnAll(apply, simp_for(goal)), cost - 0.4)
         if goal.hypotheses:
             tactic = OnAll(apply, Raw("assumption"), may_fail=True)
             yield Move(tactic, cost - 0.5, toll, Effect.GUESSES, UNIFYING)

@@ -6,7 +6,7 @@ from lean_pool.backend.questions import Suggestion
 from lean_pool.search.moves import Effect, Move, Path, Trait
 from lean_pool.search.rule import Context, Offers, Question, rule
 from lean_pool.search.rules.programs.unfolding import calls_recursion, has_loop, wrappers
-from lean_pool.search.sources.lemmas import with_lemmas
+from lean_pool.search.sources.lemmas import Lemmas, usable, with_lemmas
 from lean_pool.search.sources.suggestions import Suggestions
 from lean_pool.search.tactics import Written, read
 from messages.lean import GoalFacts, Lemma
@@ -40,6 +40,32 @@ def compose(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offer
         is_start = context.path.has_only(Effect.INTRODUCES)
         for cost, heartbeats in ((0.5, 600), (1.2, 6000)) if is_start else ((0.8, 600),):
             yield Question(Suggestions("compose", heartbeats, tuple(names)), cost, _steps)
+
+
+def _closers(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
+    for suggestion in found:
+        yield Move(Written(suggestion.tactic), 0.0)
+
+
+def _rewrites(cost: float, heartbeats: int, lemmas: Sequence[Lemma]) -> Offers:
+    names = tuple(lemma.name for lemma in lemmas)
+    yield Question(Suggestions("rewrites", heartbeats, names), cost, _closers)
+
+
+def _long_rewrites(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    return _rewrites(0.0, 4000, usable(context, lemmas))
+
+
+@rule(facts=["terms"])
+@with_lemmas
+def rewrite_chain(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
+    """Several rewrites in a row. The later ones need lemmas that the goal itself is less like."""
+    if goal.head == "forall" or context.path.is_in_program:
+        return
+    is_start = context.path.has_only(Effect.INTRODUCES)
+    yield from _rewrites(0.5 if is_start else 0.7, 500, lemmas)
+    if is_start:
+        yield Question(Lemmas(is_wide=True), 1.0, _long_rewrites)
 
 
 @rule(facts=["tests"])

@@ -15,22 +15,25 @@ COUNT, WIDE_COUNT = 32, 128
 LemmaMoves = Callable[[GoalFacts, Context, Sequence[Lemma]], Offers]
 
 
-def _count(context: Context) -> int:
-    return WIDE_COUNT if context.steering.is_wide else COUNT
-
-
 @dataclass(frozen=True)
 class Lemmas:
+    is_wide: bool = False
+    """As many as a wide search gets."""
+
+    def _count(self, context: Context) -> int:
+        return WIDE_COUNT if self.is_wide or context.steering.is_wide else COUNT
+
     def work(self, screen: Screen, goal: Goal, context: Context) -> Work | None:
-        is_known = screen.remembers(goal, (self, _count(context)))
-        return None if is_known else EvidenceFor(goal, _count(context))
+        count = self._count(context)
+        return None if screen.remembers(goal, (Lemmas, count)) else EvidenceFor(goal, count)
 
     def ask(self, screen: Screen, goal: Goal, context: Context) -> Sequence[Lemma]:
         """Nothing says where a named lemma matches, so each way to use it is tried."""
         hoped = {"score": 1.0, "forward": True, "backward": True, "applies": True}
         named = {x.name: x.model_copy(update=hoped) for x in context.steering.lemmas}
-        rank = functools.partial(ranked, screen, goal, _count(context), detailed=False)
-        found = screen.remembered(goal, (self, _count(context)), rank)
+        count = self._count(context)
+        rank = functools.partial(ranked, screen, goal, count, detailed=False)
+        found = screen.remembered(goal, (Lemmas, count), rank)
         return [*named.values(), *(lemma for lemma in found if lemma.name not in named)]
 
 
@@ -38,13 +41,16 @@ def ask_for_lemmas(context: Context, moves: LemmaMoves) -> Question[Sequence[Lem
     return Question(Lemmas(), 0.45 if context.path else 0.3, moves)
 
 
+def usable(context: Context, lemmas: Sequence[Lemma]) -> list[Lemma]:
+    is_strict = context.steering.strict
+    return [x for x in lemmas if not (x.lacks or (is_strict and x.rests_on_sorry))]
+
+
 def with_lemmas(moves: LemmaMoves) -> Moves:
     """For a rule that takes the goal's lemmas, best first, as a third argument."""
 
     def answered(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
-        is_strict = context.steering.strict
-        usable = [x for x in lemmas if not (x.lacks or (is_strict and x.rests_on_sorry))]
-        return moves(goal, context, usable)
+        return moves(goal, context, usable(context, lemmas))
 
     @functools.wraps(moves)
     def asking(goal: GoalFacts, context: Context) -> Offers:

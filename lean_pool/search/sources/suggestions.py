@@ -17,8 +17,7 @@ class Suggestions:
     lemmas: tuple[str, ...] = ()
 
     def _wanted(self, goal: Goal, context: Context) -> SuggestionsFor:
-        names = self.lemmas or context.path.hidden
-        return SuggestionsFor(goal, self.method, names, self.heartbeats)
+        return SuggestionsFor(goal, self.method, self.lemmas, context.path.hidden, self.heartbeats)
 
     def work(self, screen: Screen, goal: Goal, context: Context) -> Work | None:
         is_known = screen.remembers(goal, (self, context.path.hidden))

@@ -208,6 +208,12 @@ private def closes (target : Expr) (assumed : Array Expr) (name : Name) : MetaM 
       assumed.anyM (isDefEq (← inferType x))
   tryCatchRuntimeEx check fun _ => pure false
 
+/-- A library states a field such as `CommMagma.mul_comm` again for people to cite. -/
+private def isRestated (name : Name) : MetaM Bool := do
+  let env ← getEnv
+  pure (isClass env name.getPrefix && env.isProjectionFn name && env.contains (.mkSimple (lastPart name))) <&&>
+    not <$> isOwn name
+
 /-- For several times as many lemmas as the `count` that the ranker is to choose. -/
 def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (count : Nat) :
     MetaM (Array Evidence) := do
@@ -236,7 +242,7 @@ def Library.evidence (library : Library) (mvar : MVarId) (declaration : Name) (c
   let mut (scored, seen) := (#[], ({} : NameHashSet))
   for (likeness, entry) in (above.filter (env.contains ·.2.entry.name)).map (fun (s, near) => (s, near.entry)) ++
       imported ++ (voted ++ popular).map fun entry => (similarity index goal total entry, entry) do
-    if seen.contains entry.name || !entry.isAbout types then continue
+    if seen.contains entry.name || !entry.isAbout types || (← isRestated entry.name) then continue
     seen := seen.insert entry.name
     let cited := 0.4 * (votes.getD entry.name 0).sqrt + 0.03 * Float.log (float (index.cited entry.name + 1))
     let near := closeness[entry.name]?.elim 0 (0.1 + 0.15 * ·)

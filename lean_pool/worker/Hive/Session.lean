@@ -7,6 +7,7 @@ import Hive.Suggest.Instances
 import Hive.Suggest.Invariant
 import Hive.Suggest.Lemmas
 import Hive.Suggest.Notation
+import Hive.Suggest.Rewrites
 import Hive.Suggest.Witness
 import Hive.Testing.Counterexample
 import Hive.Warm
@@ -221,8 +222,9 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
     | "facts" => toJson <$> goal.inspect (describe library goal.mvar)
     | "suggest" =>
       let method ← match ← field request "method" with
-        | "invariants" => invariants <$> field request "names"
-        | "compose" => compose <$> field request "names"
+        | "invariants" => invariants <$> field request "hidden"
+        | "compose" => compose <$> field request "lemmas"
+        | "rewrites" => rewrites <$> field request "lemmas"
         | "lemmas" => pure lemmas
         | "witnesses" => pure witnesses
         | "notation" => pure withoutNotation

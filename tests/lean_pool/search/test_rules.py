@@ -147,6 +147,10 @@ CASES = {
     ),
     "chain": Case(": Halves 4 2", "more"),
     "compose": Case("(h : Grows g) (k : ∀ n, n < g n → P n ∧ P 0) : P 4", "(k _ (h _)).left"),
+    "rewrite_chain": Case(
+        "(h : ∀ n, f (g n) = n) (k : ∀ n, g (g n) = f n) : g (g (g 3)) = f (g (f (g 3)))",
+        "rw [",
+    ),
     "through_definition": Case(": Grows f", "intro n"),
     "ac_rfl": Case("(x y z : BitVec 64) : x * y * z = z * (y * x)", "ac_rfl"),
     "tested_witness": Case(": ∃ k : Nat, k * k + k = 132", "11"),

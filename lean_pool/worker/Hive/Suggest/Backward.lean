@@ -1,4 +1,4 @@
-import Hive.Suggest.Suggestion
+import Hive.Suggest.Applied
 
 /-!
 Builds a proof term backwards from hypotheses and lemmas, the cheapest first. Unlike the search's
@@ -7,9 +7,6 @@ own goals, those on the way may share unknowns: the middle of a transitive step,
 open Lean Meta
 
 namespace Hive
-
-/-- What is made of a fact's conclusion before it is used. -/
-inductive View | unfolded | mp | mpr | left | right | symm
 
 /-- One way to use a hypothesis or a lemma. -/
 structure Way where
@@ -24,42 +21,9 @@ private def headName (claim : Expr) : Name := match claim.getAppFn with
   | .const name _ | .fvar ⟨name⟩ => name
   | _ => .anonymous
 
-/-- A fact, applied to a metavariable for each of its arguments. -/
-private structure Applied where
-  proof : Expr
-  claim : Expr
-  arguments : Array Expr := #[]
-
-private def Applied.saturated (fact : Applied) : MetaM Applied := do
-  let (more, _, claim) ← forallMetaTelescope fact.claim
-  return { proof := mkAppN fact.proof more, claim := ← whnfR claim, arguments := fact.arguments ++ more }
-
-private def Applied.viewed? (fact : Applied) (view : View) : MetaM (Option Applied) := do
-  let making (name : Name) (claim : Expr) := some <$> Applied.saturated { fact with
-    claim, proof := (mkAppN (mkConst name fact.claim.getAppFn.constLevels!) fact.claim.getAppArgs).app fact.proof }
-  match view, fact.claim.getAppFnArgs with
-  | .mp, (``Iff, #[p, q]) => making ``Iff.mp (← mkArrow p q)
-  | .mpr, (``Iff, #[p, q]) => making ``Iff.mpr (← mkArrow q p)
-  | .left, (``And, #[p, _]) => making ``And.left p
-  | .right, (``And, #[_, q]) => making ``And.right q
-  | .symm, (``Eq, #[type, a, b]) => making ``Eq.symm (mkApp3 fact.claim.getAppFn type b a)
-  | .unfolded, _ => (← meaning? fact.claim).mapM fun claim => { fact with claim }.saturated
-  | _, _ => return none
-
-private def Way.applied? (way : Way) : MetaM (Option Applied) := do
-  let proof ← way.fact.constName?.elim (pure way.fact) mkConstWithFreshMVarLevels
-  let whole ← Applied.saturated { proof, claim := ← instantiateMVars (← inferType proof) }
-  way.views.foldlM (fun fact view => fact.elim (pure none) (·.viewed? view)) (some whole)
-
-/-- The premises that are still open, and then the instances. -/
-private def Applied.needs (fact : Applied) : MetaM (Array Expr × Array Expr) := do
-  let left ← fact.arguments.filterM (not <$> ·.mvarId!.isAssigned)
-  let instances ← left.filterM fun x => do return (← isClass? (← inferType x)).isSome
-  return (← (left.filter (!instances.contains ·)).filterM (isProof ·), instances)
-
 /-- A hypothesis is also looked into. `cost` is for the ways that have a premise. -/
 partial def waysOf (fact : Expr) (cost : Nat) (views : List View := []) : MetaM (Array Way) := do
-  let some applied ← Way.applied? { fact, views, cost } | return #[]
+  let some applied ← Applied.of? fact views | return #[]
   let price := if !(← applied.needs).1.isEmpty then cost else if fact.isFVar then 0 else 1
   let path ← if fact.isFVar then pure #[] else withReducible (DiscrTree.mkPath applied.claim)
   let way : Way := { fact, views, path, head := headName applied.claim, cost := price }
@@ -91,19 +55,11 @@ private def orUndo (action : MetaM Bool) : MetaM Bool := do
   let before ← getMCtx
   action <||> (do setMCtx before; return false)
 
-/-- With `mayWait`, an instance whose type has an unknown is left for later. -/
-private def synthesised (instances : Array Expr) (mayWait : Bool) : MetaM Bool :=
-  instances.allM fun x => x.mvarId!.isAssigned <||> do
-    let type ← instantiateMVars (← inferType x)
-    if type.hasExprMVar && mayWait then return true
-    let .some found ← trySynthInstance type | return false
-    isDefEq x found
-
 mutual
 
 private partial def Builder.use (builder : Builder) (goal : Subgoal) (claim : Expr) (way : Way) (rest : Rest) :
     Rest := fun budget => do
-  let some fact ← way.applied? | return false
+  let some fact ← Applied.of? way.fact way.views | return false
   unless ← withTransparency builder.transparency (isDefEq fact.claim claim) do return false
   let (premises, instances) ← fact.needs
   unless ← synthesised instances true do return false
@@ -148,36 +104,16 @@ private partial def Builder.solve (builder : Builder) (goal : Subgoal) (rest : R
 
 end
 
-/-- The proof with `_` for all that Lean can work out again. -/
-private partial def proofText (proof : Expr) (isArgument := false) : MetaM String := do
-  let enclosed (text : String) := if isArgument then s!"({text})" else text
-  let proof := if proof.isAppOfArity ``id 2 then proof.appArg! else proof.headBeta
-  if proof.isLambda then
-    return ← lambdaTelescope proof fun xs body => do
-      let names ← xs.toList.mapM fun x => do
-        if body.containsFVar x.fvarId! && (← isProof x) then oneLine x else pure "_"
-      return enclosed s!"fun {" ".intercalate names} => {← proofText body}"
-  let (head, arguments) := (proof.getAppFn, proof.getAppArgs)
-  if head.isConstOf ``Eq.refl then return "rfl"
-  let explicit := ((← getFunInfoNArgs head arguments.size).paramInfo.zip arguments).filter (·.1.isExplicit)
-  let isPair := [``Exists.intro, ``And.intro, ``Iff.intro].any head.isConstOf
-  let texts ← explicit.toList.mapM fun (_, x) => do if ← isProof x then proofText x !isPair else pure "_"
-  if isPair then return s!"⟨{", ".intercalate texts}⟩"
-  let words ← match [``Iff.mp, ``Iff.mpr, ``And.left, ``And.right, ``Eq.symm].find? head.isConstOf, texts with
-    | some name, first :: others => pure (s!"{first}.{lastPart name}" :: others)
-    | _, _ => pure ((← head.constName?.elim (oneLine head) shortName) :: texts)
-  return (if words.length > 1 then enclosed else id) (" ".intercalate words)
-
-/-- From the hypotheses, the connectives' constructors and `lemmas`, within each of the budgets in turn. -/
+/-- From the hypotheses, the connectives' constructors, `known` and `lemmas`, within each of the budgets in turn. -/
 def backward (mvar : MVarId) (lemmas : Expr → MetaM (Array Way)) (budgets : List Nat)
-    (transparency : TransparencyMode) : MetaM (Array Suggestion) := withNames fun _ => do
+    (transparency : TransparencyMode) (known : Array Way := #[]) : MetaM (Array Suggestion) := withNames fun _ => do
   let target ← instantiateMVars (← mvar.getType)
   let own ← (← hypotheses).flatMapM (waysOf ·.toExpr 1)
   let logical := #[(``And.intro, 0), (``Iff.intro, 0), (``Eq.refl, 0), (``True.intro, 0), (``Or.inl, 1), (``Or.inr, 1),
     (``Exists.intro, 1)].map fun (name, cost) => ({ fact := mkConst name, head := name.getPrefix, cost } : Way)
   let builder : Builder := { transparency, lemmas, failures := ← IO.mkRef {} }
   let proof ← mkFreshExprMVar target
-  let goal : Subgoal := { mvar := proof.mvarId!, ways := own ++ logical }
+  let goal : Subgoal := { mvar := proof.mvarId!, ways := own ++ known ++ logical }
   for budget in budgets do
     if ← orUndo (builder.solve goal (fun _ => pure true) budget) then
       return #[{ tactic := s!"exact {← proofText (← instantiateMVars proof)}" }]
@@ -195,6 +131,12 @@ def chain (library : Library) (mvar : MVarId) : MetaM (Array Suggestion) := do
   let ways ← (constructors ++ lemmas).flatMapM fun name => waysOf (mkConst name) 1
   backward mvar (fun _ => pure ways) (List.range' 1 8) .default
 
+/-- What a lemma makes of the hypotheses alone, such as `h.symm`. Backwards, it would leave an unknown. -/
+private def consequence? (way : Way) : MetaM (Option Expr) := tentatively do
+  let some fact ← Applied.of? way.fact way.views | return none
+  if (← fact.needs).1.isEmpty then return none
+  fact.completed?
+
 /-- With these lemmas, of which the first are the likeliest. -/
 def compose (lemmas : Array String) (mvar : MVarId) : MetaM (Array Suggestion) := do
   let ways ← lemmas.zipIdx.flatMapM fun (text, rank) => do
@@ -205,6 +147,7 @@ def compose (lemmas : Array String) (mvar : MVarId) : MetaM (Array Suggestion) :
     let found := (← withReducible (tree.getUnify claim)).qsort.filterMap (ways[·]?)
     -- Nearly all of them fit a claim that has an unknown, and their premises would have it too.
     return found.map fun way => if claim.hasExprMVar && way.cost > 1 then { way with cost := way.cost + 2 } else way
-  backward mvar fitting [2, 4, 6, 8] .instances
+  let known ← ((← ways.filterMapM consequence?).extract 0 8).flatMapM (waysOf · 2)
+  backward mvar fitting [2, 4, 6, 8] .instances known
 
 end Hive
