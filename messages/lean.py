@@ -248,6 +248,7 @@ class GoalFacts(Message):
     target_symbols: tuple[str, ...] = ()
     predicates: tuple[str, ...] = ()
     laws: tuple[str, ...] = ()
+    theorems: tuple[str, ...] = ()
     products: tuple[Product, ...] = ()
     algebras: tuple[tuple[str, tuple[str, ...]], ...] = ()
     moduli: tuple[int, ...] = ()

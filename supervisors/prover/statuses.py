@@ -13,6 +13,8 @@ from supervisors.prover.stop_rules import explain
 
 OBSTACLES = ("true_placeholder_goal", "data_hole", "not_repairable", "hidden_sorry")
 USEFUL_LEMMAS = 5
+# The ranker gives less to a lemma that shares only common symbols with the goal.
+USEFUL_SCORE = 0.65
 
 Known = Mapping[str, Sequence[Result]]
 """Results by module."""
@@ -75,10 +77,11 @@ def _help(state: State) -> dict[str, Any]:
     """What a run that failed has found."""
     sketch = _best_sketch(state)
     sketch = None if sketch and sketch.is_refuted else sketch
+    likely = (x for x in state.lemmas if x.score >= USEFUL_SCORE)
     return {
         "sketch": sketch and sketch.text,
         "open_goals": sketch.goals if sketch else state.task.hole.goals,
-        "lemmas": tuple(x.name for x in state.lemmas if not x.rests_on_sorry)[:USEFUL_LEMMAS],
+        "lemmas": tuple(x.name for x in likely if not x.rests_on_sorry)[:USEFUL_LEMMAS],
     }
 
 

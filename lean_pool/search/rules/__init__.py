@@ -148,6 +148,7 @@ RULES: tuple[Rule, ...] = (
     suggested.guess_lemma,
     suggested.spell_out_notation,
     monads.run_monad,
+    premises.project_theorems,
     premises.towards_lemma,
     instances.arithmetic_with_instances,
     instances.near_instance,

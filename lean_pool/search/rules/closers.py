@@ -56,7 +56,8 @@ def _is_all_unfolded(goal: GoalFacts, context: Context) -> bool:
 def grind_with_definitions(goal: GoalFacts, context: Context) -> Offers:
     """Where no theorem speaks of the hole's definitions, this need not wait for lemmas."""
     if _is_all_unfolded(goal, context):
-        yield Move(grind_for(goal, goal.own_definitions), 0.4, budget=MAIN_GRIND, is_quick=True)
+        tactic = grind_for(goal, context.path.carried, goal.own_definitions)
+        yield Move(tactic, 0.4, budget=MAIN_GRIND, is_quick=True)
 
 
 @rule()

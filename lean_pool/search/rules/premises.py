@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lean_pool.search.moves import MAIN_GRIND, UNIFYING, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
+from lean_pool.search.rules.mathlib.shapes import ORDERS
 from lean_pool.search.sources.lemmas import later, with_lemmas
 from lean_pool.search.tactics import (
     OnAll,
@@ -36,12 +37,14 @@ def _best(context: Context, lemmas: Sequence[Lemma]) -> Iterator[tuple[Lemma, fl
 @with_lemmas
 def apply_lemma(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
     fitting = [(lemma, cost) for lemma, cost in _with_costs(lemmas) if lemma.applies]
+    is_whole = goal.head in ORDERS and {name for name, _ in goal.algebras} in ({"Nat"}, {"Int"})
     for position, (lemma, cost) in enumerate(fitting):
         apply, toll = Raw("apply", lemma.name), cost + 0.1
         yield Move(apply, cost - 0.9, toll, Effect.GUESSES, UNIFYING, is_quick=position < 3)
         yield Move(OnAll(apply, Raw("assumption")), cost - 0.7, budget=UNIFYING)
-        if position < 4 and not context.path.is_in_program:
-            yield Move(OnAll(apply, simp_for(goal)), cost - 0.4)
+        if position < (3 if context.path else 8) and not context.path.is_in_program:
+            soon = min(cost - 0.4, 0.6 + rank_cost(position))
+            yield Move(OnAll(apply, Raw("omega") if is_whole else simp_for(goal)), soon)
         if goal.hypotheses:
             tactic = OnAll(apply, Raw("assumption"), may_fail=True)
             yield Move(tactic, cost - 0.5, toll, Effect.GUESSES, UNIFYING)
@@ -119,6 +122,19 @@ def grind_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]
             yield Move(tactic, cost, budget=MANY_LEMMAS)
             if goal.has_lemmas:
                 yield Move(grind_for(goal, bare, names[:count]), cost - 0.4, budget=MANY_LEMMAS)
+
+
+@rule(facts=["symbols"])
+def project_theorems(goal: GoalFacts, context: Context) -> Offers:
+    """All that is proved about its few definitions. One that they only call stays folded."""
+    if not goal.theorems:
+        return
+    folded = {d.name for d in goal.definitions if d.indirect and d.lemmas}
+    unfolded = [name for name in goal.own_definitions if name not in folded]
+    names = [name for name in goal.theorems if name not in context.patternless]
+    carried = (*goal.for_simp(unfolded), *goal.theorems)
+    yield Move(simp_for(goal).given(carried), 0.25, 0.3, Effect.SIMPLIFIES, carries=carried)
+    yield Move(grind_for(goal, unfolded, names), 0.45, budget=MAIN_GRIND)
 
 
 @rule(tactics=["simp_rw [x]", "convert x"])

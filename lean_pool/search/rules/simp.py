@@ -35,7 +35,7 @@ def simp(goal: GoalFacts, context: Context) -> Offers:
 def _erasing(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
     if erased := tuple(f"-{x.name}" for x in lemmas if x.rests_on_sorry and x.is_simp):
         path = replace(context.path, carried=context.path.carried + erased)
-        for each in (simp, closers.grind):
+        for each in (simp, closers.grind_with_definitions, closers.grind):
             yield from each.moves(goal, replace(context, path=path))
 
 

@@ -103,10 +103,12 @@ def _stating(found: Suggestion, cost: float, toll: float, effect: Effect, openin
 
 def _invariants(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
     for position, suggestion in enumerate(found):
-        if suggestion.prepares:
-            yield Move(Written(suggestion.tactic), 0.0, -0.1, Effect.EXPOSES)
+        tactic, toll = Written(suggestion.tactic), 0.35 * position - HEAD_START
+        if suggestion.prepares and suggestion.function:
+            yield Move(tactic, 0.0, toll, Effect.OPENS_LOOP, hides=suggestion.function)
+        elif suggestion.prepares:
+            yield Move(tactic, 0.0, -0.1, Effect.EXPOSES)
         else:
-            toll = 0.35 * position - HEAD_START
             yield _stating(suggestion, 0.0, toll, Effect.STATES_INVARIANT, Effect.OPENS_LOOP)
 
 

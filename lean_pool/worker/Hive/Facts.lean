@@ -99,6 +99,8 @@ structure GoalFacts where
   predicates : Array String
   /-- The proof fields of the project's classes that it assumes, and the last theorems about those predicates. -/
   laws : Array String
+  /-- The project's theorems that speak only of its definitions, unless those have a whole theory. -/
+  theorems : Array String
   products : Array Product
   /-- The types that it adds, multiplies or compares in, each with those of `algebraicClasses` that it is in. -/
   algebras : Array (String × Array String)
@@ -240,6 +242,18 @@ private def definitions (library : Library) (target : Expr) (terms : Array Expr)
     endless := (recursionArgument? env name).isNone &&
       (recursiveBody? env name).any (!isMatcherAppCore env ·.getLambdaBody.consumeMData) }
 
+private def maxTheorems := 12
+
+private def theorems (library : Library) (terms : Array Expr) : MetaM (Array Name) := do
+  let (env, index, own) := (← getEnv, library.index, ← ownDefinitions terms)
+  let imported := (own.flatMap (index.mentioning · maxTheorems)).map (index.entries[·]!)
+  let about := (imported ++ library.neighbours.map (·.entry)).filter fun entry =>
+    env.contains entry.name && entry.symbols.any own.contains
+  if about.size > 2 * maxTheorems then return #[]
+  let fitting ← about.filterM fun entry =>
+    entry.symbols.allM fun name => pure (own.contains name) <||> not <$> (unfoldable name <&&> isOwn name)
+  return (distinct (fitting.map (·.name))).reverse.extract 0 maxTheorems
+
 private def splits (env : Environment) (e : Expr) : Bool :=
   (subterms e).any fun e =>
     e.isAppOf ``ite || e.isAppOf ``dite || e.isAppOf ``cond || isMatcherAppCore env e
@@ -329,6 +343,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     symbols := (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.map toString
     targetSymbols := (symbolsOf env target).map toString, predicates := ← predicates.mapM shortName
     laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
+    theorems := ← (← theorems library terms).mapM shortName
     products := ← products inside, algebras := ← algebras inside
     moduli := distinct <| inside.filterMap fun e => match e.getAppFnArgs with
       | (``HMod.hMod, #[_, _, _, _, _, n]) | (``Dvd.dvd, #[_, _, n, _])

@@ -84,7 +84,11 @@ private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Boo
   if !sketch && cited.contains ``sorryAx then
     let given ← (← getLCtx).foldlM (init := #[← goal.mvar.getType]) fun given decl =>
       return given ++ #[decl.type] ++ (decl.value? (allowNondep := true)).toArray
-    let known := (← given.mapM instantiateMVars).flatMap sorryPlaces
+    let given ← given.mapM instantiateMVars
+    -- A function's induction principle repeats the `sorry`s of its definition.
+    let isOwn (name : Name) := (env.getModuleIdxFor? name).isNone
+    let defined := (frontier env (given.flatMap (·.getUsedConstants)) isOwn).2.flatMap expressions
+    let known := (given ++ defined).flatMap sorryPlaces
     if ((#[proof] ++ made.flatMap expressions).flatMap sorryPlaces).any (!known.contains ·) then
       return .error ⟨"sorry", "the proof uses `sorry`", 0⟩
   if let some name := cited.find? fun name => limits.banned.contains (toString (citedAs name)) then

@@ -124,7 +124,7 @@ def test_a_suggestion_stops_at_its_heartbeats(screen_at):
   | right : Walk (2 * n + 1) → Walk n
   | far : Walk (3 * n) → Walk n
 example : Walk 1 := sorry""")
-    assert not screen.suggestions(SuggestionsFor(screen.roots()[0], "chain", (), 50))
+    assert not screen.suggestions(SuggestionsFor(screen.roots()[0], "chain", (), (), 50))
     assert 50 <= screen.heartbeats < 100
 
 
@@ -164,7 +164,30 @@ axiom drop {{a b c : Nat}} : R (join a b) c → R a c
 axiom base : R 3 (join 2 5)
 example {goal} := sorry""")
     root = screen.roots()[0]
-    wanted = SuggestionsFor(root, "compose", ("Test.flip", "drop", "base"), 5000)
+    wanted = SuggestionsFor(root, "compose", ("Test.flip", "drop", "base"), (), 5000)
     (found,) = screen.suggestions(wanted)
     assert found.tactic.replace("Test.", "") == f"exact {term}"
     assert screen.run(root, [found.tactic], None)[0].closed
+
+
+CHAINS = {
+    "from both sides": (": s (t (u 1)) = v (w 1)", "rw [sv, tu, ← wu]"),
+    "with a premise": ("(h : Q 2) : w (t (u 2)) = 5", "rw [tu, ← small _ h]"),
+    "to a hypothesis": ("(h : Q (v (u 3))) : Q (s (t (u 3)))", "rw [sv, tu]\nexact h"),
+}
+
+
+@pytest.mark.parametrize(("goal", "first"), CHAINS.values(), ids=CHAINS)
+def test_a_chain_of_rewrites_is_found_and_lean_accepts_it(screen_at, goal, first):
+    functions = "".join(f"opaque {name} : Nat → Nat\n" for name in "stuvw")
+    screen = screen_at(f"""{functions}opaque Q : Nat → Prop
+axiom tu (n : Nat) : t (u n) = u n
+axiom sv (n : Nat) : s n = v n
+axiom wu (n : Nat) : u n = w n
+axiom small (n : Nat) (h : Q n) : w (u n) = 5
+example {goal} := sorry""")
+    root = screen.roots()[0]
+    wanted = SuggestionsFor(root, "rewrites", ("tu", "sv", "wu", "small"), (), 5000)
+    texts = [each.tactic for each in screen.suggestions(wanted)]
+    assert texts[0] == first
+    assert screen.run(root, texts[:1], None)[0].closed

@@ -226,7 +226,8 @@ def test_simp_is_not_given_a_function_that_it_would_unfold_without_end(ask):
     )
     goal = ask(text, pool.Describe, count=0).goal
     assert [d.name for d in goal.definitions if d.endless] == ["shift"]
-    tactics = {m.tactic.text for r in (simp.simp, closers.grind) for m in r.moves(goal, Context())}
+    rules = (simp.simp, closers.grind_with_definitions, closers.grind)
+    tactics = {m.tactic.text for r in rules for m in r.moves(goal, Context())}
     assert {tactic for tactic in tactics if "shift" in tactic} == {"grind [shift]"}
 
 
@@ -249,3 +250,21 @@ def test_no_true_statement_gets_a_counterexample(ask):
     assert [ask(text, pool.Falsify, hole) for hole in range(len(THEOREMS))] == [None] * len(
         THEOREMS
     )
+
+
+DIGITS = """\
+def digits (n : Nat) : List Nat := if n < 7 then [n] else n % 7 :: digits (n / 7)
+decreasing_by {}
+example (n : Nat) : ∀ d ∈ digits n, d < 7 := by sorry
+"""
+
+
+def test_a_plain_induction_does_not_first_state_the_goal_again(ask):
+    found = ask(DIGITS.format("omega"), pool.Explore, heartbeats=30_000, seconds=200)
+    assert found.proof.startswith("fun_induction digits n") and "have" not in found.proof
+
+
+def test_the_sorry_in_a_definition_is_not_taken_for_the_candidates_own(ask):
+    candidates = ("fun_induction digits n <;> grind", "fun_induction digits n <;> stop grind")
+    verdicts = ask(DIGITS.format("sorry"), pool.Check, 1, candidates=candidates, first=False)
+    assert [verdict.tag for verdict in verdicts] == [None, "sorry"]

@@ -113,6 +113,14 @@ private def Theory.describe (theory : Theory) (xs : Array Expr) (left inner : Ex
     if type.isProp then claims := claims ++ #[implication #[left] term.expr, implication #[term.expr] left]
   return (← claims.filterMapM guess).extract 0 2
 
+/-- Whether it is the target with other names for its variables, which a plain induction does as well. -/
+private def Guess.restates (guess : Guess) (target : Expr) : MetaM Bool :=
+  forallTelescope target fun _ target => withNewMCtxDepth do
+    let (unknowns, _, claim) ← forallMetaTelescope (← mkForallFVars guess.variables guess.claim)
+    unless guess.premises.isEmpty && (← withReducible (isDefEq claim target)) do return false
+    let values ← unknowns.mapM instantiateMVars
+    return values.all (fun value => value.isFVar || value.isMVar) && distinct values == values
+
 private def Guess.suggest (guess : Guess) (inner : Expr) (number : Nat) : MetaM Suggestion := do
   let first := inner.getAppArgs.filter guess.variables.contains
   let all := first ++ guess.variables.filter fun x => !first.contains x && includes guess.claim x
@@ -201,6 +209,7 @@ def lemmas (mvar : MVarId) : MetaM (Array Suggestion) := withNames fun _ => do
     withVariables inner.binders fun xs => do
       let call := inner.function.beta xs
       let use (guess : Guess) : MetaM Unit := do
+        if ← guess.restates target then return
         let suggestion ← guess.suggest call ((← found.get).size + 1)
         found.modify (·.push suggestion)
       if (← found.get).size ≥ maxLemmas then return

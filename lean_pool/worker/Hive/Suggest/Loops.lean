@@ -78,6 +78,10 @@ private partial def withState (call : Expr) (changed : Array Nat) (names : Array
 /-- The statement that the goal holds from any state that satisfies the invariant, and its use. -/
 private def byInduction (target : Expr) (isWhole : Bool) (call rest : Expr) (state ghosts : Array Expr) (start : Array Expr)
     (invariant : Array Expr) : MetaM Suggestion := do
+  let function ← shortName call.getAppFn.constName!
+  -- The statement would only be the goal again.
+  if isWhole && invariant.isEmpty && ghosts.isEmpty && start.all (·.isFVar) && distinct start == start then
+    return { tactic := s!"fun_induction {← callText call}", function, prepares := true }
   let claim := replaceAll target call rest
   let key := freshName (← takenNames) `key false
   let mut (taken, facts) := (← takenNames, "")
@@ -90,7 +94,7 @@ private def byInduction (target : Expr) (isWhole : Bool) (call rest : Expr) (sta
   let applied := String.join (arguments.toList ++ invariant.toList.map fun _ => " ?_")
   return {
     tactic := ← stating key (← mkForallFVars (state ++ ghosts) (implication invariant claim))
-    function := ← shortName call.getAppFn.constName!
+    function
     openings := #[s!"intro {← namesOf state}\nfun_induction {← callText rest}{intros}"]
     uses := #[if isWhole then s!"refine {key}{applied} <;> clear {key}" else s!"specialize {key}{applied}"] }
 

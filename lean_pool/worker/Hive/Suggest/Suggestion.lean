@@ -14,7 +14,8 @@ structure Suggestion where
   openings : Array String := #[]
   /-- Ways to use it. -/
   uses : Array String := #[]
-  /-- It states nothing, and only brings the goal into a form for which there can be a suggestion. -/
+  /-- It states nothing. It starts the induction on a `function` that needs no invariant, or else brings
+  the goal into a form for which there can be a suggestion. -/
   prepares : Bool := false
   deriving ToJson
 
