@@ -224,6 +224,13 @@ class Product(Message):
     in_differences: tuple[str, ...] = ()
 
 
+class Power(Message):
+    base: int | None
+    exponent: str
+    carrier: str
+    exponent_type: str
+
+
 class GoalFacts(Message):
     """What Lean says of a goal. lean_pool/worker/Hive/Facts.lean says what each field means."""
 
@@ -252,6 +259,9 @@ class GoalFacts(Message):
     products: tuple[Product, ...] = ()
     algebras: tuple[tuple[str, tuple[str, ...]], ...] = ()
     moduli: tuple[int, ...] = ()
+    numerals: tuple[int, ...] = ()
+    at_numerals: tuple[tuple[str, int], ...] = ()
+    powers: tuple[Power, ...] = ()
     unexposed: tuple[str, ...] = ()
     walks: tuple[tuple[str, str], ...] = ()
 

@@ -46,6 +46,7 @@ class Effect(Enum):
     UNFOLDS = "unfolds one definition", Trait.SAFE
     EXTENDS = "compares two things part by part", Trait.SAFE
     TRANSLATES = "says the same in other terms", Trait.LONGER
+    NOTES = "notes standard facts, which `simp` would drop again", Trait.LONGER
     FOLLOWS = "takes the next step of a similar proof", Trait.LONGER | Trait.PLANNED
     INDUCTS = "starts an induction", Trait.SAFE | Trait.LONGER
     GENERALISES = "makes the statement more general", Trait.DOUBTFUL | Trait.NEW_START
@@ -83,6 +84,9 @@ class Budget:
     is_main: bool = False
     """For a `grind` that is the likely way to close a program's condition, and gets more there."""
 
+    is_decider: bool = False
+    """Tidying a goal seldom changes its answer, so each of its failures puts off the next try."""
+
     def up_to(self, most: int) -> "Budget":
         return replace(self, most=most)
 
@@ -100,6 +104,7 @@ MAIN_GRIND = Budget(6000, is_main=True)
 UNIFYING = Budget(share=1 / 8)
 # A library's tactics are interpreted, and so cost several times what core Lean's do.
 INTERPRETED = Budget(50_000, share=4)
+DECIDING = replace(INTERPRETED, is_decider=True)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Consequence:
     factors: int
     """Of the product. A value has one."""
     is_variable: bool = False
+    is_cast: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,5 +48,9 @@ def solve(system: System) -> Iterator[Consequence]:
             )
             is_possible = system.is_field or "/" not in value
             if not is_stated and is_possible and (system.is_ring or "-" not in value):
-                yield Consequence(f"{described.text} = {value}", 1, described.is_variable)
+                # Nothing else may tell the type of a term such as `2 ^ x`.
+                is_typed = described.is_variable or described.is_cast or "^" not in described.text
+                subject = described.text if is_typed else f"{described.text[:-1]} : {system.type})"
+                claim = f"{subject} = {value}"
+                yield Consequence(claim, 1, described.is_variable, described.is_cast)
     yield from dict.fromkeys(each for product in products for each in _product(system, product))

@@ -48,7 +48,7 @@ class Search:
         self._waiting: list[tuple[Node, Move, Trial]] = []
         self._order = itertools.count()
         self._overruns: Counter[str] = Counter()
-        """By tactic, the heartbeats of the trials that ran out since it last worked."""
+        """By tactic, the heartbeats lost since it last worked: by running out, or as a decider."""
         self._lookahead = Lookahead(self._weariness, self._work)
 
     def run(self) -> list[Script] | None:
@@ -236,7 +236,7 @@ class Search:
         has_ended = outcome.tag == "error" if outcome.tag else trial.keep
         if has_ended and outcome.heartbeats < trial.heartbeats:
             node.settled.add(trial.tactic)
-        if outcome.tag:
+        if outcome.tag or (move.effect is Effect.CLOSES and not outcome.closed):
             self._fail(node, move, trial, outcome)
             return
         self._overruns[move.tactic.text] = 0
@@ -246,16 +246,17 @@ class Search:
         step = Script.of(node.goal, tactic, outcome, move.rule, move.effect)
         if outcome.closed:
             self._finish(node, step)
-        elif move.effect is not Effect.CLOSES and self._is_progress(node, outcome):
+        elif self._is_progress(node, outcome):
             self._branch(node, move, step, outcome)
 
     def _fail(self, node: Node, move: Move, trial: Trial, outcome: Outcome) -> None:
         node.wasted[move.tactic.family] += outcome.heartbeats
-        if trial.heartbeats <= outcome.heartbeats:
-            self._overruns[move.tactic.text] += outcome.heartbeats
-            if effort.may_retry(node, move, self._request.heartbeats):
-                again = effort.retried(move)
-                self._push(node, again.cost, again)
+        ran_out = outcome.tag and trial.heartbeats <= outcome.heartbeats
+        if ran_out or move.budget.is_decider:
+            self._overruns[move.tactic.text] += outcome.heartbeats // (1 if ran_out else 2)
+        if ran_out and effort.may_retry(node, move, self._request.heartbeats):
+            again = effort.retried(move)
+            self._push(node, again.cost, again)
         if move.otherwise:
             self._offer(node, [(move.rule, move.otherwise)])
         if refused := _refused_lemma(move, trial, outcome):

@@ -17,7 +17,7 @@ from lean_pool.search.rules import (
     simp,
     suggested,
 )
-from lean_pool.search.rules.mathlib import algebra, inequalities, numbers, sums
+from lean_pool.search.rules.mathlib import algebra, inequalities, numbers, powers, sums
 from lean_pool.search.rules.mathlib import closers as mathlib_closers
 from lean_pool.search.rules.mathlib import logic as mathlib_logic
 from lean_pool.search.rules.programs import (
@@ -96,6 +96,8 @@ RULES: tuple[Rule, ...] = (
     algebra.linear_combination,
     algebra.solve_equations,
     algebra.use_defining_equations,
+    algebra.special_values,
+    algebra.prepared_arithmetic,
     algebra.exact_mod_cast,
     algebra.ring_nf,
     algebra.push_cast,
@@ -108,6 +110,10 @@ RULES: tuple[Rule, ...] = (
     numbers.bound_variable,
     numbers.remainders,
     numbers.fin_cases,
+    numbers.listed_set,
+    numbers.induction_on_number,
+    powers.periodic_powers,
+    powers.logarithms,
     mathlib_logic.open_hypotheses,
     mathlib_logic.push_not,
     mathlib_logic.by_contra,
@@ -154,5 +160,6 @@ RULES: tuple[Rule, ...] = (
     instances.near_instance,
     instances.grind_with_instances,
     instances.reason_forwards,
+    instances.standard_facts,
     instances.missing_condition,
 )

@@ -1,6 +1,7 @@
 """Uses hypotheses and lemmas at the goal's own terms, and closes the gap that is left."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 
 from lean_pool.backend.terms import Instance
@@ -24,14 +25,24 @@ STANDARD_FACTS = {
     "Real.sqrt": ("Real.sq_sqrt", "Real.sqrt_nonneg", "Real.sqrt_pos_of_pos"),
     "Real.exp": ("Real.exp_pos", "Real.add_one_le_exp"),
     "Real.log": ("Real.log_pos", "Real.log_le_sub_one_of_pos"),
-    "Real.sin": ("Real.sin_sq_add_cos_sq", "Real.sin_le_one", "Real.neg_one_le_sin"),
+    "Real.sin": (
+        "Real.sin_sq_add_cos_sq", "Real.sin_le_one", "Real.neg_one_le_sin",
+        "Real.sin_pos_of_pos_of_lt_pi",
+    ),
     "Real.cos": ("Real.sin_sq_add_cos_sq", "Real.cos_le_one", "Real.neg_one_le_cos"),
+    "Equiv.symm": ("Equiv.apply_symm_apply", "Equiv.symm_apply_apply"),
     "Int.floor": ("Int.floor_le", "Int.lt_floor_add_one"),
     "Int.ceil": ("Int.le_ceil", "Int.ceil_lt_add_one"),
     "Nat.gcd": ("Nat.gcd_mul_lcm", "Nat.gcd_dvd_left", "Nat.gcd_dvd_right"),
     "Nat.Prime": ("Nat.Prime.two_le", "Nat.Prime.eq_two_or_odd"),
     "Dvd.dvd": ("Nat.le_of_dvd",),
 }  # fmt: skip
+# Likewise of a constant itself.
+CONSTANT_FACTS = {
+    "Complex.I": ("Complex.I_sq",),
+    "Real.pi": ("Real.two_le_pi", "Real.pi_le_four", "Real.pi_gt_three", "Real.pi_lt_four"),
+}
+ANALYTIC = ("Real.sqrt", "Real.exp", "Real.sin", "Real.cos", "Int.floor", "Int.ceil")
 
 InstanceMoves = Callable[[GoalFacts, Context, Sequence[Instance]], Offers]
 
@@ -144,6 +155,24 @@ def reason_forwards(goal: GoalFacts, context: Context, found: Sequence[Instance]
     others[1:] = [x for x in others[1:] if x.head not in ("Eq", "Iff")]
     for position, each in enumerate(others[:3]):
         yield Move(have(each.term), start + 0.3, start + 0.3 + rank_cost(position), Effect.CHANGES)
+
+
+def _noting(goal: GoalFacts, context: Context, found: Sequence[Instance]) -> Offers:
+    known = context.present(name for x in goal.symbols for name in CONSTANT_FACTS.get(x, ()))
+    known += [each.term for each in found if each.term and not each.is_local][:8]
+    if known:
+        yield Move(steps(*map(have, known)), 0.15, 0.0, Effect.NOTES)
+
+
+@rule(lemmas=itertools.chain(*CONSTANT_FACTS.values()), facts=["terms"])
+def standard_facts(goal: GoalFacts, context: Context) -> Offers:
+    """Note what everyone knows of its roots, sines and constants. The rest is often algebra."""
+    if context.uses_of(standard_facts) or goal.head not in ARITHMETIC:
+        return
+    if names := [name for x in ANALYTIC if x in goal.symbols for name in STANDARD_FACTS[x]]:
+        yield Question(Instances(tuple(dict.fromkeys(names))), 0.3, _noting)
+    else:
+        yield from _noting(goal, context, ())
 
 
 @rule(facts=["terms"])

@@ -20,12 +20,16 @@ def simp(goal: GoalFacts, context: Context) -> Offers:
     own = goal.for_simp(goal.own_definitions)
     names = (*goal.for_simp(carried), *own)
     move = Move(full, 0.1, 0.15, Effect.SIMPLIFIES, STEADY, not goal.has_lemmas, carries=own)
+    if context.path.last is Effect.NOTES:
+        move = replace(move, cost=0.6, normalises=False)
     if goal.has_lemmas:
         bare = goal.for_simp(goal.definitions_without_lemmas)
         yield replace(move, tactic=full.given(goal.for_simp(carried), bare), carries=bare)
         move = replace(move, toll=0.3)
     if goal.hypotheses:
-        yield replace(move, tactic=Simp().given(names), cost=0.3, toll=0.3, is_quick=True)
+        yield replace(
+            move, tactic=Simp().given(names), cost=max(move.cost, 0.3), toll=0.3, is_quick=True
+        )
         yield Move(Simp().given(names, ["*"]), 0.6, 0.5, Effect.SIMPLIFIES, STEADY, carries=own)
     yield replace(move, tactic=full.given(names), is_quick=True)
     if carried or goal.own_definitions:

@@ -30,6 +30,11 @@ def chain(goal: GoalFacts, context: Context) -> Offers:
         yield Question(Suggestions("chain", 2000), 0.12, _steps)
 
 
+def _calculation_cost(goal: GoalFacts) -> float:
+    """A goal with several larger numerals asks for a calculation, and seldom for a few lemmas."""
+    return 0.8 if sum(number > 2 for number in goal.numerals) > 1 else 0.0
+
+
 @rule(lemmas=ORDER_LAWS, facts=["terms"])
 @with_lemmas
 def compose(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
@@ -39,7 +44,8 @@ def compose(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offer
         names = dict.fromkeys((*context.present(ORDER_LAWS), *(x.name for x in lemmas)))
         is_start = context.path.has_only(Effect.INTRODUCES)
         for cost, heartbeats in ((0.5, 600), (1.2, 6000)) if is_start else ((0.8, 600),):
-            yield Question(Suggestions("compose", heartbeats, tuple(names)), cost, _steps)
+            source = Suggestions("compose", heartbeats, tuple(names))
+            yield Question(source, cost + _calculation_cost(goal), _steps)
 
 
 def _closers(goal: GoalFacts, context: Context, found: Sequence[Suggestion]) -> Offers:
@@ -62,10 +68,10 @@ def rewrite_chain(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) ->
     """Several rewrites in a row. The later ones need lemmas that the goal itself is less like."""
     if goal.head == "forall" or context.path.is_in_program:
         return
-    is_start = context.path.has_only(Effect.INTRODUCES)
-    yield from _rewrites(0.5 if is_start else 0.7, 500, lemmas)
+    is_start, more = context.path.has_only(Effect.INTRODUCES), _calculation_cost(goal)
+    yield from _rewrites(more + (0.5 if is_start else 0.7), 500, lemmas)
     if is_start:
-        yield Question(Lemmas(is_wide=True), 1.0, _long_rewrites)
+        yield Question(Lemmas(is_wide=True), more + 1.0, _long_rewrites)
 
 
 @rule(facts=["tests"])

@@ -63,6 +63,15 @@ structure Product where
   inDifferences : Array String
   deriving ToJson
 
+/-- A power whose exponent is no numeral. -/
+structure Power where
+  /-- Unless it is no numeral either. -/
+  base : Option Nat
+  exponent : String
+  carrier : String
+  exponentType : String
+  deriving ToJson
+
 structure GoalFacts where
   /-- The head of the target: a constant's name, or `forall`. -/
   head : String
@@ -106,6 +115,10 @@ structure GoalFacts where
   algebras : Array (String × Array String)
   /-- The numerals that it takes a remainder by, or says divide something. -/
   moduli : Array Nat
+  numerals : Array Nat
+  /-- Each function whose only argument is a numeral, with that. -/
+  atNumerals : Array (String × Nat)
+  powers : Array Power
   /-- The target has an instance of the project's. -/
   hasOwnNotation : Bool
   /-- The project's definitions in it whose bodies a `module` hides. -/
@@ -197,6 +210,13 @@ private def products (terms : Array Expr) : MetaM (Array Product) := do
              left := ← bracketed a, right := ← bracketed b
              inDifferences := ← (#[a, b].filter fun side => (side.find? (·.isAppOf ``HSub.hSub)).isSome).flatMapM
                variablesIn }
+
+private def powers (terms : Array Expr) : MetaM (Array Power) :=
+  (distinct (terms.filter (·.isAppOfArity ``HPow.hPow 6))).filterMapM fun e => do
+    let (base, exponent) := (e.getArg! 4, e.appArg!)
+    if exponent.nat?.isSome || e.hasLooseBVars then return none
+    return some { base := base.nat?, exponent := ← bracketed exponent, carrier := headOf (e.getArg! 0)
+                  exponentType := headOf (e.getArg! 1) }
 
 private def algebraicClasses : Array Name := #[``Add, ``Mul, ``Neg, ``Inv, ``LE]
 
@@ -348,6 +368,10 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     moduli := distinct <| inside.filterMap fun e => match e.getAppFnArgs with
       | (``HMod.hMod, #[_, _, _, _, _, n]) | (``Dvd.dvd, #[_, _, n, _])
       | (`Nat.ModEq, #[n, _, _]) | (`Int.ModEq, #[n, _, _]) => n.nat?
+      | _ => none
+    numerals := distinct ((inside.filterMap (·.nat?)).filter (· < 2 ^ 32)), powers := ← powers inside
+    atNumerals := distinct <| inside.filterMap fun
+      | .app (.const name _) argument => (argument.nat?.filter (· < 2 ^ 32)).map (toString name, ·)
       | _ => none
     hasOwnNotation := ← target.getUsedConstants.anyM fun name => pure (isInstanceCore env name) <&&> isOwn name
     unexposed := ← (← (distinct (terms.flatMap (symbolsOf env))).filterM fun name =>

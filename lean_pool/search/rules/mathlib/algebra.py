@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from lean_pool.search.algebra.answers import Consequence
-from lean_pool.search.moves import INTERPRETED, Effect, Move, rank_cost
+from lean_pool.search.moves import DECIDING, INTERPRETED, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, Question, Rule, rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import PRODUCTS, computes_in
 from lean_pool.search.sources.solvers import Solver
-from lean_pool.search.tactics import Raw, Simp, Tactic, steps
+from lean_pool.search.tactics import Grind, Raw, Simp, Tactic, steps
 from messages.lean import NO_HEAD, GoalFacts
 
 
@@ -42,6 +42,7 @@ def _stating(goal: GoalFacts, context: Context, found: Sequence[Consequence]) ->
     for position, each in enumerate(found[:3]):
         uses = [_by_factors(each.factors)] if each.factors > 1 else []
         uses += [Raw("subst", "hx")] if each.is_variable else []
+        uses += [Raw("norm_cast", at="hx")] if each.is_cast else []
         following = tuple(Move(use, 0.0, 0.0, Effect.CHANGES) for use in uses)
         tactic, toll = Raw("have", f"hx : {each.claim} := ?_"), 0.15 + rank_cost(position)
         yield Move(tactic, 0.0, toll, Effect.STATES_FACT, next_moves=(following,))
@@ -107,3 +108,31 @@ def use_defining_equations(goal: GoalFacts, context: Context) -> Offers:
         place = " ".join([*others, "⊢"]) if others else ""
         yield Move(Simp(only=True, at=place).given(names), 0.1, 0.05, Effect.CHANGES)
         yield Move(Raw("norm_num", at=place).given(names), 0.5, 0.3, Effect.CHANGES, INTERPRETED)
+
+
+@rule(tactics=["norm_num"], facts=["symbols"])
+def special_values(goal: GoalFacts, context: Context) -> Offers:
+    """See what a hypothesis about all numbers says of the first few."""
+    is_usable = "norm_num" not in context.lacking and computes_in(goal, "Add", "Mul")
+    if is_usable and max(goal.numerals, default=0) > 1 and not context.uses_of(special_values):
+        for x in [x for x in goal.hypotheses if x.head == "forall"][-2:]:
+            facts = {f"{x.name}_{n}": f"{x.name} {n}" for n in range(3)}
+            stated = (Raw("have", f"{name} := {term}") for name, term in facts.items())
+            tactic = steps(*stated, Raw("norm_num", at=" ".join(facts)))
+            yield Move(tactic, 0.5, 0.15, Effect.TRANSLATES, INTERPRETED)
+            yield Move(steps(tactic, Grind()), 0.55, budget=INTERPRETED)
+
+
+@rule(tactics=["field_simp", "ring_nf"], facts=["symbols"])
+def prepared_arithmetic(goal: GoalFacts, context: Context) -> Offers:
+    """Clear the denominators for `ring`, or multiply out for `omega`. Inductions often need it."""
+    is_step = context.path.last is Effect.TRANSLATES and Effect.INDUCTS in context.path
+    cost = 0.05 if is_step else 0.5
+    if goal.head == "Eq" and shapes.has_fractions(goal):
+        casts = [Raw("push_cast")] if goal.casts else []
+        yield Move(steps(*casts, Raw("field_simp"), Raw("ring")), cost, budget=DECIDING)
+    if _is_in_naturals(goal) and shapes.mentions(
+        goal, "HSub.hSub", "HDiv.hDiv", "Dvd.dvd", "HMod.hMod"
+    ):
+        expand = Raw("ring_nf", at="*" if goal.hypotheses else "")
+        yield Move(steps(expand, Raw("omega")), cost, budget=DECIDING)

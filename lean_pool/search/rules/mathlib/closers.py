@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from lean_pool.search.moves import INTERPRETED, Budget, Move
+from lean_pool.search.moves import DECIDING, Budget, Move
 from lean_pool.search.rule import Context, Offers, Rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import ORDERS, PRODUCTS, computes_in, target_mentions
@@ -20,7 +20,7 @@ STRUCTURAL = Budget(4000, share=0.5)
 
 
 def _closer(
-    name: str, cost: float, suits: Callable[[GoalFacts], bool], budget: Budget = INTERPRETED
+    name: str, cost: float, suits: Callable[[GoalFacts], bool], budget: Budget = DECIDING
 ) -> Rule:
     def moves(goal: GoalFacts, context: Context) -> Offers:
         if suits(goal):

@@ -8,7 +8,7 @@ from lean_pool.search.rule import Context, Offers, Question, rule
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import ORDERS, PRODUCTS
 from lean_pool.search.sources.solvers import Solver
-from lean_pool.search.tactics import Raw, Simp, steps
+from lean_pool.search.tactics import OnAll, Raw, Simp, steps
 from messages.lean import GoalFacts
 
 CHECKERS = ("linarith", "nlinarith")
@@ -51,9 +51,10 @@ def absolute_values(goal: GoalFacts, context: Context) -> Offers:
     if "abs" in goal.symbols and (lemmas := context.present(ABSOLUTE_VALUES)):
         yield Move(Simp(only=True, asks=True, at="*").given(lemmas[:-1]), 0.4, 0.2, Effect.CHANGES)
         tactic = Simp(only=True, at="*").given(lemmas[-1:], ["max_def"])
-        yield Move(
-            steps(tactic, Raw("split_ifs", at="*")), 0.7, 0.3, Effect.TRANSLATES, INTERPRETED
-        )
+        cases = Raw("split_ifs", at="*")
+        yield Move(steps(tactic, cases), 0.45, 0.15, Effect.TRANSLATES, INTERPRETED)
+        if shapes.is_linear_arithmetic(goal) and shapes.mentions(goal, *PRODUCTS):
+            yield Move(steps(tactic, OnAll(cases, Raw("nlinarith"))), 0.65, budget=INTERPRETED)
 
 
 @rule(lemmas=["le_antisymm"])

@@ -99,7 +99,7 @@ def filter_upwards(goal: GoalFacts, context: Context) -> Offers:
 
 @rule(tactics=["linarith"])
 def open_hypotheses(goal: GoalFacts, context: Context) -> Offers:
-    """Take the witnesses and the parts of all hypotheses at once, which loses nothing."""
+    """Take the witnesses and the parts of all hypotheses at once, and then the target's parts."""
     if "linarith" in context.lacking:
         return
     taken = {x.name for x in goal.locals}
@@ -113,3 +113,5 @@ def open_hypotheses(goal: GoalFacts, context: Context) -> Offers:
         lines.append(Raw("obtain", f"⟨{', '.join(names)}⟩ := {x.name}"))
     if lines:
         yield Move(steps(*lines), 0.08, 0.02, Effect.USES_HYPOTHESIS, normalises=True)
+    elif goal.head == "And" and shapes.computes_in(goal, "Add", "Mul") and not goal.own_definitions:
+        yield Move(Raw("constructor"), 0.3, 0.05, Effect.DIVIDES)

@@ -21,6 +21,10 @@ REMAINDERS = {
 }  # fmt: skip
 MAX_MODULUS = 24
 EVERY_CASE = Budget(50_000, share=10)
+COMPUTING = Budget(2000, share=2)
+# How far the members of a set are looked for, at least and at most.
+SMALL_SET, LARGE_SET = 50, 2000
+COUNTING = ("Finset.range", "Finset.Icc", "Finset.Ico", "Nat.factorial")
 
 
 def _numbers(goal: GoalFacts) -> list[Local]:
@@ -101,9 +105,13 @@ def remainders(goal: GoalFacts, context: Context) -> Offers:
 @rule(tactics=["norm_num"])
 def compute(goal: GoalFacts, context: Context) -> Offers:
     """The kernel computes much further than `decide` does by itself."""
-    is_closed = not any(x.in_target for x in goal.locals) and goal.head != "False"
-    if is_closed and "norm_num" not in context.lacking:
-        yield Move(Raw("decide", "+kernel"), 0.6, budget=USUAL.up_to(2000))
+    if "norm_num" in context.lacking:
+        return
+    if not any(x.in_target for x in goal.locals) and goal.head != "False":
+        yield Move(Raw("decide", "+kernel"), 0.2, budget=USUAL.up_to(2000))
+    is_bounded = any(x.head in ("LT.lt", "LE.le") for x in goal.hypotheses)
+    if is_bounded and [x.head for x in goal.values] == ["Nat"]:
+        yield Move(Raw("decide", "+revert +kernel"), 0.5, budget=USUAL.up_to(1000))
 
 
 @rule(tactics=["fin_cases x"])
@@ -116,3 +124,45 @@ def fin_cases(goal: GoalFacts, context: Context) -> Offers:
     for x in [x for x in goal.hypotheses[::-1] if x.head == "Membership.mem"][:2]:
         if shapes.mentions(goal, "Insert.insert", "Finset.range", "Finset.Icc", "List.cons"):
             yield Move(Raw("fin_cases", x.name), 0.9, 0.3, Effect.CHANGES, INTERPRETED)
+
+
+@rule(tactics=["norm_num"], lemmas=["Finset.filter_mem_eq_inter"], facts=["symbols"])
+def listed_set(goal: GoalFacts, context: Context) -> Offers:
+    """A set of numbers that is given by `∀ n, n ∈ S ↔ …` is bounded, and then computed."""
+    if not context.present(["Finset.filter_mem_eq_inter"]) or context.uses_of(listed_set):
+        return
+    sets = [x.name for x in goal.values if x.head == "Finset" and x.in_target]
+    size = max([SMALL_SET, *(n + 1 for n in goal.numerals if n <= LARGE_SET)])
+    ranges = {"Nat": f"Finset.range {size}", "Int": f"Finset.Icc (-{size}) {size}"}
+    for name, h in itertools.product(sets, goal.hypotheses):
+        if h.head != "forall" or h.mentions != (name,):
+            continue
+        listing = Raw("rw", lemmas=("← Finset.inter_eq_right.2 hs", "← Finset.filter_mem_eq_inter"))
+        computing = steps(listing, Simp(only=True).given([h.name]), Raw("decide", "+kernel"))
+        members = Simp(only=True, asks=True, at="hx ⊢")
+        opening = steps(
+            Raw("intro", "x hx"), members.given([h.name, "Finset.mem_range", "Finset.mem_Icc"])
+        )
+        following = (
+            (Move(computing, 0.0, budget=COMPUTING),),
+            (Move(opening, 0.0, 0.0, Effect.TRANSLATES),),
+        )
+        for numbers in (ranges[type] for type in ranges if type in goal.symbols):
+            tactic = Raw("have", f"hs : {name} ⊆ {numbers} := ?_")
+            yield Move(tactic, 0.25, 0.1, Effect.STATES_FACT, next_moves=following)
+
+
+@rule(tactics=["norm_num"], facts=["symbols"])
+def induction_on_number(goal: GoalFacts, context: Context) -> Offers:
+    """Where it counts the terms of a sum or the factors of a power, from its lower bound."""
+    counts = goal.powers or shapes.target_mentions(goal, *COUNTING)
+    is_start = context.path.has_only(Effect.INTRODUCES, Effect.USES_HYPOTHESIS)
+    if not (counts and is_start and goal.numerals) or "norm_num" in context.lacking:
+        return
+    for x in [x for x in goal.values if x.head == "Nat" and x.in_target][:2]:
+        about = [h for h in goal.hypotheses if x.name in h.mentions]
+        if not about:
+            yield Move(Raw("induction", x.name), 0.3, 0.15, Effect.INDUCTS)
+        elif len(about) == 1 and about[0].head in ORDERS:
+            tactic = Raw("induction", f"{x.name}, {about[0].name} using Nat.le_induction")
+            yield Move(tactic, 0.3, 0.15, Effect.INDUCTS)
