@@ -184,4 +184,6 @@ def missing_condition(goal: GoalFacts, context: Context, found: Sequence[Instanc
     for position, each in enumerate([x for x in found if x.missing and "∀" not in x.missing][:2]):
         cost = _cost(goal, context) + 0.2 + rank_cost(position)
         tactic = Raw("by_cases", f"hc : {each.missing}")
-        yield Move(tactic, cost, cost - 0.3, Effect.SPLITS, is_long_shot=True)
+        yield Move(
+            tactic, cost, cost - 0.3 * is_mathematics(goal), Effect.SPLITS, is_long_shot=True
+        )

@@ -133,8 +133,9 @@ def project_theorems(goal: GoalFacts, context: Context) -> Offers:
     unfolded = [name for name in goal.own_definitions if name not in folded]
     names = [name for name in goal.theorems if name not in context.patternless]
     carried = (*goal.for_simp(unfolded), *goal.theorems)
-    yield Move(simp_for(goal).given(carried), 0.25, 0.3, Effect.SIMPLIFIES, carries=carried)
-    yield Move(grind_for(goal, unfolded, names), 0.45, budget=MAIN_GRIND)
+    cost = 0.25 + rank_cost(len(goal.theorems) // 3)
+    yield Move(simp_for(goal).given(carried), cost, cost, Effect.SIMPLIFIES, carries=carried)
+    yield Move(grind_for(goal, unfolded, names), cost + 0.2, budget=MAIN_GRIND)
 
 
 @rule(tactics=["simp_rw [x]", "convert x"])

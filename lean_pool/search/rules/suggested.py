@@ -59,7 +59,7 @@ def _rewrites(cost: float, heartbeats: int, lemmas: Sequence[Lemma]) -> Offers:
 
 
 def _long_rewrites(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
-    return _rewrites(0.0, 4000, usable(context, lemmas))
+    return _rewrites(0.0, 2000, usable(context, lemmas))
 
 
 @rule(facts=["terms"])
@@ -68,10 +68,13 @@ def rewrite_chain(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) ->
     """Several rewrites in a row. The later ones need lemmas that the goal itself is less like."""
     if goal.head == "forall" or context.path.is_in_program:
         return
-    is_start, more = context.path.has_only(Effect.INTRODUCES), _calculation_cost(goal)
-    yield from _rewrites(more + (0.5 if is_start else 0.7), 500, lemmas)
-    if is_start:
-        yield Question(Lemmas(is_wide=True), more + 1.0, _long_rewrites)
+    # What is said of a list or a number more often needs an induction.
+    more = _calculation_cost(goal) + 0.4 * any(x.recursive and x.in_target for x in goal.values)
+    if context.path.has_only(Effect.INTRODUCES):
+        yield from _rewrites(more + 0.5, 500, lemmas)
+        yield Question(Lemmas(is_wide=True), more + 1.3, _long_rewrites)
+    else:
+        yield from _rewrites(more + 0.9, 300, lemmas)
 
 
 @rule(facts=["tests"])

@@ -9,7 +9,8 @@ from lean_pool.search.rules.programs.hints import (
     indexes,
     with_short_chains,
 )
-from lean_pool.search.tactics import Raw, Rewrite, Simp, grind_for
+from lean_pool.search.tactics import OnAll, Raw, Rewrite, Simp, grind_for, steps
+from lean_pool.text.lexer import last_part
 from messages.lean import GoalFacts
 
 READS = (
@@ -46,6 +47,8 @@ BOUNDED_READS = {
 ALWAYS = ("Option.getD_some", "Nat.min_def", "Nat.max_def")
 EXTENSIONALITY = {"List": "List.ext_getElem", "Array": "Array.ext", "Nat": "Nat.eq_of_testBit_eq"}
 BITWISE = ("HOr.hOr", "HAnd.hAnd", "HXor.hXor", "HShiftLeft.hShiftLeft", "HShiftRight.hShiftRight")
+# The functions that are simplest to describe by where each item goes.
+BY_POSITION = ("take", "drop", "extract", "set", "swap", "eraseIdx", "insertIdx", "ofFn")
 # By a type, the lemma that compares two of its values by what they wrap.
 UNWRAPPING = {"Array": "Array.toList_inj", "Vector": "Vector.toArray_inj"}
 
@@ -73,12 +76,16 @@ def array_reads(goal: GoalFacts, context: Context) -> Offers:
 def ext_by_position(goal: GoalFacts, context: Context) -> Offers:
     """Compare two lists or arrays item by item, and two numbers bit by bit."""
     is_bitwise = any(name in goal.symbols for name in BITWISE)
-    lemma, fits = (
-        EXTENSIONALITY.get(goal.carrier),
-        is_bitwise if goal.carrier == "Nat" else indexes(goal),
-    )
+    moves_items = any(last_part(name) in BY_POSITION for name in goal.target_symbols)
+    fits = is_bitwise if goal.carrier == "Nat" else indexes(goal) or moves_items
+    lemma = EXTENSIONALITY.get(goal.carrier)
     if fits and lemma in context.existing and Effect.EXTENDS not in context.path:
         yield Move(Raw("apply", str(lemma)), 0.5, 0.3, Effect.EXTENDS)
+    if goal.head == "Eq" and goal.congruent and indexes(goal) and Effect.EXTENDS in context.path:
+        # Both sides read the same list, at positions that are written differently.
+        positions = OnAll(Raw("congr", "1"), Raw("omega"))
+        yield Move(positions, 0.1)
+        yield Move(steps(Simp(at="*"), positions), 0.15)
 
 
 @rule(facts=["symbols"])
