@@ -122,6 +122,8 @@ class Outline(Message):
 class Describe(Request, Ask[Outline]):
     count: int
     steering: Steering = Steering()
+    is_for_model: bool = False
+    """Then lemmas are wanted even where none is likely to close the goal at once."""
     closers_first: bool = False
     """If one of the plain closers works, no lemma is looked for, and so no index is waited for."""
 

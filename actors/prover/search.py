@@ -17,6 +17,7 @@ async def _describe(context: ProverContext) -> pool.Offer:
         **context.here(),
         count=count,
         steering=pool.Steering.of(settings),
+        is_for_model=bool(settings.models),
         closers_first=context.state.planned[:1] == ("closers",),
     )
     outline = await context.ask(request)

@@ -79,6 +79,11 @@ def _plain_closers(screen: Screen, rules: Rulebook) -> tuple[GoalFacts, list[Mov
     return (goal, moves) if any(verdict.is_complete for verdict in verdicts) else None
 
 
+def _is_first_theorem(goal: GoalFacts) -> bool:
+    """It is about a recursive function of the project's that no theorem speaks of yet."""
+    return not goal.has_lemmas and any(d.is_local and d.recursive for d in goal.definitions)
+
+
 def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
     root, steering = screen.roots()[0], request.steering
     unusable = _unusable(screen, steering.project_rules)
@@ -87,7 +92,9 @@ def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
     if request.closers_first and (closed := _plain_closers(screen, rules)):
         goal, moves = closed
     else:
-        goal, found = screen.facts(root), ranked(screen, root, request.count, detailed=True)
+        goal = screen.facts(root)
+        is_skipped = request.closers_first and not request.is_for_model and _is_first_theorem(goal)
+        found = ranked(screen, root, 0 if is_skipped else request.count, detailed=True)
         lemmas = [lemma for lemma in found if not lemma.lacks]
         moves = list(_quick_moves(rules, goal, lemmas, rules.offers(goal, Path())))
     offer = pool.Offer(

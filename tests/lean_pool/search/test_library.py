@@ -191,3 +191,16 @@ example {goal} := sorry""")
     texts = [each.tactic for each in screen.suggestions(wanted)]
     assert texts[0] == first
     assert screen.run(root, texts[:1], None)[0].closed
+
+
+def test_a_functions_first_theorem_waits_for_no_lemma_unless_a_model_will_read_them(ask):
+    text = """def double : Nat → Nat
+  | 0 => 0
+  | n + 1 => double n + 2
+example (n : Nat) : double n = 2 * n := sorry"""
+    alone, helped = (
+        ask(text, pool.Describe, count=8, closers_first=True, is_for_model=each)
+        for each in (False, True)
+    )
+    assert (len(alone.lemmas), len(helped.lemmas)) == (0, 8)
+    assert "induction n <;> grind [double]" in [each.text for each in alone.offer.candidates]

@@ -50,3 +50,9 @@ def test_words_and_patterns_see_the_same_theorems(hive):
             objects(hive("search", query, "--at", "A.lean", "--json").stdout)[0]["name"]
             == "price_two"
         )
+
+
+def test_lemmas_that_share_only_common_symbols_with_the_goal_are_not_said_to_help(hive):
+    hive.write("A.lean", "opaque f : Int → Int\nexample (a b : Int) : f a = f b := sorry")
+    (result,) = hive.prove("A.lean", "--timeout", "2")
+    assert result["lemmas_found"] > 0 and result["lemmas"] == []
