@@ -169,16 +169,17 @@ def test_a_miss_shows_its_best_sketch_and_can_write_it(hive):
         "Miss.lean",
         """
         opaque p : Nat → Prop
+        axiom p_down (n : Nat) : p (n + 1) → p n
         theorem t (a b : Nat) : a + b = b + a ∧ p a := by
           sorry
         theorem f (a : Nat) : a = a ∧ a < 3 := by
           sorry
         """,
     )
-    run = hive("prove", "Miss.lean:3", "--timeout", "5")
+    run = hive("prove", "Miss.lean:4", "--timeout", "5")
     assert "The best sketch:" in run.stdout and "⊢ p a" in run.stdout
     missed, false = hive.prove("Miss.lean", "--write-partial", "--timeout", "5")
-    assert missed["sketch"].count("sorry") == 1 and missed["lemmas"]
+    assert missed["sketch"].count("sorry") == 1 and missed["lemmas"][0] == "p_down"
     assert [goal.rpartition("\n")[2] for goal in missed["open_goals"]] == ["⊢ p a"]
     assert (false["status"], false["sketch"]) == ("disproved", None)
     assert textwrap.indent(missed["sketch"], "  ") in path.read_text()
