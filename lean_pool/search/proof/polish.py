@@ -33,6 +33,8 @@ def _flexible_simp(tactic: Tactic) -> Simp | None:
 
 def _unchained(tactic: Tactic) -> Tactic:
     """With a new line for its first `<;>`."""
+    if isinstance(tactic, Sequence):
+        return replace(tactic, then=_unchained(tactic.then))
     if not isinstance(tactic, OnAll):
         return tactic
     if isinstance(tactic.first, OnAll):

@@ -10,7 +10,7 @@ from lean_pool.native.backend import Native
 from lean_pool.search.moves import Effect
 from lean_pool.search.proof.polish import SLOW_BEATS, Polisher
 from lean_pool.search.proof.script import Script
-from lean_pool.search.tactics import read
+from lean_pool.search.tactics import Sequence, read
 from messages import pool
 from messages.lean import Place
 from messages.tactics import indent
@@ -175,3 +175,13 @@ def test_a_slow_grind_keeps_only_the_lemmas_in_its_proof(source, given, polished
         screen = backend.screen(file, request, lambda: False)
         script = replace(script_of(screen, screen.roots()[0], [given]), heartbeats=2 * SLOW_BEATS)
         assert str(Polisher(screen).polish(script)) == polished
+
+
+def test_a_needless_chain_after_another_step_is_undone(source):
+    file = source("example (a b : Nat) (h : a < b) : b < a ∨ a ≤ b := sorry")
+    request = pool.Explore(job="", place=Place(source=file.digest(), hole=0), heartbeats=0)
+    tactic = Sequence(read("right"), read("apply Nat.le_of_lt <;> assumption"))
+    with contextlib.closing(Native(Kills())) as backend:
+        screen = backend.screen(file, request, lambda: False)
+        script = Polisher(screen).polish(Script(screen.roots()[0], tactic))
+    assert str(script) == "right\napply Nat.le_of_lt\nassumption"
