@@ -131,8 +131,8 @@ class Explorer:
         search, hints = self.search, self._steering.hints
         scripts = search.run() or []
         used = dict.fromkeys(step.rule for script in scripts for step in script.steps())
-        # Where trials go in batches, each single one costs a whole run of Lean.
         polished_beats = None
+        # Where trials go in batches, each single one costs a whole run of Lean.
         if self._screen.batch_size == 1:
             own = (each.tactic for each in self._steering.project_rules)
             polisher = Polisher(self._screen, (*hints.endings, *hints.steps, *own))

@@ -83,7 +83,6 @@ class Budget:
     """For a `simp` that is given nothing new but the goal's own definitions."""
     is_main: bool = False
     """For a `grind` that is the likely way to close a program's condition, and gets more there."""
-
     is_decider: bool = False
     """Tidying a goal seldom changes its answer, so each of its failures puts off the next try."""
 

@@ -3,7 +3,6 @@
 A step is tried at its own goal, which is far cheaper than running the whole proof again.
 """
 
-import itertools
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -111,10 +110,13 @@ class Polisher:
             return None
         if not set(outcome.rests_on) <= set(script.rests_on):
             return None
-        moved = map(self._moved, script.children, outcome.goals)
-        children = tuple(each for each in itertools.takewhile(bool, moved) if each)
+        children = []
+        for child, left in zip(script.children, outcome.goals, strict=True):
+            if not (moved := self._moved(child, left)):
+                return None
+            children.append(moved)
         step = Script.of(goal, script.tactic, outcome, script.rule, script.effect)
-        return replace(step, children=children) if len(children) == len(outcome.goals) else None
+        return replace(step, children=tuple(children))
 
     def _without_detours(self, script: Script) -> Script:
         """Later facts go first, since they may be all that needs the earlier ones."""

@@ -38,13 +38,14 @@ def _best(context: Context, lemmas: Sequence[Lemma]) -> Iterator[tuple[Lemma, fl
 def apply_lemma(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:
     fitting = [(lemma, cost) for lemma, cost in _with_costs(lemmas) if lemma.applies]
     is_whole = goal.head in ORDERS and {name for name, _ in goal.algebras} in ({"Nat"}, {"Int"})
+    closer = Raw("omega") if is_whole else simp_for(goal)
     for position, (lemma, cost) in enumerate(fitting):
         apply, toll = Raw("apply", lemma.name), cost + 0.1
         yield Move(apply, cost - 0.9, toll, Effect.GUESSES, UNIFYING, is_quick=position < 3)
         yield Move(OnAll(apply, Raw("assumption")), cost - 0.7, budget=UNIFYING)
         if position < (3 if context.path else 8) and not context.path.is_in_program:
             soon = min(cost - 0.4, 0.6 + rank_cost(position))
-            yield Move(OnAll(apply, Raw("omega") if is_whole else simp_for(goal)), soon)
+            yield Move(OnAll(apply, closer), soon)
         if goal.hypotheses:
             tactic = OnAll(apply, Raw("assumption"), may_fail=True)
             yield Move(tactic, cost - 0.5, toll, Effect.GUESSES, UNIFYING)
@@ -129,13 +130,11 @@ def project_theorems(goal: GoalFacts, context: Context) -> Offers:
     """All that is proved about its few definitions. One that they only call stays folded."""
     if not goal.theorems:
         return
-    folded = {d.name for d in goal.definitions if d.indirect and d.lemmas}
-    unfolded = [name for name in goal.own_definitions if name not in folded]
     names = [name for name in goal.theorems if name not in context.patternless]
-    carried = (*goal.for_simp(unfolded), *goal.theorems)
+    carried = (*goal.for_simp(goal.own_definitions), *goal.theorems)
     cost = 0.25 + rank_cost(len(goal.theorems) // 3)
     yield Move(simp_for(goal).given(carried), cost, cost, Effect.SIMPLIFIES, carries=carried)
-    yield Move(grind_for(goal, unfolded, names), cost + 0.2, budget=MAIN_GRIND)
+    yield Move(grind_for(goal, goal.own_definitions, names), cost + 0.2, budget=MAIN_GRIND)
 
 
 @rule(tactics=["simp_rw [x]", "convert x"])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from lean_pool.search.algebra.answers import Bound
 from lean_pool.search.moves import INTERPRETED, USUAL, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, Question, rule
+from lean_pool.search.rules.induction import induction_on
 from lean_pool.search.rules.mathlib import shapes
 from lean_pool.search.rules.mathlib.shapes import ORDERS
 from lean_pool.search.sources.solvers import Solver
@@ -162,7 +163,7 @@ def induction_on_number(goal: GoalFacts, context: Context) -> Offers:
     for x in [x for x in goal.values if x.head == "Nat" and x.in_target][:2]:
         about = [h for h in goal.hypotheses if x.name in h.mentions]
         if not about:
-            yield Move(Raw("induction", x.name), 0.3, 0.15, Effect.INDUCTS)
+            yield Move(induction_on(x.name), 0.3, 0.15, Effect.INDUCTS)
         elif len(about) == 1 and about[0].head in ORDERS:
             tactic = Raw("induction", f"{x.name}, {about[0].name} using Nat.le_induction")
             yield Move(tactic, 0.3, 0.15, Effect.INDUCTS)

@@ -61,6 +61,7 @@ def rearrange_sums(goal: GoalFacts, context: Context) -> Offers:
 def last_term(goal: GoalFacts, context: Context) -> Offers:
     """Take it off a sum over a range, as in an induction, or all if the range is known."""
     equations = [x.name for x in goal.hypotheses if x.head == "Eq"]
+    is_open = any(x.head == "Nat" and x.in_target for x in goal.values)
     for name in _operators(goal.symbols):
         lemmas = [f"Finset.{name}_range_succ"] if "Finset.range" in goal.symbols else []
         lemmas += [
@@ -68,7 +69,6 @@ def last_term(goal: GoalFacts, context: Context) -> Offers:
             for kind in ("Icc", "Ico")
             if f"Finset.{kind}" in goal.symbols
         ]
-        is_open = any(x.head == "Nat" and x.in_target for x in goal.values)
         for lemma in lemmas if is_open else ():
             for ih in equations[-1:] if Effect.INDUCTS in context.path else ():
                 yield Move(Raw("rw", lemmas=(lemma, ih)), 0.05, 0.0, Effect.TRANSLATES)
