@@ -192,6 +192,7 @@ class Local(Message):
     recursive: bool
     in_target: bool
     scrutinised: bool
+    lemmas: int = 0
     mentions: tuple[str, ...] = ()
     principles: tuple[str, ...] = ()
 
@@ -213,7 +214,8 @@ class Call(Message):
     function: str
     text: str
     recursive: bool
-    nested: bool
+    well_founded: bool = False
+    hypothesis: str = ""
 
 
 class Product(Message):
@@ -278,6 +280,10 @@ class GoalFacts(Message):
         return [x for x in self.locals if x.is_induction_hypothesis]
 
     @property
+    def target_calls(self) -> list[Call]:
+        return [call for call in self.calls if not call.hypothesis]
+
+    @property
     def own_definitions(self) -> tuple[str, ...]:
         """Those that the goal mentions and that come from the user's own project."""
         return tuple(d.name for d in self.definitions if d.is_local and not d.indirect)
@@ -302,6 +308,15 @@ class GoalFacts(Message):
     def unfinished_definitions(self) -> tuple[str, ...]:
         """Those that it depends on and whose body is `sorry`."""
         return tuple(d.name for d in self.definitions if d.unfinished)
+
+    def is_predicate(self, head: str) -> bool:
+        """A head has its full name, and `predicates` are written as they can be at the hole."""
+        return any(f".{head}".endswith(f".{name}") for name in self.predicates)
+
+    def unused_name(self, stem: str) -> str:
+        taken = {x.name for x in self.locals}
+        names = (f"{stem}{number or ''}" for number in range(len(taken) + 1))
+        return next(name for name in names if name not in taken)
 
     def for_simp(self, names: Iterable[str]) -> tuple[str, ...]:
         """Those that `simp` does not unfold without end."""

@@ -199,7 +199,6 @@ class Reader:
                 function=term.head,
                 text=term.written(self.renames),
                 recursive=self._info(term.head).is_recursive,
-                nested=any(term in other.args for other in applied),
             )
             for term in applied[:6]
         ]

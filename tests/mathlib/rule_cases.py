@@ -54,6 +54,7 @@ CASES = {
     "listed_set": Case("(S : Finset ℕ) (h : ∀ n, n ∈ S ↔ n * n < 70) : #S = 9", "S ⊆ Finset.range"),
     "induction_on_number": Case("(n : ℕ) (h : 4 ≤ n) : n * n ≤ 2 ^ n", "Nat.le_induction"),
     "periodic_powers": Case("(n : ℕ) : 13 ∣ 3 ^ (3 * n + 1) + 10", "% 3"),
+    "roots_of_numerals": Case(": P (√12 + √9)", "√12 = 2 * √3"),
     "logarithms": Case(": P (Real.log 12)", "2 * Real.log 2 + Real.log 3"),
     "special_values": Case("(a : ℝ) (h : ∀ x, a * x ^ 2 = 3 * x * x) : P a", "h 1"),
     "standard_facts": Case("(a : ℝ) (h : 0 < a) : √a < Real.pi", "Real.sq_sqrt"),

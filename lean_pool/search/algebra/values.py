@@ -1,5 +1,6 @@
 """Solves the equations among the hypotheses for an unknown, or factors one of them."""
 
+import itertools
 from collections.abc import Iterator
 
 from lean_pool.search.algebra.answers import Consequence
@@ -23,6 +24,10 @@ def _alone(system: System, unknown: Polynomial) -> Polynomial | None:
     return min(found, key=degree, default=None)
 
 
+def _monic(polynomial: Polynomial) -> Polynomial:
+    return polynomial / polynomial.coeffs()[0]
+
+
 def _product(system: System, polynomial: Polynomial) -> Iterator[Consequence]:
     factors = [primitive(factor) for factor, times in polynomial.factor()[1] for _ in range(times)]
     is_known = any(primitive(each.polynomial) in factors for each in system.equations)
@@ -33,6 +38,8 @@ def _product(system: System, polynomial: Polynomial) -> Iterator[Consequence]:
 def solve(system: System) -> Iterator[Consequence]:
     """Values come before products."""
     products = [each.polynomial for each in system.equations]
+    # As `x ^ 2 = 2` and `y ^ 2 = 2` give `x ^ 2 - y ^ 2`.
+    products += [a - b for a, b in itertools.combinations(map(_monic, products), 2) if a != b]
     stated = [each.relation for each in system.equations]
     for unknown, described in zip(system.ring.gens(), system.unknowns, strict=True):
         if (found := _alone(system, unknown)) is None:

@@ -113,6 +113,7 @@ RULES: tuple[Rule, ...] = (
     numbers.listed_set,
     numbers.induction_on_number,
     powers.periodic_powers,
+    powers.roots_of_numerals,
     powers.logarithms,
     mathlib_logic.open_hypotheses,
     mathlib_logic.push_not,

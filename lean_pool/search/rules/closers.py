@@ -14,7 +14,7 @@ def _brief(context: Context) -> Budget:
 
 def _may_be_arithmetic(goal: GoalFacts) -> bool:
     """`omega` applies constructors first, which can close a goal that has no arithmetic in it."""
-    return goal.head not in goal.predicates
+    return not goal.is_predicate(goal.head)
 
 
 @rule()

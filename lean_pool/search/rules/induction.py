@@ -9,9 +9,9 @@ from lean_pool.search.moves import LONG, MAIN_GRIND, Budget, Effect, Move, rank_
 from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.rules.programs.hints import HINT_LEMMAS, usual_hints
 from lean_pool.search.sources.lemmas import later, with_lemmas
-from lean_pool.search.tactics import OnAll, Raw, Simp, grind_for, steps
+from lean_pool.search.tactics import OnAll, Raw, Simp, Tactic, grind_for, steps
 from lean_pool.text.lexer import last_part
-from messages.lean import GoalFacts, Lemma, Local
+from messages.lean import Call, GoalFacts, Lemma, Local
 
 # It has several goals to close.
 EVERY_CASE = Budget(is_long=True, is_main=True)
@@ -61,14 +61,23 @@ def _on_hypotheses(goal: GoalFacts, context: Context) -> Iterator[Move]:
         yield Move(induction_on(x.name), cost, cost, Effect.INDUCTS, is_long_shot=cost > 1.7)
 
 
+def _following(call: Call) -> Tactic:
+    """Lean unfolds the call only in the target."""
+    tactic = Raw("fun_induction" if call.recursive else "fun_cases", call.text)
+    if not call.hypothesis:
+        return tactic
+    return steps(Raw("revert", call.hypothesis), OnAll(tactic, Raw("intro", call.hypothesis)))
+
+
 def _on_calls(goal: GoalFacts, context: Context) -> Iterator[Move]:
     # The more lemmas a library function has, the less its definition is needed.
     known = {d.name: d.lemmas for d in goal.definitions if not d.is_local}
     for position, call in enumerate(goal.calls):
         cost = 0.7 + 0.2 * math.log1p(known.get(call.function, 0) / 6) + rank_cost(position)
-        cost += _again(context)
-        tactic = Raw("fun_induction" if call.recursive else "fun_cases", call.text)
-        yield Move(tactic, cost, cost, Effect.INDUCTS, carries=goal.for_simp([call.function]))
+        # No variable's induction follows such a function.
+        cost += _again(context) - 0.4 * call.well_founded
+        carries = goal.for_simp([call.function])
+        yield Move(_following(call), cost, cost, Effect.INDUCTS, carries=carries)
 
 
 @rule()
@@ -80,7 +89,7 @@ def induction(goal: GoalFacts, context: Context) -> Offers:
 
 @rule()
 def fun_induction(goal: GoalFacts, context: Context) -> Offers:
-    """Follow the cases of a function that the target calls."""
+    """Follow the cases of a function that the target calls, or whose result a hypothesis gives."""
     return _on_calls(goal, context)
 
 
@@ -92,8 +101,11 @@ def fun_induction_with_others(goal: GoalFacts, context: Context) -> Offers:
         others = (name for name in goal.own_definitions if name != call.function)
         inverted = (f"cases {name}" for name in goal.predicates)
         closer = grind_for(goal, others, goal.predicates, inverted, goal.laws)
-        tactic = OnAll(Raw("fun_induction", call.text), closer)
-        yield Move(tactic, 0.45 + 0.1 * position, budget=EVERY_CASE)
+        cost = 0.45 + 0.1 * position
+        yield Move(OnAll(_following(call), closer), cost, budget=EVERY_CASE)
+        if goal.predicates:
+            tactic = OnAll(_following(call), closer.given(goal.theorems), may_fail=True)
+            yield Move(tactic, cost + 0.1, 0.1, Effect.INDUCTS, EVERY_CASE)
 
 
 @rule()
@@ -103,7 +115,7 @@ def induction_then_simp(goal: GoalFacts, context: Context) -> Offers:
         return
     own = goal.own_definitions
     openings = [induction_on(x.name) for x in _variables(goal)[:2]]
-    calls = [call for call in goal.calls[:1] if call.recursive and call.function in own]
+    calls = [call for call in goal.target_calls[:1] if call.recursive and call.function in own]
     openings += [Raw("fun_induction", call.text) for call in calls]
     small = [x for x in goal.locals if len(x.constructors) > 1 and not x.recursive]
     openings += [Raw("cases", x.name) for x in small[:2]]
@@ -122,10 +134,12 @@ def induction_then_grind(goal: GoalFacts, context: Context, lemmas: Sequence[Lem
 
     Step by step, the search would first change each case with `simp`.
     """
-    if not context.path.has_only(Effect.INTRODUCES):
+    heads = (x.head for x in goal.hypotheses if x.recursive)
+    derived = [head for head in heads if head not in PLAIN]
+    if not context.path.has_only(Effect.INTRODUCES, *[Effect.DIVIDES] * bool(derived)):
         return
     names = [x.name for x in lemmas if not (x.is_simp or x.name in context.patternless)]
-    plain = grind_for(goal, goal.definitions_without_lemmas, usual_hints(goal, context))
+    plain = grind_for(goal, goal.definitions_without_lemmas, usual_hints(goal, context), derived)
     informed = plain.given(names[:3])
     yield Move(informed, 1.0, budget=MAIN_GRIND)
     kinds = (_on_variables, _on_hypotheses, _on_calls)

@@ -42,7 +42,8 @@ CONSTANT_FACTS = {
     "Complex.I": ("Complex.I_sq",),
     "Real.pi": ("Real.two_le_pi", "Real.pi_le_four", "Real.pi_gt_three", "Real.pi_lt_four"),
 }
-ANALYTIC = ("Real.sqrt", "Real.exp", "Real.sin", "Real.cos", "Int.floor", "Int.ceil")
+# Those whose facts are worth noting before anything calls for them.
+NOTED = ("Real.sqrt", "Real.exp", "Real.sin", "Real.cos", "Int.floor", "Int.ceil", "Equiv.symm")
 
 InstanceMoves = Callable[[GoalFacts, Context, Sequence[Instance]], Offers]
 
@@ -169,7 +170,7 @@ def standard_facts(goal: GoalFacts, context: Context) -> Offers:
     """Note what everyone knows of its roots, sines and constants. The rest is often algebra."""
     if context.uses_of(standard_facts) or goal.head not in ARITHMETIC:
         return
-    if names := [name for x in ANALYTIC if x in goal.symbols for name in STANDARD_FACTS[x]]:
+    if names := [name for x in NOTED if x in goal.symbols for name in STANDARD_FACTS[x]]:
         yield Question(Instances(tuple(dict.fromkeys(names))), 0.3, _noting)
     else:
         yield from _noting(goal, context, ())

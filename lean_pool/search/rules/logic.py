@@ -51,13 +51,17 @@ def through_definition(goal: GoalFacts, context: Context) -> Offers:
 
 @rule()
 def constructor(goal: GoalFacts, context: Context) -> Offers:
-    if goal.head in ("And", "Iff"):
-        yield Move(Raw("constructor"), 0.6, 0.4 if goal.head == "And" else 0.7, Effect.DIVIDES)
+    if goal.head == "And":
+        yield Move(Raw("constructor"), 0.6, 0.4, Effect.DIVIDES)
+    elif goal.head == "Iff":
+        both = OnAll(Raw("constructor"), Raw("intro", goal.unused_name("h")))
+        yield Move(both, 0.5, 0.6, Effect.DIVIDES)
     elif "Or" in (goal.head, goal.meaning):
         yield Move(Raw("left"), 0.9, 1.0, Effect.GUESSES)
         yield Move(Raw("right"), 0.9, 1.0, Effect.GUESSES)
     elif goal.head not in CONNECTIVES:
-        yield Move(any_constructor(context), 0.3, 0.6, Effect.GUESSES)
+        toll = 0.3 if goal.is_predicate(goal.head) else 0.6
+        yield Move(any_constructor(context), 0.3, toll, Effect.GUESSES)
 
 
 @rule()

@@ -15,13 +15,14 @@ EVERY_CASE = Budget(40_000, is_long=True)
 
 def _derivations(goal: GoalFacts) -> list[Local]:
     """The hypotheses that an inductive predicate holds."""
-    found = (x for x in goal.hypotheses if x.recursive or x.head in goal.predicates)
+    found = (x for x in goal.hypotheses if x.recursive or goal.is_predicate(x.head))
     return [x for x in found if x.head not in ORDERS]
 
 
 def _closers(goal: GoalFacts, context: Context, laws: Sequence[str] = ()) -> list[Grind]:
     """`grind` with the predicates' constructors, and then with their inversion too."""
-    names = (*goal.predicates, *(x.head for x in _derivations(goal)))
+    others = (x.head for x in _derivations(goal) if not goal.is_predicate(x.head))
+    names = (*goal.predicates, *others)
     grind = grind_for(goal, context.path.carried, goal.own_definitions, laws, names)
     return [grind, grind.given(f"cases {name}" for name in names)]
 

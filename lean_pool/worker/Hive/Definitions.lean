@@ -18,7 +18,7 @@ def unfoldable (name : Name) : MetaM Bool := do
   let env ← getEnv
   let some (.defnInfo info) := env.find? name | return false
   return !isAuxRecursor env name && !isNoConfusion env name && !env.isProjectionFn name &&
-    !(← isProp info.type) && ![``Not, ``Ne, ``ite, ``dite, ``GE.ge, ``GT.gt].contains name &&
+    !(← isProp info.type) && ![``Not, ``Ne, ``ite, ``dite, ``GE.ge, ``GT.gt, ``Decidable.decide].contains name &&
     !info.type.getForallBody.isType
 
 /-- A definition of a proposition or of a set, which a proof rarely leaves folded. -/

@@ -20,6 +20,8 @@ structure Local where
   inTarget : Bool
   /-- It is what a recursive function, a `match` or one of the project's predicates looks at. -/
   scrutinised : Bool
+  /-- The number of theorems about the head of its type. -/
+  lemmas : Nat
   /-- The variables in its type. -/
   mentions : Array String
   /-- The library's induction principles for its type, the most cited first. -/
@@ -49,8 +51,10 @@ structure Call where
   function : String
   text : String
   recursive : Bool
-  /-- It is an argument of another such call. -/
-  nested : Bool
+  /-- It recurses on a measure, and not on an argument's constructors. -/
+  wellFounded : Bool
+  /-- The hypothesis that has it, unless the target does. -/
+  hypothesis : String
   deriving ToJson
 
 /-- A product of two unknowns, or a quotient or remainder by one. -/
@@ -236,7 +240,12 @@ private def walks (hypotheses : Array Expr) : MetaM (Array (String × String)) :
     let (``List.cons, #[_, .fvar item, _]) := rest.getAppFnArgs | return none
     return some (toString (← done.getUserName), toString (← item.getUserName))
 
-private def definitions (library : Library) (target : Expr) (terms : Array Expr) :
+private def Library.countAbout (library : Library) (env : Environment) (name : Name) : Nat :=
+  library.index.count name +
+    library.neighbours.countP fun near => env.contains near.entry.name && near.entry.symbols.contains name
+
+/-- `own` are the project's definitions that the terms lead to. -/
+private def definitions (library : Library) (target : Expr) (terms : Array Expr) (own : Array Name) :
     MetaM (Array Definition) := do
   let env ← getEnv
   let direct ← (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.filterM unfoldable
@@ -246,7 +255,7 @@ private def definitions (library : Library) (target : Expr) (terms : Array Expr)
       for other in ← calledBy name do
         if !names.contains other && (← unfoldable other) && (name.isPrefixOf (citedAs other) || (← isOwn other))
         then names := names.push other
-  names := names ++ (← ownDefinitions terms).filter (!names.contains ·)
+  names := names ++ own.filter (!names.contains ·)
   let opened ← terms.flatMapM openedBy
   names ← names.filterM fun name => do
     let value := ((env.find? name).bind (·.value?)).getD default
@@ -257,15 +266,14 @@ private def definitions (library : Library) (target : Expr) (terms : Array Expr)
     recursive := ← isRecursiveDefinition name, inTarget := inTarget.contains name
     indirect := !direct.contains name, reducible := ← isReducible name
     unfinished := ((env.find? name).bind (·.value?)).any (·.getLambdaBody.isSorry)
-    lemmas := library.index.count name +
-      library.neighbours.countP fun near => env.contains near.entry.name && near.entry.symbols.contains name
+    lemmas := library.countAbout env name
     endless := (recursionArgument? env name).isNone &&
       (recursiveBody? env name).any (!isMatcherAppCore env ·.getLambdaBody.consumeMData) }
 
 private def maxTheorems := 12
 
-private def theorems (library : Library) (terms : Array Expr) : MetaM (Array Name) := do
-  let (env, index, own) := (← getEnv, library.index, ← ownDefinitions terms)
+private def theorems (library : Library) (own : Array Name) : MetaM (Array Name) := do
+  let (env, index) := (← getEnv, library.index)
   let imported := (own.flatMap (index.mentioning · maxTheorems)).map (index.entries[·]!)
   let about := (imported ++ library.neighbours.map (·.entry)).filter fun entry =>
     env.contains entry.name && entry.symbols.any own.contains
@@ -273,6 +281,26 @@ private def theorems (library : Library) (terms : Array Expr) : MetaM (Array Nam
   let fitting ← about.filterM fun entry =>
     entry.symbols.allM fun name => pure (own.contains name) <||> not <$> (unfoldable name <&&> isOwn name)
   return (distinct (fitting.map (·.name))).reverse.extract 0 maxTheorems
+
+private def calls (index : Index) (target : Expr) (facts : Array LocalDecl) : MetaM (Array Call) := do
+  let env ← getEnv
+  let within (claim : Expr) (hypothesis : String) : MetaM (Array Call) := do
+    let applied ← (distinct ((subterms claim).filter (!·.hasLooseBVars))).filterM fun e => do
+      let some name := e.getAppFn.constName? | return false
+      return (← unfoldable name) && !isInstanceCore env name &&
+        ((← isOwn name) || index.count name == 0 || hypothesis.isEmpty && (← isRecursiveDefinition name))
+    (applied.take 6).mapM fun e => do
+      let name := e.getAppFn.constName!
+      let recursive ← isRecursiveDefinition name
+      return { function := ← shortName name, text := ← callText e, recursive, hypothesis
+               wellFounded := recursive && (recursionArgument? env name).isNone }
+  -- Only the result of a call says which of its cases it took.
+  let given ← facts.flatMapM fun decl => do
+    let name := toString decl.userName
+    let some (_, call, _) := (← instantiateMVars decl.type).cleanupAnnotations.eq? | return #[]
+    if namesInductionHypothesis name || (target.find? (· == call)).isSome then return #[]
+    (·.take 1) <$> within call name
+  return (← within target "") ++ given.take 2
 
 private def splits (env : Environment) (e : Expr) : Bool :=
   (subterms e).any fun e =>
@@ -293,7 +321,7 @@ private def scrutinees (e : Expr) : MetaM (Array Expr) := do
   return #[]
 
 /-- `opened` lists the abstract types whose insides the goal itself speaks of. -/
-private def describeLocal (index : Index) (decl : LocalDecl) (target : Expr) (looked : Array Expr) (opened : Array Name) :
+private def describeLocal (library : Library) (decl : LocalDecl) (target : Expr) (looked : Array Expr) (opened : Array Name) :
     MetaM Local := do
   let stated := (← instantiateMVars decl.type).cleanupAnnotations
   let type ← whnfR stated
@@ -308,14 +336,14 @@ private def describeLocal (index : Index) (decl : LocalDecl) (target : Expr) (lo
     return (← getConstInfoCtor name).numFields
   let isProof ← isProp type
   let symbols := symbolsOf env stated ++ symbolsOf env type
-  let principles := index.principles.filter fun each =>
+  let principles := library.index.principles.filter fun each =>
     (stated.isAppOf each.head || type.isAppOf each.head) && each.symbols.all symbols.contains
   return {
     name := toString decl.userName, isProof, head := headOf stated, constructors
     meaning := ← if isProof then pure ((← meaning? stated).elim "" headOf) else pure ""
     isType := type.isSort, isInductionHypothesis := isProof && namesInductionHypothesis (toString decl.userName)
     recursive := info?.any (·.isRec), inTarget := target.containsFVar decl.fvarId
-    scrutinised := looked.contains decl.toExpr
+    scrutinised := looked.contains decl.toExpr, lemmas := stated.getAppFn.constName?.elim 0 (library.countAbout env)
     mentions := ← variablesIn stated, principles := ← (principles.extract 0 3).mapM (shortName ·.name) }
 
 def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames fun renames => do
@@ -331,29 +359,21 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
   let mut locals := #[]
   for decl in ← getLCtx do
     unless decl.isImplementationDetail || (← isClass? decl.type).isSome do
-      locals := locals.push (← describeLocal library.index decl target looked opened)
-  let applied ← ((subterms target).filter (!·.hasLooseBVars)).toList.eraseDups.toArray.filterM fun e => do
-    let some name := e.getAppFn.constName? | return false
-    return (← unfoldable name) && !isInstanceCore env name &&
-      ((← isRecursiveDefinition name) || (← isOwn name) || library.index.count name == 0)
-  let calls ← (applied.take 6).mapM fun e => do
-    let name := e.getAppFn.constName!
-    return { function := ← shortName name, text := ← callText e
-             recursive := ← isRecursiveDefinition name
-             nested := applied.any (·.getAppArgs.contains e) : Call }
+      locals := locals.push (← describeLocal library decl target looked opened)
   let taken := (← getLCtx).foldl (fun taken decl => taken.push decl.userName) #[]
   let bindersOf (claim : Expr) := Array.map toString <$> forallTelescope claim fun xs _ =>
     xs.foldlM (init := #[]) fun names x =>
       return names.push (freshName (taken ++ names) (← x.fvarId!.getUserName) (← isProof x))
   let meaning ← meaning? target
-  let predicates ← ownPredicates terms
+  let (own, predicates) := (← ownDefinitions terms, ← ownPredicates terms)
   let related := (library.neighbours.reverse.map (·.entry)).filter fun entry =>
     env.contains entry.name && entry.symbols.any predicates.contains
   let conditions ← (subterms target).filterMapM fun e =>
     if (e.isAppOfArity ``ite 5 || e.isAppOfArity ``dite 5) && !(e.getArg! 1).hasLooseBVars
     then some <$> oneLine (e.getArg! 1) else pure none
   return {
-    head := headOf target, binders := ← bindersOf target, locals, renames, calls, conditions
+    head := headOf target, binders := ← bindersOf target, locals, renames, conditions
+    calls := ← calls library.index target facts
     meaning := meaning.elim "" headOf, hiddenBinders := ← meaning.elim (pure #[]) bindersOf
     carrier := ← target.eq?.elim (pure "") fun (type, _) => headOf <$> whnfR type
     congruent := target.getAppNumArgs ≥ 2 && target.appArg!.isApp &&
@@ -363,7 +383,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     symbols := (terms.flatMap (symbolsOf env)).toList.eraseDups.toArray.map toString
     targetSymbols := (symbolsOf env target).map toString, predicates := ← predicates.mapM shortName
     laws := ← ((← laws) ++ (related.extract 0 6).map (·.name)).mapM shortName
-    theorems := ← (← theorems library terms).mapM shortName
+    theorems := ← (← theorems library own).mapM shortName
     products := ← products inside, algebras := ← algebras inside
     moduli := distinct <| inside.filterMap fun e => match e.getAppFnArgs with
       | (``HMod.hMod, #[_, _, _, _, _, n]) | (``Dvd.dvd, #[_, _, n, _])
@@ -379,7 +399,7 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
         isOwn name).mapM shortName
     walks := ← walks (terms.extract 1 (1 + facts.size))
     leadingValues := ← forallTelescope target fun xs _ => return ((← xs.mapM (isProof ·)).takeWhile (!·)).size
-    definitions := ← definitions library target terms, splitsTarget := splits env target
+    definitions := ← definitions library target terms own, splitsTarget := splits env target
     splitsHypotheses := ← facts.filterMapM fun decl =>
       return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
 

@@ -1,4 +1,4 @@
-"""Powers with an unknown exponent, and logarithms."""
+"""Powers with an unknown exponent, roots and logarithms."""
 
 import functools
 import math
@@ -28,6 +28,7 @@ def _reduced(name: str, base: int, exponent: str, modulus: int, length: int) -> 
     return steps(
         Raw("have", f"{name} : {claim} := by\n  {split}\n  simp [Nat.mul_mod, Nat.pow_mod]"),
         Raw("have", f": {exponent} % {length} < {length} := by omega"),
+        Raw("have", f": 0 < {base} ^ {exponent} := by positivity"),
     )
 
 
@@ -57,6 +58,24 @@ def _factors(number: int) -> list[tuple[int, int]]:
     from flint import fmpz  # It is slow to import.
 
     return [(int(prime), times) for prime, times in fmpz(number).factor()]
+
+
+def _without_squares(number: int) -> Tactic | None:
+    whole = math.prod(prime ** (times // 2) for prime, times in _factors(number))
+    rest = f" * {number // whole**2}" if number > whole**2 else ""
+    claim = f"√{number} = {whole}{rest.replace('* ', '* √')}"
+    proof = f"rw [show ({number} : ℝ) = {whole} ^ 2{rest} by norm_num]\n  simp"
+    return Raw("have", f"root{number} : {claim} := by\n  {proof}") if whole > 1 else None
+
+
+@rule(tactics=["norm_num"], facts=["symbols"])
+def roots_of_numerals(goal: GoalFacts, context: Context) -> Offers:
+    """Take the squares out of them, so that `√12` and `√27` become multiples of `√3`."""
+    numbers = [n for function, n in goal.at_numerals if function == "Real.sqrt" and n > 1]
+    if facts := {f"root{n}": fact for n in numbers if (fact := _without_squares(n))}:
+        place = " ".join([*(x.name for x in goal.hypotheses), "⊢"]) if goal.hypotheses else ""
+        rewriting = steps(Simp(only=True, at=place).given(facts), Raw("clear", " ".join(facts)))
+        yield Move(steps(*facts.values(), rewriting), 0.1, 0.0, Effect.TRANSLATES, INTERPRETED)
 
 
 def _by_primes(number: int) -> Raw:

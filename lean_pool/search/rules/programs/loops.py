@@ -65,7 +65,7 @@ def fun_induction_then_grind(goal: GoalFacts, context: Context) -> Offers:
     """Where `grind` closes each case of a function, one step does for a whole subtree."""
     own, path = goal.own_definitions, context.path
     if path.last is Effect.EXPOSES and Effect.STATES_INVARIANT not in path:
-        for call in [call for call in goal.calls if call.recursive and call.function in own][:2]:
+        for call in [c for c in goal.target_calls if c.recursive and c.function in own][:2]:
             tactic = OnAll(Raw("fun_induction", call.text), grind_for(goal, own))
             yield Move(tactic, 0.25, budget=LONG_GRIND)
 

@@ -76,9 +76,14 @@ partial def proofText (proof : Expr) (isArgument := false) : MetaM String := do
   let isPair := [``Exists.intro, ``And.intro, ``Iff.intro].any head.isConstOf
   let texts ← explicit.toList.mapM fun (_, x) => do if ← isProof x then proofText x !isPair else pure "_"
   if isPair then return s!"⟨{", ".intercalate texts}⟩"
+  -- `rfl` cannot compute with a number that is still unknown.
+  let numbers ← if !texts.contains "rfl" then pure [] else
+    forallBoundedTelescope (← inferType head) arguments.size fun xs _ => (xs.zip arguments).toList.filterMapM fun (x, value) => do
+      let decl ← x.fvarId!.getDecl
+      return (value.nat?.filter fun _ => decl.binderInfo.isImplicit).map (s!"({decl.userName} := {·})")
   let words ← match [``Iff.mp, ``Iff.mpr, ``And.left, ``And.right, ``Eq.symm].find? head.isConstOf, texts with
     | some name, first :: others => pure (s!"{first}.{lastPart name}" :: others)
-    | _, _ => pure ((← head.constName?.elim (oneLine head) shortName) :: texts)
+    | _, _ => pure ((← head.constName?.elim (oneLine head) shortName) :: numbers ++ texts)
   return (if words.length > 1 then enclosed else id) (" ".intercalate words)
 
 end Hive

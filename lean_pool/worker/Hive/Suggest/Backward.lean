@@ -38,13 +38,15 @@ private structure Subgoal where
   /-- Those of its hypotheses, and of the connectives. -/
   ways : Array Way
   ancestors : List Expr := []
-  /-- The fact that it is the first of several premises of. Using that again only regroups the chain. -/
+  /-- The transitivity that it is the first premise of. Using that again only regroups the chain. -/
   after : Option Expr := none
 
 private structure Builder where
   transparency : TransparencyMode
   /-- The lemmas that may conclude a claim. -/
   lemmas : Expr → MetaM (Array Way)
+  /-- What an unknown number may be, where an equation cannot be computed without it. -/
+  guesses : List Nat
   /-- By claim and number of ways, the largest budget that was not enough. -/
   failures : IO.Ref (Std.HashMap (Expr × Nat) Nat)
 
@@ -64,7 +66,8 @@ private partial def Builder.use (builder : Builder) (goal : Subgoal) (claim : Ex
   let (premises, instances) ← fact.needs
   unless ← synthesised instances true do return false
   goal.mvar.assign fact.proof
-  let regroups := premises.size > 1 && way.fact.isConst && way.cost > 0
+  let regroups ← pure (premises.size > 1 && way.fact.isConst && way.cost > 0) <&&>
+    premises.allM fun x => return headName (← whnfR (← inferType x)) == way.head
   let subgoal (x : Expr) : Subgoal := { goal with
     mvar := x.mvarId!, ancestors := claim :: goal.ancestors
     after := if regroups && x == premises[0]! then way.fact else none }
@@ -80,7 +83,12 @@ private partial def Builder.branch (builder : Builder) (goal : Subgoal) (claim :
     return ← builder.solve { goal with mvar, ways := more ++ goal.ways } rest budget
   let usable (way : Way) := way.head == headName claim && way.cost ≤ budget && goal.after != way.fact
   let ways := (goal.ways ++ (← builder.lemmas claim)).filter usable
+  let guess (number : Nat) := orUndo do
+    let some unknown ← (← getMVars claim).findM? fun x => return (← x.getType).isConstOf ``Nat | return false
+    unknown.assign (mkNatLit number)
+    builder.solve goal rest (budget - number)
   ways.anyM (fun way => orUndo (builder.use goal claim way rest (budget - way.cost))) <||>
+    pure claim.isEq <&&> (builder.guesses.filter (· ≤ budget)).anyM guess <||>
     orUndo do
       let some plain ← meaning? claim | return false
       builder.solve { goal with mvar := ← goal.mvar.replaceTargetDefEq plain, ancestors := claim :: goal.ancestors }
@@ -106,12 +114,13 @@ end
 
 /-- From the hypotheses, the connectives' constructors, `known` and `lemmas`, within each of the budgets in turn. -/
 def backward (mvar : MVarId) (lemmas : Expr → MetaM (Array Way)) (budgets : List Nat)
-    (transparency : TransparencyMode) (known : Array Way := #[]) : MetaM (Array Suggestion) := withNames fun _ => do
+    (transparency : TransparencyMode) (known : Array Way := #[]) (guesses : List Nat := []) :
+    MetaM (Array Suggestion) := withNames fun _ => do
   let target ← instantiateMVars (← mvar.getType)
   let own ← (← hypotheses).flatMapM (waysOf ·.toExpr 1)
   let logical := #[(``And.intro, 0), (``Iff.intro, 0), (``Eq.refl, 0), (``True.intro, 0), (``Or.inl, 1), (``Or.inr, 1),
     (``Exists.intro, 1)].map fun (name, cost) => ({ fact := mkConst name, head := name.getPrefix, cost } : Way)
-  let builder : Builder := { transparency, lemmas, failures := ← IO.mkRef {} }
+  let builder : Builder := { transparency, lemmas, guesses, failures := ← IO.mkRef {} }
   let proof ← mkFreshExprMVar target
   let goal : Subgoal := { mvar := proof.mvarId!, ways := own ++ known ++ logical }
   for budget in budgets do
@@ -129,7 +138,7 @@ def chain (library : Library) (mvar : MVarId) : MetaM (Array Suggestion) := do
     pure ((env.find? name).any fun info => predicates.any info.type.getForallBody.isAppOf) <&&>
       not <$> restsOnGap library.bases name
   let ways ← (constructors ++ lemmas).flatMapM fun name => waysOf (mkConst name) 1
-  backward mvar (fun _ => pure ways) (List.range' 1 8) .default
+  backward mvar (fun _ => pure ways) (List.range' 1 8) .default (guesses := [0, 1])
 
 /-- What a lemma makes of the hypotheses alone, such as `h.symm`. Backwards, it would leave an unknown. -/
 private def consequence? (way : Way) : MetaM (Option Expr) := tentatively do

@@ -322,7 +322,8 @@ def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Ins
       unless ← forallTelescope claim fun xs _ => xs.anyM isPremise do continue
     let found ← usesOf wider 4 { text := ← shortName name, claim, isLocal := false }
     (wider, far) := (← bringing wider 2 found, far ++ found)
-  let laws := (own.filter fun fact => fact.claim.isForall && !names.contains fact.text).map fun fact =>
+  let laws ← own.filterM fun fact => pure (fact.claim.isForall && !names.contains fact.text) <&&> elaborates fact.text none
+  let laws := laws.map fun fact =>
     ({ term := fact.text, head := "forall", isLocal := true, score := 0 : Instance }, fact.claim)
   let mut (seen, found) := (← (← hypotheses).mapM (instantiateMVars ·.type), #[])
   for (each, claim) in near ++ far ++ laws do
