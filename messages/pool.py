@@ -111,6 +111,8 @@ class Offer(Message):
     """The rules that make up lemmas."""
     unusable: tuple[str, ...] = ()
     """The project's rules that Lean cannot read at this hole."""
+    replaces_library_search: bool = False
+    """They use an index of large imports, of which `exact?` would build a second."""
 
 
 class Outline(Message):

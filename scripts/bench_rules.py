@@ -47,16 +47,16 @@ def loses_one(seconds: float, without: list[str], holes: list[Searched]) -> bool
 
 
 def losses(
-    processes: Executor, corpora: dict[str, list[Searched]], seconds: float, without: list[str]
+    processes: Executor, corpora: dict[str, list[Searched]], args: argparse.Namespace
 ) -> dict[str, list[str]]:
     """By rule, the corpora in which a hole is lost when that one is left out too."""
-    asked = {}
+    asked, rules = {}, args.losses or NAMES
     for corpus, holes in corpora.items():
-        for rule in NAMES:
+        for rule in rules:
             using = sorted((h for h in holes if h.uses[rule]), key=lambda h: -h.heartbeats)
-            rest = (seconds, [*without, rule], using[:HARDEST])
+            rest = (args.timeout, [*args.without, rule], using[:HARDEST])
             asked[rule, corpus] = processes.submit(loses_one, *rest)
-    return {rule: [name for name in corpora if asked[rule, name].result()] for rule in NAMES}
+    return {rule: [name for name in corpora if asked[rule, name].result()] for rule in rules}
 
 
 def main() -> None:
@@ -65,7 +65,8 @@ def main() -> None:
     add("corpora", type=Path, nargs="+", metavar="CORPUS", help="a Lean file, or a folder")
     add("--timeout", type=float, default=6, help="it sets the heartbeats")
     add("--without", action="append", default=[], choices=NAMES, metavar="RULE", help="leave out")
-    add("--losses", action="store_true", help="see where leaving out each rule loses a hole")
+    about = "see where leaving out each of these, or of all rules, loses a hole"
+    add("--losses", nargs="*", choices=NAMES, metavar="RULE", help=about)
     args = parser.parse_args()
     corpora: dict[str, list[Searched]] = {}
     with ProcessPoolExecutor() as processes:
@@ -75,10 +76,10 @@ def main() -> None:
             corpora[path.name] = holes
             closed = sum(bool(hole.uses) for hole in holes)
             print(f"{path.name}: {closed} of {len(holes)} closed", flush=True)
-        lost = losses(processes, corpora, args.timeout, args.without) if args.losses else {}
+        lost = {} if args.losses is None else losses(processes, corpora, args)
     holes = [hole for each in corpora.values() for hole in each]
     uses = sum((hole.uses for hole in holes), Counter[str]())
-    print(f"{'rule':28}{'tries':>8}{'heartbeats':>12}{'uses':>6}", " needed in" * args.losses)
+    print(f"{'rule':28}{'tries':>8}{'heartbeats':>12}{'uses':>6}", " needed in" * bool(lost))
     for rule in sorted(NAMES, key=lambda rule: -uses[rule]):
         counts = [hole.counts[rule] for hole in holes if rule in hole.counts]
         tries, spent = sum(c.tries for c in counts), sum(c.heartbeats for c in counts)

@@ -48,15 +48,14 @@ def searches(seconds: float, table: costs.Table, source: Source) -> list[Samples
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=("fit", "try"), help="`fit` searches with no table")
+    parser.add_argument("action", choices=("fit", "try"), help="`fit` improves the present table")
     parser.add_argument("corpora", type=Path, nargs="+", metavar="CORPUS")
     parser.add_argument("--about", help="for `fit`: what the corpora are, to keep with the table")
     parser.add_argument("--timeout", type=float, default=6, help="it sets the heartbeats")
     args = parser.parse_args()
     sources = [source for corpus in args.corpora for source in sources_of(corpus)]
-    tables: dict[str, costs.Table] = {"no table": {}}
-    if args.action == "try":
-        tables["the table"] = costs.FITTED
+    tables: dict[str, costs.Table] = {"no table": {}} if args.action == "try" else {}
+    tables["the table"] = costs.FITTED
     spent = {}
     for name, table in tables.items():
         with ProcessPoolExecutor() as processes:
@@ -69,7 +68,7 @@ def main() -> None:
         ratio = sum(after for _, after in both) / sum(before for before, _ in both)
         print(f"on the {len(both)} that both close, the table takes {ratio:.2f} of the heartbeats")
         return
-    table = costs.fit([sample for samples in holes for sample in samples])
+    table = costs.fit([sample for samples in holes for sample in samples], costs.FITTED)
     fitted.save("costs", args.about or ", ".join(path.name for path in args.corpora), dict(table))
 
 

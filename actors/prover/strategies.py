@@ -71,6 +71,8 @@ def long_search(state: State) -> Choice | None:
 
 
 def library_search(state: State) -> Choice | None:
+    if state.offer.replaces_library_search:
+        return None
     return _long(state, "ask Lean's own library search", "library")
 
 

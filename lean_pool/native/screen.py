@@ -38,6 +38,8 @@ GRACE_S = 3.0
 QUESTION_SECONDS = 300.0
 # In thousands. A busy machine is well above this.
 STEP_S, SLOWEST_BEATS_PER_SECOND = 3.0, 1000
+# A tactic that ignores its limit is stopped by the clock, and charged so many times that limit.
+OVERRUN = 2
 # Heartbeats count allocations, and running tests allocates this much faster than tactics do.
 TESTING_SPEED = 5
 TESTING_METHODS = ("invariants", "lemmas", "witnesses")
@@ -127,8 +129,8 @@ class NativeScreen(Screen):
                 self.worker.load_index(self.file)
         return call.answer(next(self.worker.follow(self._start(call, work), QUESTION_SECONDS)))
 
-    def _outcome(self, goal: Goal, tactic: str, item: dict[str, Any]) -> Outcome:
-        spent = item["heartbeats"]
+    def _outcome(self, goal: Goal, tactic: str, item: dict[str, Any], limit: int | None) -> Outcome:
+        spent = min(item["heartbeats"], OVERRUN * limit) if limit else item["heartbeats"]
         self.heartbeats += spent
         if "tag" in item:
             at = {"line": item["line"], "column": item["column"]}
@@ -191,7 +193,9 @@ class NativeScreen(Screen):
             try:
                 for item in self.worker.follow(self._start(call, work), seconds + GRACE_S):
                     if item:
-                        outcomes.append(self._outcome(goal, tactics[len(outcomes)], item))
+                        outcomes.append(
+                            self._outcome(goal, tactics[len(outcomes)], item, heartbeats)
+                        )
                 break
             except SharedLossError:
                 raise

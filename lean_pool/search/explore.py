@@ -29,6 +29,9 @@ from messages.tactics import for_each_goal
 # For a closer at a goal that a partial proof would leave open.
 OPEN_GOAL_BEATS = 1500
 
+# The index of `exact?` takes about half as much private memory as the imports have bytes.
+LARGE_IMPORTS_MB = 300
+
 
 def _unusable(screen: Screen, declared: Sequence[ProjectRule]) -> list[ProjectRule]:
     """A file that does not import a project's tactic cannot use it."""
@@ -104,6 +107,8 @@ def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
         ),
         inventive=tuple(rule.name for rule in RULES if rule.invents),
         unusable=tuple(each.tactic for each in unusable),
+        replaces_library_search="terms" in screen.known
+        and screen.file.source.workspace.imports_mb > LARGE_IMPORTS_MB,
     )
     return pool.Outline(goal=goal, lemmas=tuple(lemmas), offer=offer)
 

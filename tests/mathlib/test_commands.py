@@ -40,3 +40,11 @@ def test_verify_accepts_mathlibs_everyday_commands(hive, header, added):
     hive.write("B.lean", f"{header}{added}\n{COMMUTES}mul_comm a b")
     run = hive("verify", "A.lean", "B.lean")
     assert run.returncode == 0, run.stdout + run.stderr
+
+
+def test_a_miss_does_not_index_mathlib_a_second_time_for_exact(hive, header):
+    hive.write("A.lean", f"{header}opaque p : Prop\nexample : p := sorry\n")
+    (result,) = hive.prove("A.lean")
+    events = (each for turn in hive.turns(result["job"], result["run"]) for each in turn["events"])
+    methods = {each["method"] for each in events if each["kind"] == "proposed"}
+    assert "wide" in methods and "library" not in methods

@@ -23,6 +23,8 @@ example (x y : ℝ) : 0 ≤ 2 * x ^ 4 + 2 * x ^ 3 * y - x ^ 2 * y ^ 2 + 5 * y ^ 
 example (a b c : ℝ) (h : a + 2 * b + 3 * c = 14) : 14 ≤ a ^ 2 + b ^ 2 + c ^ 2""",
     "a root": """
 example (x : ℝ) (h : x ^ 3 + 6 = 7 * x) (k : x < 0) : |x| = 3""",
+    "two roots of one number": """
+example (x : ℝ) (h : 0 < x) (k : 2 * x ^ 2 = 24) : x = √27 - √3""",
     "a bound and its cases": """
 example (m n : ℕ) (h : m * m + n * n = 25) (k : m < n) (p : 0 < m) : m + n = 7""",
     "bounds behind definitions": """

@@ -90,16 +90,22 @@ def _corrections(rows: Sequence[tuple[Sample, float, float]]) -> dict[str, float
         ratios = _ratios(names, expected, used)
         expected = [share * ratios[name] for name, share in zip(names, expected, strict=True)]
         changes |= {name: -SCALE * math.log(ratio) for name, ratio in ratios.items()}
-    return {
-        name: round(max(-LARGEST, min(change, LARGEST)), 2)
-        for name, change in changes.items()
-        if abs(change) >= SMALLEST
-    }
+    return changes
 
 
-def fit(samples: Sequence[Sample]) -> Table:
+def _moved(correction: float, change: float) -> float:
+    total = round(max(-LARGEST, min(correction + change, LARGEST)), 2)
+    return total if abs(total) >= SMALLEST else 0
+
+
+def fit(samples: Sequence[Sample], table: Table) -> Table:
+    """A better table, from searches that used this one."""
     costs = _corrections([(s, s.cost, s.heartbeats) for s in samples])
     tolls = _corrections(
         [(s, s.toll, s.heartbeats_below + 1) for s in samples if s.toll is not None]
     )
-    return {name: (costs.get(name, 0), tolls.get(name, 0)) for name in sorted({*costs, *tolls})}
+    better = {}
+    for name in sorted({*table, *costs}):
+        cost, toll = table.get(name, (0, 0))
+        better[name] = _moved(cost, costs.get(name, 0)), _moved(toll, tolls.get(name, 0))
+    return {name: entry for name, entry in better.items() if any(entry)}

@@ -43,7 +43,7 @@ def _is_record(x: Local) -> bool:
     return len(x.constructors) == 1 and 0 < x.constructors[0] <= 2 and not x.recursive
 
 
-def _has_theory(x: Local) -> bool:
+def has_theory(x: Local) -> bool:
     return len(x.constructors) == 1 and x.lemmas >= THEORY and x.head not in CONTAINERS
 
 
@@ -64,7 +64,7 @@ def destructure(goal: GoalFacts, context: Context) -> Offers:
     # In a proof about a program, an array is better left whole.
     is_array = context.path.is_in_program and all(x.head == "Array" for x in records)
     again = 0.6 * (context.uses_of(destructure) + is_array)
-    if plain := [x for x in records if not _has_theory(x)]:
+    if plain := [x for x in records if not has_theory(x)]:
         records = plain
     else:
         again += THEORY_COST
@@ -89,7 +89,7 @@ def cases_of_variable(goal: GoalFacts, context: Context) -> Offers:
         cost += 0 if x.in_target else 0.6
         # Before any induction, `induction` does all that `cases` would.
         cost += 0.4 if x.recursive and not is_in_induction else 0
-        cost += (0.5 if _is_record(x) else 0) + THEORY_COST * _has_theory(x)
+        cost += (0.5 if _is_record(x) else 0) + THEORY_COST * has_theory(x)
         # The step case is stuck on a variable for all of whose values its hypothesis holds.
         if x.scrutinised and x.in_target and inductive and x.name not in fixed:
             cost = 0.25 + 0.3 * repeat
@@ -110,6 +110,7 @@ def cases_of_hypothesis(goal: GoalFacts, context: Context) -> Offers:
         elif x.constructors and x.head != "True":
             is_plain = x.head == "Or" or (len(x.constructors) == 1 and not x.recursive)
             cost, cases = (0.5 if is_plain else 1.2) + repeat, Raw("cases", x.name)
-            yield Move(cases, cost, cost + THEORY_COST / 2 * _has_theory(x), Effect.TAKES_CASES)
-            if is_plain and x.head == goal.head != "Or":
-                yield Move(steps(cases, any_constructor(context)), 0.2, 0.1, Effect.DIVIDES)
+            yield Move(cases, cost, cost + THEORY_COST / 2 * has_theory(x), Effect.TAKES_CASES)
+            if is_plain and x.head == goal.head not in ("Or", "Iff"):
+                toll = 0.1 + THEORY_COST / 2 * has_theory(x)
+                yield Move(steps(cases, any_constructor(context)), 0.2, toll, Effect.DIVIDES)

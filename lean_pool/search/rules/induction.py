@@ -26,6 +26,12 @@ def induction_on(name: str, general: Sequence[str] = ()) -> Raw:
     return Raw("induction", f"{name} generalizing {' '.join(general)}" if general else name)
 
 
+def recursive_predicates(goal: GoalFacts) -> list[str]:
+    """Those that both a hypothesis and the target have. `grind` uses their constructors."""
+    heads = (x.head for x in goal.hypotheses if x.recursive and x.head not in PLAIN)
+    return [head for head in heads if head in goal.target_symbols]
+
+
 def _again(context: Context) -> float:
     recent = context.path.recent
     return 1.3 * recent.count(Effect.INDUCTS) + 0.15 * len(recent)
@@ -57,7 +63,9 @@ def _on_variables(goal: GoalFacts, context: Context) -> Iterator[Move]:
 
 def _on_hypotheses(goal: GoalFacts, context: Context) -> Iterator[Move]:
     for x in (x for x in goal.hypotheses if x.recursive):
-        cost = (1.8 if x.head in ("LE.le", "LT.lt") else 0.8) + _again(context)
+        # One derivation is mostly turned into another of its kind step by step.
+        cost = 1.8 if x.head in ("LE.le", "LT.lt") else 0.4 if x.head == goal.head else 0.8
+        cost += _again(context)
         yield Move(induction_on(x.name), cost, cost, Effect.INDUCTS, is_long_shot=cost > 1.7)
 
 
@@ -134,8 +142,7 @@ def induction_then_grind(goal: GoalFacts, context: Context, lemmas: Sequence[Lem
 
     Step by step, the search would first change each case with `simp`.
     """
-    heads = (x.head for x in goal.hypotheses if x.recursive)
-    derived = [head for head in heads if head not in PLAIN]
+    derived = recursive_predicates(goal)
     if not context.path.has_only(Effect.INTRODUCES, *[Effect.DIVIDES] * bool(derived)):
         return
     names = [x.name for x in lemmas if not (x.is_simp or x.name in context.patternless)]

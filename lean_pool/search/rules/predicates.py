@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lean_pool.search.moves import MAIN_GRIND, USUAL, Budget, Effect, Move
 from lean_pool.search.rule import Context, Offers, rule
+from lean_pool.search.rules.cases import has_theory
 from lean_pool.search.rules.induction import induction_on
 from lean_pool.search.rules.logic import intro_all
 from lean_pool.search.tactics import Grind, OnAll, Raw, grind_for
@@ -53,7 +54,7 @@ def eliminate(goal: GoalFacts, context: Context) -> Offers:
     steps = [
         *(Raw("obtain", f"⟨_, _⟩ := {x.name}") for x in facts if x.head in ("And", "Exists")),
         *(Raw("cases", x.name) for x in facts if x.head == "Or"),
-        *(Raw("cases", x.name) for x in _derivations(goal) if not x.recursive),
+        *(Raw("cases", x.name) for x in _derivations(goal) if not (x.recursive or has_theory(x))),
     ]
     if steps:
         yield Move(steps[0], 0.15, 0.02, Effect.ELIMINATES)

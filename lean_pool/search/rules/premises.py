@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lean_pool.search.moves import MAIN_GRIND, UNIFYING, Budget, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
+from lean_pool.search.rules.induction import recursive_predicates
 from lean_pool.search.rules.mathlib.shapes import ORDERS
 from lean_pool.search.sources.lemmas import later, with_lemmas
 from lean_pool.search.tactics import (
@@ -114,7 +115,7 @@ def grind_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]
     """Those that are no rewrite rules get a try of their own, since `simp` skips them."""
     items = {f"= {x.name}" if x.forward else x.name: x for x in lemmas}
     names = [item for item in items if item not in context.patternless]
-    bare = goal.definitions_without_lemmas
+    bare = (*goal.definitions_without_lemmas, *recursive_predicates(goal))
     if others := [name for name in names if not items[name].forward][:5]:
         yield Move(grind_for(goal, bare, others), 0.8, budget=MANY_LEMMAS)
     for count, cost in ((4, 1.0), (10, 1.3), (20, 1.9)):

@@ -23,7 +23,7 @@ def test_what_is_needed_more_for_its_effort_gets_cheaper():
     samples = [Sample(("any", "quick"), 1.0, None, 10, 0, n < 20) for n in range(100)]
     samples += [Sample(("any", "slow"), 1.0, None, 1000, 0, n < 20) for n in range(100)]
     samples += [Sample(("any", "rare"), 1.0, None, 10, 0, False)]
-    table = fit(samples)
+    table = fit(samples, {})
     assert table["quick"][0] < 0 < table["slow"][0] and table.keys() == {"quick", "slow"}
 
 
@@ -33,8 +33,16 @@ def test_a_step_pays_for_the_work_below_it_and_only_in_its_broad_situation():
         for broad, below in (("shallow", 10), ("deep", 1000))
         for n in range(1000)
     ]
-    table = fit(samples)
+    table = fit(samples, {})
     assert table["shallow"][1] < 0 < table["deep"][1] and "deep 0" not in table
+
+
+def test_a_fit_goes_on_from_the_table_and_keeps_what_it_saw_nothing_of():
+    samples = [Sample(("any", "quick"), 1.0, None, 10, 0, n < 20) for n in range(100)]
+    samples += [Sample(("any", "slow"), 1.0, None, 20, 0, n < 20) for n in range(100)]
+    alone, table = fit(samples, {}), fit(samples, {"slow": (0.1, 0.2), "unseen": (0.1, 0)})
+    assert table["slow"] == (round(alone["slow"][0] + 0.1, 2), 0.2)
+    assert table["unseen"] == (0.1, 0)
 
 
 @given(st.floats(0.01, 3), st.floats(0.01, 3), st.floats(-costs.LARGEST, costs.LARGEST))

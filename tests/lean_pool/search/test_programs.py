@@ -268,3 +268,36 @@ def test_the_sorry_in_a_definition_is_not_taken_for_the_candidates_own(ask):
     candidates = ("fun_induction digits n <;> grind", "fun_induction digits n <;> stop grind")
     verdicts = ask(DIGITS.format("sorry"), pool.Check, 1, candidates=candidates, first=False)
     assert [verdict.tag for verdict in verdicts] == [None, "sorry"]
+
+
+IN_A_NAMESPACE = {
+    "a trace of several steps": """
+structure Net where
+  sent : Nat → Nat
+def Net.send (s : Net) (i : Nat) : Net := ⟨fun j => if j = i then s.sent j + 1 else s.sent j⟩
+inductive Move : Net → Net → Prop
+  | first {s i} : s.sent i = 0 → Move s (s.send i)
+  | second {s i} : s.sent i = 1 → Move s (s.send i)
+inductive Run : Net → Prop
+  | start : Run ⟨fun _ => 0⟩
+  | more {s t} : Run s → Move s t → Run t
+example : ∃ s, Run s ∧ s.sent 0 = 2""",
+    "a law of a class, at a value that the goal lacks": """
+class Framed (α : Type) where
+  put : α → List Bool
+  get : List Bool → Option α
+  get_put : ∀ a more, get (put a ++ more) = some a
+example {α} [Framed α] (a b : α) (h : Framed.put a = Framed.put b) : b = a""",
+    "the result of a call, in a hypothesis": """
+def seek (p : Nat → Bool) (i stop : Nat) : Option Nat :=
+  if i < stop then if p i then some i else seek p (i + 1) stop else none
+example (p) (i stop k : Nat) (h : seek p i stop = some k) : i ≤ k ∧ k < stop ∧ p k""",
+}
+
+
+@pytest.mark.parametrize("text", IN_A_NAMESPACE.values(), ids=IN_A_NAMESPACE)
+def test_a_theorem_in_a_namespace_needs_no_invented_lemma(ask, text):
+    text = f"namespace Mine{text} := by\n  sorry\n"
+    steering = pool.Steering(without=("recursion_invariant", "guess_lemma"))
+    found = ask(text, pool.Explore, heartbeats=20_000, seconds=200, steering=steering)
+    assert ask(text, pool.Check, candidates=(found.proof,))[0].tag is None

@@ -37,4 +37,5 @@ def string_as_list(goal: GoalFacts, context: Context) -> Offers:
     if "String.toList" in goal.symbols and Effect.GENERALISES not in context.path:
         for x in (x for x in goal.locals if x.head == "String" and x.in_target):
             forget = Raw("generalize", f"{x.name}.toList = chars", at="*")
-            yield Move(forget, 0.5, 0.1, Effect.GENERALISES)
+            toll = 0.1 if context.path.is_in_program or goal.definitions_without_lemmas else 0.7
+            yield Move(forget, 0.5, toll, Effect.GENERALISES)
