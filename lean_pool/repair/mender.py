@@ -14,7 +14,8 @@ from lean_pool.search.sources.ranker import ranked
 from lean_pool.text.blocks import Block
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.lexer import last_part, words
-from lean_pool.text.patcher import WIDTH, wrap
+from lean_pool.text.patcher import WIDTH
+from lean_pool.text.wrapping import wrap
 from messages import pool
 from messages.tactics import indent, unknown_name
 

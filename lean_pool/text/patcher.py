@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lean_pool.text.layout import as_written, with_comments
+from lean_pool.text.wrapping import wrap
 from messages.lean import Hole
 from messages.tactics import indent
 
@@ -46,35 +47,6 @@ class Patched:
 
 def as_lean_reads(text: str) -> str:
     return text.replace("\r\n", "\n")
-
-
-def _break_point(line: str, width: int) -> int | None:
-    """The last place within `width` after a comma in square brackets, or after `<;>`."""
-    depth, found = 0, None
-    for at, letter in enumerate(line[: width + 1]):
-        depth += (letter == "[") - (letter == "]")
-        if letter == " " and (line.endswith("<;>", 0, at) or (depth and line[at - 1] == ",")):
-            found = at
-    return found
-
-
-def wrap(proof: str, width: int) -> str:
-    """Break the lines that are too long, where that cannot change how they parse."""
-    lines = []
-    for line in proof.split("\n"):
-        margin = " " * (len(line) - len(line.lstrip(" ·")) + 2)
-        fragile = re.search(r'"|--|/-|\bby\b|=>|[^<];|^\W*(first|try|all_goals)\b', line)
-        done = ""
-        while not fragile and len(line) > width:
-            # Brackets opened on an earlier line still count.
-            opened = "[" * (done.count("[") - done.count("]"))
-            at = _break_point(opened + line[len(opened) :], width)
-            if at is None or not line[:at].strip():
-                break
-            lines.append(line[:at])
-            done, line = done + line[:at], margin + line[at + 1 :]
-        lines.append(line)
-    return "\n".join(lines)
 
 
 def _frame(hole: Hole, before: str, after: str, below: int, proof: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lean_pool.text.patcher import as_lean_reads, byte_offset, patch, wrap
+from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
 from messages.lean import Hole
 
 fragments = st.sampled_from(
@@ -80,12 +80,6 @@ def test_a_proof_is_framed_for_its_place(text, fields, proof, expected):
 def test_a_hole_that_is_not_there_is_an_error():
     with pytest.raises(ValueError, match="there is no `sorry` at 1:0"):
         patch("rfl", [(Hole(line=1, column=0), "simp")])
-
-
-def test_a_long_list_is_wrapped():
-    proof = f"simp [{', '.join(f'lemma_number_{n}' for n in range(20))}]"
-    assert max(map(len, wrap(proof, 100).split("\n"))) <= 100
-    assert wrap(proof, 100).split() == proof.split()
 
 
 def test_a_stub_from_a_crlf_file_is_found_in_the_text_that_lean_reads():
