@@ -28,7 +28,7 @@ from messages.lean import Source
 SPACING, PASSES = 4, 3
 # How strongly each weight is drawn towards its present value. The search also needs lemmas that
 # no author cites, and closes fewer holes with weights that follow citations alone.
-PENALTY = 20.0
+PENALTY = 100.0
 
 Goal = list[tuple[Evidence, bool]]
 """Each candidate, and whether the author cited it."""

@@ -10,11 +10,11 @@ SYMBOLIC: tuple[Method, ...] = (
 )  # fmt: skip
 REPAIR_SHARES: dict[Method, float] = {"edits": 0.35, "mending": 0.65}
 
-# In thousands of heartbeats: about 80% of what one core does in a second of search.
+# In thousands of heartbeats: about 80% of what a slow core does in a second of search.
 HEARTBEATS_PER_SECOND = 5500
 # With no model to leave time for, the long search gets this many times more: all that a fast core
 # does. The steps come in the same order, so what it finds early does not depend on the machine.
-FULL_SPEED = 1.8
+FULL_SPEED = 3.6
 SHALLOW_S = 1.0
 BEFORE_MODEL_S = 20.0
 

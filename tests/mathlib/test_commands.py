@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from lean_pool.search.rules import RULES
+
 HOLES = Path(__file__).with_name("Holes.lean").read_text().removeprefix("import Mathlib\n")
 COMMUTES = "theorem t (a b : ℝ) : a * b = b * a := "
 
@@ -44,7 +46,7 @@ def test_verify_accepts_mathlibs_everyday_commands(hive, header, added):
 
 def test_a_miss_does_not_index_mathlib_a_second_time_for_exact(hive, header):
     hive.write("A.lean", f"{header}opaque p : Prop\nexample : p := sorry\n")
-    (result,) = hive.prove("A.lean")
+    (result,) = hive.prove("A.lean", *(f"--without={rule.name}" for rule in RULES))
     events = (each for turn in hive.turns(result["job"], result["run"]) for each in turn["events"])
     methods = {each["method"] for each in events if each["kind"] == "proposed"}
     assert "wide" in methods and "library" not in methods

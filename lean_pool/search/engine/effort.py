@@ -21,7 +21,7 @@ FIRST_GRIND_HEAD_START = 0.3
 # Each time that a step runs out of heartbeats, it comes again later with more.
 RETRY_COST = 0.8
 # A step gets no more than this share of a search's heartbeats, unless it is as little as this.
-LARGEST_SHARE, USUAL_RETRY_BEATS = 0.4, 12_000
+LARGEST_SHARE, USUAL_RETRY_BEATS = 0.2, 12_000
 # A task whose cost has grown by more than this since it was queued goes back in the queue.
 RESORT_COST = 0.05
 

@@ -1,6 +1,7 @@
 """Adapts the proofs of similar theorems, above the hole or imported, as a person would. Pure."""
 
 import functools
+import itertools
 import re
 import textwrap
 from collections.abc import Sequence
@@ -8,7 +9,8 @@ from difflib import SequenceMatcher
 
 from lean_pool.search.moves import UNIFYING, USUAL, Effect, Move, rank_cost
 from lean_pool.search.rule import Context, Offers, rule
-from lean_pool.search.tactics import OnAll, Raw, Tactic, read
+from lean_pool.search.tactics import OnAll, Raw, Simp, Tactic, read
+from lean_pool.text.lexer import is_closed
 from messages.lean import GoalFacts, Precedent
 from messages.tactics import NAME
 
@@ -109,7 +111,7 @@ def _as_tactics(precedent: Precedent) -> str:
 
 @rule()
 def similar_proof(goal: GoalFacts, context: Context) -> Offers:
-    """The whole of it, and its beginnings."""
+    """The whole of it, its beginnings, and its rewrites in any order."""
     if len(context.path) >= MAX_DEPTH or not context.path.has_only(Effect.INTRODUCES):
         return
     for position, precedent in enumerate(context.precedents):
@@ -118,6 +120,8 @@ def similar_proof(goal: GoalFacts, context: Context) -> Offers:
             yield Move(read(text), cost - 0.3, cost + 0.2, Effect.CHANGES, USUAL.up_to(12_000))
             for stop in [found.start() for found in re.finditer(r"\n(?=\w)", text)][:4]:
                 yield Move(read(text[:stop]), cost + 0.3, cost + 0.3, Effect.CHANGES)
+            if len(items := _rewrites(_alone(text))) > 2:
+                yield Move(Simp().given(items), cost + 0.3, cost + 0.4, Effect.SIMPLIFIES)
 
 
 def _alone(step: str) -> str:
@@ -126,9 +130,20 @@ def _alone(step: str) -> str:
     return header if re.search(r"\bby\b", header) else " ".join(header.split())
 
 
+def _rewrites(step: str) -> list[str]:
+    """The items of a plain `rw […]`."""
+    if not (found := re.fullmatch(r"rw \[(.*)\]", step)):
+        return []
+    pieces = found[1].split(", ")
+    ends = [n for n in range(1, len(pieces) + 1) if is_closed(", ".join(pieces[:n]))]
+    return [", ".join(pieces[start:stop]) for start, stop in itertools.pairwise([0, *ends])]
+
+
 @functools.lru_cache(maxsize=256)
 def _single_steps(steps: tuple[str, ...]) -> tuple[str, ...]:
-    found = map(_alone, steps)
+    """Each item of a `rw` is one."""
+    whole = map(_alone, steps)
+    found = (x for step in whole for x in [f"rw [{item}]" for item in _rewrites(step)] or [step])
     return tuple(x for x in found if len(x) < LONGEST and not re.match(r"(·|case|next)\W", x))
 
 

@@ -33,13 +33,14 @@ def features(lemma: Evidence) -> dict[str, float]:
         "concludes the target": lemma.applies,
         "leaves no unknown": not lemma.loose,
         "stands near": lemma.closeness,
+        "stands just above": lemma.closeness**4,
         "is cited above": lemma.mentioned > 0,
         "by near and similar proofs": lemma.mentioned,
         "by the proofs of similar theorems": math.sqrt(lemma.votes),
         "follows from a hypothesis": lemma.follows,
         "shared words": lemma.shared_words**2,
         "the same words": lemma.shared_words == 1,
-        "a short name": 7 - max(lemma.words, 2),
+        "a short name": 7 - min(max(lemma.words, 2), 5),
     }
 
 

@@ -54,10 +54,14 @@ def synthesised (instances : Array Expr) (mayWait : Bool) : MetaM Bool :=
     let .some found ← trySynthInstance type | return false
     isDefEq x found
 
-/-- Its proof, if its premises are hypotheses and that leaves nothing unknown. -/
-def Applied.completed? (fact : Applied) : MetaM (Option Expr) := do
+/-- Its proof, if its premises are hypotheses or can be `shown`, and that leaves nothing unknown. -/
+def Applied.completed? (fact : Applied) (shown : Expr → MetaM (Option Expr) := fun _ => pure none) :
+    MetaM (Option Expr) := do
   let (premises, instances) ← fact.needs
-  let isGiven (premise : Expr) := premise.mvarId!.isAssigned <||> withReducibleAndInstances premise.mvarId!.assumptionCore
+  let isGiven (premise : Expr) :=
+    premise.mvarId!.isAssigned <||> withReducibleAndInstances premise.mvarId!.assumptionCore <||> do
+      let claim ← instantiateMVars (← inferType premise)
+      pure (!claim.hasMVar) <&&> do (← shown claim).elim (pure false) (isDefEq premise)
   unless ← synthesised instances true <&&> premises.allM isGiven <&&> synthesised instances false do return none
   return Option.filter (!·.hasMVar) (← instantiateMVars fact.proof)
 

@@ -28,6 +28,7 @@ private structure Fact where
   isLocal := true
 
 private structure Scene where
+  target : Expr
   /-- The facts with no variables, which may serve as premises. -/
   known : Array Fact
   terms : Array Expr
@@ -197,7 +198,16 @@ private def arithmeticOperators : List Name := [``HAdd.hAdd, ``HSub.hSub, ``HMul
 private def Scene.proofOf? (scene : Scene) (premise : Expr) : MetaM (Option String) :=
   return (← scene.known.findM? fun fact => pure (mayBe premise fact.claim) <&&> unifies premise fact.claim).map (·.text)
 
-/-- Each term that the goal has too counts for it, as does a premise that is known. A new term counts against it. -/
+/-- Where its conclusion has the target's head, the arguments of both, in pairs. -/
+private def Opened.beside (fact : Opened) (scene : Scene) : MetaM (Array (Expr × Expr)) :=
+  if !sameHead fact.conclusion scene.target then pure #[] else
+    (fact.conclusion.getAppArgs.zip scene.target.getAppArgs).filterM fun (_, ours) =>
+      isTerm ours <&&> (Option.isNone <$> do isClass? (← inferType ours))
+
+/--
+Each term that the goal has too counts for it, as do a premise that is known and an argument that is the target's.
+A new term counts against it.
+-/
 private def Opened.score (fact : Opened) (parts : Array Expr) (scene : Scene) : MetaM Float := withoutModifyingMCtx do
   let skipped := isInstance (← getEnv) (← getLocalInstances)
   let mut score := 0
@@ -205,6 +215,8 @@ private def Opened.score (fact : Opened) (parts : Array Expr) (scene : Scene) : 
     let term ← Core.betaReduce (← instantiateMVars part)
     let worth := if arithmeticOperators.any part.isAppOf then 0.3 else 1
     score := score + scene.shapes[shape skipped term]?.elim (-0.4 * worth) (if · then worth else 0)
+  for (theirs, ours) in ← fact.beside scene do
+    if shape skipped (← instantiateMVars theirs) == shape skipped ours then score := score + 1
   for premise in fact.premises do
     score := score + if (← scene.proofOf? (← inferType premise)).isSome then 1 else -0.2
   let values ← fact.values.mapM instantiateMVars
@@ -231,6 +243,12 @@ private def Scene.tacticFor? (scene : Scene) (premise : Expr) : MetaM (Option St
   scene.shown.modify (·.insert premise found)
   return found
 
+/-- Then its text says what type it has, which that of `1` or `∅` does not. -/
+private partial def showsVariable (value : Expr) : MetaM Bool := value.withApp fun head arguments =>
+  if !head.isConst then pure (head.hasFVar && !head.isLambda) else do
+    ((← getFunInfoNArgs head arguments.size).paramInfo.zip arguments).anyM fun (info, x) =>
+      pure info.isExplicit <&&> showsVariable x
+
 /-- The arguments as a person would give them: an implicit one is named only if no other settles it. -/
 private def Opened.written (fact : Opened) (proofs : Array (Expr × String)) : MetaM (List String) := do
   let mut (texts, settling) := ([], #[])
@@ -242,7 +260,7 @@ private def Opened.written (fact : Opened) (proofs : Array (Expr × String)) : M
     else if isSettled && !info.isExplicit then settling := settling.push decl.type
     else if !info.isInstImplicit then
       let value ← instantiateMVars x
-      let isTyped := value.hasFVar && !value.isLambda || !decl.type.hasExprMVar
+      let isTyped := (← showsVariable value) || !decl.type.hasExprMVar
       let text ← withOptions (·.setBool `pp.coercions.types true) <|
         if isTyped then bracketed value else return s!"({← oneLine value} : {← oneLine (← inferType value)})"
       texts := (if info.isExplicit then text else s!"({decl.userName.eraseMacroScopes} := {text})") :: texts
@@ -286,7 +304,8 @@ private def Fact.instances (source : Fact) (scene : Scene) (count : Nat) : MetaM
   if !source.isLocal && fact.conclusion.isEq && premises.isEmpty && parts.all fun e => arithmeticOperators.any e.isAppOf then
     return #[]
   let stated := parts.filter (·.occurs fact.conclusion)
-  let patterns := ((parts.extract 0 8).map (among scene.terms) ++ premises).filter (!·.2.isEmpty)
+  let beside := (← fact.beside scene).map fun (theirs, ours) => (theirs, #[ours])
+  let patterns := (beside ++ (parts.extract 0 8).map (among scene.terms) ++ premises).filter (!·.2.isEmpty)
   let ways ← IO.mkRef (#[] : Array (Float × Array Expr × MetavarContext))
   let note : MetaM Unit := do
     let values ← fact.values.mapM instantiateMVars
@@ -303,8 +322,9 @@ def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Ins
   withNames fun _ => withNewMCtxDepth do
   let own ← localFacts
   let known ← (own.filter (!·.claim.isForall)).flatMapM variants
-  let scene : Scene := { known, terms := #[], values := #[], tactics, shown := ← IO.mkRef {} }
-  let scene ← scene.adding (#[← instantiateMVars (← mvar.getType)] ++ own.map (·.claim))
+  let target := (← instantiateMVars (← mvar.getType)).cleanupAnnotations
+  let scene : Scene := { target, known, terms := #[], values := #[], tactics, shown := ← IO.mkRef {} }
+  let scene ← scene.adding (#[target] ++ own.map (·.claim))
   let scene := { scene with values := ← valuesOf scene.terms }
   let usesOf (scene : Scene) (count : Nat) (fact : Fact) :=
     tryCatchRuntimeEx (fact.instances scene count) fun _ => pure #[]
@@ -313,7 +333,7 @@ def instances (lemmas tactics : Array String) (mvar : MVarId) : MetaM (Array Ins
   let bringing (scene : Scene) (least : Float) (found : Array (Instance × Expr)) :=
     scene.adding ((found.filter fun (each, _) => each.missing.isEmpty && each.score ≥ least).map (·.2))
   let mut (wider, far) := (← bringing scene 0.1 near, #[])
-  let wantsIff := (← instantiateMVars (← mvar.getType)).getForallBody.cleanupAnnotations.iff?.isSome
+  let wantsIff := target.getForallBody.cleanupAnnotations.iff?.isSome
   for text in lemmas do
     let some name ← constantNamed? text | continue
     let claim ← inferType (← mkConstWithFreshMVarLevels name)

@@ -40,6 +40,9 @@ private structure Chain where
 
 private def maxCost := 26
 
+/-- They turn a hypothesis into the premise that a rewrite needs. -/
+private def weakenings := #[`le_of_lt, `ne_of_gt, `ne_of_lt, ``Ne.symm]
+
 private def ends? (claim : Expr) : Direction → Option (Expr × Expr)
   | .forwards => sides? claim
   | .backwards => (sides? claim).map Prod.swap
@@ -52,11 +55,12 @@ private def lawsOf (fact : Expr) (cost : Nat) : MetaM (Array (Array DiscrTree.Ke
     let cost := if direction == .backwards then cost + 2 else cost
     return some (← withReducible (DiscrTree.mkPath source), { fact, direction, cost })
 
-private def Law.at? (law : Law) (term : Expr) : MetaM (Option Rewrite) := tentatively do
+private def Law.at? (law : Law) (term : Expr) (shown : Expr → MetaM (Option Expr)) : MetaM (Option Rewrite) :=
+  tentatively do
   let some fact ← Applied.of? law.fact | return none
   let some (source, result) := ends? fact.claim law.direction | return none
   unless ← withReducibleAndInstances (isDefEq source term) do return none
-  let some proof ← fact.completed? | return none
+  let some proof ← fact.completed? shown | return none
   return some { proof, direction := law.direction, result := (← instantiateMVars result).headBeta, cost := law.cost }
 
 /-- At the types and instances of one of its uses, which then need not be found again. -/
@@ -99,7 +103,7 @@ private def unfolding? (term : Expr) : MetaM (Option Rewrite) := do
 /-- With `isExact`, it has the arguments that say which part it rewrites. -/
 private def Rewrite.text (step : Rewrite) (isExact : Bool) : MetaM String := do
   let mut text ← if step.proof.isConst then shortName step.proof.constName!
-    else if isExact then oneLine step.proof else proofText step.proof
+    else if isExact then withOptions (pp.proofs.set · true) (oneLine step.proof) else proofText step.proof
   while step.direction != .whole && text.endsWith " _" do text := (text.dropEnd 2).toString
   return if step.direction == .backwards then s!"← {text}" else text
 
@@ -151,17 +155,25 @@ def rewrites (lemmas : Array String) (mvar : MVarId) : MetaM (Array Suggestion) 
   let isInstance (e : Expr) := e.getAppFn.constName?.elim (locals.contains e.getAppFn) (isInstanceCore env)
   let ranked ← lemmas.zipIdx.flatMapM fun (text, rank) => do
     (← constantNamed? text).elim (pure #[]) fun name => lawsOf (mkConst name) (2 + (rank / 2 + 1).log2)
-  let (paths, laws) := ((← given.flatMapM (lawsOf ·.toExpr 2)) ++ ranked).unzip
+  let weaker ← (weakenings.filter env.contains).flatMapM fun name => lawsOf (mkConst name) 4
+  let (paths, laws) := ((← given.flatMapM (lawsOf ·.toExpr 2)) ++ weaker ++ ranked).unzip
   let tree : DiscrTree Nat := paths.zipIdx.foldl (fun tree (path, i) => insertPath tree path i) {}
   let known ← IO.mkRef ({} : Std.HashMap Expr (Array Rewrite))
   let specialised ← IO.mkRef ({} : Std.HashMap (Nat × Expr × Array Expr) Law)
+  let premises ← IO.mkRef ({} : Std.HashMap Expr (Option Expr))
+  let shown (premise : Expr) : MetaM (Option Expr) := do
+    if let some found := (← premises.get)[premise]? then return found
+    let concluding := ((← withReducible (tree.getMatch premise)).qsort.filterMap (laws[·]?)).filter (·.direction == .whole)
+    let found := (← concluding.findSomeM? (·.at? premise fun _ => pure none)).map (·.proof)
+    premises.modify (·.insert premise found)
+    return found
   let rewritesOf (part : Expr) : MetaM (Array Rewrite) := do
     if let some found := (← known.get)[part]? then return found
     let found ← (← withReducible (tree.getMatch part)).qsort.filterMapM fun number => do
       let some law := laws[number]? | return none
       let key := (number, ← inferType part, part.getAppArgs.extract 0 1)
-      if let some earlier := (← specialised.get)[key]? then return ← earlier.at? part
-      let some step ← law.at? part | return none
+      if let some earlier := (← specialised.get)[key]? then return ← earlier.at? part shown
+      let some step ← law.at? part shown | return none
       specialised.modify (·.insert key (← law.specialised isInstance step.proof))
       return some step
     let found := found ++ (← unfolding? part).toArray
