@@ -33,7 +33,6 @@ CASES = {
     "field_simp": Case("(a b : ℝ) (h : a ≠ 0) : a * b / a = 3", "field_simp"),
     "sum_of_squares": Case("(a b : ℝ) : 12 * a * b ≤ 4 * a ^ 2 + 9 * b ^ 2", "(2 * a - 3 * b)"),
     "absolute_values": Case("(a : ℝ) (h : |a - 1| < 2) : a < 3", "abs_lt"),
-    "antisymmetry": Case("(a b : ℝ) (h : a ≤ b) : f a = b", "le_antisymm"),
     "linear_combination": Case(
         "(a b : ℝ) (h : a + b = 3) (k : a * b = 1) : a ^ 2 + b ^ 2 = 7", "(a + b + 3) * h - 2 * k"
     ),

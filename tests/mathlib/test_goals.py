@@ -96,3 +96,12 @@ def test_a_type_built_on_a_quotient_is_not_taken_apart(ask):
     text = "example (r : ℝ) (s : Finset ℕ) (p : ℕ × ℕ) : r = p.1 + s.card := sorry"
     goal = ask(text, pool.Describe, count=0).goal
     assert {x.name: x.constructors for x in goal.locals} == {"r": (), "s": (), "p": (2,)}
+
+
+def test_a_lemma_is_used_at_a_numeral_whose_type_only_the_goal_tells(ask):
+    text = """opaque shift {R : Type} [Semiring R] (x : R) (n : ℕ) : R := x
+axiom shift_mul_cast {R : Type} [Semiring R] (x : R) (n : ℕ) : shift (x * n) n = x
+theorem shift_cast {R : Type} [Semiring R] (n : ℕ) : shift (n : R) n = 1 := sorry"""
+    steering = pool.Steering(without=("rewrite_chain",))
+    found = ask(text, pool.Explore, heartbeats=50_000, seconds=300, steering=steering)
+    assert "shift_mul_cast (1 : R) n" in found.proof

@@ -5,8 +5,6 @@ from lean_pool.search.rule import Context, Offers, rule
 from lean_pool.search.tactics import Grind, Raw, Simp, grind_for
 from messages.lean import GoalFacts
 
-OPERATORS = ("HAdd.hAdd", "HMul.hMul", "Max.max", "Min.min", "Union.union", "Inter.inter")
-
 
 def _brief(context: Context) -> Budget:
     return USUAL.up_to(60 if context.path else 300)
@@ -78,11 +76,3 @@ def grind(goal: GoalFacts, context: Context) -> Offers:
 @rule()
 def decide(goal: GoalFacts, context: Context) -> Offers:
     yield Move(Raw("decide"), 0.8, budget=USUAL.up_to(1000), is_quick=not goal.locals)
-
-
-@rule(facts=["symbols"])
-def ac_rfl(goal: GoalFacts, context: Context) -> Offers:
-    """The same terms in another order. For numbers, `omega` and `grind` see that too."""
-    is_abstract = goal.carrier not in ("", "Nat", "Int", "Bool")
-    if is_abstract and any(name in goal.target_symbols for name in OPERATORS):
-        yield Move(Raw("ac_rfl"), 0.3, budget=USUAL.up_to(300))

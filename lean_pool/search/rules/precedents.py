@@ -132,7 +132,7 @@ def _alone(step: str) -> str:
 
 def _rewrites(step: str) -> list[str]:
     """The items of a plain `rw […]`."""
-    if not (found := re.fullmatch(r"rw \[(.*)\]", step)):
+    if not (found := re.fullmatch(r"rw \[(.*)\]", step)) or not is_closed(found[1]):
         return []
     pieces = found[1].split(", ")
     ends = [n for n in range(1, len(pieces) + 1) if is_closed(", ".join(pieces[:n]))]
@@ -140,7 +140,7 @@ def _rewrites(step: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=256)
-def _single_steps(steps: tuple[str, ...]) -> tuple[str, ...]:
+def single_steps(steps: tuple[str, ...]) -> tuple[str, ...]:
     """Each item of a `rw` is one."""
     whole = map(_alone, steps)
     found = (x for step in whole for x in [f"rw [{item}]" for item in _rewrites(step)] or [step])
@@ -163,7 +163,7 @@ def similar_step(goal: GoalFacts, context: Context) -> Offers:
         return
     for position, precedent in enumerate(_nearest(context)):
         cost = 0.4 + rank_cost(position)
-        for number, step in enumerate(_single_steps(precedent.steps)[:8]):
+        for number, step in enumerate(single_steps(precedent.steps)[:8]):
             # A proof's first step is the likeliest one at the hole's own goal.
             start = cost - 0.4 * (not number and context.path.has_only(Effect.INTRODUCES))
             for tactic in _adapted(precedent, goal, context, step):
@@ -172,7 +172,7 @@ def similar_step(goal: GoalFacts, context: Context) -> Offers:
 
 def _place_in(precedent: Precedent, context: Context) -> tuple[int, int] | None:
     """The number of its step that the path took last, and how many other steps came since."""
-    steps, name = _single_steps(precedent.steps), precedent.name
+    steps, name = single_steps(precedent.steps), precedent.name
     for since, taken in enumerate(context.path.tactics[::-1][:MAX_DETOUR]):
         for number, step in enumerate(steps):
             if " " in step and taken.endswith((step, analogy(name, context.declaration, step))):
@@ -187,7 +187,7 @@ def next_step(goal: GoalFacts, context: Context) -> Offers:
         if place := _place_in(precedent, context):
             number, since = place
             start = 0.15 + 0.5 * rank_cost(position) + 0.2 * since
-            later = dict.fromkeys(_single_steps(precedent.steps)[number + 1 :])
+            later = dict.fromkeys(single_steps(precedent.steps)[number + 1 :])
             for distance, step in enumerate(list(later)[:10]):
                 cost = start + 0.5 * rank_cost(distance)
                 for tactic in _adapted(precedent, goal, context, step):

@@ -126,18 +126,6 @@ def grind_with_lemmas(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]
                 yield Move(grind_for(goal, bare, names[:count]), cost - 0.4, budget=MANY_LEMMAS)
 
 
-@rule(facts=["symbols"])
-def project_theorems(goal: GoalFacts, context: Context) -> Offers:
-    """All that is proved about its few definitions. One that they only call stays folded."""
-    if not goal.theorems:
-        return
-    names = [name for name in goal.theorems if name not in context.patternless]
-    carried = (*goal.for_simp(goal.own_definitions), *goal.theorems)
-    cost = 0.25 + rank_cost(len(goal.theorems) // 3)
-    yield Move(simp_for(goal).given(carried), cost, cost, Effect.SIMPLIFIES, carries=carried)
-    yield Move(grind_for(goal, goal.own_definitions, names), cost + 0.2, budget=MAIN_GRIND)
-
-
 @rule(tactics=["simp_rw [x]", "convert x"])
 @with_lemmas
 def towards_lemma(goal: GoalFacts, context: Context, lemmas: Sequence[Lemma]) -> Offers:

@@ -173,6 +173,7 @@ example {goal} := sorry""")
 CHAINS = {
     "from both sides": (": s (t (u 1)) = v (w 1)", "rw [sv, tu, ← wu]"),
     "with a premise": ("(h : Q 2) : w (t (u 2)) = 5", "rw [tu, ← small _ h]"),
+    "with a premise that is a lemma": (": w (t (u 7)) = 5", "rw [tu, small _ seven]"),
     "to a hypothesis": ("(h : Q (v (u 3))) : Q (s (t (u 3)))", "rw [sv, tu]\nexact h"),
 }
 
@@ -185,9 +186,10 @@ axiom tu (n : Nat) : t (u n) = u n
 axiom sv (n : Nat) : s n = v n
 axiom wu (n : Nat) : u n = w n
 axiom small (n : Nat) (h : Q n) : w (u n) = 5
+axiom seven : Q 7
 example {goal} := sorry""")
     root = screen.roots()[0]
-    wanted = SuggestionsFor(root, "rewrites", ("tu", "sv", "wu", "small"), (), 5000)
+    wanted = SuggestionsFor(root, "rewrites", ("tu", "sv", "wu", "small", "seven"), (), 5000)
     texts = [each.tactic for each in screen.suggestions(wanted)]
     assert texts[0] == first
     assert screen.run(root, texts[:1], None)[0].closed

@@ -34,9 +34,6 @@ def totalFrom : List Nat → Nat → Nat
 def turn : List Nat → List Nat
   | [] => []
   | x :: xs => turn xs ++ [x]
-def front (xs : List Nat) := xs.headD 0
-def padded (xs : List Nat) := front (7 :: xs)
-theorem front_cons (x : Nat) (xs : List Nat) : front (x :: xs) = x := rfl
 inductive Halves : Nat → Nat → Prop
   | zero : Halves 0 0
   | more : Halves n h → Halves (n + 2) (h + 1)
@@ -154,9 +151,7 @@ CASES = {
         "(h : ∀ n, f (g n) = n) (k : ∀ n, g (g n) = f n) : g (g (g 3)) = f (g (f (g 3)))",
         "rw [",
     ),
-    "project_theorems": Case("(xs : List Nat) : padded xs = 7", "simp [padded, front_cons]"),
     "through_definition": Case(": Grows f", "intro n"),
-    "ac_rfl": Case("(x y z : BitVec 64) : x * y * z = z * (y * x)", "ac_rfl"),
     "tested_witness": Case(": ∃ k : Nat, k * k + k = 132", "11"),
     "loop_invariant": Case(f"(xs : List Nat) : {LOOP} = xs.length", "refine loop", EXPOSED),
     "recursion_invariant": Case("(xs : List Nat) : totalFrom xs 0 = total xs", "have key"),

@@ -55,13 +55,3 @@ def absolute_values(goal: GoalFacts, context: Context) -> Offers:
         yield Move(steps(tactic, cases), 0.45, 0.15, Effect.TRANSLATES, INTERPRETED)
         if shapes.is_linear_arithmetic(goal) and shapes.mentions(goal, *PRODUCTS):
             yield Move(steps(tactic, OnAll(cases, Raw("nlinarith"))), 0.65, budget=INTERPRETED)
-
-
-@rule(lemmas=["le_antisymm"])
-def antisymmetry(goal: GoalFacts, context: Context) -> Offers:
-    is_ordered = any(x.head in ORDERS for x in goal.hypotheses) or shapes.target_mentions(
-        goal, "Max.max", "Min.min", "iSup", "iInf", "SupSet.sSup", "InfSet.sInf", "Finset.sup"
-    )
-    is_usable = context.present(["le_antisymm"]) and not context.uses_of(antisymmetry)
-    if goal.head == "Eq" and is_ordered and is_usable:
-        yield Move(Raw("apply", "le_antisymm"), 0.8, 0.7, Effect.DIVIDES)
