@@ -151,8 +151,11 @@ def induction_then_grind(goal: GoalFacts, context: Context, lemmas: Sequence[Lem
     yield Move(informed, 1.0, budget=MAIN_GRIND)
     kinds = (_on_variables, _on_hypotheses, _on_calls)
     openings = sorted((m for kind in kinds for m in kind(goal, context)), key=lambda m: m.cost)
+    closers = [(1.2, plain), (1.4, informed)]
+    if theorems := [name for name in goal.theorems if name not in context.patternless]:
+        closers.append((1.1, grind_for(goal, goal.own_definitions, theorems)))
     for position, opening in enumerate(openings[:3]):
-        for cost, closer in ((1.2, plain), (1.4, informed)):
+        for cost, closer in closers:
             yield Move(OnAll(opening.tactic, closer), cost + 0.1 * position, budget=EVERY_CASE)
 
 
