@@ -126,6 +126,23 @@ def measure(folder: Path, workspace: Workspace, files: int) -> None:
     print(f"indexed after an edit: {[p.parent.name for p in index_files(workspace) - before]}")
 
 
+def on_warm_team(workspace: Workspace, work: Callable[[], None]) -> None:
+    """On a team of its own, whose checkers' memory is watched."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as home, ThreadPoolExecutor(1) as thread:
+        os.environ["PROOFHIVE_HOME"] = home
+        run(workspace, PROOFHIVE, "up")
+        try:
+            link, peak = HostConnection.warm(), 0.0
+            assert link
+            measuring = thread.submit(work)
+            while not wait([measuring], timeout=1).done:
+                peak = max(peak, private_mb(link.pid))
+            measuring.result()
+            print(f"a checker's private memory, at most: {peak:.0f} MB")
+        finally:
+            run(workspace, PROOFHIVE, "down")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda name: Path(name).absolute())
@@ -136,19 +153,7 @@ def main() -> None:
     generate(flags.folder, flags.modules)
     workspace = Projects(flags.backend).setup("", flags.folder, "").workspace
     print(f"built in {timed(run, workspace, 'lake', 'build', 'Big')[0]:.0f} s", flush=True)
-    with tempfile.TemporaryDirectory(dir="/tmp") as home, ThreadPoolExecutor(1) as thread:
-        os.environ["PROOFHIVE_HOME"] = home
-        run(workspace, PROOFHIVE, "up")
-        try:
-            link, peak = HostConnection.warm(), 0.0
-            assert link
-            measuring = thread.submit(measure, flags.folder, workspace, flags.files)
-            while not wait([measuring], timeout=1).done:
-                peak = max(peak, private_mb(link.pid))
-            measuring.result()
-            print(f"a checker's private memory, at most: {peak:.0f} MB")
-        finally:
-            run(workspace, PROOFHIVE, "down")
+    on_warm_team(workspace, lambda: measure(flags.folder, workspace, flags.files))
 
 
 if __name__ == "__main__":

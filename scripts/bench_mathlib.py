@@ -1,18 +1,15 @@
 """On a built Mathlib: an easy hole's time against plain `lean`, and a checker's memory."""
 
 import argparse
-import os
 import statistics
 import subprocess
 import tempfile
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from bench_library import PROOFHIVE, private_mb, run, timed
+from bench_library import PROOFHIVE, on_warm_team, run, timed
 
 from lean_pool.project.sources import Projects
 from messages.lean import Workspace
-from proofhive.jobs.host import HostConnection
 
 # Each is given another numeral every time, so that no verdict is cached.
 EASY = {
@@ -48,25 +45,10 @@ def main() -> None:
     parser.add_argument("project", type=lambda name: Path(name).absolute())
     parser.add_argument("--module", default="Mathlib", help="what the files import")
     args = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory(dir="/tmp") as home,
-        tempfile.TemporaryDirectory(dir=args.project) as folder,
-        ThreadPoolExecutor(1) as thread,
-    ):
-        os.environ["PROOFHIVE_HOME"] = home
+    with tempfile.TemporaryDirectory(dir=args.project) as folder:
         header = f"import {args.module}\n"
         workspace = Projects("auto").source(Path(folder, "Hole.lean"), header).workspace
-        run(workspace, PROOFHIVE, "up")
-        try:
-            link, peak = HostConnection.warm(), 0.0
-            assert link
-            measuring = thread.submit(measure, Path(folder), workspace, args.module)
-            while not wait([measuring], timeout=1).done:
-                peak = max(peak, private_mb(link.pid))
-            measuring.result()
-            print(f"a checker's private memory, at most: {peak:.0f} MB")
-        finally:
-            run(workspace, PROOFHIVE, "down")
+        on_warm_team(workspace, lambda: measure(Path(folder), workspace, args.module))
 
 
 if __name__ == "__main__":
