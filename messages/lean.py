@@ -78,17 +78,23 @@ class Source(Message):
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:24]
 
 
-class BrokenProof(Message):
-    """A proof that has an error, as the user's file has it."""
+class Fix(Message):
+    """A change to the uses of a name, which may mend many proofs."""
+
+    old: str
+    new: str
+    takes: int = 0
+    arguments: tuple[int | str, ...] = ()
+    """What replaces the first `takes` arguments: each is an old one's position, or new text."""
+
+
+class WrittenProof(Message):
+    """A proof as the user's file has it."""
 
     line: int
     column: int
     text: str
     is_term: bool
-    error: str
-    error_line: int
-    deprecated: tuple[tuple[str, str], ...] = ()
-    """Each name in it that Lean warns of, and its replacement."""
 
     @property
     def last_line(self) -> int:
@@ -100,6 +106,24 @@ class BrokenProof(Message):
         above, newline, last = self.text.rpartition("\n")
         breaks = "".join(re.findall(r"\r?\n", above + newline))
         return f"sorry{breaks}{' ' * len(last)}" if newline else "sorry".ljust(len(last))
+
+
+class BrokenProof(WrittenProof):
+    """One that has an error."""
+
+    error: str
+    error_line: int
+    deprecated: tuple[tuple[str, str], ...] = ()
+    """Each name in it that Lean warns of, and its replacement."""
+    changes: tuple[Fix, ...] = ()
+    """What git shows to have changed about the names in it."""
+
+
+class ProofSize(Message):
+    tokens: int
+    """Without comments."""
+    heartbeats: int
+    """In thousands, as in `maxHeartbeats`, for its whole declaration."""
 
 
 Obstacle = Literal[
@@ -130,6 +154,14 @@ class Hole(Message):
     """In a repair, the proof that it stands for."""
     doubt: str = ""
     """In a repair, why it is not clear how far the proof with this error reaches."""
+    hint: str = ""
+    """In a repair, what to write in a statement or a definition that has this error."""
+    long: WrittenProof | None = None
+    """The right proof that is to be shortened. It is the hole's `word`, and no `sorry` is there."""
+
+    @property
+    def written(self) -> WrittenProof | None:
+        return self.broken or self.long
 
 
 class Place(Message):

@@ -53,7 +53,8 @@ class FileSettled(Message):
     sketches: dict[int, str] = Field(default_factory=dict)
     """By the index of a result with no proof, what `patched` has at its hole."""
     other_commands: tuple[Position, ...] = ()
-    """As its target has them."""
+    shortens: bool = False
+    """These two are as its target has them."""
     row: Row | None = None
     complaints: tuple[str, ...] = ()
     provisional: bool = False
@@ -61,7 +62,9 @@ class FileSettled(Message):
 
     @property
     def is_solved(self) -> bool:
-        return {result.status for result in self.results} == {"solved"}
+        """A proof that has no shorter version is none the worse."""
+        statuses = {result.status for result in self.results}
+        return "error" not in statuses if self.shortens else statuses == {"solved"}
 
     @property
     def is_unfinished(self) -> bool:

@@ -7,13 +7,16 @@ from messages.base import Message
 from messages.lean import (
     BrokenProof,
     Counterexample,
+    Fix,
     GoalFacts,
     Hole,
     Lemma,
     Place,
     Problem,
+    ProofSize,
     Ruling,
     Verdict,
+    WrittenProof,
 )
 from messages.settings import MEMORY_MB, Policy, ProjectRule, Settings
 
@@ -164,7 +167,9 @@ class Check(Request, Ask[tuple[Verdict, ...]]):
     salvage: bool = False
 
 
-class Shorten(Request, Ask[str]):
+class Tidy(Request, Ask[str]):
+    """Drop what a proof that was just found does not need."""
+
     proof: str
     polished_beats: int | None = None
     """As in `Exploration`."""
@@ -216,6 +221,8 @@ class Mended(Message):
     """It closes the hole. Otherwise it only fails later than the broken proof did, if at all."""
     steps: int = 0
     sketch: Sketch | None = None
+    fixes: tuple[Fix, ...] = ()
+    """Those that worked."""
 
 
 class Mend(Request, Ask[Mended]):
@@ -225,6 +232,27 @@ class Mend(Request, Ask[Mended]):
     proof: str = ""
     """What an earlier request made of it."""
     heartbeats: int = 0
+    steering: Steering = Steering()
+    tries_closers: bool = True
+    """One plain tactic of the search's may end a block."""
+    fixes: tuple[Fix, ...] = ()
+    """The pool fills in those that have worked on the job's other proofs."""
+
+
+class Shortened(Message):
+    proof: str | None = None
+    reason: str = ""
+    """Why there is none."""
+    before: ProofSize | None = None
+    after: ProofSize | None = None
+    steps: int = 0
+
+
+class Shorten(Request, Ask[Shortened]):
+    """Look for a shorter version of a right proof, which stands in the place's source."""
+
+    long: WrittenProof
+    heartbeats: int
     steering: Steering = Steering()
 
 

@@ -59,6 +59,12 @@ class Result(Message):
     """The proof, as the exact text for that span."""
     warnings: tuple[str, ...] = ()
     """Lean's, that something in the proof is deprecated."""
+    tokens_before: int | None = None
+    tokens_after: int | None = None
+    """Of a proof that was to be shortened: its Lean tokens, without comments."""
+    heartbeats_before: int | None = None
+    heartbeats_after: int | None = None
+    """Its declaration's, in thousands as in `maxHeartbeats`."""
 
     @property
     def closed(self) -> bool:

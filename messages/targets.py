@@ -1,14 +1,18 @@
 """What a job is about, as its folder stores it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from messages.base import Message
-from messages.lean import BrokenProof, Hole, Position, Problem, Source
+from messages.lean import BrokenProof, Fix, Hole, Position, Problem, Source
 from messages.tactics import gist
 
 TARGETS_NAME, TASK_NAME, PLAN_NAME = "targets.jsonl", "task.json", "plan.json"
 ONLY_RUN = "0"
 NAMED_ERRORS = 5
+
+Action = Literal["prove", "repair", "shorten"]
+"""What a job does with its targets."""
 
 
 class Row(Message):
@@ -53,6 +57,10 @@ class Target(Choice):
     broken: tuple[BrokenProof, ...] = ()
     other_commands: tuple[Position, ...] = ()
     """In a repair, those that only Lean can tell to be commands, such as the file's own."""
+    changes: tuple[Fix, ...] = ()
+    """In a repair, what git shows to have changed about the names in it."""
+    shortens: bool = False
+    """Its holes are its right proofs."""
     keeps_partial: bool = False
     """A hole that is not closed gets its sketch."""
 
@@ -82,6 +90,19 @@ def chosen_holes(target: Target, holes: Sequence[Hole]) -> tuple[dict[int, Hole]
         chosen = {n: hole for n, hole in chosen.items() if n in meant or n not in here}
     empty = sorted(set(target.lines) - {hole.line for hole in holes})
     return chosen, [no_hole_at(target.file, line, holes) for line in empty]
+
+
+def chosen_declarations(
+    target: Target, holes: Mapping[int, Hole]
+) -> tuple[dict[int, Hole], list[int]]:
+    """Where any line of a declaration stands for its holes. With the lines that have none."""
+
+    def lines_in(hole: Hole) -> set[int]:
+        return {line for line in target.lines if hole.first_line <= line <= hole.last_line}
+
+    ordered = sorted(holes.items(), key=lambda pair: (pair[1].line, pair[1].column))
+    chosen = {number: hole for number, hole in ordered if target.has(hole) or lines_in(hole)}
+    return chosen, sorted(set(target.lines).difference(*map(lines_in, chosen.values())))
 
 
 def has_errors(file: str, errors: Sequence[Problem]) -> str:

@@ -12,8 +12,6 @@ from pathlib import Path
 from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
-from proofhive.servers.lsp_server import PROVE
-
 PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 HOLE = "theorem t (a : Nat) : a + {0} = {0} + a := sorry\n"
 ROUNDS = 11
@@ -27,7 +25,7 @@ async def action_s(client: LanguageClient, path: Path) -> float:
     document, context = lsp.TextDocumentIdentifier(uri), lsp.CodeActionContext([])
     asked = lsp.CodeActionParams(document, lsp.Range(at, at), context)
     assert await client.text_document_code_action_async(asked)
-    order = lsp.ExecuteCommandParams(PROVE, [uri, 1, at.character, 1])
+    order = lsp.ExecuteCommandParams("proofhive.prove", [uri, 1, at.character, 1])
     await client.workspace_execute_command_async(order)
     return time.monotonic() - began
 

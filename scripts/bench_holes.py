@@ -7,7 +7,6 @@ import argparse
 import contextlib
 import json
 import math
-import os
 import re
 import statistics
 import subprocess
@@ -19,6 +18,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from plain_lean import PROOFHIVE, messages
+
 from lean_pool.checker.checker import Checker
 from lean_pool.project.sources import Projects
 from lean_pool.search.tactics import grind_for
@@ -26,7 +27,6 @@ from messages import pool
 from messages.lean import Place, Source
 from messages.tactics import using
 
-PROOFHIVE = str(Path(sys.executable).with_name("proofhive"))
 # Where a file lacks one of these, it fails at once.
 WITH_MATHLIB = (
     "norm_num", "ring", "linarith", "positivity", "nlinarith", "field_simp; ring", "aesop",
@@ -69,14 +69,8 @@ def typed(seconds: float, sources: list[Source]) -> Counter[str]:
 
 def complaints(source: Source, file: Path) -> Counter[str]:
     """Plain Lean's errors and warnings, by severity, leaving out those about `sorry`."""
-    workspace = source.workspace
-    lean = Path(workspace.toolchain.root, "bin", "lean")
-    options = [f"-D{name}={value}" for name, value in workspace.options]
-    environment = os.environ | workspace.environment
-    command = [str(lean), "--json", *options, str(file)]
-    run = subprocess.run(command, env=environment, capture_output=True, timeout=600)
-    messages = map(json.loads, run.stdout.splitlines())
-    return Counter(m["severity"] for m in messages if m.get("kind") != "hasSorry")
+    said = messages(source.workspace, file)
+    return Counter(m["severity"] for m in said if m.get("kind") != "hasSorry")
 
 
 def new_complaints(source: Source) -> Counter[str]:

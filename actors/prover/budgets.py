@@ -39,4 +39,5 @@ def heartbeats(state: State, method: Method) -> int:
     shallow = min(SHALLOW_S, whole / 4)
     long = (whole - shallow) * (1 if state.settings.models else FULL_SPEED)
     shares = {"shallow": shallow, "deep": long, "wide": long, "strict": whole / 4, "edits": 0}
+    shares["shortening"] = long if state.settings.search else 0
     return int(HEARTBEATS_PER_SECOND * shares.get(method, whole / 2))

@@ -37,7 +37,7 @@ async def _replacements(context: ProverContext, name: str) -> tuple[str, ...]:
 
 async def find_lemmas(context: ProverContext) -> TurnResult:
     state = context.state
-    is_wanted = state.settings.search or state.settings.models
+    is_wanted = (state.settings.search or state.settings.models) and not state.task.hole.long
     offer = await _describe(context) if is_wanted and not state.goal else None
     wrong = dict.fromkeys((*state.unknown, *state.mismatched))
     replacements = {name: await _replacements(context, name) for name in wrong}

@@ -31,6 +31,12 @@ def _long(state: State, reason: str, method: Method) -> Choice | None:
     return None if is_blocked else _searching(state, "refinement", reason, method)
 
 
+def shortening(state: State) -> Choice:
+    """Nothing else is tried on a proof that is right."""
+    reason = "drop what the proof does not need, and search for fewer steps"
+    return _untried(state, "refinement", reason, "shortening") or Choice("refinement", (), reason)
+
+
 def cheap_candidates(state: State) -> Choice | None:
     methods: list[Method] = ["given"] if state.settings.tries else []
     if state.task.hole.broken:
@@ -98,6 +104,8 @@ STRATEGIES: tuple[Callable[[State], Choice | None], ...] = (
 
 def choose(state: State) -> Choice:
     """The first strategy that has something to try."""
+    if state.task.hole.long:
+        return shortening(state)
     found = next(filter(None, (strategy(state) for strategy in STRATEGIES)), None)
     if state.proof:
         reason = "the proof rests on an open hole, so look for one that does not"

@@ -13,6 +13,7 @@ SEARCHES: dict[e.Method, str] = {
     "counterexample": "small values that make the goal false",
     "edits": "small changes to the broken proof",
     "mending": "a search from the failing step, and then for its branch",
+    "shortening": "a shorter proof",
     "shallow": "a short search",
     "deep": "a long search",
     "wide": "a long search, with more lemmas and longer proofs",

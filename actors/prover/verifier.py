@@ -16,6 +16,7 @@ STAGES: dict[e.Method, int] = {
     "shallow": pool.SHALLOW,
     "edits": pool.SHALLOW,
     "mending": pool.DEEP,
+    "shortening": pool.DEEP,
     "library": pool.DEEP,
     "deep": pool.DEEP,
     "wide": pool.DEEP,
@@ -23,9 +24,9 @@ STAGES: dict[e.Method, int] = {
 }
 # In thousands of heartbeats per candidate. Others get the file's own limit.
 LIMITS: dict[e.Method, int] = {"closers": pool.CLOSER_BEATS, "induction": 1500, "library": 20_000}
-KEPT_AS_WRITTEN = ("given", "edits", "mending")
+KEPT_AS_WRITTEN = ("given", "edits", "mending", "shortening")
 WRITTEN_BY_MODEL = ("model", "sketch")
-SHORTENING_S = 3.0
+TIDYING_S = 3.0
 MESSAGE_LENGTH = 3000
 
 
@@ -49,10 +50,8 @@ async def _admit(
     stage = min(STAGES.get(method, pool.QUICK), pool.SHALLOW)
     proof = found.candidate
     if method not in KEPT_AS_WRITTEN and may_shrink(proof):
-        limits = context.here(stage) | {"seconds": SHORTENING_S}
-        proof = await context.ask(
-            pool.Shorten(**limits, proof=proof, polished_beats=polished_beats)
-        )
+        limits = context.here(stage) | {"seconds": TIDYING_S}
+        proof = await context.ask(pool.Tidy(**limits, proof=proof, polished_beats=polished_beats))
     if context.state.task.step:
         context.record(e.Gated(proof=proof, ruling=None))
         return found
@@ -135,6 +134,7 @@ async def _mend(context: ProverContext, method: e.Method) -> e.Checked:
         **_limits(context, method),
         broken=state.task.hole.broken,
         proof=state.mended,
+        tries_closers=state.settings.search,
         heartbeats=budgets.heartbeats(state, method),
         steering=_steering(state, method),
     )
@@ -147,6 +147,22 @@ async def _mend(context: ProverContext, method: e.Method) -> e.Checked:
     return e.Checked(
         verdicts=(verdict,), searched_steps=found.steps, partial=found.sketch, mended=found.text
     )
+
+
+async def _shorten(context: ProverContext, method: e.Method) -> e.Checked:
+    state = context.state
+    assert state.task.hole.long
+    request = pool.Shorten(
+        **_limits(context, method),
+        long=state.task.hole.long,
+        heartbeats=budgets.heartbeats(state, method),
+        steering=_steering(state, method),
+    )
+    found = await context.ask(request)
+    verdicts = (
+        [await _admit(context, method, Verdict(candidate=found.proof))] if found.proof else []
+    )
+    return e.Checked(verdicts=tuple(verdicts), searched_steps=found.steps, shortened=found)
 
 
 async def _refute(context: ProverContext) -> None:
@@ -172,6 +188,8 @@ async def verify(context: ProverContext) -> TurnResult:
             checked, report = await _explore(context, method)
         case "edits" | "mending" as method:
             checked = await _mend(context, method)
+        case "shortening":
+            checked = await _shorten(context, "shortening")
         case method:
             texts = tuple(attempt.text for attempt in attempts)
             checked = e.Checked(verdicts=tuple(await _check(context, method, texts)))

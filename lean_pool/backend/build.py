@@ -54,7 +54,8 @@ WORKER = Program(
     "Main",
     (
         "Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Hive/Pattern", "Hive/Words",
-        "Hive/Arithmetic", "Hive/Precedents", "Hive/Definitions", "Hive/Facts", "Main",
+        "Hive/Arithmetic", "Hive/Precedents", "Hive/Definitions", "Hive/Facts", "Hive/Trace",
+        "Main",
     ),
 )  # fmt: skip
 SUMMARY = Program("summary program", "Summary")

@@ -1,20 +1,33 @@
 """Goals, the tactics that are tried on them, and what comes of that."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from lean_pool.text.blocks import Span
 from messages.lean import Tag
+
+
+class Traced(NamedTuple):
+    """Before or after a step of a proof that ran at another goal."""
+
+    parent: "Goal"
+    proof: str
+    step: Span
+    is_after: bool
 
 
 @dataclass(eq=False)
 class Goal:
     """It remembers its origin, so that a back end can make it again."""
 
-    origin: "int | tuple[Goal, str, int]"
+    origin: "int | tuple[Goal, str, int] | Traced"
     """Its number among the hole's goals; or its parent, a tactic, and its number under that."""
     key: int = 0
     """Equal for goals that the same tactics would close."""
     size: int = 0
     text: str = ""
+    others: int = 0
+    """At a step of a proof, how many more goals are open there."""
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,12 @@ from lean_pool.backend.goals import Goal, Outcome, Trial, out_of_time
 from lean_pool.backend.memory import Memory, OpenFile
 from lean_pool.backend.questions import Choice, Evidence, Suggestion, SuggestionsFor
 from lean_pool.backend.terms import Arithmetic, Instance
-from lean_pool.text.blocks import Span
+from lean_pool.backend.traces import Measurement, StepError, Trace
+from lean_pool.text.blocks import Span, blocks
 from lean_pool.text.commands import commands
 from lean_pool.text.lexer import last_part, name_parts, words
-from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Verdict
+from lean_pool.text.lines import Lines
+from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Source, Verdict
 from messages.pool import Explore, LeanError, Request, Survey
 from messages.tactics import for_each_goal
 
@@ -25,6 +27,7 @@ AnswerT = TypeVar("AnswerT")
 LIBRARY_SEARCH = re.compile(r"\b(exact|apply|try)\?")
 WARM_UP = "have : ∀ p : Prop, p → p ∨ p := by intro p h; exact?"
 WARM_UP_S = 900.0
+NO_HEARTBEATS = "`shorten` needs the native back end, since only that can count heartbeats"
 
 
 Fact = Literal["symbols", "predicates", "products", "tests", "terms"]
@@ -45,7 +48,7 @@ class Screen(ABC):
     """Whether `warnings` finds any."""
 
     def __init__(self, request: Request, cancelled: Callable[[], bool]) -> None:
-        self.request, self._cancelled = request, cancelled
+        self.request, self.is_cancelled = request, cancelled
         self.heartbeats = 0
         self.spare_cores: Callable[[], int] = lambda: 0
         """How many cores idle checkers are lending just now."""
@@ -65,6 +68,10 @@ class Screen(ABC):
         with self.uncharged():
             self._started = time.monotonic() - self.request.seconds + seconds
             yield
+
+    def charge(self, other: "Screen") -> None:
+        """This request has taken just the time that another screen has worked for it."""
+        self._started = time.monotonic() - other.worked_s
 
     @contextlib.contextmanager
     def uncounted(self) -> Iterator[None]:
@@ -106,7 +113,7 @@ class Screen(ABC):
 
     @property
     def seconds_left(self) -> float:
-        return 0.0 if self._cancelled() else self.request.seconds - self.worked_s
+        return 0.0 if self.is_cancelled() else self.request.seconds - self.worked_s
 
     def share_s(self, candidates: int) -> float:
         """The time for one of several candidates: a stuck one must not use all of the hole's."""
@@ -181,6 +188,39 @@ class Screen(ABC):
     @abstractmethod
     def sketch_survey(self, sketch: str) -> Survey:
         """Of the file with a sketch written in this one, at least up to its command's end."""
+
+    def trace(self, goal: Goal, proof: str, heartbeats: int | None, *, goes_on: bool) -> Trace:
+        """Runs a proof that is to close the goal, and the others that are open beside it.
+
+        With `goes_on`, the errors are worded, and one block's error does not end the others.
+        A back end that cannot watch the steps gives the first error alone.
+        """
+        (outcome,) = self.run(goal, [proof], heartbeats, detailed=True) or [out_of_time(proof)]
+        if outcome.closed:
+            return Trace([], rests_on=outcome.rests_on)
+        offset = -1 if outcome.goals else Lines(proof).offset(outcome.line, outcome.column)
+        if outcome.goals or outcome.tag == "unsolved_goals":  # Lean puts that before the block.
+            for start in (block[0].start for block in blocks(proof) if block[0].start > offset):
+                return Trace([StepError(start, "unsolved_goals", outcome.message, True)])
+        return Trace([StepError(offset, outcome.tag or "error", outcome.message)])
+
+    def at(self, goal: Goal, request: Request) -> "Screen":
+        """A screen whose root is a goal from `trace`, for another request within this one."""
+        raise NotImplementedError
+
+    def measure(self, text: str, *, lint: bool) -> Measurement:
+        """The hole's declaration as it is in `text`, a version of the file.
+
+        Most linters need `lint`, and their work then counts among the heartbeats.
+        """
+        raise LeanError(NO_HEARTBEATS)
+
+    def version_survey(self, version: Source, last: int) -> Survey:
+        """Of a version of the file that differs in one command, as far as that command.
+
+        `last` is the offset of one of its bytes.
+        """
+        raise LeanError(NO_HEARTBEATS)
 
     def warm(self, goal: Goal, tactics: Sequence[str]) -> None:  # noqa: B027 - optional
         """Many tactics like these are about to run on the goal, and on those that they leave."""

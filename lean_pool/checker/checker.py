@@ -5,6 +5,7 @@ import itertools
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from lean_pool.backend.gate import Gate
@@ -15,7 +16,8 @@ from lean_pool.backends import backend_class
 from lean_pool.checker.sketches import accepted, salvaged, sketch_steps, what_works
 from lean_pool.repair.mender import Mender
 from lean_pool.search.explore import Explorer, outline
-from lean_pool.search.proof.shorten import shorten
+from lean_pool.search.proof.tidy import tidied
+from lean_pool.shortening.site import shortened
 from lean_pool.text.header import header_of
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.patcher import patch
@@ -193,8 +195,12 @@ class Checker:
             case pool.HolesBehind():
                 return frozenset(screen.holes_behind(as_tactics(request.broken)))
             case pool.Shorten():
+                return shortened(
+                    screen, request, partial(self._screen, cancelled=screen.is_cancelled)
+                )
+            case pool.Tidy():
                 try:
-                    return shorten(screen, request.proof, request.polished_beats)
+                    return tidied(screen, request.proof, request.polished_beats)
                 except WorkerLostError:
                     return request.proof
             case pool.Falsify():

@@ -202,6 +202,20 @@ class Salvage(AtGoal[str | None]):
 
 
 @dataclass
+class Trace(AtGoal[Json]):
+    text: str
+    closing: Sequence[int]
+    goesOn: bool
+    limits: Json
+
+
+@dataclass
+class Measure(AtGoal[Json]):
+    text: str
+    lint: bool
+
+
+@dataclass
 class HolesBehind(AtGoal[list[str]]):
     text: str
     names: Sequence[str]

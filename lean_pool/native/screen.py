@@ -1,13 +1,14 @@
 """The screen in a resident worker, which saves goals and runs tactics on them."""
 
 import contextlib
+import copy
 import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ParamSpec, get_args
 
-from lean_pool.backend.goals import Goal, Outcome, Trial
+from lean_pool.backend.goals import Goal, Outcome, Traced, Trial
 from lean_pool.backend.memory import OpenFile
 from lean_pool.backend.process import WorkerLostError
 from lean_pool.backend.questions import (
@@ -21,7 +22,8 @@ from lean_pool.backend.questions import (
 from lean_pool.backend.residents import Residents
 from lean_pool.backend.screen import LIBRARY_SEARCH, WARM_UP, WARM_UP_S, Fact, Screen
 from lean_pool.backend.terms import Arithmetic, Instance
-from lean_pool.native import calls
+from lean_pool.backend.traces import Measurement, StepError, Trace
+from lean_pool.native import calls, traces
 from lean_pool.native.calls import AnswerT
 from lean_pool.native.imported import with_proof
 from lean_pool.native.process import Reply, SharedLossError
@@ -77,7 +79,17 @@ class NativeScreen(Screen):
         self._states: dict[Goal, int] = {}
         """The numbers under which the present worker has saved goals."""
         self._started_ahead: dict[Work, Reply] = {}
+        self._root: Goal | None = None
         self.worker, self.file = self._open()
+
+    def roots(self) -> list[Goal]:
+        return [self._root] if self._root else super().roots()
+
+    def at(self, goal: Goal, request: Request) -> Screen:
+        inner = copy.copy(self)
+        Screen.__init__(inner, request, lambda: self.seconds_left <= 0)
+        inner._root, inner.spare_cores = goal, self.spare_cores
+        return inner
 
     def _open(self) -> tuple[Worker, OpenFile]:
         self._states.clear()
@@ -106,12 +118,24 @@ class NativeScreen(Screen):
         if goal not in self._states:
             if isinstance(goal.origin, int):
                 return self.file.key, (self.request.place.hole, goal.origin)
+            if isinstance(goal.origin, Traced):
+                return self._traced_again(goal, goal.origin)
             parent, tactic, number = goal.origin
             with self.uncounted():
                 again = self._run(parent, [tactic], None, keep=True)
             if not again or len(again[0].goals) <= number:
                 raise WorkerLostError("a goal was lost with its worker")
             self._states[goal] = self._states[again[0].goals[number]]
+        return self._states[goal]
+
+    def _traced_again(self, goal: Goal, origin: Traced) -> int:
+        with self.uncounted():
+            step = self.trace(origin.parent, origin.proof, None, goes_on=True).steps.get(
+                origin.step
+            )
+        if not (again := step and (step.after if origin.is_after else step.before)):
+            raise WorkerLostError("a goal was lost with its worker")
+        self._states[goal] = self._states[again]
         return self._states[goal]
 
     def _start(self, call: calls.Call[Any], work: Work | None = None) -> Reply:
@@ -158,9 +182,9 @@ class NativeScreen(Screen):
             call = calls.Run(state, [WARM_UP], self._limits(0, WARM_UP_S), int(1000 * WARM_UP_S))
             self.worker.is_warm = bool(list(self.worker.stream(call, WARM_UP_S)))
 
-    def _step_s(self, trial: Trial) -> float:
+    def _step_s(self, heartbeats: int) -> float:
         """Heartbeats do not stop every tactic, and one step must not use up a search's time."""
-        return min(self.share_s(1), STEP_S + trial.heartbeats / SLOWEST_BEATS_PER_SECOND)
+        return min(self.share_s(1), STEP_S + heartbeats / SLOWEST_BEATS_PER_SECOND)
 
     @property
     def _left_ms(self) -> int:
@@ -187,7 +211,7 @@ class NativeScreen(Screen):
             state = self._state(goal)
             if not self.worker.is_warm and any(map(LIBRARY_SEARCH.search, rest)):
                 self._warm_up(state)
-            seconds = self._step_s(work) if work else self.share_s(len(tactics))
+            seconds = self._step_s(work.heartbeats) if work else self.share_s(len(tactics))
             call = self._running(state, rest, heartbeats, seconds)
             call = replace(call, keep=keep, detailed=detailed, first=first)
             try:
@@ -213,7 +237,7 @@ class NativeScreen(Screen):
             case SuggestionsFor():
                 limits = work.heartbeats, self._left_ms
                 return calls.Suggest(state, work.method, work.lemmas, work.hidden, *limits)
-        call = self._running(state, [work.tactic], work.heartbeats, self._step_s(work))
+        call = self._running(state, [work.tactic], work.heartbeats, self._step_s(work.heartbeats))
         return replace(call, keep=work.keep)
 
     @contextlib.contextmanager
@@ -255,6 +279,22 @@ class NativeScreen(Screen):
             )
         }
 
+    def trace(self, goal: Goal, proof: str, heartbeats: int | None, *, goes_on: bool) -> Trace:
+        state = self._state(goal)
+        seconds = self._step_s(heartbeats) if heartbeats else self.share_s(1)
+        call = traces.call(state, proof, self._limits(heartbeats, seconds), goes_on=goes_on)
+        try:
+            answer = self.worker.call(call, seconds + GRACE_S)
+        except WorkerLostError as lost:
+            return Trace([StepError(0, "timeout" if lost.timed_out else "crash", str(lost))])
+        trace, states = traces.read(goal, proof, answer)
+        self._states.update(states)
+        self.heartbeats += answer["heartbeats"]
+        return trace
+
+    def measure(self, text: str, *, lint: bool) -> Measurement:
+        return traces.measurement(text, self._ask(calls.Measure(self._state(Goal(0)), text, lint)))
+
     def warm(self, goal: Goal, tactics: Sequence[str]) -> None:
         self._states[goal] = self._ask(calls.Warm(self._state(goal), tactics, self._left_ms))
 
@@ -287,7 +327,7 @@ class NativeScreen(Screen):
         return self._ask_library(calls.Matching(self._state(Goal(0)), query, count))
 
     def precedents(self, count: int) -> list[Precedent]:
-        found = self._ask_library(calls.Precedents(self._state(Goal(0)), count))
+        found = self._ask_library(calls.Precedents(self._state(self.roots()[0]), count))
         folders = source_folders(self._source.workspace)
         read = (each if each.proof else with_proof(each, folders) for each in found)
         return [each for each in read if each.proof]
@@ -320,7 +360,7 @@ class NativeScreen(Screen):
 
     def counterexample(self, number: int) -> Counterexample | None:
         limits = self._limits(20_000, max(self.seconds_left, 0))
-        found = self._ask(calls.Counterexample(self._state(Goal(number)), limits))
+        found = self._ask(calls.Counterexample(self._state(self.roots()[number]), limits))
         return Counterexample(goal=number, **found) if found else None
 
     @_again_alone
@@ -337,14 +377,15 @@ class NativeScreen(Screen):
         return super().holes_behind(proof).union(self._ask(call))
 
     def warnings(self, goal: Goal, proof: str) -> set[Span]:
-        limits, data = self._limits(None, max(self.seconds_left, 0)), proof.encode()
-        return {
-            Span(len(data[: found["start"]].decode()), len(data[: found["stop"]].decode()))
-            for found in self._ask(calls.Warnings(self._state(goal), proof, limits))
-        }
+        limits = self._limits(None, max(self.seconds_left, 0))
+        found = self._ask(calls.Warnings(self._state(goal), proof, limits))
+        return {traces.span_in(proof.encode(), each) for each in found}
 
     def sketch_survey(self, sketch: str) -> Survey:
         return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey
+
+    def version_survey(self, version: Source, last: int) -> Survey:
+        return self.worker.open(version.digest(), version, self.file.key, last).survey
 
     def release(self) -> None:
         if self._states and self.worker.alive:

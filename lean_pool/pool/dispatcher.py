@@ -26,6 +26,7 @@ from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Hole, Source
 
 MAX_LOSSES = 3
+CHECKING = pool.Check | pool.Explore | pool.Mend | pool.Shorten | pool.GateRequest
 # After a restart, the host registers its files again within this time.
 ARRIVAL_S = 120
 # A job is told what it is waiting for after this long.
@@ -251,7 +252,7 @@ class Dispatcher:
 
     async def _outcome(self, checker: CheckerState, ticket: Ticket) -> Served | None:
         """None if another checker should try."""
-        request = ticket.request
+        request = ticket.job.with_fixes(ticket.request)
         try:
             served = await self._serve(checker, request, ticket.source)
         except ActorLostError:
@@ -265,8 +266,8 @@ class Dispatcher:
         except Exception as error:  # A checker's fault is this request's alone.
             failure = f"a checker failed: {last_line(error)}{keep_fault(ticket.job.folder, error)}"
         else:
-            ticket.job.learn(request, served.busy_s)
-            if isinstance(request, pool.Check | pool.Explore | pool.Mend | pool.GateRequest):
+            ticket.job.learn(request, served.answer, served.busy_s)
+            if isinstance(request, CHECKING):
                 ticket.job.checks[checker.node] += 1
             return served
         return Served(pool.LeanError(failure), 0.0, checker.held) if failure else None

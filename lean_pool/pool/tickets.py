@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from lean_pool.pool.gate_batches import GateBatches
+from lean_pool.text.lexer import last_part
 from messages import pool
-from messages.lean import Source
+from messages.lean import Fix, Source
 
 # A checker is sent this much work ahead, to hide the trips and to share them.
 LINE_UP_S, MAX_LINED_UP = 0.4, 16
@@ -32,6 +33,8 @@ class JobState:
     barred: dict[str, str] = field(default_factory=dict)
     """By node, what it lacks for this job."""
     served_at: float = field(default_factory=time.monotonic)
+    fixes: dict[Fix, None] = field(default_factory=dict)
+    """Those that have mended one of its proofs, the latest last."""
     _usual_s: dict[tuple[type, int], float] = field(default_factory=dict)
 
     def expected_s(self, request: pool.Request) -> float:
@@ -39,7 +42,16 @@ class JobState:
         is_deep = request.stage >= pool.DEEP
         return math.inf if is_deep else self._usual_s.get((type(request), request.stage), math.inf)
 
-    def learn(self, request: pool.Request, seconds: float) -> None:
+    def with_fixes(self, request: pool.Request) -> pool.Request:
+        """A repair gets those that bear on its proof just as it starts, and so the most of them."""
+        if not isinstance(request, pool.Mend):
+            return request
+        text = request.proof or request.broken.text
+        fixes = tuple(fix for fix in reversed(self.fixes) if last_part(fix.old) in text)
+        return request.model_copy(update={"fixes": fixes})
+
+    def learn(self, request: pool.Request, answer: object, seconds: float) -> None:
+        self.fixes |= dict.fromkeys(answer.fixes if isinstance(answer, pool.Mended) else ())
         kind = type(request), request.stage
         self._usual_s[kind] = 0.7 * self._usual_s.get(kind, seconds) + 0.3 * seconds
 
@@ -91,7 +103,9 @@ class CheckerState:
 
     @property
     def is_searching(self) -> bool:
-        return any(isinstance(t.request, pool.Explore | pool.Mend) for t in self.tickets[:1])
+        return any(
+            isinstance(t.request, pool.Explore | pool.Mend | pool.Shorten) for t in self.tickets[:1]
+        )
 
     def room_s(self) -> float:
         """The longest request that it can be sent now."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from lean_pool.backend.goals import Goal
+from lean_pool.backend.goals import Goal, Traced
 from lean_pool.portable.draft import PLAIN, Draft, Span, bracketed, copies, with_options
 from lean_pool.portable.goals import PrintedGoal, parse_goals
 from lean_pool.portable.runner import Answer, Diagnostic
@@ -60,6 +60,7 @@ def path_to(goal: Goal) -> list[str]:
     """The tactics that make it the first goal."""
     if isinstance(goal.origin, int):
         return []
+    assert not isinstance(goal.origin, Traced), "only the native back end has the goals of a trace"
     parent, tactic, number = goal.origin
     rotation = [f"rotate_left {number}"] if number else []
     return [*path_to(parent), indent(bracketed(tactic), "focus "), *rotation]

@@ -1,66 +1,72 @@
 """The small changes that may mend a failing step, the likeliest first. Pure."""
 
-import difflib
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
-from lean_pool.text.blocks import Block, Span, blocks, starts_line, steps_around
-from lean_pool.text.commands import column_of
-from lean_pool.text.lexer import Token, depth_change, last_part, tokens
-from lean_pool.text.patcher import WIDTH
-from messages.tactics import indent, unknown_name
+from lean_pool.repair import uses
+from lean_pool.repair.uses import PROJECTIONS, Application
+from lean_pool.steps.runs import Failure, Place
+from lean_pool.steps.stepper import GAP
+from lean_pool.text.blocks import Span, blocks, links
+from lean_pool.text.editing import lists, spliced, without, without_items
+from lean_pool.text.lexer import last_part, tokens, words
+from messages.lean import Fix
+from messages.tactics import NAME, unknown_name
 
-PROJECTIONS = re.compile(r"(\.(mp|mpr|symm|trans|left|right|le|elim|\d+))+$")
 MISSING_CASE = re.compile(r"(?i)alternative [`']([^`'\s]+)[`'] has not been provided")
 STALE_CASE = re.compile(r"(?i)(invalid|unused|redundant) alternative")
+WRONG_CASE = re.compile(r"(?i)invalid alternative name [`']([^`\s]+)[`'](.*)", re.S)
+TOO_MANY_NAMES = re.compile(r"(?i)too many variable names")
 NO_GOALS = re.compile(r"(?i)no goals")
-# Another way to say the start of a step, which asks less of the goal's exact form.
-LOOSER = (
-    (r"^simp only\b", "simp"),
-    (r"^simpa only\b", "simpa"),
+IDLE = re.compile(r"(?i)no goals|no progress|failed to simplify")
+AMBIGUOUS = re.compile(r"(?i)ambiguous|overloaded")
+# Another way to say a tactic, which asks less of the goal's exact form or does what it once did.
+VARIANTS = (
+    (r"(?s)^(simpa\b.*?\s)using\b(?!!)", r"\1using!"),
+    (r"^convert(_to)?\b(?!!)", r"convert\1!"),
+    (r"^simp(_all)?_arith\b", r"simp\1 +arith"),
+    (r"(?s)^(simp\w*)\?.*\bsays\s+", ""),
+    (r"(?s)^(simp\w*)\?(.*?)\s+says\b.*", r"\1\2"),
+    (r"^field_simp\b", "simp"),
+    (r"^field_simp \[", "simp [field, "),
+    (r"^(d?simp|simpa|simp_all)\b(?![?!])", r"\1 +instances"),
+    (r"^(simpa?) only\b", r"\1"),
     (r"^rw\b", "simp only"),
+    (r"^rw\b", "erw"),
     (r"^rw\b", "simp"),
+    (r"^simp_rw\b", "simp only"),
+    (r"^(simp_rw|simp only)\b", "rw"),
+    (r"^simp_rw\b", "simp"),
+    (r"^rwa (\[.*\])$", r"simp_all \1"),
     (r"^simp(?=( only)?( \[[^\]]*\])?$)", "simp_all"),
     (r"^(exact|apply)\b", "simpa using"),
+    (r"^(exact|apply)\b", "simpa using!"),
     (r"^exact\b", "apply"),
+    (r"^exact\b", "exact_mod_cast"),
+    (r"^(exact|apply|refine)\b", "convert!"),
+    (r"^(exact_mod_cast|apply)\b", "exact"),
+    (r"^congr$", "congr 1"),
+    (r"^congr\b(?!!)", "congr!"),
+    (r"^ext\b", "ext1"),
+    (r"^(contrapose|by_contra|by_cases)!", r"\1"),
+    (r"^(contrapose|by_contra)\b(?!!)", r"\1!"),
+    (r"^linarith\b", "nlinarith"),
+    (r"^ring$", "ring_nf"),
+    (r"^ring(_nf)?$", "field"),
+    (r"^norm_num(?= at| \[|$)", "norm_num only"),
+    (r"( at .*\S) ⊢(?=\)*$)", r"\1"),
+    (r" at .* ⊢(?=\)*$)", ""),
 )
-# It fails where it stands, as a broken step does.
-GAP = "fail"
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Where a proof first goes wrong. `offset` is None if it runs, but leaves goals."""
-
-    proof: str
-    offset: int | None
-    message: str = ""
-    leaves_goals: bool = False
-    """The error says that the block after `offset` does."""
-
-    @cached_property
-    def places(self) -> list[tuple[Block, int]]:
-        """The failing step and those around it. A block that leaves goals fails after its last."""
-        found = blocks(self.proof)
-        around = [] if self.offset is None else steps_around(found, self.offset)
-        if self.offset is None or not around:
-            return [(found[0], len(found[0]))]
-        stop = around[0][0][around[0][1]].stop
-        inner = [block for block in found if self.offset < block[0].start < stop]
-        return [(inner[0], len(inner[0])), *around] if self.leaves_goals and inner else around
-
-    @property
-    def step(self) -> Span | None:
-        block, index = self.places[0]
-        return block[index] if index < len(block) else None
-
-    @property
-    def distance(self) -> int:
-        """From the end of the proof, which an edit before it does not change."""
-        at = self.offset if self.step else None
-        return len(self.proof) - (self.places[0][0][-1].stop if at is None else at)
+# A lemma that is now stated the other way round needs the one for the other.
+OPPOSITES = (
+    (r"\.1\b", ".2"), (r"\.2\b", ".1"), (r"\.mp\b", ".mpr"), (r"\.mpr\b", ".mp"),
+    (r"\.symm\b", ""), (r"← ?", ""), (r"\.ne'", ".ne"), (r"\.ne\b(?!')", ".ne'"),
+    (r"(?<=_)left", "right"), (r"(?<=_)right", "left"),
+)  # fmt: skip
+# For the many goals of a chain, which no search can take one by one.
+CHAIN_ENDS = ("omega", "simp_all", "norm_num", "linarith", "grind", "nlinarith", "aesop")
+EARLIER_LINKS, APPLICATIONS = 5, 3
 
 
 def with_gaps(proof: str) -> str:
@@ -72,149 +78,196 @@ def with_gaps(proof: str) -> str:
     return proof
 
 
-def spliced(proof: str, block: Block, start: int, stop: int, steps: str) -> str:
-    """With these steps in place of a block's from `start` up to `stop`, which may be none."""
-    column = column_of(proof, block[0].start)
-    if start == len(block):
-        span = Span(block[-1].stop, block[-1].stop)
-        if comment := re.compile(r" *--.*").match(proof, span.stop):
-            span = Span(comment.end(), comment.end())
-    else:
-        span = Span(
-            block[start].start, block[stop - 1].stop if stop > start else block[start].start
-        )
-    put = indent(steps, " " * column)[column:]
-    line_start = proof.rfind("\n", 0, span.start) + 1
-    is_inline = proof.count("\n", block[0].start, block[-1].stop) == 0 and not re.fullmatch(
-        r"[ ·]*", proof[block[0].start - column : block[0].start]
-    )
-    is_short = "\n" not in steps and span.start - line_start + len(steps) < WIDTH
-    joint = "; " if is_inline and is_short and not steps.startswith("·") else "\n" + " " * column
-    if start == len(block):
-        put = joint + put
-    elif stop == start:
-        put += joint
-    return proof[: span.start] + put + proof[span.stop :]
+def earlier_links(failure: Failure) -> list[tuple[Place, Span]]:
+    """The tactics that made the failing one's goal, the nearest first, each with its step's place.
+
+    A bullet or a `have` before it proves something else.
+    """
+    found = []
+    end = failure.link.start if failure.link else len(failure.proof)
+    for block, index in failure.places:
+        for at in range(min(index, len(block) - 1), -1, -1):
+            if not re.match(r"·|(have|case)\b", block[at].of(failure.proof)):
+                before = (link for link in links(failure.proof, block[at]) if link.start < end)
+                found += [((block, at), link) for link in list(before)[::-1]]
+    return found
 
 
-def _without_steps(proof: str, block: Block, start: int, stop: int) -> str:
-    """A line goes with its step, unless it has a comment."""
-    first, last = block[start].start, block[stop - 1].stop
-    if stop < len(block):
-        return proof[:first] + re.sub(r"^[;\s]+", "", proof[last:])
-    if re.compile(r" *--").match(proof, last) and starts_line(proof, first):
-        return proof[:first] + proof[last:].lstrip(" ")
-    return proof[:first].rstrip("; \n") + proof[last:]
+def known_fixes(failure: Failure, fixes: Iterable[Fix]) -> Iterator[str]:
+    """At the failing tactic or, since a failure may show late, at one before it."""
+    proof, gone = failure.proof, last_part(missing_name(failure) or "")
+    spans = [*filter(None, [failure.link]), *(link for _, link in earlier_links(failure))]
+    for fix in fixes:
+        name = last_part(fix.old)
+        rearranges = bool(fix.takes or fix.arguments)
+        if name == gone or rearranges:
+            yield from uses.fixed(proof, fix)
+        for span in [s for s in spans if name in s.of(proof) and (rearranges or not gone)][
+            :EARLIER_LINKS
+        ]:
+            yield from uses.fixed(proof, fix, span)
+
+
+def is_idle(failure: Failure) -> bool:
+    """The tactic fails only because there is nothing for it to do."""
+    return bool(IDLE.search(failure.error.message.partition("\n")[0]))
 
 
 def dropped_steps(failure: Failure) -> Iterator[str]:
     """Steps that have nothing left to do."""
-    proof, (block, index) = failure.proof, failure.places[0]
-    if not failure.step or failure.offset is None:
+    proof, (block, index), link = failure.proof, failure.places[0], failure.link
+    if not link:
         return
-    if NO_GOALS.search(failure.message) and index:
-        yield _without_steps(proof, block, index, len(block))
-    if len(block) > 1:
-        yield _without_steps(proof, block, index, index + 1)
-    if (chain := proof.rfind("<;>", failure.step.start, failure.offset)) > 0:
-        following = proof.find("<;>", failure.offset, failure.step.stop)
-        rest = proof[failure.step.stop :] if following < 0 else " " + proof[following:]
-        yield proof[:chain].rstrip() + rest
+    chain, has_no_goals = links(proof, block[index]), NO_GOALS.search(failure.error.message)
+    # With `at h ⊢` a tactic does have work, and fails after it has closed the goal by `h`.
+    if has_no_goals and link.of(proof).endswith(" ⊢"):
+        yield link.replaced(proof, link.of(proof).removesuffix(" ⊢"))
+    if has_no_goals and index and link == chain[0]:
+        yield without(proof, block, index, len(block))
+    if len(chain) > 1:
+        yield without(proof, chain, chain.index(link), chain.index(link) + 1)
+        if is_idle(failure):
+            yield link.replaced(proof, f"(try {link.of(proof)})")
+    elif len(block) > 1:
+        yield without(proof, block, index, index + 1)
 
 
-def _item(failure: Failure) -> tuple[Token, Token] | None:
-    """The bracket or comma on each side of the failing item of a `[…]` list."""
-    opened: list[list[Token]] = []
-    for token in tokens(failure.proof) if failure.step and failure.offset is not None else ():
-        if opened and token.text in (",", "]"):
-            bracket, before = opened[-1][0], opened[-1][-1]
-            is_list = bracket.text == "[" and failure.proof[bracket.start - 1].isspace()
-            if is_list and before.stop <= (failure.offset or 0) < token.start:
-                return before, token
-            opened[-1].append(token)
-        if depth_change(token) > 0:
-            opened.append([token])
-        elif depth_change(token) < 0 and opened:
-            opened.pop()
-    return None
+def dropped_facts(failure: Failure) -> Iterator[str]:
+    """Without a `have` that the failure is in, and that the proof may not need."""
+    for block, index in failure.places:
+        if index + 1 < len(block) and block[index].of(failure.proof).startswith("have"):
+            yield without(failure.proof, block, index, index + 1)
 
 
-def changed_items(failure: Failure) -> Iterator[str]:
-    """The list without its failing lemma, or with that turned round."""
-    if not (sides := _item(failure)):
-        return
-    proof, (before, after) = failure.proof, sides
-    if after.text == ",":
-        start = after.start - len(proof[before.stop : after.start].lstrip())
-        yield proof[:start] + proof[after.stop :].lstrip()
-    elif before.text == ",":
-        yield proof[: before.start] + proof[after.start :]
-    else:
-        yield proof[: before.start].rstrip() + proof[after.stop :]
-    if not unknown_name(failure.message):
-        item = proof[before.stop : after.start].strip()
-        turned = item.removeprefix("←").lstrip() if item.startswith("←") else f"← {item}"
-        yield proof[: before.stop] + proof[before.stop :].replace(item, turned, 1)
+def _items(failure: Failure) -> list[Span]:
+    """The failing item of a `[…]` list, or else all of the tactic's."""
+    found = list(lists(failure.proof, failure.link)) if failure.link else []
+    items = [item for each in found for item in each.items]
+    return [item for item in items if item.start <= failure.error.offset < item.stop][:1] or items
+
+
+def dropped_items(failure: Failure) -> Iterator[str]:
+    return (without_items(failure.proof, [item]) for item in _items(failure))
+
+
+def shorter_lists(proof: str, link: Span) -> Iterator[str]:
+    return (without_items(proof, [item]) for each in lists(proof, link) for item in each.items)
 
 
 def changed_cases(failure: Failure) -> Iterator[str]:
-    """For a type that has gained a constructor, or lost one."""
-    if not failure.step or failure.offset is None:
-        return
+    """For a type that has gained a constructor, or lost or renamed one."""
     proof, step = failure.proof, failure.step
-    if missing := MISSING_CASE.search(failure.message):
-        bar = re.search(r"\n *\|", proof[step.start : step.stop])
+    offset, message = failure.error.offset, failure.error.message
+    if not step:
+        return
+    start = proof.rfind("|", step.start, offset + 1)
+    if missing := MISSING_CASE.search(message):
+        bar = re.search(r"\n *\|", step.of(proof))
         case = f"{bar[0] if bar else ' |'} {missing[1]} => {GAP}"
         yield proof[: step.stop] + case + proof[step.stop :]
-    elif STALE_CASE.search(failure.message):
-        start = proof.rfind("\n", 0, failure.offset)
-        bar = re.compile(r"\n *\|").match(proof, max(start, 0))
-        following = proof.find(bar[0], bar.end(), step.stop) if bar else 0
-        if bar:
-            yield proof[:start] + proof[step.stop if following < 0 else following :]
+    elif TOO_MANY_NAMES.search(message) and start >= 0:
+        yield proof[:start] + re.sub(r"^\| *", "| @", proof[start:])
+    elif wrong := WRONG_CASE.search(message):
+        taken = re.findall(r"\| *@?(\S+)", step.of(proof))
+        names = [name for name in re.findall(r"`([^`\s]+)`", wrong[2]) if name not in taken]
+        for name in sorted(names, key=lambda name: -uses.likeness(wrong[1], name))[:1]:
+            yield proof[:start] + proof[start:].replace(wrong[1], name, 1)
+    line = proof.rfind("\n", 0, offset)
+    if STALE_CASE.search(message) and (bar := re.compile(r"\n *\|").match(proof, max(line, 0))):
+        following = proof.find(bar[0], bar.end(), step.stop)
+        yield proof[:line] + proof[step.stop if following < 0 else following :]
 
 
-def looser_steps(failure: Failure) -> Iterator[str]:
-    """Not with an unknown name: `simpa using` may close a goal without looking at its term."""
-    if (step := failure.step) and not unknown_name(failure.message):
-        text = failure.proof[step.start : step.stop]
-        for pattern, other in LOOSER:
-            if (looser := re.sub(pattern, other, text)) != text:
-                yield failure.proof[: step.start] + looser + failure.proof[step.stop :]
+def variants(proof: str, link: Span) -> Iterator[str]:
+    for pattern, other in VARIANTS:
+        yield link.replaced(proof, re.sub(pattern, other, link.of(proof), count=1))
 
 
-def suspect_name(failure: Failure) -> str | None:
-    """The name that Lean does not know, in full if Lean says so; or the lemma that fails."""
-    if name := unknown_name(failure.message):
-        return PROJECTIONS.sub("", name)
-    sides = _item(failure)
-    inside = tokens(failure.proof[sides[0].stop : sides[1].start]) if sides else ()
-    return next((PROJECTIONS.sub("", t.text) for t in inside if t.kind == "word"), None)
+def earlier_variants(failure: Failure) -> Iterator[str]:
+    """A `convert` that does less may show many steps later."""
+    for at, (_, link) in enumerate(earlier_links(failure)):
+        if at < EARLIER_LINKS or link.of(failure.proof).startswith("convert"):
+            yield from variants(failure.proof, link)
 
 
-def likeness(a: str, b: str) -> float:
-    """Of two names, from 0 to 1. The namespace counts for little."""
-    own = last_part(a), last_part(b)
-    letters = difflib.SequenceMatcher(None, *own).ratio()
-    parts = difflib.SequenceMatcher(None, own[0].split("_"), own[1].split("_")).ratio()
-    return 0.7 * letters + 0.2 * parts + 0.1 * difflib.SequenceMatcher(None, a, b).ratio()
+def suspects(failure: Failure) -> list[Application]:
+    """The lemmas that the failing tactic applies, those nearest to the error first."""
+    found = uses.applications(failure.proof, failure.link) if failure.link else []
+    offset, named = failure.error.offset, set(map(last_part, NAME.findall(failure.error.message)))
+    around = [each for each in found[::-1] if each.span.start <= offset <= each.span.stop]
+    later = [each for each in found if each.span.start > offset]
+    later.sort(key=lambda each: last_part(uses.name_of(failure.proof, each)) not in named)
+    return (around + later)[:APPLICATIONS]
 
 
-def renamed(proof: str, old: str, new: str) -> Iterator[str]:
-    """With each use of a name replaced: first its last part alone, as after a dot, then all."""
-    last = rf"(?<![\w'!?]){re.escape(last_part(old))}(?![\w'!?])"
-    uses = [t for t in tokens(proof) if t.kind == "word" and re.search(last, t.text)]
-    for pattern, put in ((last, last_part(new)), (rf"^(.*\.)?{last}", new)):
-        text = proof
-        for token in reversed(uses):
-            word = re.sub(pattern, put.replace("\\", r"\\"), token.text, count=1)
-            text = text[: token.start] + word + text[token.stop :]
-        yield text
+def turned(failure: Failure) -> Iterator[str]:
+    """With a lemma or a hypothesis used the other way round."""
+    proof, link = failure.proof, failure.link
+    for item in _items(failure):
+        yield item.replaced(proof, f"← {item.of(proof)}")
+    for pattern, other in OPPOSITES if link else ():
+        for found in re.compile(pattern).finditer(proof, *link or ()):
+            yield Span(*found.span()).replaced(proof, other)
+    for each in suspects(failure):
+        text = each.span.of(proof)
+        yield each.span.replaced(proof, f"({text}).symm" if each.arguments else f"{text}.symm")
+        yield from (part.replaced(proof, f"{part.of(proof)}.symm") for part in each.arguments)
+        for end in (".1", ".2") if each.arguments else ():
+            yield each.head.replaced(proof, each.head.of(proof) + end)
+        yield each.head.replaced(proof, re.sub(r"\.(1|2|mp|mpr)$", "", each.head.of(proof)))
 
 
-def replaced_names(proof: str, old: str, names: Iterable[str]) -> Iterator[str]:
-    return (text for name in names for text in renamed(proof, old, name))
+def swapped_patterns(failure: Failure) -> Iterator[str]:
+    """For a constructor whose fields have changed places: in a case's names, or in a `⟨…⟩`."""
+    proof = failure.proof
+    spans = [*filter(None, [failure.link]), *(link for _, link in earlier_links(failure))]
+    for span in spans[:EARLIER_LINKS]:
+        own = Span(
+            span.start, min(span.stop, max(failure.error.offset, (failure.link or span).stop))
+        )
+        heads = [
+            each
+            for each in uses.applications(proof, own)
+            if proof[: each.head.start].endswith("| ")
+        ]
+        groups = [each.arguments for each in heads[-1:]]
+        for items in (*groups, *(each.items for each in lists(proof, own, "⟨"))):
+            for a, b in itertools.pairwise(items):
+                yield a.replaced(b.replaced(proof, a.of(proof)), b.of(proof))
 
 
-def undeprecated(proof: str, deprecated: Sequence[tuple[str, str]]) -> Iterator[str]:
-    return (text for old, new in deprecated for text in renamed(proof, old, new))
+def qualified(failure: Failure) -> Iterator[str]:
+    """For a name that another one in an open namespace has come to hide."""
+    proof, message = failure.proof, failure.error.message
+    listed = NAME.findall(message) if AMBIGUOUS.search(message) else []
+    for each in suspects(failure):
+        name = uses.name_of(proof, each)
+        others = (full for full in listed if full.endswith(f".{name}"))
+        for full in (*others, f"_root_.{name}"):
+            yield each.head.replaced(proof, each.head.of(proof).replace(name, full, 1))
+
+
+def chain_ends(failure: Failure) -> Iterator[str]:
+    """With another end for a chain that fails, or that leaves goals."""
+    proof, (block, index), link = failure.proof, failure.places[0], failure.link
+    step = block[min(index, len(block) - 1)]
+    if len(chain := links(proof, step)) < 2 or link == chain[0]:
+        return
+    for closer in CHAIN_ENDS:
+        if link:
+            yield Span(link.start, step.stop).replaced(proof, closer)
+        elif any(each.of(proof).startswith("try") for each in chain):
+            yield spliced(proof, block, index, index, f"all_goals {closer}")
+        else:
+            yield step.replaced(proof, f"{step.of(proof)} <;> {closer}")
+
+
+def missing_name(failure: Failure) -> str | None:
+    """The name that Lean does not know, in full if Lean says so."""
+    name = unknown_name(failure.error.message)
+    return name and PROJECTIONS.sub("", name)
+
+
+def nearest(name: str, others: Iterable[str], count: int) -> Sequence[str]:
+    found = dict.fromkeys(other for other in others if other != name and words(other))
+    return sorted(found, key=lambda other: -uses.likeness(name, other))[:count]

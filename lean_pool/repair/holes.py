@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lean_pool.repair.doubts import doubts
+from lean_pool.repair.syntax import old_binders
 from lean_pool.text.blocks import Span
 from lean_pool.text.commands import command_with, commands
+from lean_pool.text.lexer import last_part, name_parts, words
 from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads, patch
 from lean_pool.text.preservation import loss
-from messages.lean import BrokenProof, Hole
+from messages.lean import BrokenProof, Fix, Hole
 from messages.pool import Survey
-from messages.targets import Target
+from messages.tactics import NAME
+from messages.targets import Target, chosen_declarations
 
 
 def _stubs(broken: Sequence[BrokenProof]) -> Iterator[tuple[tuple[int, int], BrokenProof]]:
@@ -20,6 +23,14 @@ def _stubs(broken: Sequence[BrokenProof]) -> Iterator[tuple[tuple[int, int], Bro
         moved = moved if proof.line == line else 0
         yield (proof.line, proof.column + moved), proof
         line, moved = proof.line, moved + max(0, len(proof.stub) - len(proof.text))
+
+
+def _hint(command: str, error: str, changes: Sequence[Fix]) -> str:
+    """What the user may write in a statement or a definition, which a repair never edits."""
+    named = {last_part(name) for name in NAME.findall(error)} & name_parts(words(command))
+    pairs = [(span.of(command), new) for span, new in old_binders(command)]
+    pairs += [(x.old, x.new) for x in changes if x.old != x.new and last_part(x.old) in named]
+    return ", and ".join(f"`{new}` for `{old}`" for old, new in dict(pairs).items())
 
 
 def _beyond_repair(target: Target, survey: Survey) -> Iterator[Hole]:
@@ -46,6 +57,7 @@ def _beyond_repair(target: Target, survey: Survey) -> Iterator[Hole]:
                 obstacle="not_repairable",
                 detail=error.text,
                 doubt=doubtful.get(index, ""),
+                hint=_hint(text[command.start : command.stop], error.text, target.changes),
             )
 
 
@@ -67,13 +79,7 @@ def holes_to_repair(target: Target, survey: Survey) -> tuple[dict[int, Hole], li
     for number, broken in enumerate(stubs.values(), len(survey.holes) + len(lost)):
         at = {"line": broken.line, "first_line": broken.line, "last_line": broken.last_line}
         holes[number] = Hole(**at, column=broken.column, broken=broken, obstacle="not_repairable")
-
-    def lines_in(hole: Hole) -> set[int]:
-        return {line for line in target.lines if hole.first_line <= line <= hole.last_line}
-
-    ordered = sorted(holes.items(), key=lambda pair: (pair[1].line, pair[1].column))
-    chosen = {number: hole for number, hole in ordered if target.has(hole) or lines_in(hole)}
-    empty = sorted(set(target.lines).difference(*map(lines_in, chosen.values())))
+    chosen, empty = chosen_declarations(target, holes)
     return chosen, [no_error_at(target.file, line) for line in empty]
 
 

@@ -1,207 +1,263 @@
 """Mends a broken proof from its first failure to its last, keeping all that still works."""
 
 import contextlib
-import difflib
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+import time
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from lean_pool.backend.screen import Screen
-from lean_pool.checker.sketches import sketch_steps
-from lean_pool.repair import edits
-from lean_pool.repair.edits import Failure
+from lean_pool.repair import edits, uses
+from lean_pool.repair.candidates import Candidates
 from lean_pool.repair.hints import hints_from
-from lean_pool.search import explore
-from lean_pool.search.sources.ranker import ranked
-from lean_pool.text.blocks import Block
+from lean_pool.steps.runs import Failure, Place, Run
+from lean_pool.steps.stepper import ScreenFor, Stepper
+from lean_pool.text.blocks import links
+from lean_pool.text.editing import spliced, wrapped
 from lean_pool.text.layout import as_tactics
-from lean_pool.text.lexer import last_part, words
-from lean_pool.text.patcher import WIDTH
-from lean_pool.text.wrapping import wrap
+from lean_pool.text.lexer import words
 from messages import pool
-from messages.tactics import indent, unknown_name
+from messages.lean import Fix
+from messages.tactics import indent
 
-MAX_FAILURES = 40
-FOUND_NAMES, NEAR_NAMES, PREMISES = 60, 10, 12
-# A name less alike than this is tried only after dropping the old one has failed.
-ALIKE = 0.65
-# In thousands. An edit may take this many more than some multiple of what the proof took.
-SPARE_HEARTBEATS, HEARTBEAT_FACTOR = 20_000, 3
+MAX_FAILURES = 60
+# In thousands. An edit may take this many more than some multiple of what the steps took.
+SPARE_HEARTBEATS, HEARTBEAT_FACTOR = 5000, 3
+# Once an edit has got further, one that mends the whole block is sought for this much longer.
+PATIENCE_BEATS, TRY_BEATS = 8000, 60
+# So many of the names that exist, but do not fit as the old one did, are tried in other ways.
+NEAR_MISSES = 4
+# The steps that work are not charged to a request, for up to this many times its own seconds.
+UNCHARGED = 3
 # The shares of the search's budget for the failing step, each branch around it, and the step again.
-STEP_SHARE, BRANCH_SHARE, LAST_SHARE = 0.3, 0.12, 1.0
+STEP_SHARE, BRANCH_SHARE, LAST_SHARE = 0.2, 0.12, 1.0
 MAX_BRANCHES = 3
 
 
-class Mender:
-    """`screen_for` opens a hole of a sketch."""
-
-    def __init__(
-        self, screen: Screen, request: pool.Mend, screen_for: Callable[[pool.Request], Screen]
-    ) -> None:
-        self._screen, self._request, self._screen_for = screen, request, screen_for
-        self._tried: set[str] = set()
-        self._unknown: set[str] = set()
-        self._limit: int | None = None
-        self._steps = 0
-
-    def run(self) -> pool.Mended:
-        start = self._request.proof or edits.with_gaps(as_tactics(self._request.broken))
-        latest = self._try(start) or Failure(start, 0)
-        for _ in range(MAX_FAILURES):
-            if isinstance(latest, str) or self._screen.seconds_left <= 0:
-                break
-            # The request before this one has tried the edits on the proof that it handed on.
-            further = None if latest.proof == self._request.proof else self._edited(latest)
-            if not further and self._request.heartbeats:
-                further = self._searched(latest)
-            if not further:
-                break
-            latest = further
-        if isinstance(latest, str):
-            return pool.Mended(text=latest, is_whole=True, steps=self._steps)
-        return pool.Mended(text=latest.proof, is_whole=False, steps=self._steps)
-
-    def _try(self, proof: str) -> Failure | str | None:
-        """The proof if it closes the hole, or how it fails. None if that is not known."""
-        if proof in self._tried or not words(proof):
-            return None
-        self._tried.add(proof)
-        self._steps += 1
-        root = self._screen.roots()[0]
-        for outcome in self._screen.run(root, [proof], self._limit, detailed=True):
-            if outcome.closed:
-                return outcome.text
-            if len(self._tried) == 1 and self._screen.batch_size == 1:
-                self._limit = SPARE_HEARTBEATS + HEARTBEAT_FACTOR * outcome.heartbeats
-            self._unknown.update(filter(None, [unknown_name(outcome.message)]))
-            if outcome.goals:
-                return Failure(proof, None)
-            above = proof.split("\n")[: outcome.line - 1]
-            offset = sum(len(line) + 1 for line in above) + outcome.column
-            if outcome.tag != "syntax" or len(self._tried) == 1:
-                return Failure(proof, offset, outcome.message, outcome.tag == "unsolved_goals")
-        return None
-
-    def _best(self, failure: Failure, proofs: Iterable[str]) -> Failure | str | None:
-        """The first that closes the hole, or else the first that fails furthest on."""
-        best = None
-        for proof in proofs:
-            found = self._try(proof)
-            if isinstance(found, str):
-                return found
-            if found and _is_past(found, failure) and (not best or found.distance < best.distance):
-                best = found
-            if self._screen.seconds_left <= 0:
-                break
-        return best
-
-    def _edits(self, failure: Failure) -> Iterator[str]:
-        proof, name = failure.proof, edits.suspect_name(failure)
-        yield from edits.undeprecated(proof, self._request.broken.deprecated)
-        near = self._near_names(name) if name else []
-        alike = [each for each in near if name and edits.likeness(name, each) >= ALIKE]
-        is_unknown = name and unknown_name(failure.message)
-        if name and is_unknown:
-            yield from edits.replaced_names(proof, name, alike)
-        yield from edits.changed_items(failure)
-        yield from edits.dropped_steps(failure)
-        yield from edits.looser_steps(failure)
-        if name:
-            yield from edits.replaced_names(proof, name, near)
-        if name and (inner := self._at(proof, *failure.places[0], 0.0)):
-            with contextlib.suppress(pool.LeanError):
-                fitting = ranked(inner, inner.roots()[0], PREMISES, detailed=False)
-                yield from edits.replaced_names(proof, name, (lemma.name for lemma in fitting))
-
-    def _edited(self, failure: Failure) -> Failure | str | None:
-        for proof in edits.changed_cases(failure):
-            if found := self._try(proof):
-                return found
-        return self._best(failure, self._edits(failure))
-
-    def _near_names(self, name: str) -> list[str]:
-        """Lemmas, and the file's own words, which include hypotheses and definitions."""
-        text = f"{self._screen.file.source.text}\n{self._request.broken.text}"
-        own = difflib.get_close_matches(last_part(name), {*map(last_part, words(text))}, 4)
-        found = [lemma.name for lemma in self._screen.find(name, FOUND_NAMES)]
-        itself = last_part(self._screen.hole.declaration)
-        names = [each for each in (*found, *own) if each not in (name, last_part(name), itself)]
-        return sorted(names, key=lambda each: -edits.likeness(name, each))[:NEAR_NAMES]
-
-    def _at(self, proof: str, block: Block, index: int, share: float) -> Screen | None:
-        """A screen on the first goal before one of a block's steps, for a share of the search."""
-        sketch = edits.spliced(proof, block, index, len(block), "sorry\nall_goals sorry")
-        steps = sketch_steps(self._screen, sketch)
-        if not steps or not steps[0].hole.goals or steps[0].hole.obstacle:
-            return None
-        fields = self._request.model_dump(include={"job", "stage", "policy", "memory_mb"})
-        hints = hints_from(proof, block, index, self._unknown)
-        request = pool.Explore(
-            **fields,
-            place=steps[0].place,
-            seconds=min(self._screen.seconds_left, (share or 1) * self._request.seconds),
-            heartbeats=int(share * self._request.heartbeats),
-            steering=self._request.steering.model_copy(update={"hints": hints}),
-            may_recurse=last_part(self._screen.hole.declaration) in map(last_part, words(proof)),
-        )
-        return self._screen_for(request)
-
-    def _search(self, proof: str, block: Block, index: int, share: float) -> Failure | str | None:
-        if not (inner := self._at(proof, block, index, share)):
-            return None
-        assert isinstance(inner.request, pool.Explore)
-        try:
-            found = _closed(inner, inner.request) if index == len(block) else None
-            found = found or explore.Explorer(inner, inner.request).run()
-        finally:
-            inner.release()
-        self._steps += found.steps
-        if not found.proof:
-            return None
-        kept = set(map(str.strip, proof.split("\n")))
-        width = WIDTH - self._request.broken.column - inner.hole.column + self._screen.hole.column
-        lines = found.proof.split("\n")
-        steps = "\n".join(line if line.strip() in kept else wrap(line, width) for line in lines)
-        self._limit = None
-        if not inner.hole.crowded:
-            return self._try(edits.spliced(proof, block, index, len(block), steps))
-        # The steps after it are for the other goals.
-        step, following = (
-            indent(steps, "· ") if "\n" in steps else steps,
-            min(index + 1, len(block)),
-        )
-        return self._try(edits.spliced(proof, block, index, following, step))
-
-    def _searched(self, failure: Failure) -> Failure | str | None:
-        (block, index), *around = failure.places
-        branches = [(block, max(index - 1, 0)), (block, 0)]
-        branches += [(outer, at) for outer, step in around for at in (step, 0)]
-        # A new proof of the whole is left to the methods for any hole.
-        branches = [b for b in dict.fromkeys(branches) if b != (block, index) and b[0][b[1]].start]
-        plan = [
-            (block, index, STEP_SHARE),
-            *((*branch, BRANCH_SHARE) for branch in branches[:MAX_BRANCHES]),
-            (block, index, LAST_SHARE),
-        ]
-        for place in plan:
-            with contextlib.suppress(pool.LeanError):
-                if self._screen.seconds_left > 0 and (found := self._search(failure.proof, *place)):
-                    return found
-        return None
+def _limit(heartbeats: int) -> int:
+    return SPARE_HEARTBEATS + HEARTBEAT_FACTOR * heartbeats
 
 
-def _closed(screen: Screen, request: pool.Explore) -> pool.Exploration | None:
-    """One plain tactic for a goal that was left over. The search may find a longer proof first."""
-    if len(goals := screen.roots()) != 1:
-        return None
-    rules = explore.rulebook(screen, request.steering, is_before_search=True)
-    script = explore.closer(screen, rules, goals[0], screen.facts(goals[0]))
-    return pool.Exploration(proof=str(script)) if script else None
+def _is_textual(failure: Failure) -> bool:
+    """It would fail at any goal."""
+    return failure.error.tag in ("syntax", "unknown_identifier") or bool(
+        edits.missing_name(failure)
+    )
+
+
+def _mends_block(run: Run, old: Failure) -> bool:
+    end = old.tokens_after(old.places[0][0][-1].stop)
+    if not run.failures:
+        return True
+    new = run.failures[0]
+    return new.distance < end or (new.distance == end and len(new.places) < len(old.places))
+
+
+def _is_after(new: Failure, old: Failure) -> bool:
+    return old.link is not None and new.distance <= old.tokens_after(old.link.stop)
 
 
 def _is_past(new: Failure, old: Failure) -> bool:
     """Whether an edit has mended the old failure, and not just put it off to the next step."""
-    if unknown_name(old.message) and unknown_name(new.message):
-        return new.distance < old.distance - len(edits.suspect_name(old) or "")
+    if not old.link:
+        return False
+    if _is_textual(old) and _is_textual(new):
+        return new.distance < old.distance - 1
     block, index = old.places[0]
-    reach = block[min(index + 1, len(block) - 1)].stop
-    is_last = index + 1 >= len(block)
-    return new.distance < len(old.proof) - reach + (not is_last)
+    parts = [link for step in block[index:] for link in links(old.proof, step)]
+    following = [link for link in parts if link.start > old.link.start]
+    if _is_textual(old) or edits.is_idle(old):
+        return _is_after(new, old)
+    return bool(following) and new.distance <= old.tokens_after(following[0].stop)
+
+
+class Mender:
+    def __init__(self, screen: Screen, request: pool.Mend, screen_for: ScreenFor) -> None:
+        self._screen, self._request = screen, request
+        self._stepper = Stepper(screen, request.steering, screen_for)
+        broken = request.broken
+        deprecated = (Fix(old=old, new=new) for old, new in broken.deprecated)
+        self._known = [*deprecated, *broken.changes, *request.fixes]
+        self._learnt: list[Fix] = []
+        self._tried: set[str] = set()
+        self._unknown: set[str] = set()
+        self._uncharged_s = UNCHARGED * request.seconds
+
+    def run(self) -> pool.Mended:
+        proof = self._request.proof or edits.with_gaps(as_tactics(self._request.broken))
+        run = self._advanced(Run(""), proof)
+        for _ in range(MAX_FAILURES):
+            if not run.failures and not run.is_whole:
+                run = self._advanced(Run(""), run.proof)
+            if not run.failures or self._screen.seconds_left <= 0:
+                break
+            self._unknown.update(filter(None, [edits.missing_name(run.failures[0])]))
+            further = None
+            with contextlib.suppress(pool.LeanError):
+                further = self._edited(run)
+            if not further and self._request.heartbeats:
+                further = self._searched(run)
+            if not further:
+                break
+            run = further
+        is_whole = run.is_whole and not run.failures
+        fixes = tuple(self._learnt) if is_whole else ()
+        return pool.Mended(
+            text=run.proof, is_whole=is_whole, steps=self._stepper.tries, fixes=fixes
+        )
+
+    def _advanced(self, run: Run, proof: str) -> Run:
+        """With the file's own limits, up to the next failure of each block."""
+        began, screen = time.monotonic(), self._screen
+        self._tried.add(proof)
+        is_free = self._uncharged_s > 0
+        with screen.overtime(self._uncharged_s) if is_free else contextlib.nullcontext():
+            found = self._stepper.edit(run, proof, lambda _: None, goes_on=True)
+        self._uncharged_s -= time.monotonic() - began
+        return found
+
+    def _taken(self, run: Run, found: Run) -> Run:
+        """A trial stops at its first error, so the steps after that have yet to run."""
+        is_cut_short = found.steps and found.failures and not _mends_block(found, run.failures[0])
+        return self._advanced(run, found.proof) if is_cut_short else found
+
+    def _trials(self, run: Run, proofs: Iterable[str]) -> Iterator[Run]:
+        is_measured = bool(run.steps)
+        for proof in proofs:
+            if self._screen.seconds_left <= 0:
+                return
+            if proof not in self._tried and proof != run.proof and words(proof):
+                self._tried.add(proof)
+                yield self._stepper.edit(run, proof, _limit if is_measured else lambda _: None)
+
+    def _spent(self) -> int:
+        return self._screen.heartbeats + TRY_BEATS * self._screen.batch_size * self._stepper.tries
+
+    def _best(self, run: Run, proofs: Iterable[str], misses: list[Failure]) -> Run | None:
+        """The first that mends the failing block, or else the first that fails furthest on."""
+        old, best, patience = run.failures[0], None, 0
+        for found in self._trials(run, proofs):
+            new = found.failures[0] if found.failures else old
+            # The steps after the failure have never run, so the limit did not allow for them.
+            if new.error.tag == "timeout" and not best and _is_after(new, old):
+                found = self._advanced(run, found.proof)
+            if _mends_block(found, old):
+                return found
+            new = found.failures[0]
+            if not _is_past(new, old):
+                misses += [] if _is_textual(new) or not _is_textual(old) else [new]
+            elif not best or new.distance < best.failures[0].distance:
+                best, patience = found, patience or self._spent() + PATIENCE_BEATS
+            if best and (self._spent() > patience or edits.is_idle(old)):
+                break
+        return best
+
+    def _updated(self, run: Run, proofs: Iterable[str]) -> Run | None:
+        """The first that mends the block, or else the first that Lean can read."""
+        readable = None
+        for found in self._trials(run, proofs):
+            if _mends_block(found, run.failures[0]):
+                return found
+            new = found.failures[0]
+            if new.error.tag != "syntax" or new.distance < run.failures[0].distance - 1:
+                readable = readable or found
+        return readable
+
+    def _edited(self, run: Run) -> Run | None:
+        failure, misses = run.failures[0], list[Failure]()
+        candidates = Candidates(self._stepper, run, [*self._learnt, *self._known])
+        # The request before this one has tried the rest on the proof that it handed on.
+        if run.proof == self._request.proof:
+            found = self._best(run, candidates.known(), misses)
+            return found and self._taken(run, found)
+        if found := self._updated(run, candidates.updates()):
+            return self._taken(run, found)
+        found = self._best(run, candidates.known(), misses)
+        if not found and not failure.step and (closed := self._closed(run, failure.places[0])):
+            return closed
+
+        def second_edits() -> Iterator[str]:
+            for miss in misses[:NEAR_MISSES]:
+                yield from candidates.other_uses(miss)
+
+        found = found or self._best(
+            run, itertools.chain(candidates.small(), second_edits()), misses
+        )
+        block, index = failure.places[0]
+        is_mended = found and _mends_block(found, failure)
+        if (
+            not is_mended
+            and index == len(block) - 1
+            and (closed := self._closed(run, (block, index)))
+        ):
+            return closed
+        if found:
+            fix = uses.fix_between(run.proof, found.proof, failure.link or block[-1])
+            self._learnt += [fix] if fix and fix not in self._learnt else []
+        return found and self._taken(run, found)
+
+    def _with_steps(self, run: Run, place: Place, steps: str, *, is_crowded: bool) -> Run | None:
+        """With steps that close the first goal at a place."""
+        proof, (block, index) = run.proof, place
+        steps = wrapped(proof, block, steps, self._request.broken.column)
+        # With other goals open, the steps after it are for those.
+        stop = min(index + 1, len(block)) if is_crowded else len(block)
+        is_among_bullets = block[max(index - 1, 0)].of(proof).startswith("·")
+        is_bullet = index < len(block) and block[index].of(proof).startswith("·")
+        if (
+            is_bullet
+            or (is_among_bullets and index == len(block))
+            or (is_crowded and "\n" in steps)
+        ):
+            steps = indent(steps, "· ")
+        edited = spliced(proof, block, index, stop, steps)
+        return None if edited in self._tried else self._advanced(run, edited)
+
+    def _closed(self, run: Run, place: Place) -> Run | None:
+        """By one plain tactic. The search may find a longer proof first."""
+        if not self._request.tries_closers:
+            return None
+        if not (at := self._stepper.screen_at(run, place, self._screen.seconds_left)):
+            return None
+        inner, is_crowded = at
+        if is_crowded and place[1] == len(place[0]):
+            ends = self._trials(run, edits.chain_ends(run.failures[0]))
+            if found := next((each for each in ends if _mends_block(each, run.failures[0])), None):
+                return found
+        closer = self._stepper.closer(inner)
+        return self._with_steps(run, place, closer, is_crowded=is_crowded) if closer else None
+
+    def _search(self, run: Run, place: Place, share: float) -> Run | None:
+        seconds, beats = share * self._request.seconds, int(share * self._request.heartbeats)
+        hints = hints_from(run.proof, *place, self._unknown)
+        if not (at := self._stepper.screen_at(run, place, seconds, beats, hints=hints)):
+            return None
+        found = self._stepper.search(at[0])
+        return self._with_steps(run, place, found, is_crowded=at[1]) if found else None
+
+    def _without_fact(self, run: Run) -> Run | None:
+        old = run.failures[0]
+        for proof in edits.dropped_facts(old):
+            found = self._advanced(run, proof) if proof not in self._tried else run
+            if len(found.failures) < len(run.failures):
+                return found
+        return None
+
+    def _searched(self, run: Run) -> Run | None:
+        here, *around = run.failures[0].places
+        branches = [(here[0], max(here[1] - 1, 0)), (here[0], 0)]
+        branches += [(outer, at) for outer, step in around for at in (step, 0)]
+        # A new proof of the whole is left to the methods for any hole.
+        branches = [b for b in dict.fromkeys(branches) if b != here and b[0][b[1]].start]
+        plan = [
+            partial(self._search, run, here, STEP_SHARE),
+            *(partial(self._closed, run, branch) for branch in branches),
+            partial(self._without_fact, run),
+            *(partial(self._search, run, b, BRANCH_SHARE) for b in branches[:MAX_BRANCHES]),
+            partial(self._search, run, here, LAST_SHARE),
+        ]
+        for way in plan:
+            with contextlib.suppress(pool.LeanError):
+                if self._screen.seconds_left > 0 and (found := way()):
+                    return found
+        return None

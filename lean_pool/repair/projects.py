@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from actors.runtime.cluster import cores
 from actors.system.announce import announce
 from lean_pool.backend.process import Kills
 from lean_pool.portable.runner import Answer, LeanRunner
@@ -13,6 +14,7 @@ from lean_pool.project.overlay import Overlay
 from lean_pool.project.sources import Projects, cannot_check, read_text
 from lean_pool.repair import stubs
 from lean_pool.text.patcher import as_lean_reads
+from lean_pool.text.written import with_stubs
 from messages.base import ProofhiveError
 from messages.lean import BrokenProof, Position, Source
 from messages.pool import LeanError
@@ -36,7 +38,11 @@ def elaborated(file: str, source: Source, memory_mb: int, *arguments: str) -> An
 def breakage(file: str, source: Source, memory_mb: int) -> Breakage | None:
     """None if it has no error. A file that tests Lean's messages would notice the trace."""
     is_traced = "#guard_msgs" not in source.text
-    answer = elaborated(file, source, memory_mb, *[stubs.TRACE_COMMANDS] if is_traced else [])
+    # Most files have none, so this run should be as quick as a plain one, on all the cores.
+    is_parallel = "Elab.async" not in source.workspace.lacks
+    arguments = [f"-j{cores()}", "-DElab.async=true"] if is_parallel else []
+    arguments += [stubs.TRACE_COMMANDS] if is_traced else []
+    answer = elaborated(file, source, memory_mb, *arguments)
     if not answer.errors:
         return None
     traced = answer if is_traced else elaborated(file, source, memory_mb, stubs.TRACE_COMMANDS)
@@ -71,7 +77,7 @@ class StubbingProjects(Projects):
             self._examined.add(path)
             source = overlay.setup(file, path, own).source(str(path), own)
             if (found := breakage(name, source, self._memory_mb)) and found.broken:
-                overlay.texts[name] = stubs.with_stubs(own, found.broken)
+                overlay.texts[name] = with_stubs(own, found.broken)
                 announce(f"{name} has broken proofs, which count as holes until they are repaired.")
 
     def setup_of(self, path: Path, text: str) -> Setup:

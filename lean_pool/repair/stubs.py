@@ -1,56 +1,26 @@
-"""Finds the proof that each error is in, and puts a `sorry` in its place. Pure.
-
-With those stubs, a broken proof is a hole like any other. Each stub is padded to the size of its
-proof, so that the rest of the file keeps its lines.
-"""
+"""Finds the proof that each error is in. With a stub in its place, it is a hole. Pure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from lean_pool.portable.runner import Diagnostic
 from lean_pool.repair.doubts import doubts
-from lean_pool.text.blocks import extent, line_margin, starts_line
 from lean_pool.text.commands import (
     NO_COMMAND,
-    THEOREMS,
     Declaration,
     column_of,
     command_index,
     command_with,
     commands,
 )
-from lean_pool.text.lexer import depth_change
 from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads
+from lean_pool.text.written import CLAIMS, Extent, WrittenProofs, proof_extents
 from messages.lean import BrokenProof, Position
 
 DEPRECATION = re.compile(r"`?([^`\s]+)`? has been deprecated(?::|,) [Uu]se `?([^`\s]+)`? instead")
 # With this option, Lean starts a message in this way at each command.
 TRACE_COMMANDS, COMMAND_TRACE = "-Dtrace.Elab.command=true", "[Elab.command]"
-CLAIMS = THEOREMS | {"example"}
-
-Extent = tuple[int, int, int]
-"""Indices into a declaration's tokens: what opens a proof, its first token, and its end."""
-
-
-def _proofs(text: str, declaration: Declaration) -> Iterator[Extent]:
-    """What may be a proof after the statement, the outermost first. Lean knows which are data."""
-    found, value, depth = declaration.tokens, declaration.value_index, 0
-    is_claim = declaration.kind in CLAIMS
-    for index in range(value, len(found) - 1):
-        word = found[index].text
-        depth += depth_change(found[index])
-        has_terms = is_claim or (declaration.kind == "instance" and index > value)
-        if word in ("by", "decreasing_by") or (word in (":=", "=>") and has_terms and not depth):
-            is_whole = index <= value + 1 and found[value].text == ":="
-            margin = line_margin(text, found[0 if is_whole else index].start)
-            first = index + 1
-            if found[first].text in ("by", "all_goals") and word != "by":
-                first = min(first + 1, len(found) - 1)
-            if starts_line(text, found[first].start) and not is_whole:
-                margin = column_of(text, found[first].start) - 1
-            if (end := extent(text, found, first, margin)) > first:
-                yield index, first, end
 
 
 def _proof_at(text: str, declaration: Declaration, offset: int) -> Extent | None:
@@ -58,7 +28,7 @@ def _proof_at(text: str, declaration: Declaration, offset: int) -> Extent | None
     found = declaration.tokens
     offset = min(offset, found[-1].start)
     in_head = offset <= found[min(declaration.name_index, len(found) - 1)].start
-    for opener, first, end in _proofs(text, declaration):
+    for opener, first, end in proof_extents(text, declaration):
         is_inside = found[opener].start <= offset <= found[end - 1].stop
         if is_inside or (in_head and declaration.kind in CLAIMS):
             return opener, first, end
@@ -83,8 +53,8 @@ def broken_proofs(
     original: str, messages: Sequence[Diagnostic], others: Sequence[Position]
 ) -> list[BrokenProof]:
     """In the file's order. `messages` are Lean's on the text as it reads it."""
-    text = as_lean_reads(original)
-    lines, on_disk = Lines(text), Lines(original)
+    written = WrittenProofs(original)
+    text, lines = written.text, written.lines
     found = commands(text, {lines.offset(*each) for each in others})
     starts = [command.start for command in found]
     broken: dict[int, BrokenProof] = {}
@@ -100,24 +70,11 @@ def broken_proofs(
             continue
         _, first, end = proof
         start, stop = declaration.tokens[first].start, declaration.tokens[end - 1].stop
-        (line, column), ending = lines.position(start), lines.position(stop)
         said = (message.text for message in messages if start <= message.offset < stop)
         broken[start] = broken.get(start) or BrokenProof(
-            line=line,
-            column=column,
-            text=original[on_disk.offset(line, column) : on_disk.offset(*ending)],
-            is_term=declaration.tokens[first - 1].text in (":=", "=>"),
+            **dict(written.at(declaration, proof)),
             error=error.text,
             error_line=lines.position(error.offset)[0],
             deprecated=tuple(dict.fromkeys(DEPRECATION.findall("\n".join(said)))),
         )
     return [broken[start] for start in sorted(broken)]
-
-
-def with_stubs(original: str, broken: Sequence[BrokenProof]) -> str:
-    lines, pieces, done = Lines(original), [], 0
-    for proof in broken:
-        start = lines.offset(proof.line, proof.column)
-        pieces += [original[done:start], proof.stub]
-        done = start + len(proof.text)
-    return "".join(pieces) + original[done:]

@@ -20,7 +20,7 @@ from lean_pool.search.rules import RULES
 from lean_pool.search.rules.project import project_rule, syntax_of
 from lean_pool.search.sources.lemmas import Lemmas
 from lean_pool.search.sources.ranker import ranked
-from lean_pool.search.tactics import named
+from lean_pool.search.tactics import Tactic, named
 from messages import pool
 from messages.lean import GoalFacts, Lemma
 from messages.settings import ProjectRule
@@ -113,12 +113,17 @@ def outline(screen: Screen, request: pool.Describe) -> pool.Outline:
     return pool.Outline(goal=goal, lemmas=tuple(lemmas), offer=offer)
 
 
-def closer(screen: Screen, rules: Rulebook, goal: Goal, facts: GoalFacts) -> Script | None:
-    """One quick tactic that closes the goal, with no lemma and no induction."""
+def closers(rules: Rulebook, facts: GoalFacts) -> list[Tactic]:
+    """The quick tactics that may close a goal, with no lemma and no induction."""
     quick = _quick_moves(rules, facts, (), rules.offers(facts, Path()))
-    tactics = {move.tactic.text: move.tactic for move in quick if move.effect is not Effect.INDUCTS}
-    outcomes = screen.run(goal, list(tactics), OPEN_GOAL_BEATS, first=True)
-    for tactic, outcome in zip(tactics.values(), outcomes, strict=False):
+    return list({m.tactic.text: m.tactic for m in quick if m.effect is not Effect.INDUCTS}.values())
+
+
+def closer(screen: Screen, rules: Rulebook, goal: Goal, facts: GoalFacts) -> Script | None:
+    """The first of them that does."""
+    tactics = closers(rules, facts)
+    outcomes = screen.run(goal, [tactic.text for tactic in tactics], OPEN_GOAL_BEATS, first=True)
+    for tactic, outcome in zip(tactics, outcomes, strict=False):
         if outcome.closed and not outcome.rests_on:
             return Script(goal, tactic)
     return None

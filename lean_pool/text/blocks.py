@@ -3,6 +3,7 @@
 This is a guess that knows no notation, so Lean must confirm whatever is made from it.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,6 +21,15 @@ AFTER_PROOF = frozenset({"where", "termination_by", "decreasing_by"})
 class Span(NamedTuple):
     start: int
     stop: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.stop]
+
+    def replaced(self, text: str, put: str) -> str:
+        return text[: self.start] + put + text[self.stop :]
+
+    def covers(self, other: "Span") -> bool:
+        return self.start <= other.start and other.stop <= self.stop
 
 
 Block = tuple[Span, ...]
@@ -88,7 +98,8 @@ def _steps(text: str, found: Sequence[Token], first: int, end: int) -> Iterator[
     yield Span(start, found[end - 1].stop)
 
 
-def blocks(proof: str) -> list[Block]:
+@functools.lru_cache(maxsize=64)
+def blocks(proof: str) -> tuple[Block, ...]:
     """In the order of their starts, so the whole proof comes first."""
     found = list(tokens(proof))
     extents = [(0, len(found))] if found else []
@@ -98,7 +109,21 @@ def blocks(proof: str) -> list[Block]:
             if opener.text == "·" or starts_line(proof, first.start):
                 margin = column_of(proof, first.start) - 1
             extents.append((index + 1, extent(proof, found, index + 1, margin)))
-    return [tuple(_steps(proof, found, first, end)) for first, end in extents if first < end]
+    return tuple(tuple(_steps(proof, found, first, end)) for first, end in extents if first < end)
+
+
+def links(proof: str, step: Span) -> list[Span]:
+    """The operands of a step's `<;>`s. One that opens a block takes the rest."""
+    text = proof[step.start : step.stop]
+    found, spans, first, depth = list(tokens(text)), [], 0, 0
+    for index, token in enumerate(found[:-1]):
+        depth += depth_change(token)
+        if not depth and (token.text in ("by", "=>") or text.startswith("·")):
+            break
+        if not depth and token.text == "<;>" and index > first:
+            spans.append(Span(step.start + found[first].start, step.start + found[index - 1].stop))
+            first = index + 1
+    return [*spans, Span(step.start + found[first].start if found else step.start, step.stop)]
 
 
 def steps_around(found: Sequence[Block], offset: int) -> list[tuple[Block, int]]:

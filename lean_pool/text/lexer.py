@@ -57,16 +57,21 @@ def tokens(text: str) -> Iterator[Token]:
             yield Token(found.lastgroup, found[0], start)
 
 
-def comments(text: str) -> list[str]:
-    """Those that are between its tokens."""
+def placed_comments(text: str) -> list[tuple[int, str]]:
+    """Each with its offset. Those that document are among them."""
     found, at = [], 0
     for token in (*tokens(text), Token("", "", len(text))):
         while opening := COMMENT.search(text, at, token.start):
             is_block = opening[0] == "/-"
             at = (comment_end(text, opening.start()) or len(text)) if is_block else opening.end()
-            found.append(text[opening.start() : at])
+            found.append((opening.start(), text[opening.start() : at]))
+        found += [(token.start, token.text)] if token.kind == "doc" else []
         at = token.stop
     return found
+
+
+def comments(text: str) -> list[str]:
+    return [comment for _, comment in placed_comments(text)]
 
 
 def depth_change(token: Token) -> int:
@@ -96,6 +101,10 @@ def is_closed(text: str) -> bool:
 def spans_lines(token: Token) -> bool:
     """Whether it is a string, a quoted name or an unclosed comment that may have swallowed code."""
     return token.kind == "unclosed" or (token.kind != "doc" and "\n" in token.text)
+
+
+def count_tokens(text: str) -> int:
+    return sum(token.kind != "doc" for token in tokens(text))
 
 
 def count_holes(text: str) -> int:

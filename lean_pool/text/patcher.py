@@ -93,14 +93,14 @@ def patch(text: str, proofs: Iterable[tuple[Hole, str]], *, reflow: bool = True)
         below = NEXT_CODE.search(text, line_end)
         below_column = len(below[1]) if below else 0
         proof = with_comments(hole.broken, proof) if hole.broken else proof
-        put = as_written(hole.broken, proof, before) if hole.broken else None
+        put = as_written(hole.written, proof, before) if hole.written else None
         after = text[stop:line_end]
         opening, closing = ("", "") if put else _frame(hole, before, after, below_column, proof)
         if opening.startswith("\n"):
             kept = kept.rstrip(" ")
             start = done + len(kept)
         column = len((before + opening).rpartition("\n")[2])
-        body = wrap(proof, WIDTH - column) if reflow and not hole.broken else proof
+        body = wrap(proof, WIDTH - column) if reflow and not hole.written else proof
         put = put or opening + indent(body, " " * column)[column:] + closing
         skipped = len(as_lean_reads(kept).encode())
         old_start, new_start = old_bytes + skipped, new_bytes + skipped

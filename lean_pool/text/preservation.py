@@ -19,18 +19,14 @@ def _wording(comment: str) -> str:
     return " ".join(re.sub(r"^/-[-!]?", "", " ".join(lines)).split())
 
 
-def _all_comments(text: str) -> list[str]:
-    return comments(text) + [token.text for token in tokens(text) if token.kind == "doc"]
-
-
 def lost_comments(old: str, new: str) -> list[str]:
     """One that is there three times must stay three times. It may follow commented-out code."""
-    spare, missing = Counter(map(_wording, _all_comments(new))), []
-    for comment in _all_comments(old):
+    spare, missing = Counter(map(_wording, comments(new))), []
+    for comment in comments(old):
         spare[_wording(comment)] -= 1
         missing += [comment] if spare[_wording(comment)] < 0 else []
     ends = [re.split(r" (?=--|/-)", each, maxsplit=1)[1:] for each in spare.elements()]
-    inside = Counter(_wording(each) for end in ends if end for each in _all_comments(end[0]))
+    inside = Counter(_wording(each) for end in ends if end for each in comments(end[0]))
     lost = []
     for comment in missing:
         inside[_wording(comment)] -= 1
@@ -72,11 +68,17 @@ def spans_of(original: str, results: Iterable[Result]) -> list[Span]:
 
 
 def loss(
-    original: str, patched: str, spans: Iterable[Span], others: Iterable[Position] = ()
+    original: str,
+    patched: str,
+    spans: Iterable[Span],
+    others: Iterable[Position] = (),
+    *,
+    shortens: bool = False,
 ) -> str | None:
     """What `patched` lacks, given that only these spans may be replaced.
 
-    `others` are the commands that only Lean can tell to be such.
+    `others` are the commands that only Lean can tell to be such. A job that `shortens` may drop
+    the comments within the spans.
     """
     ordered, before = sorted(spans), commands(original)
     if not located(original, between(original, Span(0, len(original)), ordered), patched):
@@ -91,6 +93,6 @@ def loss(
     after = iter(_outline(commands(patched)))
     if gone := next((each for each in _outline(before) if each not in after), None):
         return f"`{' '.join(filter(None, gone))}`"
-    has_comments = any(_all_comments(original[start:stop]) for start, stop in ordered)
-    lost = lost_comments(original, patched) if has_comments else []
+    has_comments = any(comments(original[start:stop]) for start, stop in ordered)
+    lost = lost_comments(original, patched) if has_comments and not shortens else []
     return f"the comment `{_wording(lost[0])}`" if lost else None

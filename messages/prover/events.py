@@ -8,7 +8,7 @@ from messages.base import Message
 from messages.chat import OptionDropped, Usage
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived
 from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Place, Ruling, Verdict
-from messages.pool import Offer, Sketch, Step
+from messages.pool import Offer, Shortened, Sketch, Step
 
 Strategy = Literal["exploration", "refinement", "validation", "recovery"]
 Failure = Literal[
@@ -17,7 +17,7 @@ Failure = Literal[
 ]  # fmt: skip
 Method = Literal[
     "given", "closers", "counterexample", "induction", "shallow", "library", "deep", "wide",
-    "strict", "model", "sketch", "assembly", "edits", "mending",
+    "strict", "model", "sketch", "assembly", "edits", "mending", "shortening",
 ]  # fmt: skip
 SEARCHING: tuple[Method, ...] = ("shallow", "deep", "wide", "strict", "mending")
 """The methods that run the search made of rules."""
@@ -96,6 +96,7 @@ class Checked(Message):
     """The most that a search could prove, or that works of a broken proof."""
     mended: str = ""
     """A broken proof, as far as it has been mended."""
+    shortened: Shortened | None = None
     faults: tuple[str, ...] = ()
     """Why Lean gave no answer to some of a search's questions."""
     used: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from pydantic import Field
 from messages.events import Revived
 from messages.lean import Counterexample, GoalFacts, Lemma, Verdict
 from messages.log import Turn
-from messages.pool import Offer, Sketch
+from messages.pool import Offer, Shortened, Sketch
 from messages.prover import events as e
 from messages.state import RunState
 
@@ -66,6 +66,7 @@ class State(RunState):
 
     partial: Sketch | None = None
     mended: str = ""
+    shortened: Shortened | None = None
     proof: e.Gated | None = None
     counterexample: Counterexample | None = None
 
@@ -108,7 +109,8 @@ class State(RunState):
     @property
     def borrows(self) -> bool:
         """Whether the proof made its declaration rest on an open hole that it did not before."""
-        if not self.proof or not self.proof.ruling:
+        # A shorter proof is never one that does.
+        if not self.proof or not self.proof.ruling or self.task.hole.long:
             return False
         return any(each.is_new(self.proof.behind_old) for each in self.proof.ruling.dependencies)
 
@@ -167,6 +169,7 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
         "faults": state.faults + event.faults,
         "partial": event.partial or state.partial,
         "mended": event.mended or state.mended,
+        "shortened": event.shortened or state.shortened,
     }
 
 

@@ -95,7 +95,7 @@ def add_format_flag(parser: ArgumentParser) -> None:
 
 
 def add_proof_job_flags(parser: ArgumentParser) -> None:
-    """For `prove` and `repair`."""
+    """For `prove`, `repair` and `shorten`."""
     about = "with `-` for PATH: read the text from stdin, in this file's place"
     parser.add_argument("--as", dest="stands_for", metavar="PATH[:LINE]", help=about)
     add_job_flags(parser, write=True)

@@ -1,4 +1,4 @@
-"""How a job of `prove` or `repair` is shown."""
+"""How a job of `prove`, `repair` or `shorten` is shown."""
 
 import time
 
@@ -11,12 +11,12 @@ from proofhive.jobs import patches
 from proofhive.jobs.folder import PROOFS
 from proofhive.jobs.prove import ProveJob
 from proofhive.render import github
-from proofhive.render.results import describe, details, headline, place
+from proofhive.render.results import describe, details, headline, is_change, place
 
 
 def _about(result: Result) -> str:
-    """A repair's details leave its proof to the diff."""
-    return "\n".join([*details(result), *([result.proof] if result.error and result.proof else [])])
+    """The details of a changed proof leave that to the diff."""
+    return "\n".join([*details(result), *([result.proof or ""] if is_change(result) else [])])
 
 
 def _annotation(result: Result) -> str:

@@ -114,6 +114,17 @@ class AsyncClient:
         repair = functools.partial(self._client.repair, write=write, out=out, **options)
         return await in_thread(lambda: repair(targets, leave_sorry=leave_sorry))
 
+    async def shorten(
+        self,
+        targets: TextOrPath | Iterable[TextOrPath],
+        *,
+        write: bool = False,
+        out: Folder = None,
+        **options: Unpack[Options],
+    ) -> Results:
+        shorten = functools.partial(self._client.shorten, write=write, out=out, **options)
+        return await in_thread(lambda: shorten(targets))
+
     async def prove_many(
         self,
         targets: Iterable[TextOrPath],

@@ -87,8 +87,20 @@ class Client:
         **options: Unpack[Options],
     ) -> Results:
         """Mend the proofs that have errors, in Lean text, files or folders."""
-        request = self._runner.request(targets, options, repair=True)
+        request = self._runner.request(targets, options, "repair")
         return _wait(self._runner.launch(request, write=write, out=out, partial=leave_sorry))
+
+    def shorten(
+        self,
+        targets: Targets,
+        *,
+        write: bool = False,
+        out: Folder = None,
+        **options: Unpack[Options],
+    ) -> Results:
+        """Make right proofs short and plain, in Lean text, files or folders. It asks no model."""
+        request = self._runner.request(targets, options, "shorten")
+        return _wait(self._runner.launch(request, write=write, out=out))
 
     def prove_many(
         self,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Finished, Notice
+from messages.targets import Action
 from proofhive.client.arguments import Folder, TextOrPath, paths_and_texts
 from proofhive.client.job import Job, public_result
 from proofhive.client.options import Options
@@ -96,8 +97,8 @@ class JobRunner:
 
         return notices()
 
-    def request(self, targets: Targets, options: Options, *, repair: bool = False) -> ProveRequest:
-        return ProveRequest.read(*paths_and_texts(targets), self.options | options, repair=repair)
+    def request(self, targets: Targets, options: Options, action: Action = "prove") -> ProveRequest:
+        return ProveRequest.read(*paths_and_texts(targets), self.options | options, action=action)
 
     def launch(
         self,

@@ -18,7 +18,7 @@ from messages.base import Message, ProofhiveError
 from messages.log import FORMAT
 from messages.notices import FileSettled
 from messages.settings import Settings
-from messages.targets import TARGETS_NAME, Target
+from messages.targets import TARGETS_NAME, Action, Target
 from proofhive.jobs.patches import diff
 from proofhive.targets.selection import Selection
 from supervisors.eventlog import LOG_NAME, read_header, read_lines
@@ -48,6 +48,7 @@ class JobRecord(Message):
     checkers: int | None = None
     write: bool = False
     is_repair: bool = False
+    shortens: bool = False
     keeps_partial: bool = False
     in_ray_job: bool = False
     is_delivered: bool = False
@@ -61,10 +62,15 @@ class JobRecord(Message):
     statuses: dict[str, int] = Field(default_factory=dict)
 
     @property
+    def action(self) -> Action:
+        """In a job of the prover's."""
+        return "repair" if self.is_repair else "shorten" if self.shortens else "prove"
+
+    @property
     def command(self) -> str:
-        if self.is_sweep or self.is_repair:
-            return "sweep" if self.is_sweep else "repair"
-        return spec_of(self.team).command
+        if self.is_sweep:
+            return "sweep"
+        return self.action if self.action != "prove" else spec_of(self.team).command
 
 
 class JobLocation(Message):

@@ -8,12 +8,13 @@ from lean_pool.checker.checker import Checker
 from lean_pool.project.sources import check_text, is_usable
 from lean_pool.repair.holes import holes_to_repair, repaired, unstubbed
 from lean_pool.repair.projects import StubbingProjects
-from lean_pool.repair.stubs import with_stubs
+from lean_pool.shortening.holes import holes_to_shorten
 from lean_pool.text.blocks import Span
 from lean_pool.text.lexer import tokens
 from lean_pool.text.lines import Lines
 from lean_pool.text.merging import moved
 from lean_pool.text.patcher import patch
+from lean_pool.text.written import with_stubs
 from messages import pool
 from messages.base import ProofhiveError
 from messages.lean import BrokenProof, Hole, Place, Source
@@ -59,7 +60,7 @@ def _target(settled: FileSettled, source: Source, wanted: Mapping[int, Span]) ->
             about = {"is_term": opener.text in (":=", "=>"), "error": error, "error_line": line}
             broken.append(BrokenProof(line=line, column=column, text=now[start:stop], **about))
     if not broken:
-        return Target(file=settled.file, source=source)
+        return Target(file=settled.file, source=source, shortens=settled.shortens)
     stubbed = source.model_copy(update={"text": with_stubs(now, broken)})
     return Target(file=settled.file, source=stubbed, original=now, broken=tuple(broken))
 
@@ -71,7 +72,8 @@ def _gated(
     here = pool.common("", Place(source=source.digest(), hole=0), settings)
     with contextlib.closing(Checker()) as checker:
         survey, _ = checker.handle(source, pool.Open(**here))
-        found = holes_to_repair(target, survey)[0].values() if target.broken else survey.holes
+        finder = holes_to_repair if target.broken else holes_to_shorten if target.shortens else None
+        found = finder(target, survey)[0].values() if finder else survey.holes
         at = {lines.offset(unstubbed(hole).line, unstubbed(hole).column): hole for hole in found}
         holes = {index: at.get(span.start) for index, span in wanted.items()}
         if not all(hole and not hole.obstacle for hole in holes.values()):

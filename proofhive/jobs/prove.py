@@ -10,6 +10,7 @@ from typing import Any, Self
 from actors.system.deadline import Deadline
 from messages.base import ProofhiveError
 from messages.notices import FileSettled, Notice
+from messages.targets import Action
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.jobs.writer import Writer
@@ -21,18 +22,16 @@ from proofhive.targets.lean import TEXT, TargetFinder
 from proofhive.targets.selection import Complain, Selection, is_data_set
 from proofhive.targets.spots import spot_of
 
+NOUNS: dict[Action, str] = {"prove": "hole", "repair": "broken proof", "shorten": "proof"}
+DONE: dict[Action, str] = {"repair": "repaired", "shorten": "shortened"}
+
 
 def _files(
-    selection: Selection,
-    paths: Sequence[str],
-    complain: Complain,
-    unsaved: Unsaved,
-    *,
-    repair: bool,
+    selection: Selection, paths: Sequence[str], complain: Complain, unsaved: Unsaved, action: Action
 ) -> list[SourceFile]:
-    files = (all_files if repair else source_files)(paths, complain, unsaved)
-    for file in [file for file in files if repair and is_data_set(file.path)]:
-        complain(f"{file.path} is a data set, and only Lean files can be repaired.")
+    files = (source_files if action == "prove" else all_files)(paths, complain, unsaved)
+    for file in [file for file in files if action != "prove" and is_data_set(file.path)]:
+        complain(f"{file.path} is a data set, and only Lean files can be {DONE[action]}.")
         files.remove(file)
     if not (selection.changed_since and paths):
         return files
@@ -40,9 +39,9 @@ def _files(
 
     near = spot_of(paths[0], finds_module=True).path
     branch = changes.branch_since(selection.changed_since, near)
-    return (
-        changes.with_importers(files, branch) if repair else [*changes.changed_holes(files, branch)]
-    )
+    if action == "repair":
+        return changes.with_importers(files, branch)
+    return [*changes.changed_holes(files, branch)]
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class ProveRequest:
     texts: Sequence[tuple[int, str]]
     """Each with its place among the targets."""
     complaints: Sequence[str]
-    is_repair: bool
+    action: Action
     deadline: Deadline
 
     @classmethod
@@ -65,26 +64,26 @@ class ProveRequest:
         texts: Sequence[tuple[int, str]],
         options: Mapping[str, Any],
         *,
-        repair: bool = False,
+        action: Action = "prove",
         unsaved: Unsaved | None = None,
         folder: Path | None = None,
     ) -> Self:
         """Settings are looked for from `folder` upwards, or else from the current one."""
-        config = configure(read_layers(options, folder), "prover")
+        config = configure(read_layers(options, folder), "prover", asks_models=action != "shorten")
         selection = Selection.of(paths, config.options, config.options.attempts)
         selection = selection.model_copy(update={"changed_since": config.options.changed_since})
         complaints: list[str] = []
         with (deadline := Deadline(config.options.time_limit)).enforced("no job was started"):
-            files = _files(selection, paths, complaints.append, unsaved or {}, repair=repair)
+            files = _files(selection, paths, complaints.append, unsaved or {}, action)
         if complaints and not files and not texts:
             raise ProofhiveError("\n".join(complaints))
-        return cls(config, selection, files, texts, complaints, repair, deadline)
+        return cls(config, selection, files, texts, complaints, action, deadline)
 
 
 class ProveJob(ClientJob):
     def __init__(self, folder: JobFolder, record: JobRecord, complain: Complain) -> None:
         super().__init__(folder, record, complain)
-        self.tally = Tally(noun="broken proof" if record.is_repair else "hole")
+        self.tally = Tally(noun=NOUNS[record.action])
         self.has_unwritten = self._has_rows = self._has_begun = False
         self.is_handed_over = False
         """Its caller takes each proof from the notices."""
@@ -101,7 +100,8 @@ class ProveJob(ClientJob):
         write: bool,
         partial: bool = False,
     ) -> Self:
-        kind = {"write": write, "is_repair": request.is_repair, "keeps_partial": partial}
+        kind = {"write": write, "keeps_partial": partial}
+        kind |= {"is_repair": request.action == "repair", "shortens": request.action == "shorten"}
         job = cls._create(request.config, request.selection, complain, out, **kind)
         job._asked, job.deadline = request, request.deadline
         return job
@@ -118,7 +118,7 @@ class ProveJob(ClientJob):
             found = BrokenFileFinder(record.selection, record.settings, complain).targets
         else:
             found = TargetFinder(record.selection, record.settings.backend, complain).targets
-        wishes = {"keeps_partial": record.keeps_partial}
+        wishes = {"keeps_partial": record.keeps_partial, "shortens": record.shortens}
         paths = (str(file.path.resolve()) for file in files if not is_data_set(file.path))
         if (common := os.path.commonpath([record.folder, *paths])) != record.folder:
             self._update_record(patch_folder=common)
@@ -134,9 +134,7 @@ class ProveJob(ClientJob):
             return super()._save_targets()
         with contextlib.chdir(record.folder):  # It was stopped before it had found them all.
             paths = record.selection.paths
-            return self._save(
-                _files(record.selection, paths, complain, {}, repair=record.is_repair)
-            )
+            return self._save(_files(record.selection, paths, complain, {}, record.action))
 
     def _begin(self) -> None:
         self._asked, self._has_begun = None, True

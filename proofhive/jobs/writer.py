@@ -44,7 +44,9 @@ class Writer:
             return patched
         tried = {index: result for index, result in enumerate(settled.results) if result.run}
         spans = dict(zip(tried, spans_of(original, tried.values()), strict=True))
-        lost = loss(original, patched, spans.values(), settled.other_commands)
+        lost = loss(
+            original, patched, spans.values(), settled.other_commands, shortens=settled.shortens
+        )
         is_known = now == original.encode() or _version(settled.target, now or b"") in self._earlier
         if not lost and not is_known:
             from proofhive.jobs.merge import ConflictError, merged  # It is slow to import.
@@ -58,7 +60,7 @@ class Writer:
                 why = f": {error}" if str(error) else ""
                 message = f"{settled.file} changed during the run, so it was not written{why}."
                 raise ProofhiveError(message) from error
-            lost = loss(text, patched, replaced)
+            lost = loss(text, patched, replaced, shortens=settled.shortens)
         if lost:
             raise ProofhiveError(f"{settled.file} was not written, since it would lose {lost}.")
         return patched

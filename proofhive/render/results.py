@@ -48,10 +48,20 @@ def _goal(text: str) -> str:
     return "\n".join([*shown, _clipped(turnstile + target)])
 
 
+def is_change(result: Result) -> bool:
+    """Whether its proof replaces one of the user's."""
+    return bool(result.proof and (result.error or result.tokens_before))
+
+
 def details(result: Result) -> Iterator[str]:
     if result.error:
         yield f"line {result.error_line}: " + gist(result.error)
-    if not (result.error and result.proof):  # The diff shows what a repair changed.
+    if result.tokens_after:
+        yield (
+            f"{result.tokens_before} → {count(result.tokens_after, 'token')}, "
+            f"{result.heartbeats_before} → {result.heartbeats_after} heartbeats"
+        )
+    if not is_change(result):  # The diff shows what has changed.
         yield result.proof or result.reason
     yield from (f"-- Lean warns: {warning}" for warning in result.warnings)
     if result.depends_on:
@@ -77,14 +87,18 @@ class Tally:
     rows: dict[tuple[str, int], tuple[int, int]] = field(default_factory=dict)
     """For each row of a data set, its attempts and its successes."""
     unfinished: bool = False
+    shortened: Counter[str] = field(default_factory=Counter)
+    """The tokens of the proofs that were, `before` and `after`."""
     _open_in_files: bool = False
 
     def add(self, settled: FileSettled) -> None:
         for result in settled.results:
             self.statuses[result.status] += 1
             self.usage += result.usage
+            if result.tokens_after:
+                self.shortened.update(before=result.tokens_before or 0, after=result.tokens_after)
         self.unfinished |= settled.is_unfinished
-        if settled.row and settled.results:
+        if settled.row and settled.results and not settled.shortens:
             key = sys.intern(settled.file), settled.row.number
             attempts, successes = self.rows.get(key, (0, 0))
             self.rows[key] = attempts + 1, successes + settled.is_solved
@@ -105,6 +119,9 @@ class Tally:
             return f"No {self.noun}s found." if is_whole else "Not everything could be checked."
         parts = ", ".join(f"{number} {status}" for status, number in self.statuses.most_common())
         sentences = [f"{count(self.statuses.total(), self.noun)} in {seconds:.1f} s: {parts}."]
+        if self.shortened:
+            before, after = self.shortened["before"], self.shortened["after"]
+            sentences.append(f"The shortened proofs went from {before:,} tokens to {after:,}.")
         if self.rows:
             rates = ", ".join(f"pass@{k} {rate:.1%}" for k, rate in self.pass_rates().items())
             solved = sum(bool(successes) for _, successes in self.rows.values())

@@ -1,4 +1,4 @@
-"""The language server. It offers "Prove" and "Repair", and leaves all else to Lean's own."""
+"""The language server. It offers "Prove", "Repair" and "Shorten", and leaves the rest to Lean's."""
 
 import asyncio
 import contextlib
@@ -13,11 +13,13 @@ from pygls.lsp.server import LanguageServer
 from actors.runtime.calls import Background
 from messages.base import VERSION
 from messages.results import Result
+from messages.targets import Action
 from proofhive.client.async_client import in_thread
 from proofhive.servers.lsp_text import SOURCE, Place, Snapshot
 from proofhive.servers.team import SharedTeam
 
-PROVE, REPAIR = "proofhive.prove", "proofhive.repair"
+PROGRESS: dict[Action, str] = {"prove": "Proving", "repair": "Repairing", "shorten": "Shortening"}
+QUICK_FIX, REWRITE = lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite
 # A proof is checked again if the text changed while it was sought, this many times at most.
 RECHECKS = 3
 
@@ -34,11 +36,13 @@ class Findings:
     background: asyncio.Task[object] | None = None
 
 
-def _may_be_broken(context: lsp.CodeActionContext) -> bool:
-    """Only some editors pass on the errors of Lean's server, so a user who asks may have one."""
+def _has_error(context: lsp.CodeActionContext) -> bool:
     errors = (d for d in context.diagnostics if d.severity == lsp.DiagnosticSeverity.Error)
-    is_asked = context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
-    return is_asked or any(error.source != SOURCE for error in errors)
+    return any(error.source != SOURCE for error in errors)
+
+
+def _is_wanted(kind: str, context: lsp.CodeActionContext) -> bool:
+    return not context.only or any(f"{kind}.".startswith(f"{each}.") for each in context.only)
 
 
 class Session:
@@ -96,7 +100,7 @@ class Session:
             progress.end(token, lsp.WorkDoneProgressEnd())
 
     async def _run(
-        self, seen: Snapshot, place: Place | None, report: Callable[[str], None], *, repair: bool
+        self, seen: Snapshot, place: Place | None, report: Callable[[str], None], action: Action
     ) -> list[Result]:
         """With no place, on every hole."""
         target = f"{seen.path}:{place[0]}:{place[1]}" if place else str(seen.path)
@@ -106,18 +110,19 @@ class Session:
         tries = [proof for name, proof in earlier if name.rpartition(".")[2] in own]
         options = {"tries": (*tries, *self._team.options.get("tries", ()))} if tries else {}
         unsaved = {seen.path.resolve(): seen.text}
-        async with self._team.job(target, options, repair=repair, unsaved=unsaved) as job:
+        async with self._team.job(target, options, action=action, unsaved=unsaved) as job:
             async for event in job.events():
-                if event.result and not (place and event.result.closed):  # That is put in at once.
+                # A proof that was asked for is put in at once, and a long one is no problem.
+                if event.result and not (place and event.result.closed) and action != "shorten":
                     self._keep(seen, event.result)
                 elif not event.result:
                     report(event.message)
             return list(await job.result())
 
-    async def _mend(self, seen: Snapshot, place: Place, *, repair: bool) -> None:
-        async with self._progress("Repairing" if repair else "Proving") as report:
+    async def _mend(self, seen: Snapshot, place: Place, action: Action) -> None:
+        async with self._progress(PROGRESS[action]) as report:
             for _ in range(RECHECKS + 1):
-                results = await self._run(seen, place, report, repair=repair)
+                results = await self._run(seen, place, report, action)
                 closed, now = [r for r in results if r.replacement], self._snapshot(seen.uri)
                 if not closed:
                     return self._say(results[0].reason if results else "there is nothing to do.")
@@ -126,49 +131,55 @@ class Session:
                     if (await self._server.workspace_apply_edit_async(edit)).applied:
                         return None
                     now = self._snapshot(seen.uri)
-                self._keep(seen, closed[0])
+                if action != "shorten":
+                    self._keep(seen, closed[0])
                 if not (moved := seen.follow(place, now)):
                     break
                 seen, place = now, moved
             return self._say(f"the text has changed, so this was not put in:\n{closed[0].proof}")
 
-    async def execute(
-        self, uri: str, line: int, column: int, version: int, *, repair: bool
-    ) -> None:
+    async def execute(self, uri: str, line: int, column: int, version: int, action: Action) -> None:
         now = self._snapshot(uri)
         if not uri.startswith("file:"):
             return self._say("this buffer is no file yet; save it as a .lean file first.")
-        if version != now.version and not repair and (line, column) not in now.holes:
+        if version != now.version and action == "prove" and (line, column) not in now.holes:
             return self._say("the text has changed; ask again.")
         self._known(now)
-        work = self._background.start(self._mend(now, (line, column), repair=repair))
+        work = self._background.start(self._mend(now, (line, column), action))
         try:
             await asyncio.wait([work])
         finally:
             work.cancel()
         return None
 
+    def _offer(self, now: Snapshot, place: Place, action: Action) -> lsp.CodeAction:
+        title, known = action.title(), self._known(now)
+        offer = lsp.CodeAction(title, REWRITE if action == "shorten" else QUICK_FIX)
+        if action != "shorten" and (found := known.results.get(place)) and found.replacement:
+            offer.edit, offer.is_preferred = now.edit([found]), True
+        else:
+            arguments = [now.uri, *place, now.version or 0]
+            offer.command = lsp.Command(title, f"proofhive.{action}", arguments=arguments)
+        return offer
+
     def actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         """It never asks Lean: an editor shows no quick fix until every server has answered."""
         now, cursor = self._snapshot(params.text_document.uri), params.range.start
-        place, title, command = now.hole_at(cursor), "Prove", PROVE
-        if not place:
-            if not (now.declaration_at(cursor.line + 1) and _may_be_broken(params.context)):
-                return []
-            place, title, command = (cursor.line + 1, 0), "Repair", REPAIR
-        action = lsp.CodeAction(title, lsp.CodeActionKind.QuickFix)
-        ready = self._known(self._snapshot(now.uri))
-        if ready.text == now.text and (found := ready.results.get(place)) and found.replacement:
-            action.edit, action.is_preferred = now.edit([found]), True
-        else:
-            action.command = lsp.Command(
-                title, command, arguments=[now.uri, *place, now.version or 0]
-            )
-        return [action]
+        context, offers = params.context, []
+        is_asked = context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+        if hole := now.hole_at(cursor):
+            offers.append(self._offer(now, hole, "prove"))
+        elif now.declaration_at(cursor.line + 1):
+            # Only some editors pass on the errors of Lean's server, so one who asks may have one.
+            if is_asked or _has_error(context):
+                offers.append(self._offer(now, (cursor.line + 1, 0), "repair"))
+            if is_asked and not _has_error(context):
+                offers.append(self._offer(now, (cursor.line + 1, 0), "shorten"))
+        return [offer for offer in offers if _is_wanted(offer.kind or "", context)]
 
     async def _prove_all(self, seen: Snapshot) -> None:
         async with self._progress("Proving in the background") as report:
-            await self._run(seen, None, report, repair=False)
+            await self._run(seen, None, report, "prove")
 
     def opened(self, uri: str) -> None:
         self._known(now := self._snapshot(uri))
@@ -196,19 +207,19 @@ def server_for(team: SharedTeam, *, on_save: bool) -> LanguageServer:
     # Whole texts are sent, since pygls also ends a line at characters that Lean and editors do not.
     server = LanguageServer("proofhive", VERSION, lsp.TextDocumentSyncKind.Full)
     session = Session(server, team, on_save=on_save)
-    kinds = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
+    kinds = lsp.CodeActionOptions([QUICK_FIX, REWRITE])
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, kinds)
     async def actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         return session.actions(params)
 
-    @server.command(PROVE)
-    async def prove(uri: str, line: int, column: int, version: int) -> None:
-        await session.execute(uri, line, column, version, repair=False)
+    def add_command(action: Action) -> None:
+        @server.command(f"proofhive.{action}")
+        async def execute(uri: str, line: int, column: int, version: int) -> None:
+            await session.execute(uri, line, column, version, action)
 
-    @server.command(REPAIR)
-    async def repair(uri: str, line: int, column: int, version: int) -> None:
-        await session.execute(uri, line, column, version, repair=True)
+    for action in PROGRESS:
+        add_command(action)
 
     @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
     async def opened(params: lsp.DidOpenTextDocumentParams) -> None:

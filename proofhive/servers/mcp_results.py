@@ -44,6 +44,10 @@ class Result(BaseModel):
     sketch: str | None
     open_goals: list[str]
     lemmas: list[str]
+    tokens_before: int | None
+    tokens_after: int | None
+    heartbeats_before: int | None
+    heartbeats_after: int | None
 
     @classmethod
     def of(cls, result: results.Result) -> Self:

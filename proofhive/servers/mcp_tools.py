@@ -4,7 +4,7 @@ import asyncio
 import functools
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, TypeVar
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -19,6 +19,7 @@ from messages import notices
 from messages.base import VERSION, ProofhiveError
 from messages.orders import ListHoles
 from messages.settings import Settings
+from messages.targets import Action
 from proofhive.client.arguments import single_target
 from proofhive.client.async_client import in_thread
 from proofhive.client.queries import check_order, checks_of, search_order
@@ -112,12 +113,12 @@ class Tools:
         return without_models(self._team.options, Path(path).absolute())
 
     async def _run(
-        self, target: str, timeout_s: float, ctx: Context, *, repair: bool, write: bool
+        self, target: str, timeout_s: float, ctx: Context, *, action: Action, write: bool
     ) -> out.Results:
         standing = ["Lean is reading the file"]
 
         async def run() -> out.Results:
-            async with self._team.job(target, {}, repair=repair, write=write) as job:
+            async with self._team.job(target, {}, action=action, write=write) as job:
                 async for event in job.events():
                     standing[0] = event.message if event.kind != "result" else standing[0]
                 found = await job.result()
@@ -148,7 +149,7 @@ class Tools:
         """Search for a whole proof of each `sorry`. A false goal gets a counterexample, and a miss
         the best partial proof, its open goals and lemmas that may help."""
         target = _target(file_path, line, column, theorem_name)
-        return await self._run(target, timeout_s, ctx, repair=False, write=write)
+        return await self._run(target, timeout_s, ctx, action="prove", write=write)
 
     async def repair(
         self,
@@ -162,7 +163,21 @@ class Tools:
     ) -> out.Results:
         """Mend each proof that has an error, with the smallest change. No statement is changed."""
         target = _target(file_path, line, column, theorem_name)
-        return await self._run(target, timeout_s, ctx, repair=True, write=write)
+        return await self._run(target, timeout_s, ctx, action="repair", write=write)
+
+    async def shorten(
+        self,
+        ctx: Context,
+        file_path: FilePath,
+        line: Line = None,
+        theorem_name: Name = None,
+        write: Write = False,
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Results:
+        """Make right proofs short and plain: drop unused steps and lemmas, and search for fewer
+        steps. No statement is changed. A comment on a step that is replaced goes with it."""
+        target = _target(file_path, line, None, theorem_name)
+        return await self._run(target, timeout_s, ctx, action="shorten", write=write)
 
     async def holes(
         self, ctx: Context, file_path: FilePath, timeout_s: Timeout = TIMEOUT_S
@@ -260,11 +275,11 @@ class Tools:
 def server_for(team: SharedTeam, *, unsafe: bool) -> "MCPServer[Any]":
     server: MCPServer[Any] = MCPServer("proofhive", instructions=INSTRUCTIONS, version=VERSION)
     tools = Tools(team, unsafe=unsafe)
-    for name in ("prove", "repair", "holes", "check", "search", "verify"):
+    for name in ("prove", "repair", "shorten", "holes", "check", "search", "verify"):
         # Each builds the project and runs its code, which only `verify` confines.
         hints = ToolAnnotations(
             read_only_hint=False,
-            destructive_hint=name in ("prove", "repair"),
+            destructive_hint=name in get_args(Action),
             open_world_hint=name != "verify" or unsafe,
         )
         server.tool(annotations=hints)(_with_plain_errors(getattr(tools, name)))

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from actors.system.deadline import Deadline, outlasting
 from messages.orders import Question
+from messages.targets import Action
 from proofhive.client.async_client import AsyncJob, in_thread
 from proofhive.client.job import Job
 from proofhive.client.runner import JobRunner
@@ -45,7 +46,7 @@ class SharedTeam:
         target: str,
         options: Mapping[str, Any],
         *,
-        repair: bool,
+        action: Action,
         write: bool = False,
         unsaved: Unsaved | None = None,
     ) -> AsyncIterator[AsyncJob]:
@@ -55,7 +56,7 @@ class SharedTeam:
             path = spot_of(target, finds_module=True).path.resolve()
             folder, given = path if path.is_dir() else path.parent, {**self.options, **options}
             request = ProveRequest.read(
-                [target], (), given, repair=repair, unsaved=unsaved, folder=folder
+                [target], (), given, action=action, unsaved=unsaved, folder=folder
             )
             self.bring_up()
             return self._runner.launch(request, write=write, hands_over=not write)

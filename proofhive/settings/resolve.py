@@ -143,8 +143,10 @@ def _settings(options: CallOptions, **others: Any) -> Settings:
     )
 
 
-def configure(layers: Sequence[Layer], team: str, *, keys_needed: bool = True) -> Config:
-    models, keys = _models(layers, team, keys_needed)
+def configure(
+    layers: Sequence[Layer], team: str, *, keys_needed: bool = True, asks_models: bool = True
+) -> Config:
+    models, keys = _models(layers, team, keys_needed) if asks_models else ({}, {})
     defaults = {"timeout": TIMEOUT_WITH_MODEL_S} if models else {}
     options = merged(layers, {**defaults, **teams.spec_of(team).defaults})
     prompts = _prompts(options.prompts, team) if options.prompts else {}

@@ -2,20 +2,29 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from actors.runtime.cluster import cores
 from actors.system.deadline import threads
 from lean_pool.project.overlay import Overlay
 from lean_pool.repair.holes import no_error_at
 from lean_pool.repair.projects import StubbingProjects, breakage
-from lean_pool.repair.stubs import with_stubs
+from lean_pool.text.lexer import last_part, name_parts, words
+from lean_pool.text.written import with_stubs
 from messages.base import ProofhiveError
-from messages.lean import UNNAMED
+from messages.lean import UNNAMED, BrokenProof, Fix
 from messages.settings import Settings
 from messages.targets import Row, Target
 from proofhive.targets.files import SourceFile
+from proofhive.targets.history import changes_behind
 from proofhive.targets.lean import MAX_LAKES, TEXT, TargetFinder, is_saved
 from proofhive.targets.selection import Complain, Selection
+
+
+def _with_changes(proof: BrokenProof, changes: Sequence[Fix]) -> BrokenProof:
+    used = name_parts(words(proof.text))
+    own = tuple(fix for fix in changes if last_part(fix.old) in used)
+    return proof.model_copy(update={"changes": own})
 
 
 class BrokenFileFinder:
@@ -32,9 +41,12 @@ class BrokenFileFinder:
         source = target.source
         if not (found := breakage(target.label, source, self._settings.memory_mb)):
             return None
-        stubbed = source.model_copy(update={"text": with_stubs(source.text, found.broken)})
-        changes = {"source": stubbed, "original": source.text, **found._asdict()}
-        return target.model_copy(update=changes)
+        used = name_parts(words(source.text))
+        changes = () if target.row else changes_behind(Path(source.path), source.text, used)
+        broken = tuple(_with_changes(proof, changes) for proof in found.broken)
+        stubbed = source.model_copy(update={"text": with_stubs(source.text, broken)})
+        about = {"broken": broken, "changes": changes, "other_commands": found.other_commands}
+        return target.model_copy(update={"source": stubbed, "original": source.text, **about})
 
     def _of_file(self, file: SourceFile, overlay: Overlay | None) -> Target | None:
         name, source = str(file.path), self._projects.source(file.path, file.text)

@@ -6,6 +6,7 @@ from typing import Any
 
 from lean_pool.project.sources import cannot_check
 from lean_pool.repair.holes import holes_to_repair, repaired, unstubbed
+from lean_pool.shortening.holes import holes_to_shorten
 from lean_pool.text.hidden import with_hidden
 from lean_pool.text.layout import with_old_steps
 from lean_pool.text.patcher import lines_of, patch, replacement
@@ -82,11 +83,14 @@ class FileJob:
         if target.original is not None:
             holes, complaints = holes_to_repair(target, survey)
         else:
-            holes, complaints = chosen_holes(target, with_hidden(target.source.text, survey))
+            if target.shortens:
+                holes, complaints = holes_to_shorten(target, survey)
+            else:
+                holes, complaints = chosen_holes(target, with_hidden(target.source.text, survey))
             if (errors := survey.real_errors()) and (not target.row or target.row.whole):
                 self._job.remark(has_errors(target.label, errors))
         unfit = statuses.unfit(target.row, survey)
-        if target.row and not holes and not complaints:
+        if target.row and not (holes or complaints or target.shortens):
             why = unfit["reason"].removeprefix("lean: ") if unfit else "it has no `sorry`"
             complaints.append(cannot_check(target.label, pool.LeanError(why)))
         self._job.runs_found += len(holes)
@@ -204,6 +208,7 @@ class FileJob:
             patched=patched if patched != original else None,
             sketches={n: sketches[h] for n, h in enumerate(self._results) if h in sketches},
             other_commands=target.other_commands,
+            shortens=target.shortens,
             row=target.row,
             complaints=tuple(complaints),
             provisional=is_provisional,

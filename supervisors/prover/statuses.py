@@ -25,10 +25,11 @@ def untried(job: str, file: str, hole: Hole) -> Result:
     refused = hole.obstacle in OBSTACLES
     detail = hole.detail or "Lean never reaches this hole"
     reason = hole.obstacle if hole.obstacle and refused else f"lean: {detail}"
-    if hole.doubt:
+    if hole.doubt and not hole.hint:
         reason += f": {hole.doubt}, so the text is left as it is"
     elif hole.obstacle == "not_repairable":
         reason += ": the error is in a statement or a definition, and not in a proof"
+        reason += f"; write {hole.hint}" if hole.hint else ""
     elif hole.obstacle == "hidden_sorry":
         reason += ": a tactic or a macro here stands for a `sorry`; write `sorry` in its place"
     return Result(
@@ -106,6 +107,13 @@ def _outcome(state: State) -> dict[str, Any]:
     return {"status": status, "reason": explain(state), **_help(state)}
 
 
+def _sizes(state: State) -> dict[str, int]:
+    """Of a proof that was to be shortened."""
+    found = state.shortened
+    sizes = {"before": found.before, "after": state.proof and found.after} if found else {}
+    return {f"{what}_{when}": n for when, size in sizes.items() for what, n in size or ()}
+
+
 def of_run(state: State) -> Result:
     """The result as the run left it."""
     task = state.task
@@ -128,6 +136,7 @@ def of_run(state: State) -> Result:
         output_tokens=state.usage.output_tokens,
         cost_usd=state.usage.cost,
         **_outcome(state),
+        **_sizes(state),
         **_error(task.hole),
     )
     return ruled(result, state.proof.ruling, {}) if state.proof and state.proof.ruling else result
@@ -149,7 +158,8 @@ def proved(result: Result, proof: str) -> Result:
 
 def dropped(result: Result, reason: str) -> Result:
     changes = {"status": "no_progress", "proof": None, "depends_on": (), "reason": reason}
-    return result.model_copy(update=changes | {"checks": (), "replacement": None})
+    gone = dict.fromkeys(("replacement", "tokens_after", "heartbeats_after"))
+    return result.model_copy(update=changes | gone | {"checks": ()})
 
 
 def ruled(result: Result, ruling: Ruling, known: Known) -> Result:

@@ -60,6 +60,11 @@ RULES: tuple[Callable[[State], str | None], ...] = (
     StopRule("disproof", lambda state: state.counterexample),
     stop_rules.halt,
     StopRule(
+        "nothing_shorter",
+        lambda state: state.shortened,
+        lambda state: (state.shortened and state.shortened.reason) or "the gate refused the proof",
+    ),
+    StopRule(
         "section_variable",
         _needs_section_variable,
         lambda state: f"{_refusals(state, 'section_variable')[0]}; make it one, and prove again",

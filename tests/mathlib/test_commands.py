@@ -50,3 +50,36 @@ def test_a_miss_does_not_index_mathlib_a_second_time_for_exact(hive, header):
     events = (each for turn in hive.turns(result["job"], result["run"]) for each in turn["events"])
     methods = {each["method"] for each in events if each["kind"] == "proposed"}
     assert "wide" in methods and "library" not in methods
+
+
+def test_old_syntax_is_brought_up_to_date_or_gets_a_hint(hive, header):
+    proofs = """\
+theorem stated (n : ℕ) : ∑ i in Finset.range n, 0 * i = 0 := by
+  simp
+theorem within (n : ℕ) : 0 ≤ n := by
+  have h : ∑ i in Finset.range n, 1 = n := by simp
+  exact Nat.zero_le n
+theorem gone (a b : ℝ) (h : 0 < b) (k : a * b ≤ 1) : a ≤ 1 / b := by
+  rwa [le_div_iff h]
+"""
+    path = hive.write("A.lean", header + proofs)
+    run = hive("repair", "A.lean", "--write")
+    assert "write `∑ i ∈ Finset.range n` for `∑ i in Finset.range n`" in run.stdout
+    mended = proofs.replace("h : ∑ i in", "h : ∑ i ∈").replace("le_div_iff", "le_div_iff₀")
+    assert path.read_text() == header + mended
+
+
+def test_a_long_proof_gets_short_with_no_word_from_the_linters(hive, header):
+    text = """\
+theorem long (x y : ℝ) (h : x + y = 7) (k : x - y = 1) : x = 4 := by
+  have first : 2 * x = 8 := by
+    -- Add the equations.
+    ring_nf at h k ⊢ <;> (try norm_num) <;> linarith
+  have main : x = 4 := by
+    apply mul_left_cancel₀ (show (2 : ℝ) ≠ 0 by norm_num)
+    linarith
+  exact main
+"""
+    path = hive.write("A.lean", header + text)
+    assert hive("shorten", "A.lean", "--write").returncode == 0
+    assert path.read_text() == header + text.partition("have")[0] + "linarith\n"

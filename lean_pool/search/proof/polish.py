@@ -11,7 +11,7 @@ from lean_pool.backend.goals import Goal, Outcome, Trial
 from lean_pool.backend.screen import Screen
 from lean_pool.search.moves import Effect
 from lean_pool.search.proof.script import Script
-from lean_pool.search.proof.shorten import LINTING_S, fewer, linted, shorter
+from lean_pool.search.proof.tidy import LINTING_S, fewer, linted, shorter
 from lean_pool.search.tactics import Grind, OnAll, Raw, Sequence, Simp, Tactic, as_run, read, steps
 
 HEARTBEATS = 30_000

@@ -12,6 +12,8 @@ structure Goal where
   mvar : MVarId
   /-- The answers of instance search that its tactics start with. See `Goal.warmed`. -/
   instances : SynthInstanceCache := {}
+  /-- Before a step of a proof, the other goals that are open there. Only `Goal.trace` sees them. -/
+  others : List MVarId := []
 
 def Goal.metaState (goal : Goal) : Meta.State := { mctx := goal.mctx, cache.synthInstance := goal.instances }
 
@@ -112,7 +114,7 @@ private def Sighting.goal? (seen : Sighting) (moment : Moment) : IO (Option (Goa
     let known := type.getUsedConstants.all moment.state.env.contains
     let env := if known then moment.state.env else seen.context.env
     -- In a `module`, the `by` that replaces the `sorry` sees what is private too.
-    return some (⟨{ moment with state.env := env.setExporting false }, ← getMCtx, mvar, {}⟩, false)
+    return some (⟨{ moment with state.env := env.setExporting false }, ← getMCtx, mvar, {}, []⟩, false)
   | _ => return none
 
 private def Goal.obstacle? (goal : Goal) (whole : Bool) : IO (Option String) := goal.inspect do

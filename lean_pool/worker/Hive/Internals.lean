@@ -120,6 +120,10 @@ private def Frontend.watchSorries (frontend : Frontend) (env : Environment) : En
         frontend.moments.modify (·.insert span.start moment)
       throwUnsupportedSyntax }
 
+/-- An environment in which syntax of this kind is a tactic. -/
+def withTactic (env : Environment) (kind : Name) (tactic : Tactic.Tactic) : Environment :=
+  Tactic.tacticElabAttribute.ext.addEntry env { key := kind, declName := kind, isBuiltin := true, value := tactic }
+
 private def problems (input : Parser.InputContext) (log : MessageLog) : IO (Array Problem) :=
   (log.toArray.filter (·.severity matches .error)).mapM fun message =>
     return ⟨(input.fileMap.ofPosition message.pos).byteIdx, ← message.data.toString⟩
@@ -155,9 +159,9 @@ def parserContext (state : Command.State) : Parser.ParserModuleContext :=
   { env := state.env, options := scope.opts, currNamespace := scope.currNamespace
     openDecls := scope.openDecls }
 
-/-- Elaborates one command, and gives its errors and its warnings of a `sorry`. All else is dropped. -/
+/-- Elaborates one command, and gives its errors and all of its messages. -/
 def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.State)
-    (withInfo := false) : IO (Command.State × Array Problem × Array Nat) := do
+    (withInfo := false) : IO (Command.State × Array Problem × Array Message) := do
   let start := stx.getPos?.getD 0
   let ref ← IO.mkRef { state with infoState := { enabled := withInfo }, messages := {} }
   let context : Command.Context :=
@@ -168,11 +172,37 @@ def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.Sta
   let state ← ref.get
   let logs := #[state.messages] ++ state.snapshotTasks.flatMap (·.get.getAll.map (·.diagnostics.msgLog))
   let mut errors ← logs.flatMapM (problems input)
-  let admissions := (logs.flatMap (·.toArray)).filter (·.data.hasTag (· == `hasSorry))
   if let .error exception := outcome then
     errors := errors.push ⟨start.byteIdx, ← exception.toMessageData.toString⟩
-  return ({ state with snapshotTasks := #[], messages := {} }, errors,
-    admissions.map fun message => (input.fileMap.ofPosition message.pos).byteIdx)
+  return ({ state with snapshotTasks := #[], messages := {} }, errors, logs.flatMap (·.toArray))
+
+/-- A warning, and the text that it is about. -/
+structure Warning extends Span where
+  text : String
+  deriving ToJson
+
+/-- What Lean makes of one command. -/
+structure Measurement where
+  /-- In thousands, the kernel's check included. -/
+  heartbeats : Nat
+  errors : Array String
+  warnings : Array Warning
+  deriving ToJson
+
+/--
+Runs a command as it is in `text`, a version of the file that differs only within that command.
+Most linters need `lint`, and their work then counts among the heartbeats.
+-/
+def File.measure (file : File) (step : Step) (text : String) (lint : Bool) : IO Measurement := do
+  let input := Parser.mkInputContext text file.source.path (normalizeLineEndings := false)
+  let (stx, _, log) := Parser.parseCommand input (parserContext step.before) { pos := ⟨step.span.start⟩ } {}
+  let start ← IO.getNumHeartbeats
+  let (_, errors, messages) ← runCommand input stx step.before lint
+  let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000
+  let offset (position : Position) := (input.fileMap.ofPosition position).byteIdx
+  let warnings ← (messages.filter (·.severity matches .warning)).mapM fun message =>
+    return ⟨⟨offset message.pos, offset (message.endPos.getD message.pos)⟩, ← message.data.toString⟩
+  return { heartbeats, errors := ((← problems input log) ++ errors).map (·.text), warnings }
 
 /-- The text that Lean and its linters warn of in some tactics, given the state that those left. -/
 def warningsIn (stx : Syntax) (context : Core.Context) (state : Core.State) : IO (Array Span) := do
@@ -215,7 +245,9 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     -- Linters read the info trees, and their warnings matter where they are errors.
     let withInfo := (← plan.inspect stx) || warningAsError.get state.scopes.head!.opts
     frontend.moments.set {}
-    let (after, errors, admissions) ← runCommand input (plan.standIn stx) state withInfo
+    let (after, errors, messages) ← runCommand input (plan.standIn stx) state withInfo
+    let admissions := (messages.filter (·.data.hasTag (· == `hasSorry))).map fun message =>
+      (input.fileMap.ofPosition message.pos).byteIdx
     plan.review stx state.env after.env
     let trees := (after.infoState.substituteLazy.get.trees).toArray
     let after := { after with infoState := {} }

@@ -62,7 +62,7 @@ private def tagOf (message : MessageData) : String :=
   else if message.hasTag (`runtime).isPrefixOf then "timeout"
   else "error"
 
-private def failureOf : Exception → Failure
+def failureOf : Exception → Failure
   | exception@(.error ref message) =>
     ⟨if exception.isRuntime then "timeout" else tagOf message, message,
       ((spanOf? ref).map (·.start)).getD 0⟩
@@ -74,7 +74,8 @@ def Goal.parse (goal : Goal) (text : String) : Except Problem Syntax :=
   let context := goal.moment.context
   parseTactics ⟨goal.moment.state.env, context.options, context.currNamespace, context.openDecls⟩ text
 
-private def finish (goal : Goal) (text : String) (limits : Limits) (sketch : Bool)
+/-- Checks the proof that tactics have made, and saves the goals that they `left`. -/
+def Goal.finish (goal : Goal) (text : String) (limits : Limits) (sketch : Bool)
     (left : List MVarId) : TermElabM (Except Failure Success) := goal.mvar.withContext do
   -- A `let rec` stays a metavariable until its declaration ends. Its value is read in its place.
   let recursive := (← get).letRecsToLift
@@ -127,38 +128,51 @@ private def withSuggestions (bytes : ByteArray) (suggestions : Array (Span × St
     [first, plain, each].map fun put =>
       Span.read ⟨0, place.start⟩ bytes ++ put ++ Span.read ⟨place.stop, bytes.size⟩ bytes
 
-/-- Runs tactics on a goal. With `sketch`, they may use `sorry`. `lint` fills in `warnings`. -/
-partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
-    (sketch := false) (rewrites := 4) (lint := false) : IO (Except Failure Success) := do
-  let stx ← match goal.parse text with
-    | .ok stx => pure stx
-    | .error problem => return .error ⟨"syntax", problem.text, problem.offset⟩
-  if let some reason := objectionIn? limits.allowNative stx then
-    return .error ⟨"forbidden", reason, 0⟩
-  if !sketch && hasSites stx then return .error ⟨"sorry", "the proof uses `sorry`", 0⟩
-  let some span := spanOf? stx | return .error ⟨"syntax", "there is no tactic", 0⟩
-  let bytes := text.toUTF8
-  let suggesting := suggests stx
+/-- The syntax of some tactics, unless the screen refuses to run them. -/
+def Goal.admissible (goal : Goal) (limits : Limits) (text : String) (sketch := false) :
+    Except Failure (Syntax × Span) := do
+  let stx ← (goal.parse text).mapError fun problem => ⟨"syntax", problem.text, problem.offset⟩
+  if let some reason := objectionIn? limits.allowNative stx then throw ⟨"forbidden", reason, 0⟩
+  if !sketch && hasSites stx then throw ⟨"sorry", "the proof uses `sorry`", 0⟩
+  let some span := spanOf? stx | throw ⟨"syntax", "there is no tactic", 0⟩
+  return (stx, span)
+
+/-- Runs an action at a goal, within the limits. `stx` is the syntax of `text`. -/
+def Goal.execute (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String) (stx : Syntax)
+    (withInfo : Bool) (action : TermElabM (Except Failure α)) :
+    IO (Except Failure α × Core.Context × Core.State) := do
   let heartbeats := limits.heartbeats.getD (goal.moment.context.maxHeartbeats / 1000)
   -- A file map of its own, or `exact?` panics while it builds its suggestion.
   let context := { (goal.moment.withOptions (maxHeartbeats.set · heartbeats)).context with
     fileMap := .ofString text, ref := stx, currRecDepth := 0
     initHeartbeats := ← IO.getNumHeartbeats, maxHeartbeats := heartbeats * 1000 }
-  let state ← IO.mkRef { goal.moment.state with infoState.enabled := suggesting || lint }
-  let action : TermElabM _ := withSaveInfoContext do
-    let left ← Term.withSynthesize <| goal.mvar.withContext <|
-      Tactic.run goal.mvar (Tactic.withoutRecover (Tactic.evalTactic stx))
-    finish goal (Span.read ⟨0, span.stop⟩ bytes) limits sketch left
-  let inCore := action.run' { declName? := goal.moment.declaration, errToSorry := false }
+  let state ← IO.mkRef { goal.moment.state with infoState.enabled := withInfo }
+  let inCore := (withSaveInfoContext action).run' { declName? := goal.moment.declaration, errToSorry := false }
     { levelNames := goal.moment.levelNames } |>.run' {} goal.metaState
   let outcome ← alarm.watch limits.milliseconds fun token =>
     (inCore { context with cancelTk? := token } state).toBaseIO
   let state ← state.get
   if let some error := state.messages.toArray.find? (·.severity matches .error) then
-    return .error ⟨tagOf error.data, error.data, (context.fileMap.ofPosition error.pos).byteIdx⟩
+    return (.error ⟨tagOf error.data, error.data, (context.fileMap.ofPosition error.pos).byteIdx⟩, context, state)
+  return ((outcome.mapError failureOf).bind id, context, state)
+
+/-- The goals that are left. -/
+def Goal.apply (goal : Goal) (tactic : Tactic.TacticM Unit) : TermElabM (List MVarId) :=
+  Term.withSynthesize <| goal.mvar.withContext <| Tactic.run goal.mvar (Tactic.withoutRecover tactic)
+
+/-- Runs tactics on a goal. With `sketch`, they may use `sorry`. `lint` fills in `warnings`. -/
+partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
+    (sketch := false) (rewrites := 4) (lint := false) : IO (Except Failure Success) := do
+  let (stx, span) ← match goal.admissible limits text sketch with
+    | .ok parsed => pure parsed
+    | .error failure => return .error failure
+  let bytes := text.toUTF8
+  let suggesting := suggests stx
+  let (outcome, context, state) ← goal.execute alarm limits text stx (suggesting || lint) do
+    goal.finish (Span.read ⟨0, span.stop⟩ bytes) limits sketch (← goal.apply (Tactic.evalTactic stx))
   match outcome with
-  | .error exception => return .error (failureOf exception)
-  | .ok (.ok success) =>
+  | .error failure => return .error failure
+  | .ok success =>
     let said ← (state.messages.toArray.filter (·.severity matches .warning)).mapM (·.data.toString)
     let success := { success with said }
     if lint then return .ok { success with warnings := ← warningsIn stx context state }
@@ -170,6 +184,5 @@ partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : Str
       if let .ok better ← goal.run alarm limits other sketch (rewrites - 1) then
         if better.goals.size == success.goals.size then return .ok better
     return .ok success
-  | .ok failure => return failure
 
 end Hive

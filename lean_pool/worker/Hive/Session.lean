@@ -10,6 +10,7 @@ import Hive.Suggest.Notation
 import Hive.Suggest.Rewrites
 import Hive.Suggest.Witness
 import Hive.Testing.Counterexample
+import Hive.Trace
 import Hive.Warm
 import Hive.Words
 
@@ -117,6 +118,16 @@ def Session.imports (session : Session) (request : Json) : IO Json := do
   let own := modules.filter fun module => ![`Init, `Std, `Lean, `Lake].contains module.getRoot
   return json% { files : $(← own.mapM fun module => toString <$> findOLean module) }
 
+/-- What a proof cites that rests on a `sorry`, and that its goal does not mention. -/
+private def Saved.restsOn (saved : Saved) (success : Success) : IO (Array String) :=
+  inspectEnv saved.goal.moment.state.env do
+    let given ← saved.goal.inspect do
+      (← getLCtx).foldlM (init := #[← instantiateMVars (← saved.goal.mvar.getType)])
+        fun types decl => return types.push (← instantiateMVars decl.type)
+    let rests ← (success.cited.filter (· != ``sorryAx)).filterM fun name => do
+      return (← restsOnGap saved.held.bases name) && !given.any (·.getUsedConstants.contains name)
+    return rests.map (toString ∘ citedAs)
+
 private def Session.outcome (session : Session) (saved : Saved) (text : String) (keep detailed : Bool) :
     Except Failure Success → IO (List (String × Json))
   | .error failure => do
@@ -124,13 +135,6 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
     let message ← if detailed then failure.message.toString else pure ""
     return [("tag", failure.tag), ("message", message), ("line", place.line), ("column", place.column)]
   | .ok success => do
-    let rests ← inspectEnv saved.goal.moment.state.env do
-      let given := (← saved.goal.inspect do
-        (← getLCtx).foldlM (init := #[← instantiateMVars (← saved.goal.mvar.getType)])
-          fun types decl => return types.push (← instantiateMVars decl.type))
-      (success.cited.filter (· != ``sorryAx)).filterM fun name => do
-        return (← restsOnGap saved.held.bases name) &&
-          !given.any (·.getUsedConstants.contains name)
     let goals ← success.goals.mapM fun goal => do
       let shown ← if detailed then goal.text else pure ""
       let mut fields := [("text", toJson shown)]
@@ -143,7 +147,7 @@ private def Session.outcome (session : Session) (saved : Saved) (text : String) 
     return [("text", success.text), ("goals", toJson goals), ("entangled", success.entangled),
       ("warnings", toJson success.said),
       ("cited", toJson (if goals.isEmpty then success.cited.map (toString ∘ citedAs) else #[])),
-      ("rests_on", toJson (rests.map (toString ∘ citedAs)))]
+      ("rests_on", toJson (← saved.restsOn success))]
 
 /-- Sends one line for each candidate, so that the caller knows which one hung. -/
 def Session.run (session : Session) (request : Json) (send : Json → IO Unit) : IO Json := do
@@ -161,6 +165,24 @@ def Session.run (session : Session) (request : Json) (send : Json → IO Unit) :
     let clean := fields.lookup "rests_on" == some (.arr #[])
     if first && clean && result.toOption.any (·.goals.isEmpty) then break
   return .mkObj []
+
+/-- Goals are saved only for the steps that ran once. Messages are worded only if it `goesOn`. -/
+private def Session.trace (session : Session) (saved : Saved) (request : Json) : IO Json := do
+  let (goesOn, start) := (← field request "goesOn", ← IO.getNumHeartbeats)
+  let trace ← saved.goal.trace session.alarm (← field request "limits") (← field request "text")
+    (← field request "closing") goesOn
+  let steps ← trace.steps.toArray.mapM fun (span, run) => do
+    let save (goal : Option Goal) := (goal.filter fun _ => run.runs == 1).mapM fun goal => do
+      return (← session.save { saved with goal }, goal.others.length + 1)
+    return json% {
+      start : $(span.start), stop : $(span.stop), heartbeats : $(run.heartbeats / 1000), acted : $(run.acted),
+      unused : $(run.unused), before : $(← save run.before), after : $(← save run.after) }
+  let failures ← trace.failures.mapM fun (failure, leavesGoals) => do
+    let message ← if goesOn || failure.tag == "syntax" then failure.message.toString else pure ""
+    return json% { tag : $(failure.tag), message : $message, offset : $(failure.offset), leavesGoals : $leavesGoals }
+  return json% {
+    steps : $steps, failures : $failures, restsOn : $((← trace.success.mapM saved.restsOn).getD #[]),
+    heartbeats : $(((← IO.getNumHeartbeats) - start) / 1000) }
 
 /-- The holders of the `sorry`s behind these names, and behind all that still works of a proof. -/
 private def Session.holesBehind (session : Session) (saved : Saved) (request : Json) : IO (Array String) := do
@@ -207,6 +229,10 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | "isfalse" => toJson <$> goal.inspect (isFalse goal.mvar)
   | "salvage" =>
     toJson <$> goal.salvage session.alarm (← field request "limits") (← field request "text")
+  | "trace" => session.trace saved request
+  | "measure" =>
+    let some step := file.steps[saved.step]? | throw (.userError "there is no such command")
+    toJson <$> file.measure step (← field request "text") (← field request "lint")
   | "holesbehind" => toJson <$> session.holesBehind saved request
   | "warnings" =>
     let outcome ← goal.run session.alarm (← field request "limits") (← field request "text") (lint := true)

@@ -36,7 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(flags: Namespace) -> int:
     printer = JobPrinter(flags)
     paths, unsaved = paths_and_unsaved(flags, flags.paths)
-    request = ProveRequest.read(paths, (), given_options(flags), repair=True, unsaved=unsaved)
+    request = ProveRequest.read(paths, (), given_options(flags), action="repair", unsaved=unsaved)
     job = ProveJob.create(
         request, printer.complain, out=flags.out, write=flags.write, partial=flags.leave_sorry
     )

@@ -4,6 +4,7 @@ import pytest
 
 from actors.prover.critic import classify
 from messages import pool
+from messages.lean import BrokenProof, Fix
 from messages.tactics import unknown_name
 
 
@@ -95,4 +96,17 @@ def test_the_working_part_of_a_failed_proof_is_kept(ask):
 
 def test_unused_lemmas_and_steps_are_dropped(ask):
     text = "example (xs : List Nat) : (xs ++ []).length = xs.length := by\n  sorry\n"
-    assert ask(text, pool.Shorten, proof="skip\nsimp [Nat.mul_assoc, Nat.pow_succ]") == "simp"
+    assert ask(text, pool.Tidy, proof="skip\nsimp [Nat.mul_assoc, Nat.pow_succ]") == "simp"
+
+
+def test_a_repair_tells_its_fix_and_tries_a_known_one_first(ask):
+    def mend(**known):
+        proof = "exact Nat.mul_associative a b c"
+        broken = BrokenProof(line=2, column=2, text=proof, is_term=False, error="", error_line=2)
+        text = "theorem t (a b c : Nat) : a * b * c = a * (b * c) := by\n  sorry\n"
+        return ask(text, pool.Mend, broken=broken, **known)
+
+    (fix,) = mend().fixes
+    assert (fix.old, fix.new) == ("Nat.mul_associative", "Nat.mul_assoc")
+    known = mend(fixes=(Fix(old=fix.old, new="Lean.Grind.Semiring.mul_assoc"),))
+    assert known.is_whole and "Semiring.mul_assoc a b c" in known.text

@@ -8,7 +8,7 @@ from lean_pool.pool.dispatcher import Dispatcher
 from lean_pool.pool.placement import Slot
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
-from messages.lean import Place
+from messages.lean import BrokenProof, Fix, Place
 from tests.local_runtime import settle
 
 HOME, OTHER, LATE = (Slot(node, node) for node in ("home", "other", "late"))
@@ -137,3 +137,22 @@ async def test_a_node_that_one_job_cannot_use_still_serves_the_others():
     checkers["other"].fault = None
     assert await ask(dispatcher, "c", job="second") == "other"
     assert await dispatcher.lacking("second") == {}
+
+
+async def test_a_fix_that_mended_a_proof_goes_to_the_jobs_waiting_repairs_that_it_bears_on():
+    async def serve(request, source):
+        given.append(request.fixes)
+        return Served(pool.Mended(text="", is_whole=True, fixes=(fix,)), 0.0, frozenset())
+
+    def mend(text, job="job"):
+        broken = BrokenProof(line=1, column=0, text=text, is_term=False, error="", error_line=1)
+        place = Place(source="a", hole=0)
+        return dispatcher.ask(pool.Mend(job=job, place=place, stage=pool.DEEP, broken=broken))
+
+    fix, given = Fix(old="N.gone", new="N.new"), []
+    dispatcher, checkers = await started(HOME)
+    await dispatcher.register("other", "a", "text", Path())
+    checkers["home"].serve = serve
+    await asyncio.gather(mend("rw [gone]"), mend("exact h.gone"), mend("simp"))
+    await mend("rw [gone]", "other")
+    assert given == [(), (fix,), (), ()]

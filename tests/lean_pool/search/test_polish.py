@@ -123,7 +123,7 @@ def test_a_polished_proof_draws_no_warning(source, lean, statement, steps, polis
 @pytest.mark.parametrize(("statement", "proof", "linted"), WARNED.values(), ids=WARNED)
 def test_what_lean_warns_of_goes_even_with_no_time_to_shorten(ask, lean, statement, proof, linted):
     above = f"example {statement} := by\n"
-    assert ask(f"{above}  sorry\n", pool.Shorten, proof=proof, seconds=0) == linted
+    assert ask(f"{above}  sorry\n", pool.Tidy, proof=proof, seconds=0) == linted
     assert "warning" in said(lean, above + indent(proof, "  "))
     assert said(lean, above + indent(linted, "  ")) == ""
 
@@ -131,7 +131,7 @@ def test_what_lean_warns_of_goes_even_with_no_time_to_shorten(ask, lean, stateme
 @pytest.mark.parametrize(("statement", "proof", "renamed"), HELPERS.values(), ids=HELPERS)
 def test_helpers_are_numbered_in_the_order_of_the_proof(ask, statement, proof, renamed):
     text = f"example {statement} := by\n  sorry\n"
-    assert ask(text, pool.Shorten, proof=proof, seconds=0) == renamed
+    assert ask(text, pool.Tidy, proof=proof, seconds=0) == renamed
 
 
 def test_a_proof_does_not_repeat_the_programs_deprecated_name(ask, lean):

@@ -4,13 +4,14 @@ from hypothesis import strategies as st
 
 from lean_pool.native.screen import NativeScreen
 from lean_pool.search.engine.loop import Search
-from lean_pool.search.proof.shorten import shorter, without_items
+from lean_pool.search.proof.tidy import shorter
 from lean_pool.search.rule import Context
 from lean_pool.search.rules import RULES
 from lean_pool.search.rules.induction import induction
 from lean_pool.search.rules.precedents import analogy
 from lean_pool.search.rules.programs.unfolding import unfold_program
 from lean_pool.text.blocks import Span
+from lean_pool.text.editing import without_items
 from messages import pool
 from messages.lean import Lemma
 from messages.tactics import using

@@ -17,9 +17,9 @@ local function open(name, flags)
   return client
 end
 
-local function act(number, word)
+local function act(number, word, kind)
   vim.api.nvim_win_set_cursor(0, { number, line(number):find(word, 1, true) - 1 })
-  vim.lsp.buf.code_action({ apply = true })
+  vim.lsp.buf.code_action({ apply = true, context = { only = { kind or "quickfix" } } })
 end
 
 local function offered(client, number)
@@ -70,6 +70,11 @@ vim.api.nvim_buf_set_lines(0, 0, 1, true, { "-- one", "-- two" })
 io.open("go", "w"):close()
 wait("the moved proof", function() return not line(9):find("sorry") end)
 story.moved = line(9)
+
+open("Long.lean", {})
+act(2, "have", "refactor")
+wait("the shorter proof", function() return not line(2):find("have") end)
+story.shortened = vim.api.nvim_buf_get_lines(0, 0, -1, true)
 
 client = open("Endless.lean", {})
 progress = {}

@@ -19,6 +19,7 @@ theorem wrong (n : Nat) : n < 2 := sorry
 -- Lean is held here
 theorem later : 2 = 2 := sorry
 """
+LONG = "theorem long (n : Nat) : n = n := by\n  have h : True := trivial -- unused\n  rfl\n"
 SAVED = """\
 theorem easy : 1 = 1 := sorry
 opaque p : Prop
@@ -30,6 +31,7 @@ def test_a_session_in_neovim(hive):
     hive.write("A.lean", TEXT)
     hive.write("Endless.lean", ENDLESS)
     hive.write("Saved.lean", SAVED)
+    hive.write("Long.lean", LONG)
     hive.write("proofhive.toml", "timeout = 20")
     private = dict.fromkeys(("XDG_STATE_HOME", "XDG_DATA_HOME"), str(hive.folder / "nvim"))
     run = subprocess.run(
@@ -50,8 +52,9 @@ def test_a_session_in_neovim(hive):
     assert run.returncode == 0, run.stderr
     story = json.loads((hive.folder / "story.json").read_text())
     assert story["encoding"] == "utf-16" and story["proved"].endswith(":= ⟨sorry, by simp⟩")
-    assert [action["title"] for action in story["on_a_healthy_proof"]] == ["Repair"]
+    assert [action["title"] for action in story["on_a_healthy_proof"]] == ["Repair", "Shorten"]
     assert story["repaired"] == "  exact Nat.mul_comm a b"
+    assert story["shortened"] == ["theorem long (n : Nat) : n = n := by", "  rfl"]
     assert story["false_goal"] == [[6, "This is false.\nfalse for n = 2"]]
     assert story["moved"] == "theorem later : 2 = 2 := by rfl"
     ready, missed = (message for _, message in sorted(story["waiting"]))

@@ -37,7 +37,7 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
     path = hive.write("A.lean", TEXT)
     async with agent(hive) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert set(tools) == {"prove", "repair", "holes", "check", "search", "verify"}
+        assert set(tools) == {"prove", "repair", "shorten", "holes", "check", "search", "verify"}
         assert all(tool.output_schema and tool.description for tool in tools.values())
         listed = await used(client, "holes")
         assert [(h["line"], h["column"]) for h in listed["holes"]] == [(1, 48), (1, 55), (2, 36)]
@@ -64,6 +64,10 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
         sketches = ["cases n with\n| zero => rfl\n| succ k => sorry"]
         (sketch,) = (await used(client, "check", line=1, column=55, snippets=sketches))["results"]
         assert [goal.rpartition("⊢ ")[2] for goal in sketch["goals"]] == ["0 + (k + 1) = k + 1"]
+        long = hive.write("B.lean", "theorem t (n : Nat) : n = n := by\n  skip\n  skip\n  rfl\n")
+        (short,) = (await used(client, "shorten", file_path="B.lean", write=True))["results"]
+        assert (short["tokens_before"], short["tokens_after"]) == (3, 1)
+        assert short["heartbeats_after"] > 0 and long.read_text().endswith(":= by\n  rfl\n")
         assert "column" in tools["repair"].input_schema["properties"]
         for name, cause in ("a\0.lean", "NUL"), ("a" * 5000, "longer"), ("Gone.lean", "Gone.lean"):
             refusal = await client.call_tool("verify", {"file_path": name})

@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from lean_pool.backend.screen import Screen
 from lean_pool.text.blocks import Span
+from lean_pool.text.editing import without_items
 from messages.tactics import NAME, using
 
 ItemT = TypeVar("ItemT")
@@ -70,20 +71,6 @@ def _fewer_lemmas(proof: str, is_linted: bool) -> Iterator[str]:
             if kept or found[1] != "rw":
                 tactic = using(found[1] + (found[2] or ""), kept)
                 yield proof[: found.start()] + tactic + proof[found.end() :]
-
-
-def without_items(proof: str, spans: Collection[Span]) -> str:
-    """Drop each span that is an item of a tactic's list, and a list that this empties. Pure."""
-    for start, stop in sorted(spans, reverse=True):
-        before, after = proof[:start].rstrip(), proof[stop:].lstrip()
-        match before[-1:] + after[:1]:
-            case "[]":
-                proof = before[:-1].rstrip() + after[1:]
-            case "[,":
-                proof = before + after[1:].lstrip()
-            case ",," | ",]":
-                proof = before[:-1] + after
-    return proof
 
 
 def shorter(proof: str, *, is_linted: bool = False) -> Iterator[str]:
@@ -152,7 +139,7 @@ def _shortest(screen: Screen, proof: str, tried: set[str]) -> str:
     return proof
 
 
-def shorten(screen: Screen, proof: str, polished_beats: int | None = None) -> str:
+def tidied(screen: Screen, proof: str, polished_beats: int | None = None) -> str:
     """The shortest version found that closes the hole and cites no more open holes.
 
     Each try runs the whole proof, so what was done step by step is not done again.

@@ -1,0 +1,1 @@
+"""Makes right proofs short and plain."""

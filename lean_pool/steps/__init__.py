@@ -1,0 +1,1 @@
+"""Takes a proof apart at its steps, for `repair` and `shorten` alike."""
