@@ -250,6 +250,10 @@ class Screen(ABC):
         """Those that are known to be declared at this hole."""
         return []
 
+    def relatives(self, name: str) -> list[str]:
+        """The definitions and lemmas that a name which is gone may have become."""
+        return []
+
     def holes_behind(self, proof: str) -> set[str]:
         """The names, in full or only their last parts, of what a proof may rest on.
 

@@ -186,6 +186,11 @@ class Existing(AtGoal[list[str]]):
     names: Sequence[str]
 
 
+@dataclass
+class Relatives(AtGoal[list[str]]):
+    name: str
+
+
 class IsFalse(AtGoal[bool]):
     pass
 

@@ -358,6 +358,9 @@ class NativeScreen(Screen):
     def existing(self, names: Sequence[str]) -> list[str]:
         return self._ask(calls.Existing(self._state(Goal(0)), names))
 
+    def relatives(self, name: str) -> list[str]:
+        return self._ask(calls.Relatives(self._state(Goal(0)), name))
+
     def counterexample(self, number: int) -> Counterexample | None:
         limits = self._limits(20_000, max(self.seconds_left, 0))
         found = self._ask(calls.Counterexample(self._state(self.roots()[number]), limits))

@@ -56,8 +56,9 @@ class Candidates:
         return []
 
     def updates(self) -> Iterator[str]:
-        """For old syntax, and for changed cases. The steps within may have errors of their own."""
+        """What the error itself calls for. The step may then show another error."""
         yield from edits.changed_cases(self._failure)
+        yield from edits.without_idle_place(self._failure)
         if self._failure.error.tag == "syntax":
             yield syntax.with_new_binders(self._proof)
         if (old := syntax.old_tactic(self._failure)) and (screen := self._screen):
@@ -72,11 +73,11 @@ class Candidates:
                 yield from syntax.updated(self._failure, old, cases)
 
     def _near_names(self, name: str) -> Sequence[str]:
-        """Lemmas, and the file's own words, which include definitions."""
+        """Lemmas, definitions, and the file's own words."""
         screen = self._stepper.screen
         known = {*map(last_part, words(f"{screen.file.source.text}\n{self._proof}"))}
         own = difflib.get_close_matches(last_part(name), known, OWN_NAMES)
-        found = [lemma.name for lemma in screen.find(name, FOUND_NAMES)]
+        found = [*(lemma.name for lemma in screen.find(name, FOUND_NAMES)), *screen.relatives(name)]
         taken = last_part(name), last_part(screen.hole.declaration)
         return edits.nearest(name, (n for n in (*found, *own) if n not in taken), NEAR_NAMES)
 
@@ -93,15 +94,19 @@ class Candidates:
         def renamed(names: Sequence[str]) -> Iterator[str]:
             return (text for new in names for text in uses.renamed(self._proof, name, new))
 
+        spaced = self._proof.replace("(", " ")
         is_local = "_" not in name.strip("_") and len(name) <= 4
         yield from renamed(self._own_names() if is_local else ())
         yield from edits.dropped_items(self._failure)
         near = self._near_names(name)
         yield from renamed([each for each in near if uses.likeness(name, each) >= ALIKE])
+        for each in edits.suspects(self._failure):
+            if each.head.of(self._proof).endswith(f".{last_part(name)}"):
+                yield from (uses.undotted(self._proof, each, new) for new in near[:OWN_NAMES])
         yield from renamed(self._own_names())
         # Lean looks a `.name` up in the type that it expects, which may be another argument's.
-        for each in edits.suspects(self._failure):
-            yield from uses.swapped_everywhere(self._proof, each)
+        for each in edits.suspects(self._failure) if f" .{last_part(name)}" in spaced else ():
+            yield from uses.rearranged(self._proof, each, ())
         yield from edits.dropped_steps(self._failure)
         yield from renamed([lemma.name for lemma in self._premises])
         yield from renamed(near)
@@ -110,7 +115,6 @@ class Candidates:
         """Of the lemmas that a tactic cites. It may be the failure of a candidate."""
         yield from edits.turned(failure)
         for each in edits.suspects(failure):
-            yield from uses.swapped_everywhere(failure.proof, each)
             yield from uses.rearranged(failure.proof, each, ["_"])
 
     def _other_lemmas(self) -> Iterator[str]:
@@ -121,6 +125,8 @@ class Candidates:
         for at, each in enumerate(suspects):
             name = uses.name_of(proof, each)
             others = self._own_names() if name in local else self._near_names(name)
+            for new in others[:OWN_NAMES]:
+                yield from uses.renamed(proof, name, new, self._failure.link)
             for new in (*others, *(lemma.name for lemma in self._premises if not at)):
                 yield from uses.renamed(proof, name, new, each.head)
         for each in suspects:
@@ -146,7 +152,9 @@ class Candidates:
                 used = self._used_by_simp(place, link)
                 yield from (with_item(proof, link, f"-{name}") for name in used)
             yield from edits.shorter_lists(proof, link)
-            more = [*self._own_names()[:PREMISES], *(lemma.name for lemma in self._premises)]
+            more = [each.name for each in self._facts.definitions] if self._facts else []
+            more = [*more[:PREMISES], *self._own_names()[:PREMISES]]
+            more += [lemma.name for lemma in self._premises]
             more += [f"← {lemma.name}" for lemma in self._premises if lemma.backward]
             yield from (with_item(proof, link, name) for name in more)
 
@@ -159,14 +167,18 @@ class Candidates:
             yield from self._for_missing(name)
             return
         if edits.is_idle(failure):
+            yield from edits.place_by_place(failure)
             yield from edits.dropped_steps(failure)
         yield from edits.variants(self._proof, failure.link) if failure.link else ()
+        if failure.error.tag == "syntax":
+            yield from edits.dropped_steps(failure)
+            return
         yield from edits.qualified(failure)
         yield from edits.dropped_items(failure)
         yield from edits.dropped_steps(failure)
         yield from edits.earlier_variants(failure)
+        yield from edits.chain_ends(failure)
         yield from self.other_uses(failure)
         yield from edits.swapped_patterns(failure)
-        yield from edits.chain_ends(failure)
         yield from self._other_lemmas()
         yield from self._other_lists()

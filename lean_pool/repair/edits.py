@@ -20,6 +20,8 @@ WRONG_CASE = re.compile(r"(?i)invalid alternative name [`']([^`\s]+)[`'](.*)", r
 TOO_MANY_NAMES = re.compile(r"(?i)too many variable names")
 NO_GOALS = re.compile(r"(?i)no goals")
 IDLE = re.compile(r"(?i)no goals|no progress|failed to simplify")
+IDLE_PLACE = re.compile(r"no progress (?:at `([^`]+)`|on the goal)")
+LOCATIONS = re.compile(r"(?s)(.*\S)\s+at\s+([^()\[\]*]+)")
 AMBIGUOUS = re.compile(r"(?i)ambiguous|overloaded")
 # Another way to say a tactic, which asks less of the goal's exact form or does what it once did.
 VARIANTS = (
@@ -30,6 +32,8 @@ VARIANTS = (
     (r"(?s)^(simp\w*)\?(.*?)\s+says\b.*", r"\1\2"),
     (r"^field_simp\b", "simp"),
     (r"^field_simp \[", "simp [field, "),
+    (r"(?s)^field_simp( \[.*\])?( at .*)?$", r"simp (disch := positivity)\1\2 <;> field_simp\2"),
+    (r"(?s)^field_simp( \[.*\])?( at .*)?$", r"field_simp\1\2 <;> norm_num\2"),
     (r"^(d?simp|simpa|simp_all)\b(?![?!])", r"\1 +instances"),
     (r"^(simpa?) only\b", r"\1"),
     (r"^rw\b", "simp only"),
@@ -51,6 +55,7 @@ VARIANTS = (
     (r"^ext\b", "ext1"),
     (r"^(contrapose|by_contra|by_cases)!", r"\1"),
     (r"^(contrapose|by_contra)\b(?!!)", r"\1!"),
+    (r"^(contrapose!|push_neg|by_contra!)", r"\1 +distrib"),
     (r"^linarith\b", "nlinarith"),
     (r"^ring$", "ring_nf"),
     (r"^ring(_nf)?$", "field"),
@@ -113,15 +118,39 @@ def is_idle(failure: Failure) -> bool:
     return bool(IDLE.search(failure.error.message.partition("\n")[0]))
 
 
+def _locations(failure: Failure) -> tuple[str, list[str]]:
+    """The failing tactic without its `at`, and the places after that if there are several."""
+    found = failure.link and LOCATIONS.fullmatch(failure.link.of(failure.proof))
+    return (found[1], found[2].split()) if found and found[2].split()[1:] else ("", [])
+
+
+def _at(tactic: str, places: Sequence[str]) -> str:
+    return tactic if list(places) == ["⊢"] else f"{tactic} at {' '.join(places)}"
+
+
+def without_idle_place(failure: Failure) -> Iterator[str]:
+    """Some tactics have come to fail at each place where they have nothing to do."""
+    (tactic, places), idle = _locations(failure), IDLE_PLACE.search(failure.error.message)
+    if failure.link and places and idle:
+        others = [place for place in places if place != (idle[1] or "⊢")]
+        yield failure.link.replaced(failure.proof, _at(tactic, others))
+
+
+def place_by_place(failure: Failure) -> Iterator[str]:
+    """For a tactic that closes the goal at one place, and then fails at the next."""
+    tactic, places = _locations(failure)
+    if failure.link and places and NO_GOALS.search(failure.error.message):
+        texts = [_at(tactic, places[:1])] if places[1:] == ["⊢"] else []
+        texts += [" <;> ".join(_at(tactic, [place]) for place in places), _at(tactic, ["*"])]
+        yield from (failure.link.replaced(failure.proof, text) for text in texts)
+
+
 def dropped_steps(failure: Failure) -> Iterator[str]:
     """Steps that have nothing left to do."""
     proof, (block, index), link = failure.proof, failure.places[0], failure.link
     if not link:
         return
     chain, has_no_goals = links(proof, block[index]), NO_GOALS.search(failure.error.message)
-    # With `at h ⊢` a tactic does have work, and fails after it has closed the goal by `h`.
-    if has_no_goals and link.of(proof).endswith(" ⊢"):
-        yield link.replaced(proof, link.of(proof).removesuffix(" ⊢"))
     if has_no_goals and index and link == chain[0]:
         yield without(proof, block, index, len(block))
     if len(chain) > 1:
@@ -137,6 +166,19 @@ def dropped_facts(failure: Failure) -> Iterator[str]:
     for block, index in failure.places:
         if index + 1 < len(block) and block[index].of(failure.proof).startswith("have"):
             yield without(failure.proof, block, index, index + 1)
+
+
+def with_gap_for_term(failure: Failure) -> Iterator[str]:
+    """With a proof that is still to be found for the failing argument, or for one around it."""
+    found = uses.applications(failure.proof, failure.link) if failure.link else []
+    parts = [part for each in found for part in (*each.arguments, each.span)]
+    parts += [item for each in lists(failure.proof, failure.link, "⟨") for item in each.items]
+    around = {part for part in parts if part.start <= failure.error.offset < part.stop}
+    for part in sorted(around, key=lambda part: part.stop - part.start)[:APPLICATIONS]:
+        is_enclosed = (
+            failure.proof[part.start - 1] + failure.proof[part.stop : part.stop + 1] == "()"
+        )
+        yield part.replaced(failure.proof, f"by {GAP}" if is_enclosed else f"(by {GAP})")
 
 
 def _items(failure: Failure) -> list[Span]:
@@ -205,9 +247,10 @@ def turned(failure: Failure) -> Iterator[str]:
     proof, link = failure.proof, failure.link
     for item in _items(failure):
         yield item.replaced(proof, f"← {item.of(proof)}")
-    for pattern, other in OPPOSITES if link else ():
-        for found in re.compile(pattern).finditer(proof, *link or ()):
+    for pattern, other in OPPOSITES:
+        for found in re.compile(pattern).finditer(proof, *link or (0, 0)):
             yield Span(*found.span()).replaced(proof, other)
+        yield link.replaced(proof, re.sub(pattern, other, link.of(proof))) if link else proof
     for each in suspects(failure):
         text = each.span.of(proof)
         yield each.span.replaced(proof, f"({text}).symm" if each.arguments else f"{text}.symm")
@@ -265,7 +308,8 @@ def chain_ends(failure: Failure) -> Iterator[str]:
 def missing_name(failure: Failure) -> str | None:
     """The name that Lean does not know, in full if Lean says so."""
     name = unknown_name(failure.error.message)
-    return name and PROJECTIONS.sub("", name)
+    # What follows a lemma or a hypothesis is a field of that.
+    return name and re.sub(r"((?:^|\.)[a-z][^.]*)\..*", r"\1", PROJECTIONS.sub("", name))
 
 
 def nearest(name: str, others: Iterable[str], count: int) -> Sequence[str]:

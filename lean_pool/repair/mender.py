@@ -10,12 +10,14 @@ from lean_pool.backend.screen import Screen
 from lean_pool.repair import edits, uses
 from lean_pool.repair.candidates import Candidates
 from lean_pool.repair.hints import hints_from
+from lean_pool.repair.stubs import DEPRECATION
 from lean_pool.steps.runs import Failure, Place, Run
-from lean_pool.steps.stepper import ScreenFor, Stepper
+from lean_pool.steps.stepper import GAP, ScreenFor, Stepper
 from lean_pool.text.blocks import links
 from lean_pool.text.editing import spliced, wrapped
 from lean_pool.text.layout import as_tactics
-from lean_pool.text.lexer import words
+from lean_pool.text.lexer import count_tokens, words
+from lean_pool.text.patcher import as_lean_reads, lines_of, patch
 from messages import pool
 from messages.lean import Fix
 from messages.tactics import indent
@@ -23,8 +25,10 @@ from messages.tactics import indent
 MAX_FAILURES = 60
 # In thousands. An edit may take this many more than some multiple of what the steps took.
 SPARE_HEARTBEATS, HEARTBEAT_FACTOR = 5000, 3
-# Once an edit has got further, one that mends the whole block is sought for this much longer.
-PATIENCE_BEATS, TRY_BEATS = 8000, 60
+# For the edits of one failure. Once one has got further, a better one is sought for less long.
+EDIT_BEATS, PATIENCE_BEATS = 50_000, 8000
+# What a try costs beyond Lean's own work.
+TRY_BEATS = 60
 # So many of the names that exist, but do not fit as the old one did, are tried in other ways.
 NEAR_MISSES = 4
 # The steps that work are not charged to a request, for up to this many times its own seconds.
@@ -61,14 +65,17 @@ def _is_past(new: Failure, old: Failure) -> bool:
     """Whether an edit has mended the old failure, and not just put it off to the next step."""
     if not old.link:
         return False
-    if _is_textual(old) and _is_textual(new):
-        return new.distance < old.distance - 1
+    lost = count_tokens(old.proof) - count_tokens(new.proof) - count_tokens(old.link.of(old.proof))
+    # Steps that were dropped after the failing one bring the end nearer, and mend nothing.
+    distance, is_dropped = new.distance + max(0, lost - 1), lost >= 0
+    if _is_textual(old) and _is_textual(new) and not is_dropped:
+        return distance < old.distance - 1
+    if edits.is_idle(old) or (_is_textual(old) and not is_dropped):
+        return distance <= old.tokens_after(old.link.stop)
     block, index = old.places[0]
-    parts = [link for step in block[index:] for link in links(old.proof, step)]
-    following = [link for link in parts if link.start > old.link.start]
-    if _is_textual(old) or edits.is_idle(old):
-        return _is_after(new, old)
-    return bool(following) and new.distance <= old.tokens_after(following[0].stop)
+    parts = (link for step in block[index:] for link in links(old.proof, step))
+    following = next((link for link in parts if link.start > old.link.start), None)
+    return following is not None and distance <= old.tokens_after(following.stop)
 
 
 class Mender:
@@ -84,8 +91,8 @@ class Mender:
         self._uncharged_s = UNCHARGED * request.seconds
 
     def run(self) -> pool.Mended:
-        proof = self._request.proof or edits.with_gaps(as_tactics(self._request.broken))
-        run = self._advanced(Run(""), proof)
+        written = edits.with_gaps(as_tactics(self._request.broken))
+        run = self._advanced(Run(""), self._request.proof or written)
         for _ in range(MAX_FAILURES):
             if not run.failures and not run.is_whole:
                 run = self._advanced(Run(""), run.proof)
@@ -101,10 +108,32 @@ class Mender:
                 break
             run = further
         is_whole = run.is_whole and not run.failures
+        if is_whole:
+            with self._screen.overtime(max(self._uncharged_s, self._request.seconds)):
+                declared = self._declared(run.proof, is_changed=run.proof != written)
+            is_whole, run = declared is not None, Run(declared or run.proof)
         fixes = tuple(self._learnt) if is_whole else ()
         return pool.Mended(
             text=run.proof, is_whole=is_whole, steps=self._stepper.tries, fixes=fixes
         )
+
+    def _declared(self, proof: str, *, is_changed: bool) -> str | None:
+        """Steps that run may yet fail their declaration, as when `to_additive` meets an alias."""
+        screen, hole = self._screen, self._screen.hole
+        text = as_lean_reads(screen.file.source.text)
+        if is_changed and "@[" not in "".join(lines_of(text)[hole.first_line - 1 : hole.line]):
+            return proof
+        for _ in range(2):
+            try:
+                found = screen.measure(patch(text, [(hole, proof)], reflow=False).text, lint=False)
+            except pool.LeanError:
+                return proof
+            if not found.errors:
+                return proof
+            for old, new in DEPRECATION.findall("\n".join(said for _, said in found.warnings)):
+                trials = self._trials(Run(""), uses.renamed(proof, old, new))
+                proof = next((each.proof for each in trials if not each.failures), proof)
+        return None
 
     def _advanced(self, run: Run, proof: str) -> Run:
         """With the file's own limits, up to the next failure of each block."""
@@ -131,11 +160,11 @@ class Mender:
                 yield self._stepper.edit(run, proof, _limit if is_measured else lambda _: None)
 
     def _spent(self) -> int:
-        return self._screen.heartbeats + TRY_BEATS * self._screen.batch_size * self._stepper.tries
+        return self._screen.heartbeats + TRY_BEATS * self._stepper.tries
 
     def _best(self, run: Run, proofs: Iterable[str], misses: list[Failure]) -> Run | None:
         """The first that mends the failing block, or else the first that fails furthest on."""
-        old, best, patience = run.failures[0], None, 0
+        old, best, patience = run.failures[0], None, self._spent() + EDIT_BEATS
         for found in self._trials(run, proofs):
             new = found.failures[0] if found.failures else old
             # The steps after the failure have never run, so the limit did not allow for them.
@@ -147,8 +176,8 @@ class Mender:
             if not _is_past(new, old):
                 misses += [] if _is_textual(new) or not _is_textual(old) else [new]
             elif not best or new.distance < best.failures[0].distance:
-                best, patience = found, patience or self._spent() + PATIENCE_BEATS
-            if best and (self._spent() > patience or edits.is_idle(old)):
+                best, patience = found, min(patience, self._spent() + PATIENCE_BEATS)
+            if self._spent() > patience or (best and edits.is_idle(old)):
                 break
         return best
 
@@ -235,6 +264,21 @@ class Mender:
         found = self._stepper.search(at[0])
         return self._with_steps(run, place, found, is_crowded=at[1]) if found else None
 
+    def _search_for_term(self, run: Run, share: float) -> Run | None:
+        """The failing step stays, and one of its arguments gets a new proof."""
+        for proof in edits.with_gap_for_term(run.failures[0]):
+            gapped = self._advanced(run, proof) if proof not in self._tried else run
+            gap = gapped.failures[0] if gapped.failures else None
+            if (
+                gap
+                and gap.step
+                and gap.step.of(proof) == GAP
+                and len(gapped.failures) <= len(run.failures)
+            ):
+                place = gap.places[0]
+                return self._closed(gapped, place) or self._search(gapped, place, share)
+        return None
+
     def _without_fact(self, run: Run) -> Run | None:
         old = run.failures[0]
         for proof in edits.dropped_facts(old):
@@ -250,6 +294,7 @@ class Mender:
         # A new proof of the whole is left to the methods for any hole.
         branches = [b for b in dict.fromkeys(branches) if b != here and b[0][b[1]].start]
         plan = [
+            partial(self._search_for_term, run, BRANCH_SHARE),
             partial(self._search, run, here, STEP_SHARE),
             *(partial(self._closed, run, branch) for branch in branches),
             partial(self._without_fact, run),

@@ -14,6 +14,8 @@ from messages.tactics import indent
 PRIMED = re.compile(r"((?:classical )?)(cases|induction)'\s+(.*)", re.S)
 CLAUSES = re.compile(r"\s+(?=(?:using|with|generalizing)\s)")
 BULLET = re.compile(r"[·.]\s+")
+# A last case with no bullet and more steps than this stays where it is, after a `?_`.
+MAX_MOVED = 2
 INACCESSIBLE = re.compile(r"(?m)^([^\s:⊢][^:\n]*) :")
 
 
@@ -94,6 +96,8 @@ def _branches(proof: str, steps: Block, count: int) -> tuple[list[str], Span] | 
     ]
     bullets = len(list(itertools.takewhile(lambda step: BULLET.match(step.of(proof)), steps)))
     spans = [Span(start, step.stop) for start, step in zip(starts, steps[:bullets], strict=False)]
+    if spans and bullets == count - 1 and len(steps[bullets:]) > MAX_MOVED:
+        return [*(excerpt(proof, span) for span in spans), "?_"], spans[-1]
     if bullets == count - 1 and steps[bullets:]:
         spans.append(Span(steps[bullets].start, steps[-1].stop))
     if len(spans) < count:

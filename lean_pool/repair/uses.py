@@ -71,11 +71,18 @@ def with_arguments(
     head, old = application
     texts = (each if isinstance(each, str) else old[each].of(proof) for each in arguments)
     span = Span(head.stop, old[takes - 1].stop if takes else head.stop)
-    return span.replaced(proof, "".join(f" {text}" for text in texts))
+    edited = span.replaced(proof, "".join(f" {text}" for text in texts))
+    is_bare = edited[head.start - 1 : head.start] + edited[head.stop : head.stop + 1] == "()"
+    return (
+        Span(head.start - 1, head.stop + 1).replaced(edited, head.of(proof)) if is_bare else edited
+    )
 
 
 def rearranged(proof: str, application: Application, fillers: Sequence[str]) -> Iterator[str]:
-    """With two arguments swapped, one dropped, one added or replaced, or in any other order."""
+    """With two arguments swapped, one dropped, one added or replaced, or in any other order.
+
+    Each change is made at this use of the lemma, and then at all.
+    """
     kept = list[int | str](range(count := len(application.arguments)))
     orders = [
         [*kept[:a], b, *kept[a + 1 : b], a, *kept[b + 1 :]]
@@ -88,7 +95,13 @@ def rearranged(proof: str, application: Application, fillers: Sequence[str]) -> 
     orders += [[*kept[:at], "_", *kept[at + 1 :]] for at in range(count)]
     orders += [["_", "_", *kept]]
     orders += map(list, itertools.permutations(kept)) if count <= MAX_PERMUTED else ()
-    return (with_arguments(proof, application, count, order) for order in orders if order != kept)
+    name = name_of(proof, application)
+    for order in (each for each in orders if each != kept):
+        takes = count
+        while order and order[-1] == takes - 1:
+            takes, order = takes - 1, order[:-1]
+        yield with_arguments(proof, application, takes, order)
+        yield next(fixed(proof, Fix(old=name, new=name, takes=takes, arguments=tuple(order))))
 
 
 def renamed(proof: str, old: str, new: str, within: Span | None = None) -> Iterator[str]:
@@ -125,12 +138,14 @@ def fixed(proof: str, fix: Fix, within: Span | None = None) -> Iterator[str]:
     return renamed(text, fix.old, fix.new, Span(start, stop + len(text) - len(proof)))
 
 
-def swapped_everywhere(proof: str, application: Application) -> Iterator[str]:
-    """With two of a lemma's arguments swapped at all of its uses."""
-    name = name_of(proof, application)
-    for a, b in itertools.combinations(range(min(len(application.arguments), MAX_PERMUTED)), 2):
-        order = (*range(a), b, *range(a + 1, b), a)
-        yield next(fixed(proof, Fix(old=name, new=name, takes=b + 1, arguments=order)))
+def undotted(proof: str, application: Application, new: str) -> str:
+    """`x.name a` as `new x a`."""
+    receiver = application.head.of(proof).rpartition(".")[0]
+    is_argument = bool(re.search(r"[\w)] $", proof[: application.head.start]))
+    text = f"{new} {receiver}"
+    return application.head.replaced(
+        proof, f"({text})" if is_argument and not application.arguments else text
+    )
 
 
 def fix_between(old: str, new: str, link: Span) -> Fix | None:

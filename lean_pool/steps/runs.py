@@ -55,7 +55,7 @@ class Failure:
     @property
     def order(self) -> tuple[int, bool, int]:
         """In which Lean meets failures. Of the blocks that end together, the innermost is first."""
-        return -self.distance, not self.step, -len(self.places)
+        return -self.distance, bool(self.step), -len(self.places)
 
 
 class Stretch(NamedTuple):
@@ -101,7 +101,9 @@ class Run:
         """Whether a step or a link did nothing, or never ran, or gave a fact that is not used."""
         if step := self.steps.get(part):
             return step.unused or not step.acted
-        return not any(step.acted for span, step in self.steps.items() if part.covers(span))
+        return not any(
+            step.acted for at, step in self.steps.items() if part.start <= at.start < part.stop
+        )
 
     def stretches(self, edited: str) -> Iterator[Stretch]:
         """Those that hold all of an edit, and whose goal is known, the shortest first."""

@@ -76,6 +76,9 @@ def _opens_block(text: str, found: Sequence[Token], index: int) -> bool:
         heads = ("|", "case", "next", "fun", "λ", "conv", "=>")
         nearest = next((t.text for t in reversed(found[:index]) if t.text in heads), "")
         return nearest in heads[:3]
+    if token.text == "classical" and index + 1 < len(found):
+        first = found[index + 1].start
+        return starts_line(text, first) and column_of(text, first) > line_margin(text, token.start)
     return token.text == "by"
 
 

@@ -222,6 +222,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
   | "definitions" => toJson <$> goal.inspect (definitionTexts file goal.mvar)
   | "existing" =>
     return toJson ((← field request "names" : Array String).filter (goal.moment.state.env.contains ·.toName))
+  | "relatives" => toJson <$> goal.inspect (relatives (← field (α := String) request "name").toName)
   | "arithmetic" => toJson <$> goal.inspect (arithmetic goal.mvar)
   | "instances" =>
     session.counted goal request (instances (← field request "lemmas") (← field request "tactics") goal.mvar)

@@ -47,4 +47,23 @@ def Library.find (library : Library) (query spelt : String) (count : Nat) : Meta
   (best (exact.map (9.0, ·) ++ scored.filter (!exact.contains ·.2)) count).mapM fun (score, name) =>
     withDetails library name { name := "", score } true
 
+/--
+The constants that have a name's last part in another namespace, and the definitions that are spelt
+most like it. The index has neither: it holds lemmas alone, by their words.
+-/
+def relatives (name : Name) : MetaM (Array String) := do
+  let (env, last) := (← getEnv, lastPart name)
+  let (letters, first) := (bigrams last, last.front)
+  let scored := env.constants.fold (init := #[]) fun found other info =>
+    match other with
+    | .str space own =>
+      if own == last then found.push (2.0, other)
+      else if info matches .thmInfo _ then found
+      else if (space == name.getPrefix && !space.isAnonymous) || (own.front == first && own.back == last.back) then
+        found.push (overlap letters (bigrams own), other)
+      else found
+    | _ => found
+  let shown := scored.filter fun (_, other) => !other.isInternalDetail && !Linter.isDeprecated env other
+  (best shown 12).mapM fun (_, other) => toString <$> unresolveNameGlobal other
+
 end Hive

@@ -4,7 +4,7 @@ import pytest
 
 from actors.prover.critic import classify
 from messages import pool
-from messages.lean import BrokenProof, Fix
+from messages.lean import BrokenProof
 from messages.tactics import unknown_name
 
 
@@ -108,5 +108,4 @@ def test_a_repair_tells_its_fix_and_tries_a_known_one_first(ask):
 
     (fix,) = mend().fixes
     assert (fix.old, fix.new) == ("Nat.mul_associative", "Nat.mul_assoc")
-    known = mend(fixes=(Fix(old=fix.old, new="Lean.Grind.Semiring.mul_assoc"),))
-    assert known.is_whole and "Semiring.mul_assoc a b c" in known.text
+    assert mend(fixes=(fix,)).steps == 2 < mend().steps
