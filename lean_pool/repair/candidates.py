@@ -2,12 +2,14 @@
 
 import contextlib
 import difflib
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from lean_pool.backend.screen import Screen
 from lean_pool.repair import edits, syntax, uses
+from lean_pool.repair.progress import ALIKE
 from lean_pool.search.sources.ranker import ranked
 from lean_pool.steps.runs import Failure, Place, Run
 from lean_pool.steps.stepper import Stepper
@@ -17,9 +19,7 @@ from lean_pool.text.lexer import last_part, words
 from messages.lean import Fix, GoalFacts, Lemma
 from messages.pool import LeanError
 
-FOUND_NAMES, NEAR_NAMES, OWN_NAMES, PREMISES, FILLERS = 100, 30, 4, 16, 4
-# A name less alike than this is tried only after the other small edits.
-ALIKE = 0.6
+FOUND_NAMES, NEAR_NAMES, NEAREST, PREMISES, FILLERS = 100, 30, 8, 16, 4
 QUESTION_BEATS = 20_000
 SIMPLIFIES = re.compile(r"(simp|simp_all|simpa|norm_num|field_simp|dsimp)\b(?![?!])")
 REWRITES = re.compile(r"(rw|rwa|simp_rw|grind)\b")
@@ -76,7 +76,7 @@ class Candidates:
         """Lemmas, definitions, and the file's own words."""
         screen = self._stepper.screen
         known = {*map(last_part, words(f"{screen.file.source.text}\n{self._proof}"))}
-        own = difflib.get_close_matches(last_part(name), known, OWN_NAMES)
+        own = difflib.get_close_matches(last_part(name), known, NEAREST)
         found = [*(lemma.name for lemma in screen.find(name, FOUND_NAMES)), *screen.relatives(name)]
         taken = last_part(name), last_part(screen.hole.declaration)
         return edits.nearest(name, (n for n in (*found, *own) if n not in taken), NEAR_NAMES)
@@ -102,7 +102,7 @@ class Candidates:
         yield from renamed([each for each in near if uses.likeness(name, each) >= ALIKE])
         for each in edits.suspects(self._failure):
             if each.head.of(self._proof).endswith(f".{last_part(name)}"):
-                yield from (uses.undotted(self._proof, each, new) for new in near[:OWN_NAMES])
+                yield from (uses.undotted(self._proof, each, new) for new in near[:NEAREST])
         yield from renamed(self._own_names())
         # Lean looks a `.name` up in the type that it expects, which may be another argument's.
         for each in edits.suspects(self._failure) if f" .{last_part(name)}" in spaced else ():
@@ -122,13 +122,16 @@ class Candidates:
         local = {x.name for x in self._facts.locals} if self._facts else set()
         hypotheses = self._facts.hypotheses[::-1] if self._facts else []
         fillers = [*(x.name for x in hypotheses[:FILLERS]), "(by simp)", "(by omega)"]
-        for at, each in enumerate(suspects):
+        rest: list[tuple[str, Sequence[str], Span]] = []
+        for each in suspects:
             name = uses.name_of(proof, each)
             others = self._own_names() if name in local else self._near_names(name)
-            for new in others[:OWN_NAMES]:
-                yield from uses.renamed(proof, name, new, self._failure.link)
-            for new in (*others, *(lemma.name for lemma in self._premises if not at)):
-                yield from uses.renamed(proof, name, new, each.head)
+            rest.append((name, others, each.head))
+            for new, span in itertools.product(others[:NEAREST], (each.head, self._failure.link)):
+                yield from uses.renamed(proof, name, new, span)
+        rest[1:1] = [(name, [x.name for x in self._premises], head) for name, _, head in rest[:1]]
+        for name, others, head in rest:
+            yield from (text for new in others for text in uses.renamed(proof, name, new, head))
         for each in suspects:
             yield from uses.rearranged(proof, each, fillers)
 
@@ -159,7 +162,13 @@ class Candidates:
             yield from (with_item(proof, link, name) for name in more)
 
     def known(self) -> Iterator[str]:
-        return edits.known_fixes(self._failure, self._fixes)
+        yield from edits.known_fixes(self._failure, self._fixes)
+        # One that does less may show many steps later, and as any kind of error.
+        for _, link in (
+            () if edits.missing_name(self._failure) else edits.earlier_links(self._failure)
+        ):
+            if link.of(self._proof).startswith("convert"):
+                yield from edits.variants(self._proof, link)
 
     def small(self) -> Iterator[str]:
         failure = self._failure

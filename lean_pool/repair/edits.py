@@ -22,6 +22,7 @@ NO_GOALS = re.compile(r"(?i)no goals")
 IDLE = re.compile(r"(?i)no goals|no progress|failed to simplify")
 IDLE_PLACE = re.compile(r"no progress (?:at `([^`]+)`|on the goal)")
 LOCATIONS = re.compile(r"(?s)(.*\S)\s+at\s+([^()\[\]*]+)")
+WRAPPED = re.compile(r"(?s)(\()?((classical|try|all_goals|any_goals)\s+)*(?P<inner>.*)(?(1)\))")
 AMBIGUOUS = re.compile(r"(?i)ambiguous|overloaded")
 # Another way to say a tactic, which asks less of the goal's exact form or does what it once did.
 VARIANTS = (
@@ -115,7 +116,8 @@ def known_fixes(failure: Failure, fixes: Iterable[Fix]) -> Iterator[str]:
 
 def is_idle(failure: Failure) -> bool:
     """The tactic fails only because there is nothing for it to do."""
-    return bool(IDLE.search(failure.error.message.partition("\n")[0]))
+    is_one_rewrite = failure.link and failure.link.of(failure.proof).startswith("simp_rw")
+    return not is_one_rewrite and bool(IDLE.search(failure.error.message.partition("\n")[0]))
 
 
 def _locations(failure: Failure) -> tuple[str, list[str]]:
@@ -221,15 +223,17 @@ def changed_cases(failure: Failure) -> Iterator[str]:
 
 
 def variants(proof: str, link: Span) -> Iterator[str]:
+    found = WRAPPED.fullmatch(link.of(proof))
+    tactic = (
+        Span(link.start + found.start("inner"), link.start + found.end("inner")) if found else link
+    )
     for pattern, other in VARIANTS:
-        yield link.replaced(proof, re.sub(pattern, other, link.of(proof), count=1))
+        yield tactic.replaced(proof, re.sub(pattern, other, tactic.of(proof), count=1))
 
 
 def earlier_variants(failure: Failure) -> Iterator[str]:
-    """A `convert` that does less may show many steps later."""
-    for at, (_, link) in enumerate(earlier_links(failure)):
-        if at < EARLIER_LINKS or link.of(failure.proof).startswith("convert"):
-            yield from variants(failure.proof, link)
+    for _, link in earlier_links(failure)[:EARLIER_LINKS]:
+        yield from variants(failure.proof, link)
 
 
 def suspects(failure: Failure) -> list[Application]:
@@ -308,8 +312,10 @@ def chain_ends(failure: Failure) -> Iterator[str]:
 def missing_name(failure: Failure) -> str | None:
     """The name that Lean does not know, in full if Lean says so."""
     name = unknown_name(failure.error.message)
-    # What follows a lemma or a hypothesis is a field of that.
-    return name and re.sub(r"((?:^|\.)[a-z][^.]*)\..*", r"\1", PROJECTIONS.sub("", name))
+    if name and "identifier" in failure.error.message.partition("`")[0]:
+        # What follows a lemma or a hypothesis is a field of that.
+        name = re.sub(r"((?:^|\.)[a-z][^.]*)\..*", r"\1", name)
+    return name and PROJECTIONS.sub("", name)
 
 
 def nearest(name: str, others: Iterable[str], count: int) -> Sequence[str]:

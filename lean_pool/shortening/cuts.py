@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lean_pool.search.proof.tidy import fewer
-from lean_pool.steps.runs import Place, Run
+from lean_pool.steps.runs import Place, Run, places
 from lean_pool.text.blocks import Block, Span, blocks, excerpt, links, steps_around
 from lean_pool.text.commands import column_of
 from lean_pool.text.editing import lists, spliced, without, without_items
@@ -30,12 +30,6 @@ PLAINER_CLOSERS = (
     (r"(?s)^(simp\w*) only \[.*\]", r"\1"),
 )
 MAX_ENDINGS = 6
-
-
-def places(proof: str) -> list[Place]:
-    """Before each step, in the order of the text."""
-    found = ((block, index) for block in blocks(proof) for index in range(len(block)))
-    return sorted(found, key=lambda place: place[0][place[1]].start)
 
 
 def rest_of(place: Place) -> Span:

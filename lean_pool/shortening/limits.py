@@ -36,6 +36,7 @@ class Limits:
     def __init__(self, screen: Screen, original: str, hole: Hole, proofs: int) -> None:
         self._screen, self._text, self._hole = screen, as_lean_reads(original), hole
         self._proofs = proofs
+        self._known: dict[tuple[str, bool], Measurement] = {}
 
     def _own(self, *, lint: bool) -> Measurement:
         with self._screen.overtime(OWN_S):
@@ -61,18 +62,27 @@ class Limits:
         stop = start + len(as_lean_reads(self._hole.word)) + len(text) - len(self._text)
         return text, Span(len(self._text[:start].rstrip(" ")), stop)
 
-    def size(self, proof: str) -> ProofSize | None:
-        """None if it has an error there, or takes too many heartbeats."""
+    def _measured(self, proof: str, *, lint: bool) -> Measurement:
+        if (proof, lint) not in self._known:
+            self._known[proof, lint] = self._screen.measure(self._written(proof)[0], lint=lint)
+        return self._known[proof, lint]
+
+    def allows(self, proof: str) -> bool:
+        """It has no error there, and takes few enough heartbeats: mostly even with the linters'."""
+        most = self.before.heartbeats + self.spare_heartbeats
+        runs = (self._measured(proof, lint=lint) for lint in (True, False))
+        return any(not found.errors and found.heartbeats <= most for found in runs)
+
+    def size(self, proof: str) -> ProofSize:
         text, span = self._written(proof)
-        found = self._screen.measure(text, lint=False)
-        if found.errors or found.heartbeats > self.before.heartbeats + self.spare_heartbeats:
-            return None
-        return ProofSize(tokens=count_tokens(span.of(text)), heartbeats=found.heartbeats)
+        with self._screen.overtime(OWN_S):
+            heartbeats = self._measured(proof, lint=False).heartbeats
+        return ProofSize(tokens=count_tokens(span.of(text)), heartbeats=heartbeats)
 
     def new_warnings(self, proof: str) -> list[Span | None]:
         """What each is about in the proof. None stands for the statement."""
         text, whole = self._written(proof)
-        found = self._screen.measure(text, lint=True).warnings
+        found = self._measured(proof, lint=True).warnings
         new = Counter(_kind(said) for _, said in found) - self._old_warnings if found else ()
         own, spans = list(tokens(proof)), list[Span | None]()
         for span in (span for span, said in found if _kind(said) in new):

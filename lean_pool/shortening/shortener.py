@@ -8,13 +8,12 @@ from functools import partial
 from lean_pool.backend.screen import Screen
 from lean_pool.shortening import cuts
 from lean_pool.shortening.limits import OWN_S, Limits, is_clearly_shorter
-from lean_pool.steps.runs import Place, Run
+from lean_pool.steps.runs import Place, Run, places
 from lean_pool.steps.stepper import ScreenFor, Stepper
 from lean_pool.text.editing import spliced, wrapped
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.lexer import count_tokens, words
 from messages import pool
-from messages.lean import ProofSize
 from messages.tactics import gist
 
 # Beside the plain tactics that the rules offer. One that the file lacks fails at once.
@@ -51,7 +50,6 @@ class Shortener:
         with screen.overtime(OWN_S):
             self._first = self._whole(as_tactics(request.long), None)
         self._run = self._kept = self._first
-        self._size: ProofSize | None = None
         self._is_careful = False
         """Each edit is held to the limits at once, since one has been found to break them."""
         self._tried: set[object] = set()
@@ -72,10 +70,13 @@ class Shortener:
                     if self._keep():
                         break
                 self._is_careful, self._tried = True, set()
-        if not self._size or not is_clearly_shorter(before.tokens, self._size.tokens):
+        after = (
+            before if self._kept.proof == self._first.proof else self._limits.size(self._kept.proof)
+        )
+        if not is_clearly_shorter(before.tokens, after.tokens):
             why = "no clearly shorter proof was found within the limits"
             return pool.Shortened(reason=why, before=before, steps=self._stepper.tries)
-        sizes = {"before": before, "after": self._size}
+        sizes = {"before": before, "after": after}
         return pool.Shortened(proof=self._kept.proof, steps=self._stepper.tries, **sizes)
 
     def _phases(self) -> Iterator[Callable[[], None]]:
@@ -128,9 +129,8 @@ class Shortener:
             if run is self._kept:
                 return True
             found = self._without_warnings(run)
-            if found and (size := self._limits.size(found.proof)):
+            if found and self._limits.allows(found.proof):
                 self._run = self._kept = found
-                self._size = size
                 return True
         return False
 
@@ -159,7 +159,7 @@ class Shortener:
         """From the whole proof to the blocks within it. A place is done when no edit helps."""
         at = 0
         while self._screen.seconds_left > 0:
-            ahead = (p for p in cuts.places(self._run.proof) if p[0][p[1]].start >= at)
+            ahead = (p for p in places(self._run.proof) if p[0][p[1]].start >= at)
             if not (place := next(ahead, None)):
                 break
             if not self._improve(edits(place)):
@@ -171,7 +171,7 @@ class Shortener:
         """From the last step to the first, since later steps may be all that needs an earlier."""
         at, misses = len(self._run.proof), Counter[int]()
         while self._screen.seconds_left > 0:
-            behind = [p for p in cuts.places(self._run.proof) if p[0][p[1]].start <= at]
+            behind = [p for p in places(self._run.proof) if p[0][p[1]].start <= at]
             if not behind:
                 break
             block, index = behind[-1]

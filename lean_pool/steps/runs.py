@@ -16,6 +16,12 @@ Place = tuple[Block, int]
 """Before one of a block's steps, or after its last."""
 
 
+def places(proof: str) -> list[Place]:
+    """Before each step, in the order of the text."""
+    found = ((block, index) for block in blocks(proof) for index in range(len(block)))
+    return sorted(found, key=lambda place: place[0][place[1]].start)
+
+
 @dataclass(frozen=True)
 class Failure:
     """An error, and where it is in its proof."""

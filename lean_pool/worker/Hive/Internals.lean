@@ -195,7 +195,9 @@ Most linters need `lint`, and their work then counts among the heartbeats.
 -/
 def File.measure (file : File) (step : Step) (text : String) (lint : Bool) : IO Measurement := do
   let input := Parser.mkInputContext text file.source.path (normalizeLineEndings := false)
-  let (stx, _, log) := Parser.parseCommand input (parserContext step.before) { pos := ⟨step.span.start⟩ } {}
+  -- The step may start with text that the parser skipped after an earlier error.
+  let pos := step.stx.getPos?.getD ⟨step.span.start⟩
+  let (stx, _, log) := Parser.parseCommand input (parserContext step.before) { pos } {}
   let start ← IO.getNumHeartbeats
   let (_, errors, messages) ← runCommand input stx step.before lint
   let heartbeats := ((← IO.getNumHeartbeats) - start) / 1000

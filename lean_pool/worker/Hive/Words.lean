@@ -64,6 +64,6 @@ def relatives (name : Name) : MetaM (Array String) := do
       else found
     | _ => found
   let shown := scored.filter fun (_, other) => !other.isInternalDetail && !Linter.isDeprecated env other
-  (best shown 12).mapM fun (_, other) => toString <$> unresolveNameGlobal other
+  (best shown 12).mapM fun (_, other) => shortName other
 
 end Hive
