@@ -14,7 +14,7 @@ from lean_pool.text.editing import spliced, wrapped
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.lexer import count_tokens, words
 from messages import pool
-from messages.tactics import gist
+from messages.tactics import gist, indent
 
 # Beside the plain tactics that the rules offer. One that the file lacks fails at once.
 CLOSERS = ("simp", "simp_all", "norm_num")
@@ -195,7 +195,9 @@ class Shortener:
     def _with_ending(self, place: Place, steps: str) -> str:
         proof, (block, index) = self._run.proof, place
         steps = wrapped(proof, block, steps, self._request.long.column)
-        return spliced(proof, block, index, len(block), steps)
+        # The last of several cases keeps its bullet.
+        is_case = index and all(step.of(proof).startswith("·") for step in block[index - 1 :][:2])
+        return spliced(proof, block, index, len(block), indent(steps, "· " if is_case else ""))
 
     def _closings(self, place: Place) -> Iterator[str]:
         """With one tactic for all of a block's steps from a place on."""

@@ -105,6 +105,8 @@ def without_items(proof: str, spans: Collection[Span]) -> str:
                 proof = before[:-1].rstrip() + after[1:]
             case "[,":
                 proof = before + after[1:].lstrip()
+            case ",," if starts_line(proof, start):
+                proof = proof[:start] + after[1:].lstrip()
             case ",," | ",]":
                 proof = before[:-1] + after
     return proof
