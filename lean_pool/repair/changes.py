@@ -3,7 +3,8 @@
 import difflib
 import functools
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from lean_pool.text.blocks import starts_line
 from lean_pool.text.commands import THEOREMS, Declaration, commands
@@ -12,6 +13,10 @@ from messages.lean import Fix
 
 # A declaration that is gone has become the new one that is most like it, if they are this alike.
 ALIKE = 0.6
+# Quicker than reading a file: what follows a keyword or a bar, and a field at the start of a line.
+DECLARED = re.compile(
+    r"(?m)(?:\b(?:theorem|lemma|def|abbrev|inductive) |\| *|^ +(?=\S+ [:({]))([^\s:]+)"
+)
 WITH_PARTS = ("inductive", "structure", "class")
 
 
@@ -28,15 +33,18 @@ def _spelling(declaration: Declaration) -> list[str]:
     return ["" if word == own else word for word in said]
 
 
-def _successor(old: Declaration, added: Iterable[Declaration]) -> Declaration | None:
-    def likeness(new: Declaration) -> float:
-        is_moved = last_part(new.name or "") == last_part(old.name or "")
-        return difflib.SequenceMatcher(None, spelling, _spelling(new), False).ratio() + is_moved
+def _successor(old: Declaration, added: Mapping[str, Declaration]) -> Declaration | None:
+    def likeness(name: str) -> float:
+        is_moved = last_part(name) == last_part(old.name or "")
+        matcher.set_seq1(_spelling(added[name]))
+        return is_moved + (matcher.ratio() if matcher.quick_ratio() >= ALIKE else 0)
 
-    spelling = _spelling(old)
-    alike = (new for new in added if (new.kind in THEOREMS) == (old.kind in THEOREMS))
+    matcher = difflib.SequenceMatcher(None, [], _spelling(old), False)
+    alike = (
+        name for name, new in added.items() if (new.kind in THEOREMS) == (old.kind in THEOREMS)
+    )
     best = max(alike, key=likeness, default=None)
-    return best if best and likeness(best) >= ALIKE else None
+    return added[best] if best and likeness(best) >= ALIKE else None
 
 
 def _explicit(signature: Sequence[Token]) -> list[str]:
@@ -112,10 +120,13 @@ def _renamed_parts(old: Declaration, new: Declaration) -> Iterator[Fix]:
 
 def changes(old: Sequence[str], new: Sequence[str], wanted: Collection[str]) -> list[Fix]:
     """From the texts of the files that differ. `wanted` are the last parts of names that matter."""
+    old = [
+        text for text in old if not set(map(last_part, DECLARED.findall(text))).isdisjoint(wanted)
+    ]
     before, after = (
         {n: d for text in each for n, d in _declared(text).items()} for each in (old, new)
     )
-    added = [declaration for name, declaration in after.items() if name not in before]
+    added = {name: declaration for name, declaration in after.items() if name not in before}
     signatures = dict(each for text in new for each in _signatures(text))
     found: list[Fix] = []
     for name, signature in (each for text in old for each in _signatures(text)):

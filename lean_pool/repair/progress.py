@@ -28,6 +28,12 @@ def _is_textual(failure: Failure) -> bool:
     return is_unknown or failure.error.tag == "syntax"
 
 
+def _is_cut_off(failure: Failure) -> bool:
+    """Lean reports a tactic that an edit has left unfinished where the next one starts."""
+    step, error = failure.step, failure.error
+    return error.tag == "syntax" and not (step and step.start < error.offset < step.stop)
+
+
 def _is_plausible(old: Failure, new: Failure, link: Span) -> bool:
     fix = uses.fix_between(old.proof, new.proof, link)
     return not fix or uses.likeness(fix.old, fix.new) >= ALIKE
@@ -51,7 +57,7 @@ def progress(old: Failure, run: Run) -> Progress:
     end = old.tokens_after(block[-1].stop)
     if not new or (new.distance, len(new.places)) < (end, len(old.places)):
         return Progress.BLOCK
-    if not link:
+    if not link or _is_cut_off(new):
         return Progress.NONE
     lost = count_tokens(old.proof) - count_tokens(new.proof) - count_tokens(link.of(old.proof))
     # Steps that were dropped after the failing one bring the end nearer, and mend nothing.

@@ -73,8 +73,9 @@ class Trials:
         old, patience = run.failures[0], self._spent() + EDIT_BEATS
         for trial in self.each(run, proofs):
             made = progress(old, trial)
-            # The steps after the failure have never run, so the limit did not allow for them.
+            # What follows the failure has never run, so the limit did not allow for it.
             is_slow = made in (Progress.STEP, Progress.FURTHER) and not found[Progress.FURTHER]
+            is_slow |= made is Progress.NONE and edits.is_idle(old) and not any(found.values())
             if is_slow and trial.failures[0].error.tag == "timeout":
                 trial = self.advanced(run, trial.proof)
                 made = progress(old, trial)

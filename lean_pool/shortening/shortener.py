@@ -83,7 +83,7 @@ class Shortener:
         """What saves the most for the least comes first, since the time may end at any point."""
         drops: list[Callable[[], None]] = [
             self._drop_idle,
-            partial(self._backwards, self._closings),
+            partial(self._backwards, self._closings, gives_up=True),
             partial(self._backwards, lambda place: cuts.fewer_steps(self._run.proof, place)),
             partial(self._backwards, lambda place: cuts.plainer_steps(self._run.proof, place)),
         ]
@@ -167,7 +167,7 @@ class Shortener:
                 if only_first:
                     break
 
-    def _backwards(self, edits: Edits) -> None:
+    def _backwards(self, edits: Edits, *, gives_up: bool = False) -> None:
         """From the last step to the first, since later steps may be all that needs an earlier."""
         at, misses = len(self._run.proof), Counter[int]()
         while self._screen.seconds_left > 0:
@@ -175,7 +175,7 @@ class Shortener:
             if not behind:
                 break
             block, index = behind[-1]
-            is_hopeless = edits == self._closings and misses[block[0].start] > MAX_MISSES
+            is_hopeless = gives_up and misses[block[0].start] > MAX_MISSES
             if is_hopeless or not self._improve(edits((block, index))):
                 at = block[index].start - 1
                 misses[block[0].start] += 1
