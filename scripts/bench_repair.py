@@ -3,10 +3,8 @@
 The files are left as they are. A proof counts only if its statement has no error.
 """
 
-import argparse
 import difflib
 import statistics
-from pathlib import Path
 
 from plain_lean import rewritten
 
@@ -18,12 +16,7 @@ def changed_lines(before: str, after: str) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--timeout", default="20")
-    parser.add_argument("--out", type=Path, help="keep the mended files and the job here")
-    flags = parser.parse_args()
-    pairs, _, seconds = rewritten("repair", flags.files, flags.timeout, flags.out)
+    pairs, _, seconds = rewritten("repair", __doc__)
     broken = [(old, new) for old, new in pairs if old.is_stated and not old.is_right]
     sizes = [changed_lines(old.text, new.text) for old, new in broken if new.is_right]
     healthy = [(old, new) for old, new in pairs if old.is_right]

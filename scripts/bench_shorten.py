@@ -3,22 +3,15 @@
 Every right theorem counts, also one that stays as it is.
 """
 
-import argparse
 import re
 import statistics
 from collections import Counter
-from pathlib import Path
 
 from plain_lean import rewritten
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--timeout", default="20")
-    parser.add_argument("--out", type=Path, help="keep the shortened files and the job here")
-    flags = parser.parse_args()
-    pairs, results, seconds = rewritten("shorten", flags.files, flags.timeout, flags.out)
+    pairs, results, seconds = rewritten("shorten", __doc__)
     right = [
         (old, new)
         for old, new in pairs

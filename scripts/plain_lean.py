@@ -1,5 +1,6 @@
 """Plain Lean as the judge of a benchmark, on copies of the files that a command rewrites."""
 
+import argparse
 import bisect
 import contextlib
 import json
@@ -93,11 +94,16 @@ def _copies(files: Sequence[Path], keep: Path | None) -> Iterator[list[Path]]:
             shutil.copytree(name, keep)
 
 
-def rewritten(command: str, files: Sequence[Path], timeout: str, keep: Path | None) -> Rewritten:
-    """With no model. `keep` gets the rewritten files, and the job."""
-    with _copies(files, keep) as copies, ThreadPoolExecutor(os.cpu_count()) as threads:
+def rewritten(command: str, description: str) -> Rewritten:
+    """With no model, on the files that the script's arguments name."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--timeout", default="20")
+    parser.add_argument("--out", type=Path, help="keep the rewritten files and the job here")
+    flags = parser.parse_args()
+    with _copies(flags.files, flags.out) as copies, ThreadPoolExecutor(os.cpu_count()) as threads:
         before = [each for file in threads.map(judged, copies) for each in file]
-        options = ("--timeout", timeout, "--write", "--json", "--out", ".job")
+        options = ("--timeout", flags.timeout, "--write", "--json", "--out", ".job")
         models = ("--provider", "none") if command == "repair" else ()
         began = time.monotonic()
         run = subprocess.run(

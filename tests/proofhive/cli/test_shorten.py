@@ -6,12 +6,8 @@ import pytest
 
 from proofhive import AsyncClient, Client
 from tests.command import objects
+from tests.proofhive.cli.test_repair import TOTAL
 
-TOTAL = """\
-def total : List Nat → Nat
-  | [] => 0
-  | x :: xs => total xs + x
-"""
 # Each is a right proof, and what is replaced in it by what.
 SHORTENED = {
     "an unused fact, an idle step and an unused lemma": (
