@@ -14,7 +14,7 @@ from lean_pool.repair.trials import Found, Trials
 from lean_pool.steps.runs import Failure, Run
 from lean_pool.steps.stepper import ScreenFor, Stepper
 from lean_pool.text.layout import as_tactics
-from lean_pool.text.lexer import words
+from lean_pool.text.lexer import may_cite, words
 from messages import pool
 from messages.lean import Fix
 
@@ -44,10 +44,12 @@ class Mender:
     def __init__(self, screen: Screen, request: pool.Mend, screen_for: ScreenFor) -> None:
         self._screen, self._request = screen, request
         self._stepper = Stepper(screen, request.steering, screen_for)
-        self._trials = Trials(self._stepper)
+        name, broken = screen.hole.declaration, request.broken
+        is_recursive = may_cite(broken.text, name) or any(x.new == name for x in broken.changes)
+        self._trials = Trials(self._stepper, is_recursive=is_recursive)
         self._searches = Searches(self._stepper, self._trials, request)
-        deprecated = (Fix(old=old, new=new) for old, new in request.broken.deprecated)
-        self._known = [*deprecated, *request.broken.changes, *request.fixes]
+        deprecated = (Fix(old=old, new=new) for old, new in broken.deprecated)
+        self._known = [*deprecated, *broken.changes, *request.fixes]
         self._learnt: list[Fix] = []
         self._passed_over: list[tuple[Run, Run]] = []
         """The other edits that got past the last failure, each with the run that it edits."""

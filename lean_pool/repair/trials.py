@@ -9,7 +9,7 @@ from lean_pool.repair import edits
 from lean_pool.repair.progress import Progress, progress
 from lean_pool.steps.runs import Run
 from lean_pool.steps.stepper import Stepper
-from lean_pool.text.lexer import words
+from lean_pool.text.lexer import may_cite, words
 
 # In thousands. An edit may take this many more than some multiple of what the steps took.
 SPARE_HEARTBEATS, HEARTBEAT_FACTOR = 5000, 3
@@ -28,7 +28,8 @@ def _limit(heartbeats: int) -> int:
 
 
 class Trials:
-    def __init__(self, stepper: Stepper) -> None:
+    def __init__(self, stepper: Stepper, *, is_recursive: bool) -> None:
+        self._is_recursive = is_recursive
         self._stepper, self._screen = stepper, stepper.screen
         self._tried: set[str] = set()
         self._uncharged_s = UNCHARGED * self._screen.request.seconds
@@ -58,7 +59,9 @@ class Trials:
         for proof in proofs:
             if self._screen.seconds_left <= 0:
                 return
-            if self.is_new(proof):
+            # The nearest name to one that is gone may be the theorem's own.
+            is_circular = not self._is_recursive and may_cite(proof, self._screen.hole.declaration)
+            if self.is_new(proof) and not is_circular:
                 self._tried.add(proof)
                 yield self._stepper.edit(run, proof, _limit if run.steps else lambda _: None)
 

@@ -12,7 +12,7 @@ from lean_pool.steps.runs import Place, Run, Stretch
 from lean_pool.text.blocks import Span, blocks, steps_around
 from lean_pool.text.commands import column_of
 from lean_pool.text.editing import spliced
-from lean_pool.text.lexer import last_part, words
+from lean_pool.text.lexer import may_cite
 from messages import pool
 
 # It fails where it stands, as a broken step does.
@@ -86,7 +86,7 @@ class Stepper:
             seconds=min(screen.seconds_left, seconds),
             heartbeats=heartbeats,
             steering=self._steering.model_copy(update=hints),
-            may_recurse=last_part(screen.hole.declaration) in map(last_part, words(run.proof)),
+            may_recurse=may_cite(run.proof, screen.hole.declaration),
         )
         if goal := run.goal_at(block, index):
             return screen.at(goal, request), bool(goal.others)

@@ -119,5 +119,16 @@ def last_part(name: str) -> str:
     return name.rpartition(".")[2]
 
 
+def may_cite(proof: str, name: str) -> bool:
+    """Whether it has the name: in full, without its first namespaces, or after a variable's dot."""
+    own = last_part(name)
+    cited = (
+        parts[: parts.index(own) + 1] for word in words(proof) if own in (parts := word.split("."))
+    )
+    return any(
+        f".{name}".endswith(f".{'.'.join(each)}") or not each[0][0].isupper() for each in cited
+    )
+
+
 def name_parts(names: Iterable[str]) -> set[str]:
     return {part for name in names for part in name.split(".")}

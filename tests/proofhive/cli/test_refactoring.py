@@ -63,6 +63,23 @@ MENDED = {
         """,
         ("| z ", "| zero "),
     ),
+    "a name whose successor is spelt as the theorem is": (
+        """
+        namespace Own
+        theorem mul_comm (a b : Nat) : a * b = b * a := by
+          exact Natural.mul_comm a b
+        theorem twice : ∀ n : Nat, 0 + n = n
+          | 0 => rfl
+          | n + 1 => by rw [← Nat.add_associates, twice n]
+        end Own
+        """,
+        (
+            "Natural.mul_comm a b\ntheorem twice : ∀ n : Nat, 0 + n = n\n  | 0 => rfl\n"
+            "  | n + 1 => by rw [← Nat.add_associates",
+            "Nat.mul_comm a b\ntheorem twice : ∀ n : Nat, 0 + n = n\n  | 0 => rfl\n"
+            "  | n + 1 => by rw [← Nat.add_assoc",
+        ),
+    ),
     "an old cases": (
         """
         theorem old_cases (p q r : Prop) (h : p ∧ r ∨ q) : q ∨ p := by
