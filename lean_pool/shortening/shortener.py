@@ -22,6 +22,8 @@ CLOSERS = ("simp", "simp_all", "norm_num")
 SLOW = ("grind", "aesop", "nlinarith", "tauto")
 # In thousands of heartbeats: the most for a closer, and for a proof that is measured at each edit.
 CLOSER_BEATS, CHEAP_BEATS = 4000, 3000
+# Steps are counted in whole thousands, so the cheapest get this many, and are measured afterwards.
+FEWEST_BEATS = 20
 # For each token that a search may save. It never gets more than its share of the time left.
 SEARCH_BEATS = 1500
 SHORT_SEARCH, LONG_SEARCH, BLOCK_SEARCH = 0.15, 0.5, 0.3
@@ -103,7 +105,7 @@ class Shortener:
         spare = self._first.heartbeats + self._limits.spare_heartbeats - run.heartbeats
 
         def limit(replaced: int) -> int:
-            return max(1, min(replaced + spare, most or replaced + spare))
+            return max(FEWEST_BEATS, min(replaced + spare, most or replaced + spare))
 
         found = self._stepper.edit(run, proof, limit)
         is_right = not found.failures and found.rests_on <= self._first.rests_on
@@ -208,7 +210,7 @@ class Shortener:
         offered = (
             (*self._stepper.closers(at[0]), *CLOSERS) if at and self._request.heartbeats else ()
         )
-        tactics = dict.fromkeys((*offered, *cuts.endings(proof, place)))
+        tactics = dict.fromkeys((*cuts.endings(proof, place), *offered))
         for tactic in sorted(tactics, key=lambda text: (count_tokens(text), text in SLOW)):
             yield self._with_ending(place, tactic)
 

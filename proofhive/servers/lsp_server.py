@@ -42,7 +42,7 @@ def _has_error(context: lsp.CodeActionContext) -> bool:
 
 
 def _is_wanted(kind: str, context: lsp.CodeActionContext) -> bool:
-    return not context.only or any(f"{kind}.".startswith(f"{each}.") for each in context.only)
+    return not context.only or any((kind + ".").startswith(each + ".") for each in context.only)
 
 
 class Session:

@@ -78,7 +78,8 @@ class Snapshot:
         spans, patched = spans_of(self.text, results), self.text
         for span, result in sorted(zip(spans, results, strict=True), key=lambda p: -p[0].start):
             patched = patched[: span.start] + (result.replacement or "") + patched[span.stop :]
-        if lost := loss(self.text, patched, spans):
+        shortens = all(result.tokens_after for result in results)
+        if lost := loss(self.text, patched, spans, shortens=shortens):
             raise ProofhiveError(f"the proof was not put in, since the file would lose {lost}.")
         document = lsp.OptionalVersionedTextDocumentIdentifier(uri=self.uri, version=self.version)
         edits = [self._text_edit(result) for result in results]

@@ -101,11 +101,11 @@ def test_unused_lemmas_and_steps_are_dropped(ask):
 
 def test_a_repair_tells_its_fix_and_tries_a_known_one_first(ask):
     def mend(**known):
-        proof = "exact Nat.mul_associative a b c"
+        proof = "rw [Nat.mul_comm_assoc]"
         broken = BrokenProof(line=2, column=2, text=proof, is_term=False, error="", error_line=2)
         text = "theorem t (a b c : Nat) : a * b * c = a * (b * c) := by\n  sorry\n"
         return ask(text, pool.Mend, broken=broken, **known)
 
     (fix,) = mend().fixes
-    assert (fix.old, fix.new) == ("Nat.mul_associative", "Nat.mul_assoc")
+    assert (fix.old, fix.new) == ("Nat.mul_comm_assoc", "Nat.mul_assoc")
     assert mend(fixes=(fix,)).steps == 2 < mend().steps
