@@ -86,15 +86,34 @@ class Reply(Message):
     """Those that this request was the first to lose. Each is logged as an event of its own."""
 
 
+Entries = tuple[Said | Reply, ...]
+
+
+def continued(conversation: Entries, text: str) -> Entries:
+    """Some providers take no user's message after a tool's answer, so it joins that answer."""
+    if conversation and isinstance(last := conversation[-1], Said):
+        return (*conversation[:-1], Said(text=f"{last.text}\n\n{text}", call=last.call))
+    return (*conversation, Said(text=text))
+
+
+def size_of(conversation: Entries) -> int:
+    """In bytes, without any hidden reasoning."""
+    calls = (call for each in conversation if isinstance(each, Reply) for call in each.calls)
+    texts = (*(each.text for each in conversation), *(call.arguments for call in calls))
+    return sum(len(text.encode(errors="replace")) for text in texts)
+
+
 class Chat(Message):
     job: str
     run: str = ""
     model: Model
     calls: Calls
     system: str
-    conversation: tuple[Said | Reply, ...]
+    conversation: Entries
     tools: tuple[Tool, ...] = ()
     needs_tools: bool = False
+    is_measured: bool = False
+    """Its reply counts whatever it is, so it is asked for once, and just as the user set it."""
     seconds: float
 
 

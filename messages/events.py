@@ -3,7 +3,7 @@
 from typing import Literal
 
 from messages.base import Message
-from messages.chat import Refusal, Reply
+from messages.chat import Refusal, Reply, Said
 from messages.settings import Settings
 
 Cause = Literal[
@@ -11,6 +11,7 @@ Cause = Literal[
 ]  # fmt: skip
 FAULTS = ("lean", "kernel", "input", "provider", "provider_fatal", "crash")
 """The ends that say nothing about the task."""
+BUDGETS = ("max_tokens", "max_cost")
 
 
 class Opening(Message):
@@ -27,6 +28,9 @@ class ModelAsked(Message):
     model: str
     prompt: str
     outcome: Reply | Refusal
+    sample: int = 0
+    answers: tuple[Said, ...] = ()
+    """The tools' answers to the calls of this sample's last reply."""
 
 
 class Halted(Message):

@@ -190,8 +190,13 @@ class Lemma(Message):
     in_hypothesis: bool = False
     is_simp: bool = False
     rests_on_sorry: bool = False
+    is_instance: bool = False
     lacks: str = ""
     """An instance that it needs, and that the goal does not have."""
+
+    @property
+    def shown(self) -> str:
+        return f"{self.name} : {self.type}" + (" -- unproved" if self.rests_on_sorry else "")
 
 
 class Precedent(Message):
@@ -376,11 +381,22 @@ class Verdict(Message):
     """The candidate with each failing step turned into a hole."""
     deprecations: tuple[str, ...] = ()
     """Lean's warnings that something in it is deprecated."""
+    line: int = 0
+    """Of its error, within the candidate."""
 
     @property
     def is_complete(self) -> bool:
         """It closes the hole, and cites no open one."""
         return not (self.tag or self.rests_on)
+
+
+class Gap(Message):
+    """A `sorry` in a candidate, and what the search made of it."""
+
+    line: int
+    goals: tuple[str, ...]
+    proof: str | None = None
+    counterexample: str | None = None
 
 
 class Counterexample(Message):
@@ -422,10 +438,15 @@ class Dependency(Message):
         return not self.inherited and not is_among(self.holder, known)
 
 
+Rejection = Tag | Literal["statement", "axiom", "kernel"]
+
+
 class Ruling(Message):
     """The gate's word on one proof. With no `fault`, it is accepted."""
 
     fault: str | None = None
+    cause: Rejection | None = None
+    """Of a whole file's first fault: the tag of Lean's error, or the check that it failed."""
     axioms: tuple[str, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     checks: tuple[GateCheck, ...] = ()

@@ -37,6 +37,9 @@ class Tick(Message):
     holes_ended: int
     checkers: int
     usage: Usage
+    has_model: bool = False
+    activities: tuple[str, ...] = ()
+    """What the first few of the runs in hand are doing."""
 
 
 class FileSettled(Message):
@@ -121,6 +124,14 @@ class Holes(Message):
     kind: Literal["holes"] = "holes"
     holes: tuple[Hole, ...]
     errors: tuple[Problem, ...]
+    definitions: tuple[str, ...] = ()
+
+
+class Declaration(Message):
+    kind: Literal["declaration"] = "declaration"
+    text: str | None
+    nearest: tuple[Lemma, ...] = ()
+    """If nothing has the name."""
 
 
 class Ready(Message):
@@ -133,6 +144,6 @@ class Done(Message):
 
 Notice = Annotated[
     RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas
-    | CandidatesChecked | Holes | SweepCell | Ready | Done,
+    | CandidatesChecked | Holes | Declaration | SweepCell | Ready | Done,
     Field(discriminator="kind"),
 ]  # fmt: skip

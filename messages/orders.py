@@ -46,6 +46,19 @@ class CheckCandidates(Message):
     candidates: tuple[str, ...]
     settings: Settings
     checkers: int | None = None
+    explains: bool = False
+    """Each candidate that fails gets a `Tryout`, with the search at each of its `sorry`s."""
+    is_confined: bool | None = None
+    """How a candidate with declarations is checked. With None, it cannot be."""
+
+
+class ShowDeclaration(Message):
+    """By its name, as a target's first hole sees it."""
+
+    kind: Literal["show"] = "show"
+    target: Target
+    name: str
+    settings: Settings
 
 
 class ListHoles(Message):
@@ -54,11 +67,13 @@ class ListHoles(Message):
     kind: Literal["holes"] = "holes"
     target: Target
     settings: Settings
+    explained: int = 0
+    """So many of the holes come with the definitions that their goals reach."""
 
 
 class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Question = Lookup | CheckCandidates | ListHoles
+Question = Lookup | CheckCandidates | ListHoles | ShowDeclaration
 Order = Annotated[Start | Question | Ping, Field(discriminator="kind")]

@@ -8,6 +8,7 @@ from messages.lean import (
     BrokenProof,
     Counterexample,
     Fix,
+    Gap,
     GoalFacts,
     Hole,
     Lemma,
@@ -29,6 +30,10 @@ QUICK, SHALLOW, DEEP, POLISH = range(4)
 
 # In thousands of heartbeats, for each of the candidates that come before any search.
 CLOSER_BEATS = 2000
+# In thousands of heartbeats: about 80% of what a slow core does in a second of search.
+HEARTBEATS_PER_SECOND = 5500
+# What the search gets for one step of a proof that a model or an agent wrote.
+STEP_SEARCH_S = 10.0
 
 
 class LeanError(Exception):
@@ -57,6 +62,8 @@ class Ask(Generic[AnswerT]):
 class Survey(Message):
     holes: tuple[Hole, ...]
     errors: tuple[Problem, ...]
+    notes: tuple[Problem, ...] = ()
+    """What Lean says of a sketch beside errors and warnings, such as "Try this"."""
     admissions: tuple[tuple[int, int], ...] = ()
     """The line and the column of each of Lean's warnings that a declaration uses `sorry`."""
     seconds: float
@@ -65,6 +72,14 @@ class Survey(Message):
     def real_errors(self) -> list[Problem]:
         """With `warningAsError`, each hole is an error too."""
         return [error for error in self.errors if not SORRY_WARNING.match(error.text)]
+
+    def flaw(self) -> str | None:
+        """Why it is no problem that a proof could answer."""
+        for hole in (hole for hole in self.holes if hole.obstacle == "data_hole"):
+            return f"its answer `{hole.declaration}` is still a `sorry`"
+        for error in self.real_errors():
+            return f"line {error.line}: {error.text}"
+        return None if self.holes else "it has no `sorry`"
 
 
 class Open(Request, Ask[Survey]):
@@ -139,12 +154,24 @@ class Find(Request, Ask[tuple[Lemma, ...]]):
     query: str
     count: int
     is_pattern: bool = False
+    by_spelling: bool = False
+    """The query is a wrong name, and only those that are spelt like it will do."""
+
+
+class Show(Request, Ask[str | None]):
+    """The declaration of that name, with its body, fields or constructors."""
+
+    name: str
 
 
 class Surroundings(Message):
     header: str
+    """The imports, and the `open`s and options that follow them."""
     definitions: tuple[str, ...]
     above: str
+    """What is in force at the hole, and the declarations that bear on it."""
+    comment: str = ""
+    """The one just before the declaration."""
     declaration: str
     before: str
     """The declaration up to the hole."""
@@ -165,6 +192,26 @@ class Check(Request, Ask[tuple[Verdict, ...]]):
     detailed: bool = True
     """Word Lean's messages, which takes time."""
     salvage: bool = False
+
+
+class Tryout(Message):
+    """All that Lean says of a candidate. Lines count within it, and 0 stands for its end."""
+
+    verdict: Verdict
+    errors: tuple[Problem, ...] = ()
+    suggestions: tuple[Problem, ...] = ()
+    sorries: tuple[Gap, ...] = ()
+    completed: Verdict | None = None
+    """On the candidate with the search's proof for each `sorry`, if that closes the hole."""
+
+
+class TryOut(Request, Ask[Tryout]):
+    """Run a candidate, and the search at each `sorry` in it."""
+
+    text: str
+    search_s: float
+    """For each `sorry`."""
+    steering: Steering = Steering()
 
 
 class Tidy(Request, Ask[str]):
@@ -306,6 +353,24 @@ class Settle(GateRequest, Ask[dict[Hole, Ruling]]):
 class Refute(GateRequest, Ask[Ruling]):
     hole: Hole
     counterexample: Counterexample
+
+
+class FileRequest(Request):
+    """For the gate of whole files. The place's source is the original, which has the statements."""
+
+    stage: int = DEEP
+    is_confined: bool = True
+
+
+class OpenOriginal(FileRequest, Ask[Survey]):
+    """Its holes and its errors."""
+
+
+class Verify(FileRequest, Ask[Ruling]):
+    """Whether some code proves all that the original states. Only the code's own time counts."""
+
+    code: str
+    """A file, some declarations, or the proof alone."""
 
 
 class Lean(Protocol):

@@ -4,9 +4,12 @@ from typing import Literal
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.lean import BackendName, GateCheck
+from messages.events import BUDGETS
+from messages.lean import BackendName, Gap, GateCheck, Problem
 
 Status = Literal["solved", "sorry_decreased", "no_progress", "disproved", "refused", "error"]
+Author = Literal["search", "model", "both", "user"]
+NO_COMPLETION = "no_completion"
 
 
 class Result(Message):
@@ -18,6 +21,7 @@ class Result(Message):
     declaration: str
     status: Status
     proof: str | None = None
+    proved_by: Author | None = None
     depends_on: tuple[str, ...] = ()
     reason: str = ""
     elapsed_s: float = 0.0
@@ -85,6 +89,16 @@ class Result(Message):
         """Its run was stopped, or met a fault. Resuming the job takes it up again."""
         return self.status == "error" and bool(self.run)
 
+    @property
+    def is_missing(self) -> bool:
+        """A fault or the whole job's budget cut it off, so it is neither a success nor a loss."""
+        return self.is_unfinished or self.reason.startswith((*BUDGETS, NO_COMPLETION))
+
+    @property
+    def is_untried(self) -> bool:
+        """Something is wrong with its target."""
+        return self.status in ("error", "refused") and not (self.run or self.is_missing)
+
 
 class CandidateResult(Message):
     """Lean's word on one candidate for a hole."""
@@ -100,6 +114,10 @@ class CandidateResult(Message):
     axioms: tuple[str, ...] = ()
     backend: BackendName = "native"
     checks: tuple[GateCheck, ...] = ()
+    errors: tuple[Problem, ...] = ()
+    suggestions: tuple[Problem, ...] = ()
+    sorries: tuple[Gap, ...] = ()
+    """These three are as in a `Tryout`, if one was asked for."""
 
     @property
     def solved(self) -> bool:

@@ -4,11 +4,12 @@ Each is declared once, with `setting`. Its flag, variable, file key, Python argu
 docs/settings.md all follow from that; scripts/generate_settings.py writes the last two.
 """
 
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, get_args
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from messages.base import Message
 
@@ -22,6 +23,9 @@ Reasoning = Literal["none", "low", "medium", "high", "xhigh", "max"]
 
 MEMORY_MB = 6144
 TIMEOUT_WITH_MODEL_S = 900
+EVALUATION_TIMEOUT_S = 300
+# These change how soon a reply comes, or what it is said to cost, but not what it is.
+OPERATIONAL = {"concurrency", "requests_per_minute", "retries", "silence_s", "prices"}
 
 
 class Group(StrEnum):
@@ -66,6 +70,9 @@ class Model(Section):
     provider: Provider
     id: str
     base_url: str
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.id}"
 
 
 class Price(Section):
@@ -117,7 +124,9 @@ class Calls(Section):
     reasoning: Reasoning | None = setting(
         None, Group.MODEL, "EFFORT", "how hard the model thinks; by default as it chooses"
     )
-    prompt_tokens: int = setting(6000, Group.MODEL, "N", "the longest prompt", ge=200)
+    prompt_tokens: int = setting(
+        32000, Group.MODEL, "N", "the longest prompt; a longer conversation is summed up", ge=200
+    )
     reply_tokens: int = setting(16000, Group.MODEL, "N", "the longest reply", ge=16)
     concurrency: int = setting(8, Group.MODEL, "N", "requests at a time per provider", ge=1)
     requests_per_minute: float | None = setting(
@@ -200,6 +209,35 @@ class Settings(RunSettings):
     models: dict[str, Model] = Field(default_factory=dict)
     prompts: dict[str, str] = Field(default_factory=dict)
     """The text of the user's own templates, by file name."""
+    is_evaluation: bool = False
+    """A run is then one reply of the model's, checked as it is written."""
+    is_confined: bool = True
+    """Whether such a reply is checked in the sandbox."""
+
+    @property
+    def main_model(self) -> Model | None:
+        models = self.models
+        return models.get("tactic") or models.get("coder") or next(iter(models.values()), None)
+
+    def described(self) -> dict[str, JsonValue]:
+        """All that bears on a result, under the names that users write. Texts are hashed."""
+
+        def digest(texts: dict[str, str]) -> str | None:
+            return (
+                hashlib.sha256(repr(sorted(texts.items())).encode()).hexdigest()[:12]
+                if texts
+                else None
+            )
+
+        own = self.model_dump(mode="json", include=set(RunSettings.model_fields) - {"backend"})
+        for section in (self.calls, self.policy, self.limits):
+            own |= section.model_dump(mode="json", exclude=OPERATIONAL)
+        return own | {
+            "evaluate": self.is_evaluation,
+            "models": {role: str(model) for role, model in self.models.items()},
+            "base_url": digest({role: model.base_url for role, model in self.models.items()}),
+            "prompts": digest(self.prompts),
+        }
 
     def with_calls(self, **changes: object) -> "Settings":
         return self.model_copy(update={"calls": self.calls.model_copy(update=changes)})

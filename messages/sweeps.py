@@ -10,6 +10,7 @@ from messages.base import Message
 from messages.chat import Usage
 from messages.kernel import Confinement, Input
 from messages.lean import Hole
+from messages.results import Author
 from messages.settings import Settings
 
 SEARCH = "(search)"
@@ -22,12 +23,12 @@ class Arm(Message):
     settings: Settings
     searches: bool = True
     """Its own search goes further than the shared one, if there is one."""
+    index: int | None = None
+    """In the names of its runs. It is its place in the plan, unless the sweep has grown."""
 
     @property
     def provider(self) -> str:
-        models = self.settings.models
-        main = models.get("tactic") or models.get("coder") or next(iter(models.values()), None)
-        return main.provider if main else "none"
+        return self.settings.main_model.provider if self.settings.main_model else "none"
 
 
 class SweepTarget(Message):
@@ -47,6 +48,10 @@ class SweepTarget(Message):
     inputs: tuple[Input, ...] = ()
     expected: JsonValue = None
     tolerance: float | None = None
+    problem: str = ""
+    """The name of its row, its declaration or its question."""
+    index: int | None = None
+    """As an arm's."""
 
 
 class SetAside(Message):
@@ -66,6 +71,19 @@ class Plan(Message):
     api_tier: str = ""
     parallel: int | None = None
     confinement: Confinement | None = None
+
+    def arm_index(self, place: int) -> int:
+        return place if (index := self.arms[place].index) is None else index
+
+    def target_index(self, place: int) -> int:
+        return place if (index := self.aims[place].index) is None else index
+
+    def run(self, arm: int, target: int, seed: int) -> str:
+        """The name of a cell's run, which stays as the sweep grows."""
+        return f"{self.arm_index(arm)}.{self.target_index(target)}.{seed}"
+
+    def search_run(self, target: int) -> str:
+        return f"search.{self.target_index(target)}"
 
     def order(self) -> Iterator[tuple[int, int, int]]:
         """Arm, target and seed. All arms meet a target together, so load falls on them alike."""
@@ -93,6 +111,10 @@ class SweepCell(Message):
     elapsed_s: float = 0.0
     iterations: int = 0
     accepted: int = 0
+    """The attempts and steps that Lean took without an error."""
+    goals_left: int | None = None
+    """Those that its best sketch leaves."""
+    proved_by: Author | None = None
     usage: Usage = Usage()
 
     @property

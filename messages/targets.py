@@ -11,8 +11,23 @@ TARGETS_NAME, TASK_NAME, PLAN_NAME = "targets.jsonl", "task.json", "plan.json"
 ONLY_RUN = "0"
 NAMED_ERRORS = 5
 
-Action = Literal["prove", "repair", "shorten"]
+Action = Literal["prove", "repair", "shorten", "evaluate"]
 """What a job does with its targets."""
+
+
+class Posed(Message):
+    """A problem as its authors show it to a model."""
+
+    header: str
+    statement: str
+    """With the informal statement before it, and a `sorry`."""
+
+
+class Completion(Message):
+    """A model's reply."""
+
+    text: str
+    is_truncated: bool = False
 
 
 class Row(Message):
@@ -63,6 +78,13 @@ class Target(Choice):
     """Its holes are its right proofs."""
     keeps_partial: bool = False
     """A hole that is not closed gets its sketch."""
+    posed: Posed | None = None
+    completion: Completion | None = None
+    """A row's, if the reply to be scored was made elsewhere."""
+
+    def shown_to_model(self, is_evaluation: bool) -> Posed | None:
+        """The prover reads a row that is a whole file as it reads any file."""
+        return self.posed if is_evaluation or not (self.row and self.row.whole) else None
 
     @property
     def label(self) -> str:

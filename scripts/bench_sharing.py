@@ -6,9 +6,9 @@ from pathlib import Path
 
 from bench_checking import Pooled
 
-from actors.prover.budgets import HEARTBEATS_PER_SECOND
 from lean_pool.project.sources import Projects, read_text
 from messages import pool
+from messages.pool import HEARTBEATS_PER_SECOND
 
 
 def main() -> None:

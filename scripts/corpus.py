@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from actors.prover.budgets import HEARTBEATS_PER_SECOND
 from lean_pool.backend.process import Kills
 from lean_pool.backend.screen import Screen
 from lean_pool.native.backend import Native
@@ -19,6 +18,7 @@ from lean_pool.search.explore import rulebook
 from lean_pool.search.proof.script import Script
 from messages import pool
 from messages.lean import Place, Source
+from messages.pool import HEARTBEATS_PER_SECOND
 
 
 def files_of(corpus: Path) -> list[Path]:

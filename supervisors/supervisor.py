@@ -1,6 +1,7 @@
 """Logs each commit, and says where the next envelopes go. It awaits no agent."""
 
 import asyncio
+import itertools
 import time
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -105,6 +106,15 @@ class Supervisor(Generic[StateT]):
     async def note(self, log: str, header: Header, key: str, event: Message) -> None:
         note: Note[Any] = Note(at=time.time(), event=event, key=f"{key}@{header.at}")
         self._open_log(log, header).log.note(note)
+
+    async def activities(self, log: str, most: int) -> tuple[str, ...]:
+        runs = self._open_logs[log].ledger.runs.values() if log in self._open_logs else ()
+        speakers = ((run, run.last.sent) for run in runs if not run.last.ended)
+        said = (
+            self._team.activity(run.state, sent.recipient if sent else None)
+            for run, sent in speakers
+        )
+        return tuple(itertools.islice(filter(None, said), most))
 
     async def redeliver(self, restarted: Collection[str]) -> None:
         """Send again whatever was logged but never answered, once these roles have restarted.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from messages.base import Message
-from messages.events import FAULTS, Begin, Halted, Revived
+from messages.events import Begin, Halted, Revived
 from messages.log import Turn
 
 StateT = TypeVar("StateT")
@@ -28,7 +28,7 @@ def _crash(message: str) -> Halted:
 
 
 def _revive(state: Any) -> Revived | None:
-    return Revived() if state.ended in FAULTS else None
+    return Revived() if state.is_cut_short else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,3 +49,5 @@ class Team(Generic[StateT]):
     revive: Callable[[StateT], Message | None] = _revive
     """For a run that a fault ended, the event with which a resumed job takes it up again."""
     family: Family[StateT] | None = None
+    activity: Callable[[StateT, str | None], str] = lambda _state, _speaker: ""
+    """What a run is doing, if the user would want to know. With no speaker, it has children."""

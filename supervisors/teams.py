@@ -31,6 +31,8 @@ class TeamSpec:
     """The roles that can ask a model."""
     needs_model: bool = True
     """Whether each of those must have one."""
+    optional_roles: tuple[str, ...] = ()
+    """Those that have one only if the user names it for them."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Its own, for settings where the usual one does not suit it."""
     can_resume_from_elsewhere: bool = False

@@ -68,9 +68,17 @@ class Page:
         wait_for(lambda: self(f"!!({condition})"), 120)
 
     def story(self, selector):
-        self(f"detail.close(); document.querySelector({selector!r}).click()")
+        self("detail.close()")
+        self.wait("!location.hash")
+        self(f"document.querySelector({selector!r}).click()")
         wait_for(lambda: self("document.querySelector('#detail').open"), 60)
         return self("document.querySelector('#detail').textContent")
+
+    def press(self, key, code):
+        """As a user does, so that the page may use the clipboard."""
+        named = {"key": key, "windowsVirtualKeyCode": code, "text": "\r" if key == "Enter" else ""}
+        for kind in ("keyDown", "keyUp"):
+            self.ask("Input.dispatchKeyEvent", type=kind, **named)
 
     def screenshot(self):
         return b64decode(self.ask("Page.captureScreenshot")["data"])

@@ -1,8 +1,13 @@
 """What the real servers refuse in any request, whatever the model."""
 
+import itertools
+
 
 def _completions(body):
     waiting = set()
+    roles = [message["role"] for message in body["messages"]]
+    if ("tool", "user") in itertools.pairwise(roles):
+        yield "Unexpected role 'user' after role 'tool'"
     for message in body["messages"]:
         if message["role"] == "tool" and message["tool_call_id"] not in waiting:
             yield "a tool message must answer a preceding tool call"

@@ -68,6 +68,11 @@ class Request:
     def text(self):
         return json.dumps(self.body, ensure_ascii=False).replace("\\n", "\n")
 
+    @property
+    def latest(self):
+        """The last message of a chat completion."""
+        return self.body["messages"][-1]["content"]
+
 
 def halves(text):
     return text[: len(text) // 2], text[len(text) // 2 :]

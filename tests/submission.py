@@ -53,6 +53,17 @@ def main(folder, lean):
         story |= {"applied": applied.stderr, "mine": (sent / "Mine.lean").read_text()}
         story["fetched"] = "".join(map(Path.read_text, user.home.glob("jobs/*/results.jsonl")))
 
+    user.write(sent / "p.jsonl", '{"name": "t", "formal_statement": "theorem t : 1 = 1 := by"}')
+    user.write(sent / "c.jsonl", '{"name": "t", "completion": ["rfl", "skip"]}')
+    scoring = [sys.executable, "scripts/run_evaluation.py", "p.jsonl", "--completions", "c.jsonl"]
+    story["scored"] = subprocess.run(
+        [*ray, "--working-dir", ".", "--", *scoring],
+        cwd=sent,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    ).stdout
+
     mount_empty(folder / "small", "96k")
     user.write("Many.lean", "".join(f"example : {n} = {n} := sorry\n" for n in range(40)))
     full = user("prove", "Many.lean", "--out", folder / "small/job", "--address", nodes.address)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from actors.llm.attempt import Form
 from actors.llm.budget import Budget
 from messages.chat import Chat, Network, Refusal, Usage
+from messages.events import BUDGETS
 from messages.settings import Calls, Model, Provider
 
 
@@ -37,6 +38,8 @@ class Account:
     """A sweep's limits. Those in a request are then for its run alone."""
     runs: dict[str, Budget]
     network: Network
+    limits: Calls | None = None
+    """Any other job's. A request's own may be from before the job was resumed."""
     stopped: Refusal | None = None
     learnt: dict[Model, Learnt] = field(default_factory=lambda: defaultdict(Learnt))
     remarks: dict[str, None] = field(default_factory=dict)
@@ -54,14 +57,16 @@ class Account:
             held.callback(lambda: budget.settle(reservation, sum(used, Usage())))
             return reservation.usage.output_tokens
 
+        def under(calls: Calls, **more: int) -> Chat:
+            limits = calls.model_dump(include=set(BUDGETS)) | more
+            return chat.model_copy(update={"calls": chat.calls.model_copy(update=limits)})
+
         if not self.cap:
-            return await take(self.budget, chat)
+            return await take(self.budget, under(self.limits or chat.calls))
         own = self.runs.setdefault(chat.run.partition("/")[0], Budget(Usage(), "cell"))
         if isinstance(tokens := await take(own, chat), Refusal):
             return tokens
-        limits = self.cap.model_dump(include={"max_tokens", "max_cost"}) | {"reply_tokens": tokens}
-        whole = chat.model_copy(update={"calls": chat.calls.model_copy(update=limits)})
-        granted = await take(self.budget, whole)
+        granted = await take(self.budget, under(self.cap, reply_tokens=tokens))
         if granted == tokens or (isinstance(granted, Refusal) and granted.cause == "fatal"):
             return granted
         # A shorter reply would count against whichever arm came last.

@@ -96,8 +96,9 @@ def _request(exchange: Exchange) -> MessageCreateParamsStreaming:
         request["system"] = [
             {"type": "text", "text": chat.system, "cache_control": {"type": "ephemeral"}}
         ]
-    if chat.tools:
+    if chat.tools or len(messages) > 1:
         messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    if chat.tools:
         request["tools"] = [
             {"name": t.name, "description": t.description, "input_schema": dict(t.parameters)}
             for t in chat.tools

@@ -65,41 +65,50 @@ class Toolbox:
         return problem if arguments is None else await self.use(arguments)
 
 
+def _stub(reply: Reply) -> Reply:
+    """Providers do not take back a reply that is empty, or was cut off, as it came."""
+    return Reply(text=reply.text[-ANSWER_LENGTH:].strip() or "(cut off)", finish="truncated")
+
+
 @dataclass
 class Conversation:
     models: Models
     toolbox: Toolbox
-    heard: Callable[[str, Reply | Refusal], None]
+    heard: Callable[[Sequence[Said], Reply | Refusal], None]
     """Called with what was newly said to the model, and what came of it."""
     worked_s: float = 0.0
     finals: list[str] = field(default_factory=list)
+    added: list[Said | Reply] = field(default_factory=list)
+    """By the latest `run`. A later request can go on from these: each call has its answer."""
 
     async def run(self, chat: Chat) -> Reply | Refusal:
         """Until a tool ends it, or the model answers in text, or its calls run out."""
-        news, cuts, warned = [chat.system, chat.conversation[-1].text], 0, False
+        said, cuts, warned, self.added = list[Said](), 0, False, []
         while (seconds := chat.seconds - self.worked_s) > 0:
-            reply, spent = await self.models.chat(chat.model_copy(update={"seconds": seconds}))
+            so_far = {"seconds": seconds, "conversation": (*chat.conversation, *self.added)}
+            reply, spent = await self.models.chat(chat.model_copy(update=so_far))
             self.worked_s += spent
-            self.heard("\n\n".join(filter(None, news)), reply)
+            self.heard(said, reply)
             if isinstance(reply, Refusal):
                 return reply
             if reply.calls:
                 said = [await self._answer(call) for call in reply.calls]
                 if self.finals or warned:
+                    self.added += [reply, *said]
                     return reply
                 if warned := self.toolbox.used >= self.toolbox.most:
                     last = said.pop()
                     said.append(Said(text=f"{last.text}\n\n{NO_CALLS_LEFT}", call=last.call))
             elif reply.finish == "truncated" and reply.text.count("```") < 2 and cuts < MAX_CUTS:
-                cuts, said = cuts + 1, [Said(text=CUT)]
-                reply = Reply(text=reply.text[-ANSWER_LENGTH:] or "(cut off)", finish="truncated")
+                cuts, said, reply = cuts + 1, [Said(text=CUT)], _stub(reply)
             elif not reply.text.strip() and reply.finish != "complete":
                 message = f"{chat.model.id} used up its reply without answering (--reply-tokens)"
                 return Refusal(cause="outage", message=message)
             else:
+                is_whole = reply.finish == "complete" and reply.text.strip()
+                self.added.append(reply if is_whole else _stub(reply))
                 return reply
-            news = [each.text for each in said]
-            chat = chat.model_copy(update={"conversation": (*chat.conversation, reply, *said)})
+            self.added += [reply, *said]
         return Refusal(cause="timeout", message="the time is up")
 
     async def _answer(self, call: ToolCall) -> Said:

@@ -92,6 +92,8 @@ class PendingChat:
         if fault.remedy == "omit":
             reason = without_keys(fault.message, self.account.keys.values())[:MESSAGE_LENGTH]
             learnt.refused[exchange.sent[fault.parameter]] = reason
+        elif fault.remedy == "shorten_reply" and self.chat.is_measured:
+            return Fault("stop", f"{fault.message}; an evaluation keeps to --reply-tokens.")
         elif fault.remedy == "shorten_reply" and exchange.reply_tokens > SHORT_REPLY:
             learnt.reply_tokens = max(exchange.reply_tokens // 2, SHORT_REPLY)
         elif fault.remedy == "fewer_at_once" and min(at_once, calls.concurrency) > 1:
@@ -114,7 +116,7 @@ class PendingChat:
                 remarks[remark] = None
                 self.dropped.append(lost)
 
-    def judged(self, exchange: Exchange, reply: Reply) -> Reply | Fault:
+    def judged(self, exchange: Exchange, reply: Reply) -> Reply | Refusal | Fault:
         """To end a turn in silence is normal once tools have answered."""
         model, last = self.chat.model.id, self.chat.conversation[-1]
         self.account.learnt[self.chat.model].turned_down.clear()
@@ -122,6 +124,14 @@ class PendingChat:
             cure = "raise its context (OLLAMA_CONTEXT_LENGTH, for Ollama), or lower --prompt-tokens"
             self.account.remarks[f"{model} reads only part of a long prompt; {cure}."] = None
             return Fault("shorten", f"the prompt is too long for {model}, which read part of it")
+        if self.chat.is_measured:
+            calls = exchange.chat.calls
+            if reply.finish == "truncated" and exchange.reply_tokens < calls.reply_tokens:
+                message = "what was left of the budget (--max-cost, --max-tokens) cut the reply off"
+                return Refusal(
+                    cause="max_cost" if calls.max_cost else "max_tokens", message=message
+                )
+            return reply
         if reply.finish == "refused":
             return Fault("give_up", f"{model} refused to answer")
         is_empty = reply.finish == "complete" and not reply.text.strip() and not reply.calls
@@ -147,10 +157,11 @@ class Gateway:
         cap: Calls | None = None,
         runs: Mapping[str, Usage] | None = None,
         network: Network | None = None,
+        limits: Calls | None = None,
     ) -> None:
         """The gateway runs on the job's own node, so keys never cross a network."""
         budgets = {run: Budget(used, "cell") for run, used in (runs or {}).items() if cap}
-        account = Account(dict(keys), Budget(spent), cap, budgets, network or Network())
+        account = Account(dict(keys), Budget(spent), cap, budgets, network or Network(), limits)
         self._accounts.setdefault(job, account)
         async with self._arrivals:
             self._arrivals.notify_all()
@@ -228,9 +239,10 @@ class Gateway:
                 return tokens
             key = account.keys.get(chat.model.provider, "")
             route = route_to(chat.model.base_url, account.network)
-            # In a sweep, a lost option could make two arms the same.
-            refused, is_sweep = account.learnt[chat.model].refused, account.cap is not None
-            exchange = Exchange(chat, key, route, tokens, refused, is_strict=is_sweep)
+            # A lost option would change what is measured, and could make two arms the same.
+            is_strict = account.cap is not None or chat.is_measured
+            refused = account.learnt[chat.model].refused
+            exchange = Exchange(chat, key, route, tokens, refused, is_strict=is_strict)
             began, outcome = time.monotonic(), None
             try:
                 outcome = account.stopped or await _attempt(
@@ -260,7 +272,8 @@ async def _attempt(exchange: Exchange, seconds: float) -> Reply | Refusal | Faul
         async with asyncio.timeout(seconds):
             return await protocol(model.provider, responses=responses).complete(exchange)
     except OptionLostError as lost:
-        need = "this team needs that" if not exchange.is_strict else "a sweep drops no option"
+        job = "an evaluation" if exchange.chat.is_measured else "a sweep"
+        need = f"{job} drops no option" if exchange.is_strict else "this team needs that"
         return Fault("stop", f"{lost}, and {need}.")
     except Exception as error:  # A server can send anything, and the SDKs do not check it.
         if isinstance(error, TimeoutError) and exchange.pieces:

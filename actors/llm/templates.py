@@ -12,11 +12,12 @@ import jinja2.meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from messages.base import ProofhiveError
+from messages.chat import Entries, Said
 
 BYTES_PER_TOKEN = 3
 
-Prompts = Callable[[int], tuple[str, str]]
-"""The system text and the prompt, within a number of tokens."""
+Prompts = Callable[[int], tuple[str, Entries]]
+"""The system text and the conversation that ends in the prompt, within a number of tokens."""
 
 
 def shortened(text: str, length: int) -> str:
@@ -62,9 +63,9 @@ class Templates:
     ) -> Prompts:
         """`values` gives the variables, cut to fit a number of tokens."""
 
-        def texts(tokens: int) -> tuple[str, str]:
+        def texts(tokens: int) -> tuple[str, Entries]:
             given = values(tokens)
-            return self.fill(system, given, own), self.fill(name, given, own)
+            return self.fill(system, given, own), (Said(text=self.fill(name, given, own)),)
 
         return texts
 

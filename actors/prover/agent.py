@@ -1,6 +1,6 @@
 """The prover's five roles."""
 
-from actors.prover import coordinator, critic, search, tactic, verifier
+from actors.prover import coordinator, critic, evaluation, search, tactic, verifier
 from actors.prover.context import ProverContext
 from actors.runtime.turn import Agent, TurnResult
 from messages.events import Halted
@@ -18,8 +18,9 @@ ROLES = {
 
 async def take_turn(context: ProverContext) -> TurnResult:
     """A role acts on the state, whoever spoke last, so any routing policy can call on it."""
+    roles = evaluation.ROLES if context.state.settings.is_evaluation else ROLES
     try:
-        result = await ROLES[context.role](context)
+        result = await roles[context.role](context)
     except LeanError as error:
         context.record(Halted(cause="lean", message=str(error)))
         result = TurnResult(e.Diagnosis(failure="other"))

@@ -1,5 +1,6 @@
 """How a run's time is shared among its methods. Pure."""
 
+from messages.pool import HEARTBEATS_PER_SECOND
 from messages.prover.events import Method
 from messages.prover.state import State
 from messages.settings import Settings
@@ -10,8 +11,6 @@ SYMBOLIC: tuple[Method, ...] = (
 )  # fmt: skip
 REPAIR_SHARES: dict[Method, float] = {"edits": 0.35, "mending": 0.65}
 
-# In thousands of heartbeats: about 80% of what a slow core does in a second of search.
-HEARTBEATS_PER_SECOND = 5500
 # With no model to leave time for, the long search gets this many times more: all that a fast core
 # does. The steps come in the same order, so what it finds early does not depend on the machine.
 FULL_SPEED = 3.6
@@ -29,7 +28,7 @@ def seconds(state: State, method: Method) -> float:
     if method in REPAIR_SHARES:
         return REPAIR_SHARES[method] * min(state.seconds_left, allowance(state.settings))
     if method in SYMBOLIC:
-        return min(state.seconds_left, 1.5 * allowance(state.settings) - state.worked_s)
+        return min(state.seconds_left, allowance(state.settings) - state.worked_s)
     return state.seconds_left
 
 

@@ -12,7 +12,7 @@ class ProverContext(TurnContext[State]):
     def __init__(self, role: str, state: State, services: Services) -> None:
         super().__init__(role, state, services)
         self.lean_s = 0.0
-        self.remarks: dict[str, tuple[float, str]] = {}
+        self.remarks: dict[str, dict[str, Any]] = {}
         """The confidence and explanation that the model gave with each proof."""
 
     @property

@@ -24,8 +24,8 @@ async def coordinate(context: ProverContext) -> TurnResult:
     methods = context.state.planned
     if context.state.steps:
         await sketches.gather(context)
-    elif (sketch := sketches.untried(context.state)) and (
-        children := await sketches.split(context, sketch)
+    elif (verdict := sketches.untried(context.state)) and (
+        children := await sketches.split(context, verdict)
     ):
         return TurnResult(e.Directive(strategy=context.state.strategy), children=children)
     if not context.state.pending and not context.state.halt:
@@ -33,7 +33,7 @@ async def coordinate(context: ProverContext) -> TurnResult:
         methods = choice.methods
         context.record(e.StrategySet(strategy=choice.strategy, reason=choice.reason))
         if _wants_sketch(context.state, choice):
-            attempts = await consult.attempts(context, "sketch", "sketch", 1)
+            attempts = await consult.attempts(context, "sketch", 1)
             context.record(e.Proposed(method="sketch", attempts=tuple(attempts)))
             return TurnResult(e.Proposal(attempts=len(attempts)), "verifier")
     directive = e.Directive(strategy=context.state.strategy, methods=methods)

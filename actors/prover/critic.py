@@ -82,7 +82,7 @@ async def diagnose(context: ProverContext) -> TurnResult:
     )
     repeats = bool(failures) and state.idle_iterations == 1
     if repeats and context.may_consult and "critic" not in state.consulted:
-        advice = "".join((await consult(context, "critique"))[0])[:ADVICE_LENGTH]
+        advice = "".join(await consult(context, "critique"))[:ADVICE_LENGTH]
         diagnosis = diagnosis.model_copy(update={"advice": advice})
     context.record(e.Diagnosed(failures=failures, escalated=escalated))
     for_search = diagnosis.unknown or diagnosis.mismatched

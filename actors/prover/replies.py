@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from actors.llm.markdown import code_blocks, without_reasoning
+from actors.llm.markdown import code_blocks, last_block, without_reasoning
 from messages.tactics import NAME, indent
 
 MAX_CANDIDATES = 4
@@ -23,6 +23,12 @@ COMMAND = re.compile(
     r"|(?:open|set_option)\b(?![^\n]*\bin\b))"
 )
 THEOREM = re.compile(rf"{MODIFIERS}(?:(?:theorem|lemma)\s+({NAME.pattern})|example)")
+HELPER = re.compile(rf"{MODIFIERS}(?:(theorem|lemma|def|abbrev)\s+({NAME.pattern})|example)")
+FIRST_CASE = re.compile(r"(?m)^\s*\|\s.*=>")
+TERMINATION = re.compile(r"(?m)^\s*(termination_by|decreasing_by)\b")
+# A local step has no universe parameters of its own, so it takes those of its first use.
+ANY_UNIVERSE = re.compile(r"\b(Type|Sort)\*")
+NAMED_UNIVERSE = re.compile(r"\b(Type|Sort) [uvw][\d_₀-₉]*(?![\w'])")
 # Inside a tactic block, `maxHeartbeats` changes nothing.
 SCOPE = re.compile(r"(?m)^((?:open|set_option(?! maxHeartbeats)) .*?)(?: in)?$")
 TERM = re.compile(r"[⟨(@]|fun\b|λ|[A-Z]|\w+\.\w")
@@ -33,6 +39,8 @@ class Theorem:
     name: str
     text: str
     """From its binders on."""
+    is_definition: bool = False
+    is_simp: bool = False
 
 
 def without_comments(code: str) -> str:
@@ -112,32 +120,80 @@ def _filling(theorem: Theorem, before: str) -> str | None:
     return "\n".join([first, *(line[margin:] for line in inside)])
 
 
+def _cites(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<![\w.']){re.escape(name)}(?![\w'])", text))
+
+
+def _cases(text: str) -> str | None:
+    """The equations of a declaration that is given by cases."""
+    case, parts = FIRST_CASE.search(text), _split(text)
+    is_by_cases = case and not (parts and case.start() >= len(parts[0]))
+    return text[case.start() :] if case and is_by_cases else None
+
+
+def _local(helper: Theorem) -> str | None:
+    """A declaration as a step of a proof."""
+    text = ANY_UNIVERSE.sub(r"\1 _", re.sub(r"\A\.\{[^}]*\}", "", helper.text))
+    parts, is_recursive = _split(text), _cites(text, helper.name) or TERMINATION.search(text)
+    if is_recursive or helper.is_definition or _cases(text):
+        word = "let rec" if is_recursive else "let" if helper.is_definition else "have"
+        return f"{word} {indent(helper.name + text, ' ' * (len(word) + 1)).lstrip()}"
+    if not parts:
+        return None
+    statement = parts[0].replace("\n", "\n  ")
+    return f"have {helper.name}{statement} := by\n{indent(_tactics(parts[1]), '  ')}"
+
+
+def _with_simp_lemma(text: str, name: str) -> str:
+    """A local step cannot be tagged, so each `simp` is given it."""
+    simp = r"\b(simp|simpa|simp_all|norm_num)(?![\w'!?]| only| *[(+-])"
+    listed = re.sub(rf"{simp} *\[", lambda found: f"{found[1]} [{name}, ", text)
+    return re.sub(rf"{simp}(?! *\[)", lambda found: f"{found[1]} [{name}]", listed)
+
+
 def _helpers(earlier: list[Theorem], proof: str, known: Collection[str]) -> list[str]:
-    """The new lemmas that a proof uses, directly or not, as `have`s."""
-    haves: list[str] = []
-    renamed = {}
-    for helper in reversed(earlier):
-        parts = _split(helper.text)
-        cited = re.search(
-            rf"(?<![\w.']){re.escape(helper.name)}(?![\w'])", "\n".join([proof, *haves])
-        )
-        if parts and helper.name and helper.name not in known and cited:
+    """The new lemmas and definitions that a proof uses, directly or not, as its first steps."""
+    steps, renamed = [proof], {}
+    for helper in (each for each in reversed(earlier) if each.name and each.name not in known):
+        if helper.is_simp and not helper.is_definition:
+            steps = [_with_simp_lemma(step, helper.name) for step in steps]
+        if _cites("\n".join(steps), helper.name) and (step := _local(helper)):
             renamed[helper.name] = helper.name.replace(".", "_")
-            statement = parts[0].replace("\n", "\n  ")
-            haves.append(f"have {helper.name}{statement} := by\n{indent(_tactics(parts[1]), '  ')}")
-    return [NAME.sub(lambda m: renamed.get(m[0], m[0]), text) for text in (*haves[::-1], proof)]
+            steps.insert(0, step)
+    return [NAME.sub(lambda m: renamed.get(m[0], m[0]), text) for text in steps]
+
+
+def _commands(code: str) -> list[str]:
+    code = textwrap.dedent(without_comments(code.expandtabs(2)))
+    starts = [found.start() for found in COMMAND.finditer(code)]
+    return [code[a:b].rstrip() for a, b in zip([0, *starts], [*starts, len(code)], strict=True)]
+
+
+def _declarations(commands: Sequence[str]) -> list[Theorem]:
+    return [
+        Theorem(
+            found[2] or "",
+            re.sub(r"\n(open|set_option)\b.*\bin$", "", text[found.end() :]),
+            found[1] in ("def", "abbrev"),
+            bool(re.match(r"@\[[^\]]*\bsimp\b", text)),
+        )
+        for text in commands
+        if (found := HELPER.match(text))
+    ]
+
+
+def _main(theorems: Sequence[Theorem], declaration: str) -> int | None:
+    """Which of them is meant for the hole's own."""
+    short = declaration.rpartition(".")[2]
+    named = [at for at, each in enumerate(theorems) if each.name.rpartition(".")[2] == short]
+    proofs = [at for at, each in enumerate(theorems) if not each.is_definition]
+    return next(reversed([at for at in named if at in proofs] or proofs), None)
 
 
 def _from_code(code: str, declaration: str, before: str, known: Collection[str]) -> Iterator[str]:
-    code = textwrap.dedent(without_comments(code.expandtabs(2)))
-    starts = [found.start() for found in COMMAND.finditer(code)]
-    commands = [code[a:b].rstrip() for a, b in zip([0, *starts], [*starts, len(code)], strict=True)]
-    theorems = [
-        Theorem(found[1] or "", re.sub(r"\n(open|set_option)\b.*\bin$", "", text[found.end() :]))
-        for text in commands
-        if (found := THEOREM.match(text))
-    ]
-    if not theorems:
+    commands = _commands(code)
+    theorems = _declarations(commands)
+    if (at := _main(theorems, declaration)) is None:
         # Tactics can follow the imports, with no declaration between.
         loose = commands[0] or commands[-1].partition("\n")[2]
         loose = textwrap.dedent(loose).removeprefix(":=").strip()
@@ -146,18 +202,19 @@ def _from_code(code: str, declaration: str, before: str, known: Collection[str])
         if not re.match(r"by\b|⟨|fun\b", loose):
             yield loose
         return
-    short = declaration.rpartition(".")[2]
-    named = [at for at, each in enumerate(theorems) if each.name.rpartition(".")[2] == short]
-    at = named[-1] if named else len(theorems) - 1
     parts, filling = _split(theorems[at].text), _filling(theorems[at], before)
     nested = not re.fullmatch(r"\s*(by)?\s*", (_split(before) or ("", "x"))[1])
     if filling and nested:
         proof = filling if re.search(r"(\bby|·|=>|\n|;)\s*$", before) else _tactics(filling)
+    elif cases := _cases(theorems[at].text):
+        proof = f"exact fun\n{indent(textwrap.dedent(TERMINATION.split(cases)[0]).strip(), '  ')}"
     elif parts:
         proof = _tactics(parts[1])
     else:
         return
-    yield "\n".join(_helpers(theorems[:at], proof, known))
+    *helpers, proof = _helpers(theorems[:at], proof, known)
+    yield "\n".join([*helpers, proof])
+    yield "\n".join([*(NAMED_UNIVERSE.sub(r"\1 _", helper) for helper in helpers), proof])
 
 
 def scoped(reply: str, proofs: Sequence[str]) -> list[str]:
@@ -175,7 +232,7 @@ def scoped(reply: str, proofs: Sequence[str]) -> list[str]:
 def candidates(
     reply: str, declaration: str, before: str = "", known: Collection[str] = ()
 ) -> list[str]:
-    """`before` is the declaration's text up to the hole. `known` names the file's theorems."""
+    """`before` is the declaration's text up to the hole. `known` names what the hole can cite."""
     text = reply[-MAX_LENGTH:].replace("\r\n", "\n")
     found = (
         each for code in _blocks(text) for each in _from_code(code, declaration, before, known)
@@ -184,3 +241,33 @@ def candidates(
         proof for proof in found if proof.strip() not in ("", "sorry", "exact sorry", "exact")
     )
     return list(dict.fromkeys(usable))[:MAX_CANDIDATES]
+
+
+def alteration(reply: str, declaration: str, known: Collection[str]) -> str:
+    """For the model: what became of the declarations beside the hole's own, if it wrote any."""
+    blocks = _blocks(reply[-MAX_LENGTH:].replace("\r\n", "\n"))
+    theorems = _declarations(_commands(blocks[0])) if blocks else []
+    main = _main(theorems, declaration)
+    others = (each.name for at, each in enumerate(theorems) if at != main and each.name)
+    if not (names := [f"`{name}`" for name in others if name not in known]):
+        return ""
+    return (
+        f"Only the hole can be filled, so your reply was altered: {', '.join(names)} became a step "
+        "of the proof, or was left out if it is not cited. Such a step has no attributes and one "
+        "universe, and cannot be unfolded if it is recursive."
+    )
+
+
+def is_verbatim(proof: str, reply: str) -> bool:
+    return "".join(proof.split()) in "".join(without_comments(reply).split())
+
+
+def as_tactics(text: str) -> str:
+    """A tool's argument, with its lines as they are unless it is more than tactics."""
+    is_more = "```" in text or re.match(r"\s*by\b", text) or THEOREM.match(text.lstrip())
+    return next(iter(candidates(text, "") if is_more else ()), textwrap.dedent(text).strip())
+
+
+def final_code(reply: str) -> str | None:
+    """The last code block, as it is written. None if the reply was cut off."""
+    return last_block(reply.replace("\r\n", "\n"), LANGUAGES)

@@ -30,7 +30,8 @@ async def _replacements(context: ProverContext, name: str) -> tuple[str, ...]:
     """For a lemma that does not fit, those that conclude the goal come before similar names."""
     exists = name in context.state.mismatched
     fitting = [lemma for lemma in context.state.lemmas if exists and lemma.applies][:FITTING]
-    nearest = await context.ask(pool.Find(**context.here(), query=name, count=NEAREST + exists))
+    request = pool.Find(**context.here(), query=name, count=NEAREST + exists, by_spelling=True)
+    nearest = await context.ask(request)
     context.record(e.LemmasFound(lemmas=nearest, instead_of=name, exists=exists))
     return tuple(dict.fromkeys(x.name for x in (*fitting, *nearest) if x.name != name))
 

@@ -2,26 +2,29 @@
 
 import re
 
-from actors.prover import budgets
+from actors.prover import budgets, consult
 from actors.prover.context import ProverContext
 from messages import pool
-from messages.lean import Hole
+from messages.lean import Hole, Verdict
 from messages.prover import events as e
 from messages.prover.state import State
 
 MAX_STEPS = 16
-REPAIR_S = 10.0
 MODEL_ROUNDS = 4
 
 
-def untried(state: State) -> str | None:
-    """The salvaged candidate of the latest round that leaves the fewest goals."""
-    if state.proof or not (state.settings.search or state.methods[-1:] == ("sketch",)):
+def _is_meant(state: State, verdict: Verdict) -> bool:
+    """Whether the model meant it for a sketch. The steps of such a one get the model too."""
+    may_split = state.task.depth < state.settings.sketch_depth
+    return state.methods[-1:] == ("sketch",) or (may_split and verdict.tag == "sorry")
+
+
+def untried(state: State) -> Verdict | None:
+    """On the salvaged candidate of the latest round that leaves the fewest goals."""
+    fresh = [v for v in state.latest if v.sketch and (state.settings.search or _is_meant(state, v))]
+    if state.proof or any(verdict.sketch in state.sketches for verdict in fresh):
         return None
-    fresh = [v for v in state.latest if v.sketch]
-    if any(verdict.sketch in state.sketches for verdict in fresh):
-        return None
-    return min(fresh, key=lambda verdict: len(verdict.goals)).sketch if fresh else None
+    return min(fresh, key=lambda verdict: len(verdict.goals), default=None)
 
 
 def _goals(hole: Hole) -> tuple[str, ...]:
@@ -47,7 +50,7 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
     symbolic = bool(tries) + (len(budgets.SYMBOLIC) if settings.search else 0)
     changes = {
         "tries": tries,
-        "timeout": 0.8 * seconds if with_model else min(REPAIR_S, seconds / 2),
+        "timeout": 0.8 * seconds if with_model else min(pool.STEP_SEARCH_S, seconds / 2),
         "iterations": max(1, symbolic + with_model * min(MODEL_ROUNDS, settings.iterations)),
         "models": settings.models if with_model else {},
     }
@@ -57,6 +60,8 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
             "hole": step.hole.model_copy(update={"declaration": state.task.hole.declaration}),
             "step": step,
             "searched": False,
+            "posed": None,
+            "conversation": consult.for_children(state) if with_model else (),
             "is_tested": _is_tested(state, step),
             "depth": state.task.depth + 1,
             "settings": settings.model_copy(update=changes),
@@ -64,10 +69,10 @@ def _child(state: State, step: pool.Step, seconds: float, *, with_model: bool) -
     )
 
 
-async def split(context: ProverContext, sketch: str) -> tuple[e.Opened, ...]:
-    """The Coordinator's own sketches get the model. A failed proof's gaps get the search alone."""
-    state = context.state
-    with_model = state.methods[-1] == "sketch"
+async def split(context: ProverContext, verdict: Verdict) -> tuple[e.Opened, ...]:
+    """A sketch's steps get the model. A failed proof's gaps get the search alone."""
+    state, sketch = context.state, verdict.sketch or ""
+    with_model = _is_meant(state, verdict)
     steps = await context.ask(pool.Split(**context.here(), sketch=sketch))
     open_steps = [step for step in steps if step.hole.goals]
     hopeless = {old.step.hole.goals for old in state.past_steps if old.exhausted and not with_model}

@@ -72,7 +72,7 @@ def _proposal(state: State) -> e.Proposal:
 async def _attempts(context: ProverContext, method: e.Method) -> list[e.Attempt]:
     state = context.state
     if method == "model":
-        found = await consult.attempts(context, method, "prove", state.settings.calls.samples)
+        found = await consult.attempts(context, method, state.settings.calls.samples)
         return sorted(found, key=lambda attempt: -attempt.confidence)
     texts = _candidates(state, method)
     return [e.Attempt(method=method, text=text, explanation=why) for text, why in texts]

@@ -6,15 +6,20 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from actors.llm.conversation import Arguments, Final
+from actors.llm.conversation import Arguments, Final, Toolbox
+from actors.prover import replies, tryouts
 from actors.prover.context import ProverContext
 from messages import pool
 from messages.lean import Lemma
 from messages.prover import events as e
 from messages.settings import Role
 
-FOUND = 10
+FOUND, NEAREST = 10, 5
 STEP_SECONDS = 30.0
+ANSWER_LENGTH = 12_000
+PLAIN_REPLY = {"explanation": "from the model's reply"}
+# These two share a conversation, and so must have the same tools.
+PROVING: tuple[Role, ...] = ("tactic", "coordinator")
 
 
 class ProverTool(Arguments):
@@ -30,39 +35,37 @@ def tools_of(role: str) -> list[type[ProverTool]]:
     return [tool for tool in ProverTool.__subclasses__() if role in tool.roles]
 
 
+def toolbox(context: ProverContext) -> Toolbox:
+    async def use(call: ProverTool) -> str | Final:
+        try:
+            return await call.run(context)
+        except pool.LeanError as error:
+            return f"Lean failed on that: {error}"
+
+    own = tools_of(context.role)
+    answers = tuple(tool for tool in own if tool.is_answer)
+    return Toolbox(own, use, answers, answer_length=ANSWER_LENGTH)
+
+
 def _listed(lemmas: Iterable[Lemma]) -> str:
-    return "\n".join(f"{lemma.name} : {lemma.type}" for lemma in lemmas) or "None was found."
+    return "\n".join(lemma.shown for lemma in lemmas) or "None was found."
 
 
-async def _find(context: ProverContext, query: str) -> tuple[Lemma, ...]:
-    found = await context.ask(pool.Find(**context.here(), query=query, count=FOUND))
-    return tuple(lemma for lemma in found if lemma.name not in context.state.settings.policy.ban)
+async def _find(context: ProverContext, query: str, *, is_name: bool = False) -> list[Lemma]:
+    count = NEAREST if is_name else FOUND
+    request = pool.Find(**context.here(), query=query, count=count, by_spelling=is_name)
+    banned = context.state.settings.policy.ban
+    return [lemma for lemma in await context.ask(request) if lemma.name not in banned]
 
 
-async def _check_lemma(context: ProverContext, name: str, *, record: bool) -> str:
-    found = await _find(context, name)
-    exact = [x for x in found if x.name == name or name.endswith(f".{x.name}")][:1]
-    if exact and record:
-        context.record(e.LemmasFound(lemmas=tuple(exact)))
-    return _listed(exact) if exact else f"No lemma has that name. The nearest:\n{_listed(found)}"
-
-
-class ReadProofState(ProverTool):
-    """See the goal, the strategy, and Lean's latest verdicts."""
-
-    roles = ("search", "tactic", "critic", "coordinator")
-
-    async def run(self, context: ProverContext) -> str:
-        state = context.state
-        latest = [f"{v.candidate}\n-- {v.message}" for v in state.latest[-3:]]
-        summary = f"Strategy: {state.strategy}. Iterations so far: {state.iterations}."
-        return "\n\n".join([*state.task.hole.goals, summary, *latest])
+def _nearest(found: Iterable[Lemma]) -> str:
+    return f"Nothing has that name. The nearest:\n{_listed(found)}"
 
 
 class SearchLemmas(ProverTool):
-    """Find lemmas that are visible at the hole, by words, constants or part of a name."""
+    """Find lemmas by words, constants or part of a name."""
 
-    roles = ("search", "tactic")
+    roles = ("search", *PROVING)
     query: str = Field(min_length=1, max_length=300)
 
     async def run(self, context: ProverContext) -> str:
@@ -70,13 +73,17 @@ class SearchLemmas(ProverTool):
 
 
 class CheckLemmaType(ProverTool):
-    """See a lemma's statement, or the nearest real names if it does not exist."""
+    """See a lemma's statement, a definition's body, or a type's fields or constructors."""
 
-    roles = ("search", "tactic")
+    roles = ("search", *PROVING)
     name: str = Field(min_length=1, max_length=300)
 
     async def run(self, context: ProverContext) -> str:
-        return await _check_lemma(context, self.name, record=False)
+        name = self.name.strip().lstrip("@")
+        if not (declaration := await context.ask(pool.Show(**context.here(), name=name))):
+            return _nearest(await _find(context, name, is_name=True))
+        context.record(e.LookedUp(declaration=declaration))
+        return declaration
 
 
 class RecordLemma(ProverTool):
@@ -86,73 +93,45 @@ class RecordLemma(ProverTool):
     name: str = Field(min_length=1, max_length=300)
 
     async def run(self, context: ProverContext) -> str:
-        return await _check_lemma(context, self.name, record=True)
-
-
-class SuggestTactics(ProverTool):
-    """Get tactics that suit the goal's shape, and see which of them have failed."""
-
-    roles = ("tactic",)
-
-    async def run(self, context: ProverContext) -> str:
-        failed = {verdict.candidate for verdict in context.state.verdicts if verdict.tag}
-        texts = dict.fromkeys(candidate.text for candidate in context.state.offer.candidates)
-        notes = {False: "not tried yet", True: "does not close the goal alone"}
-        return "\n".join(f"{text} -- {notes[text in failed]}" for text in texts)
-
-
-class LogAttempt(ProverTool):
-    """Note an idea for later turns, without checking it."""
-
-    roles = ("tactic",)
-    tactic: str
-    confidence: float = Field(0.5, ge=0, le=1)
-    explanation: str = ""
-
-    async def run(self, context: ProverContext) -> str:
-        attempt = e.Attempt(method="model", text=self.tactic, **self.model_dump(exclude={"tactic"}))
-        context.record(e.AttemptNoted(attempt=attempt))
-        return "Noted."
+        found = await _find(context, self.name, is_name=True)
+        if not (exact := [x for x in found if f".{self.name}".endswith(f".{x.name}")][:1]):
+            return _nearest(found)
+        context.record(e.LemmasFound(lemmas=tuple(exact)))
+        return _listed(exact)
 
 
 class TryStep(ProverTool):
-    """Run tactics from the start of the hole, and see the goals left or Lean's error."""
+    """Run tactics from the start of the hole. See every error and goal. A search tries to prove
+    each `sorry`."""
 
-    roles = ("tactic",)
+    roles = PROVING
     tactics: str = Field(min_length=1)
 
     async def run(self, context: ProverContext) -> str | Final:
-        limits = context.here() | {"seconds": min(context.seconds_left, STEP_SECONDS)}
-        for verdict in await context.ask(pool.Check(**limits, candidates=(self.tactics,))):
-            if not verdict.tag:
-                return Final(verdict.candidate)
-            said = ["Goals left:", *verdict.goals] if verdict.goals else [verdict.message]
-            return "\n\n".join(said)
-        return "The time is up."
-
-
-class SetStrategy(ProverTool):
-    """Change the team's strategy."""
-
-    roles = ("coordinator",)
-    strategy: e.Strategy
-    reason: str = ""
-
-    async def run(self, context: ProverContext) -> str:
-        context.record(e.StrategySet(strategy=self.strategy, reason=self.reason))
-        return "Set."
+        state, text = context.state, replies.as_tactics(self.tactics)
+        search_s = pool.STEP_SEARCH_S if state.settings.search else 0
+        searching_s = search_s * min(text.count("sorry"), tryouts.MAX_SEARCHES)
+        seconds = min(context.seconds_left, STEP_SECONDS + searching_s)
+        steering = pool.Steering.of(state.settings, lemmas=tryouts.preferred(state, text))
+        limits = context.here(pool.DEEP if searching_s else pool.QUICK) | {"seconds": seconds}
+        request = pool.TryOut(**limits, text=text, search_s=search_s, steering=steering)
+        found = await context.ask(request)
+        searched = tuple(gap.proof for gap in found.sorries if gap.proof)
+        context.record(e.TriedOut(is_accepted=tryouts.is_accepted(found), searched=searched))
+        closing = found.completed or found.verdict
+        return tryouts.in_words(found, text) if closing.tag else Final(closing.candidate)
 
 
 class SubmitProof(ProverTool):
     """Hand in the tactics that replace the hole. This ends your turn."""
 
-    roles, is_answer = ("tactic", "coordinator"), True
+    roles, is_answer = PROVING, True
     proof: str = Field(min_length=1)
     confidence: float = Field(0.5, ge=0, le=1)
     explanation: str = ""
 
     async def run(self, context: ProverContext) -> Final:
-        context.remarks[self.proof] = self.confidence, self.explanation
+        context.remarks[self.proof] = self.model_dump(exclude={"proof"})
         return Final(self.proof)
 
 
@@ -169,7 +148,7 @@ class AnalyseFailure(ProverTool):
 class DesignateNextAgent(ProverTool):
     """Name the agent that speaks after this turn."""
 
-    roles = ("search", "critic", "coordinator")
+    roles = ("search", "critic")
     agent: Role
 
     async def run(self, context: ProverContext) -> str:

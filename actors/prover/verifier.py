@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from actors.prover import budgets
+from actors.prover import budgets, credit
 from actors.prover.context import ProverContext
 from actors.runtime.turn import TurnResult
 from messages import pool
@@ -48,18 +48,19 @@ async def _admit(
 ) -> Verdict:
     """Only the gate's word counts. A sketch's step goes through it with the assembled proof."""
     stage = min(STAGES.get(method, pool.QUICK), pool.SHALLOW)
-    proof = found.candidate
+    proof, author = found.candidate, credit.author(context.state, method, found.candidate)
     if method not in KEPT_AS_WRITTEN and may_shrink(proof):
         limits = context.here(stage) | {"seconds": TIDYING_S}
         proof = await context.ask(pool.Tidy(**limits, proof=proof, polished_beats=polished_beats))
     if context.state.task.step:
-        context.record(e.Gated(proof=proof, ruling=None))
+        context.record(e.Gated(proof=proof, ruling=None, author=author))
         return found
     ruling, seconds = await context.ask_gate(
         pool.Admit(**context.here(), hole=context.state.task.hole, proof=proof)
     )
     behind = await _behind_old(context) if any(d.is_new(()) for d in ruling.dependencies) else ()
-    context.record(e.Gated(proof=proof, ruling=ruling, seconds=seconds, behind_old=behind))
+    gated = e.Gated(proof=proof, ruling=ruling, author=author, seconds=seconds, behind_old=behind)
+    context.record(gated)
     return (
         Verdict(candidate=found.candidate, tag="gate", message=ruling.fault)
         if ruling.fault
@@ -166,7 +167,7 @@ async def _shorten(context: ProverContext, method: e.Method) -> e.Checked:
 
 
 async def _refute(context: ProverContext) -> None:
-    found = await context.ask(pool.Falsify(**context.here()))
+    found = await context.ask(pool.Falsify(**_limits(context, "counterexample")))
     if found and not context.state.task.step:
         ruling, _ = await context.ask_gate(
             pool.Refute(**context.here(), hole=context.state.task.hole, counterexample=found)

@@ -55,7 +55,7 @@ WORKER = Program(
     (
         "Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Hive/Pattern", "Hive/Words",
         "Hive/Arithmetic", "Hive/Precedents", "Hive/Definitions", "Hive/Facts", "Hive/Trace",
-        "Main",
+        "Hive/Declarations", "Main",
     ),
 )  # fmt: skip
 SUMMARY = Program("summary program", "Summary")

@@ -3,29 +3,41 @@
 import re
 from abc import ABC, abstractmethod
 
+from lean_pool.backend.process import WorkerLostError
 from messages.lean import Counterexample, Hole, Ruling, Source
+from messages.pool import LeanError, Survey
 from messages.settings import MEMORY_MB, Policy
 
 Proofs = dict[Hole, str]
+GATE_SECONDS = 1800.0
 STANDARD_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
 # Trusting the compiler brings in one of these or, in later releases, an axiom for each use.
 NATIVE_AXIOMS = ("Lean.ofReduceBool", "Lean.ofReduceNat", "Lean.trustCompiler")
 OWN_NATIVE_AXIOM = re.compile(r"\._native\.")
 
 
+def lost_ruling(error: LeanError) -> Ruling:
+    is_late = isinstance(error, WorkerLostError) and error.timed_out
+    return Ruling(fault=str(error), cause="timeout" if is_late else "crash")
+
+
 class Gate(ABC):
     """Its processes have run no proof but those that it accepted, and the ones that it judges."""
 
-    def __init__(
-        self,
-    ) -> None:
+    def __init__(self) -> None:
         self.job = ""
         self.memory_mb = MEMORY_MB
-        self.seconds = 1800.0
+        self.seconds = GATE_SECONDS
 
     @abstractmethod
-    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
-        """Raises LeanError if the original's imports do not load."""
+    def open_original(self, original: Source) -> Survey:
+        """Read it ahead of `verify`. Raises LeanError if its imports do not load."""
+
+    @abstractmethod
+    def verify(
+        self, original: Source, candidate: str, policy: Policy, *, first_error: bool = False
+    ) -> Ruling:
+        """`seconds` is for the candidate alone. With `first_error`, it may stop at a fault."""
 
     @abstractmethod
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling: ...
@@ -38,6 +50,10 @@ class Gate(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def held(self) -> frozenset[str]:
+        """The digests of the originals that need not be read again."""
+        return frozenset()
 
     def expect(self, source: Source) -> None:  # noqa: B027 - a gate may have nothing to start
         """Start what the next ruling on this file will need, without waiting for it."""

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import psutil
@@ -41,6 +41,15 @@ class Kills:
     count: int = 0
     due_at: float = math.inf
     """Once a request is cancelled, when to end a process that is still working on it."""
+
+    @contextlib.contextmanager
+    def postponed(self) -> Iterator[None]:
+        """For clearing up after a request that may have been cancelled."""
+        due_at, self.due_at = self.due_at, math.inf
+        try:
+            yield
+        finally:
+            self.due_at = min(self.due_at, due_at)
 
 
 class Process:
@@ -159,7 +168,7 @@ class Process:
                 return b""
             if self.private_mb() > self.memory_mb:
                 raise self._lose(f"Lean passed its memory limit of {self.memory_mb} MB")
-        raise self._lose(f"Lean did not answer in {seconds:.0f} s", timed_out=True)
+        raise self._lose(f"Lean did not answer in {round(seconds, 1):g} s", timed_out=True)
 
     def status(self) -> int:
         """Once its output has ended."""

@@ -42,7 +42,7 @@ class Backend(Protocol):
         """Opens the file, unless it is open."""
 
     def gate(self, sandbox: Sandbox | None = None) -> Gate:
-        """A new gate. A `sandbox` shows it all that the files to be judged need."""
+        """A new gate. In a `sandbox`, it is shown just what each file to be judged needs."""
 
     def held(self) -> frozenset[str]:
         """The digests of the files that are open."""

@@ -175,7 +175,11 @@ class Screen(ABC):
 
     @abstractmethod
     def definitions(self) -> list[str]:
-        """The text of the file's own definitions that the hole's goal reaches."""
+        """The text of the project's definitions and types that the hole's goal reaches."""
+
+    @abstractmethod
+    def declaration(self, name: str) -> str | None:
+        """With its body, fields or constructors, if something at the hole has that name."""
 
     @abstractmethod
     def counterexample(self, number: int) -> Counterexample | None:
@@ -186,7 +190,7 @@ class Screen(ABC):
         """A failed proof with a `sorry` for each step that fails, if Lean accepts one."""
 
     @abstractmethod
-    def sketch_survey(self, sketch: str) -> Survey:
+    def sketch_survey(self, sketch: str, seconds: float | None = None) -> Survey:
         """Of the file with a sketch written in this one, at least up to its command's end."""
 
     def trace(self, goal: Goal, proof: str, heartbeats: int | None, *, goes_on: bool) -> Trace:
@@ -300,6 +304,7 @@ class Screen(ABC):
                     message="unsolved goals" if outcome.goals else outcome.message,
                     goals=tuple(goal.text for goal in outcome.goals if goal.text),
                     rests_on=rests_on,
+                    line=outcome.line if outcome.tag else 0,
                     deprecations=tuple(text for text in outcome.warnings if "deprecated" in text),
                 )
             )

@@ -2,49 +2,33 @@
 
 import contextlib
 import itertools
-import re
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from lean_pool.backend.gate import Gate
+from lean_pool.backend.gate import GATE_SECONDS, Gate
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.protocol import Backend
 from lean_pool.backend.screen import Screen
 from lean_pool.backends import backend_class
+from lean_pool.checker import reading
 from lean_pool.checker.sketches import accepted, salvaged, sketch_steps, what_works
+from lean_pool.checker.tryouts import try_out
+from lean_pool.project.sandbox import Sandbox
 from lean_pool.repair.mender import Mender
 from lean_pool.search.explore import Explorer, outline
 from lean_pool.search.proof.tidy import tidied
 from lean_pool.shortening.site import shortened
-from lean_pool.text.header import header_of
+from lean_pool.text.answers import as_file
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.patcher import patch
 from messages import pool
 from messages.lean import BackendName, Counterexample, Source, Verdict
 from messages.pool import LeanError
 
-LINES_ABOVE = 60
 REDOS = 3
 SKETCHING_S = 2.0
-
-
-def _read(screen: Screen) -> pool.Surroundings:
-    hole, text = screen.hole, screen.file.source.text
-    lines = text.replace("\r\n", "\n").split("\n")
-    return pool.Surroundings(
-        header=header_of(text),
-        definitions=tuple(screen.definitions()),
-        above="\n".join(lines[max(0, hole.first_line - 1 - LINES_ABOVE) : hole.first_line - 1]),
-        declaration="\n".join(lines[hole.first_line - 1 : hole.last_line]),
-        before="\n".join(
-            [*lines[hole.first_line - 1 : hole.line - 1], lines[hole.line - 1][: hole.column]]
-        ),
-        theorems=re.findall(
-            r"\b(?:theorem|lemma)\s+(\S+)", "\n".join(lines[: hole.first_line - 1])
-        ),
-    )
 
 
 def _check(screen: Screen, request: pool.Check) -> tuple[Verdict, ...]:
@@ -85,7 +69,7 @@ class Checker:
     def __init__(self) -> None:
         self._kills = Kills()
         self._backends: dict[BackendName, Backend] = {}
-        self._gates: dict[BackendName, Gate] = {}
+        self._gates: dict[tuple[BackendName, bool], Gate] = {}
         self.spare_cores = 0
         """Those that idle checkers lend to its search. Another thread sets it."""
 
@@ -96,15 +80,18 @@ class Checker:
         return self._backends[name]
 
     def _gate(self, source: Source, request: pool.Request) -> Gate:
-        name = source.workspace.backend
-        if name not in self._gates:
-            self._gates[name] = self._backend(source).gate()
-        gate = self._gates[name]
+        is_confined = isinstance(request, pool.FileRequest) and request.is_confined
+        if (key := (source.workspace.backend, is_confined)) not in self._gates:
+            sandbox = Sandbox.required(unsafe=False) if is_confined else None
+            self._gates[key] = self._backend(source).gate(sandbox)
+        gate = self._gates[key]
+        gate.seconds = request.seconds if isinstance(request, pool.Verify) else GATE_SECONDS
         gate.job, gate.memory_mb = request.job, request.memory_mb
         return gate
 
     def held(self) -> frozenset[str]:
-        return frozenset(key for backend in self._backends.values() for key in backend.held())
+        holders: list[Backend | Gate] = [*self._backends.values(), *self._gates.values()]
+        return frozenset(key for holder in holders for key in holder.held())
 
     def close(self) -> None:
         for backend in self._backends.values():
@@ -166,7 +153,7 @@ class Checker:
     def _handle(
         self, source: Source, request: pool.Request, cancelled: Callable[[], bool]
     ) -> tuple[Any, float]:
-        if isinstance(request, pool.GateRequest):
+        if isinstance(request, pool.GateRequest | pool.FileRequest):
             began = time.monotonic()
             return self._rule(source, request), time.monotonic() - began
         screen = self._screen(source, request, cancelled)
@@ -182,10 +169,14 @@ class Checker:
             case pool.Describe():
                 return outline(screen, request)
             case pool.Find():
-                find = screen.matching if request.is_pattern else screen.find
-                return tuple(find(request.query, request.count))
+                return reading.lemmas(screen, request)
+            case pool.Show():
+                return screen.declaration(request.name)
             case pool.Read():
-                return _read(screen)
+                return reading.surroundings(screen)
+            case pool.TryOut():
+                source, cancelled = screen.file.source, screen.is_cancelled
+                return try_out(screen, request, partial(self._screen, source, cancelled=cancelled))
             case pool.Check():
                 return _check(screen, request)
             case pool.Explore():
@@ -211,11 +202,18 @@ class Checker:
                 return patch(request.sketch, request.proofs, reflow=False).text
         raise TypeError(f"a checker cannot answer {type(request).__name__}")
 
-    def _rule(self, source: Source, request: pool.GateRequest) -> object:
+    def _rule(self, source: Source, request: pool.Request) -> object:
         gate = self._gate(source, request)
         match request:
             case pool.Refute():
                 return gate.refute(source, request.hole, request.counterexample)
             case pool.Settle():
                 return gate.judge(source, request.proofs, request.trusted, request.policy)
+            case pool.OpenOriginal():
+                return gate.open_original(source)
+            case pool.Verify():
+                if flaw := gate.open_original(source).flaw():
+                    raise LeanError(flaw)
+                text = as_file(source.text, request.code)
+                return gate.verify(source, text, request.policy, first_error=True)
         raise TypeError(f"the gate cannot answer {type(request).__name__}")

@@ -155,6 +155,11 @@ class Definitions(AtGoal[list[str]]):
 
 
 @dataclass
+class Declaration(AtGoal[str | None]):
+    name: str
+
+
+@dataclass
 class Counted(Generic[AnswerT]):
     found: list[AnswerT]
     heartbeats: int
@@ -242,9 +247,23 @@ class Load(Call[None]):
 
 @dataclass
 class Verify(Call[Json]):
-    source: Json
+    key: str
     text: str
     policy: Json
+    firstError: bool
+
+
+@dataclass
+class Fork(Call[int]):
+    seconds: int
+
+
+class Stay(Call[None]):
+    pass
+
+
+class Exit(Call[None]):
+    pass
 
 
 @dataclass

@@ -3,19 +3,20 @@
 from pathlib import Path
 from typing import Any
 
-from lean_pool.backend.gate import Gate, Proofs
+from lean_pool.backend.gate import Gate, Proofs, lost_ruling
 from lean_pool.backend.process import Kills, WorkerLostError
-from lean_pool.backend.residents import Stamps
+from lean_pool.backend.residents import Residents, Stamps
 from lean_pool.native import calls
+from lean_pool.native.forks import ForkingWorker
 from lean_pool.native.process import WorkerProcess, source_fields
 from lean_pool.portable.runner import LeanRunner
 from lean_pool.project.import_cache import imported_files
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.text.commands import up_to_exit
-from lean_pool.text.header import header_of, imports_key
+from lean_pool.text.header import header_of, imports_key, reads_files
 from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
 from messages.lean import GATE_CHECKS, Counterexample, Dependency, Hole, Ruling, Source
-from messages.pool import LeanError
+from messages.pool import LeanError, Survey
 from messages.settings import Policy
 
 MAX_PASSES = 500
@@ -24,6 +25,16 @@ MAX_PASSES = 500
 def _ruling(finding: dict[str, Any]) -> Ruling:
     dependencies = tuple(Dependency(**{"position": None, **d}) for d in finding["dependencies"])
     return Ruling(axioms=tuple(finding["axioms"]), dependencies=dependencies, checks=GATE_CHECKS)
+
+
+def _sole_ruling(answer: calls.Json) -> Ruling:
+    """Silence is never success: without a finding, the answer is a rejection."""
+    if faults := answer["faults"]:
+        messages = dict.fromkeys(fault["message"] for fault in faults)
+        return Ruling(fault="\n".join(messages), cause=faults[0]["cause"])
+    if not answer["findings"]:
+        return Ruling(fault="the gate gave no answer", cause="crash")
+    return _ruling(answer["findings"][0])
 
 
 def _policy(policy: Policy) -> dict[str, Any]:
@@ -37,6 +48,7 @@ class NativeGate(Gate):
     from the first change on.
 
     It is ended by its first rejection: it has run no proof but those that it accepted.
+    Whole files go to other processes, which `forks.py` describes.
     """
 
     def __init__(self, kills: Kills, sandbox: Sandbox) -> None:
@@ -48,6 +60,7 @@ class NativeGate(Gate):
         self._imports = Stamps(())
         self._expected_job: str | None = None
         self._passes = 0
+        self._forking = Residents(lambda source: ForkingWorker(source, kills, sandbox))
 
     def _can_serve(self, source: Source) -> bool:
         if not self._process or not self._process.alive or self._serves != imports_key(source):
@@ -57,11 +70,12 @@ class NativeGate(Gate):
 
     def _serving(self, source: Source, *, fresh: bool) -> WorkerProcess:
         if not self._can_serve(source) or (fresh and self._passes):
-            self.close()
+            self._end_process()
         if not self._process:
             listed = imported_files(source.workspace).items()
             self._imports = Stamps(Path(at, name) for at, names in listed for name in names)
-            self._process = WorkerProcess(source.workspace, self._kills, "gate", self._sandbox)
+            sandbox = self._sandbox.with_source(source)
+            self._process = WorkerProcess(source.workspace, self._kills, "gate", sandbox)
             self._serves = imports_key(source)
         self._last_job, self._last_path = self.job, source.path
         return self._process
@@ -73,7 +87,14 @@ class NativeGate(Gate):
             header = source.model_copy(update={"text": header_of(source.text)})
             self._serving(source, fresh=False).start(calls.Load(source_fields(header)))
 
+    def held(self) -> frozenset[str]:
+        return frozenset(digest for worker in self._forking for digest in worker.held())
+
     def close(self) -> None:
+        self._forking.close()
+        self._end_process()
+
+    def _end_process(self) -> None:
         if self._process:
             self._process.close()
         self._process, self._passes = None, 0
@@ -89,26 +110,37 @@ class NativeGate(Gate):
             return answer
         finally:
             if not (shares and accepted and self._passes < MAX_PASSES):
-                self.close()
+                self._end_process()
 
-    def _single(self, source: Source, call: calls.Verify | calls.Refute) -> Ruling:
-        """Silence is never success: without a finding, the answer is a rejection."""
+    def _worker_for(self, original: Source) -> ForkingWorker:
+        if reads_files(original.text):  # The sandbox shows those that its first original names.
+            self._forking.close()
+        worker = self._forking.serving(original, self.job)
+        worker.memory_mb = self.memory_mb
+        return worker
+
+    def open_original(self, original: Source) -> Survey:
+        if len(original.workspace.worker) > 1:  # It could not leave this original for another.
+            self._forking.close()
+        return self._worker_for(original).open_original(original)
+
+    def verify(
+        self, original: Source, candidate: str, policy: Policy, *, first_error: bool = False
+    ) -> Ruling:
+        worker, text = self._worker_for(original), as_lean_reads(candidate)
+        call = calls.Verify("original", text, _policy(policy), first_error)
         try:
-            answer = self._ask(source, call)
+            worker.open_original(original, text)
+            return _sole_ruling(worker.verify(call, self.seconds))
         except WorkerLostError as lost:
-            return Ruling(fault=str(lost))
-        if answer["faults"] or not answer["findings"]:
-            faults = dict.fromkeys(fault["message"] for fault in answer["faults"])
-            return Ruling(fault="\n".join(faults) or "the gate gave no answer")
-        return _ruling(answer["findings"][0])
-
-    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
-        call = calls.Verify(source_fields(original), as_lean_reads(candidate), _policy(policy))
-        return self._single(original, call)
+            return lost_ruling(lost)
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
         claim = {"offset": byte_offset(source.text, hole), "goal": found.goal, "proof": found.proof}
-        return self._single(source, calls.Refute(source_fields(source), [claim]))
+        try:
+            return _sole_ruling(self._ask(source, calls.Refute(source_fields(source), [claim])))
+        except WorkerLostError as lost:
+            return lost_ruling(lost)
 
     def _pass(
         self, source: Source, proofs: Proofs, policy: Policy
@@ -150,7 +182,7 @@ class NativeGate(Gate):
         """Only `lean` itself takes a project's other arguments, such as a limit on memory."""
         if not source.workspace.arguments:
             return None
-        runner = LeanRunner(source, self._kills, self._sandbox)
+        runner = LeanRunner(source, self._kills, self._sandbox.with_source(source))
         runner.memory_mb = self.memory_mb
         patched = patch(up_to_exit(as_lean_reads(source.text)), proofs.items())
         try:

@@ -87,10 +87,13 @@ class WorkerProcess(Process):
     def start(self, call: Call[Any], *, background: bool = False) -> Reply:
         """In the background, Lean answers it on a thread of its own and reads on meanwhile."""
         self.running[request := secrets.token_hex(8)] = Reply()
-        fields = {"op": type(call).__name__.lower(), "id": request, "background": background}
+        self.write_call(call, id=request, background=background)
+        return self.running[request]
+
+    def write_call(self, call: Call[Any], **fields: object) -> None:
+        fields["op"] = type(call).__name__.lower()
         line = json.dumps(fields | vars(call), ensure_ascii=False)
         self.write(line.encode(errors="replace") + b"\n")
-        return self.running[request]
 
     def _receive(self, deadline: float, seconds: float) -> None:
         """Read a line, and add it to its reply."""

@@ -335,6 +335,9 @@ class NativeScreen(Screen):
     def definitions(self) -> list[str]:
         return self._ask(calls.Definitions(self._state(Goal(0))))
 
+    def declaration(self, name: str) -> str | None:
+        return self._ask(calls.Declaration(self._state(Goal(0)), name))
+
     @_again_alone
     def suggestions(self, wanted: SuggestionsFor) -> Sequence[Suggestion]:
         answer: calls.Counted[Suggestion] = self._ask_library(self._call_for(wanted), wanted)
@@ -384,8 +387,9 @@ class NativeScreen(Screen):
         found = self._ask(calls.Warnings(self._state(goal), proof, limits))
         return {traces.span_in(proof.encode(), each) for each in found}
 
-    def sketch_survey(self, sketch: str) -> Survey:
-        return self.worker.open_sketch(self.file, self.request.place.hole, sketch).survey
+    def sketch_survey(self, sketch: str, seconds: float | None = None) -> Survey:
+        self._state(Goal(0))  # A candidate may have cost the worker.
+        return self.worker.open_sketch(self.file, self.request.place.hole, sketch, seconds).survey
 
     def version_survey(self, version: Source, last: int) -> Survey:
         return self.worker.open(version.digest(), version, self.file.key, last).survey

@@ -66,12 +66,19 @@ class Worker(WorkerProcess):
         return max(versions, key=shared, default=None)
 
     def open(
-        self, key: str, source: Source, base: str | None = None, last: int | None = None
+        self,
+        key: str,
+        source: Source,
+        base: str | None = None,
+        last: int | None = None,
+        seconds: float | None = None,
     ) -> OpenFile:
         if key not in self.files:
             started = time.monotonic()
             base = base or self._earlier_version(source)
-            found = self.call(calls.Open(key, source_fields(source), base, last), OPEN_SECONDS)
+            found = self.call(
+                calls.Open(key, source_fields(source), base, last), seconds or OPEN_SECONDS
+            )
             survey = Survey(**found, seconds=time.monotonic() - started)
             self.files[key] = OpenFile(key, source, survey)
             if self._imports is None:
@@ -82,8 +89,10 @@ class Worker(WorkerProcess):
         self.files.move_to_end(key)
         return self.files[key]
 
-    def open_sketch(self, base: OpenFile, number: int, sketch: str) -> OpenFile:
+    def open_sketch(
+        self, base: OpenFile, number: int, sketch: str, seconds: float | None = None
+    ) -> OpenFile:
         """The file with a sketch written in one hole, elaborated as far as that hole's command."""
         source = base.with_sketch(number, sketch)
         last = byte_offset(base.source.text, base.survey.holes[number])
-        return self.open(source.digest(), source, base.key, last)
+        return self.open(source.digest(), source, base.key, last, seconds)

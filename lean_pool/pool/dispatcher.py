@@ -26,7 +26,15 @@ from messages.base import ActorLostError, ProofhiveError
 from messages.lean import Hole, Source
 
 MAX_LOSSES = 3
-CHECKING = pool.Check | pool.Explore | pool.Mend | pool.Shorten | pool.GateRequest
+CHECKING = (
+    pool.Check
+    | pool.TryOut
+    | pool.Explore
+    | pool.Mend
+    | pool.Shorten
+    | pool.GateRequest
+    | pool.Verify
+)
 # After a restart, the host registers its files again within this time.
 ARRIVAL_S = 120
 # A job is told what it is waiting for after this long.

@@ -108,7 +108,8 @@ class Portable:
         return survey(runner, as_lean_reads(source.text))
 
     def gate(self, sandbox: Sandbox | None = None) -> PortableGate:
-        return PortableGate(self._kills, lambda source: sandbox or _sandbox(source), self._surveyed)
+        confined = sandbox.with_source if sandbox else _sandbox
+        return PortableGate(self._kills, confined, self._surveyed)
 
     def held(self) -> frozenset[str]:
         return frozenset(key for session in self._sessions for key in session.files)

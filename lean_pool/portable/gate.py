@@ -9,7 +9,7 @@ import re
 import secrets
 from collections.abc import Callable
 
-from lean_pool.backend.gate import Gate, Proofs
+from lean_pool.backend.gate import Gate, Proofs, lost_ruling
 from lean_pool.backend.goals import Goal
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.portable import batch
@@ -36,15 +36,19 @@ from lean_pool.text.header import imports_of, is_module
 from lean_pool.text.lexer import is_closed
 from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads, patch
-from messages.lean import Counterexample, Hole, Ruling, Source
-from messages.pool import LeanError
+from messages.lean import Counterexample, Hole, Rejection, Ruling, Source
+from messages.pool import LeanError, Survey
 from messages.settings import Policy
 
 ADDS_AXIOM = re.compile(r"(?<![A-Za-z_.])axiom(?![\w'!?])")
+# A file that plain `lean` took in time is not refused because the checks take longer.
+EXAMINING_S = 1800.0
 
 
 class _RefusedError(Exception):
-    pass
+    def __init__(self, message: str | None, cause: Rejection = "error") -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 def _objection(proof: str, policy: Policy) -> str | None:
@@ -84,7 +88,7 @@ class PortableGate(Gate):
         options = tuple(each for each in source.workspace.options if each[0] != "warningAsError")
         workspace = source.workspace.model_copy(update={"options": options, "arguments": ()})
         runner = self._runner(source.model_copy(update={"workspace": workspace}))
-        return examine(runner, version, self.seconds, checked=checked)
+        return examine(runner, version, max(self.seconds, EXAMINING_S), checked=checked)
 
     def _original(self, source: Source) -> Original:
         surveyed = self._surveyed(source, self._runner(source))
@@ -163,29 +167,38 @@ class PortableGate(Gate):
             raise _RefusedError(rulings[faulty[0]].fault)
         return rulings
 
-    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+    def open_original(self, original: Source) -> Survey:
+        return self._original(original).surveyed.survey
+
+    def verify(
+        self, original: Source, candidate: str, policy: Policy, *, first_error: bool = False
+    ) -> Ruling:
         try:
             known = self._original(original)
-        except WorkerLostError as error:
-            return Ruling(fault=str(error))
+        except WorkerLostError as lost:
+            return lost_ruling(lost)
         try:
             return self._verify(original, known, up_to_exit(as_lean_reads(candidate)), policy)
-        except (LeanError, _RefusedError) as error:
-            return Ruling(fault=str(error))
+        except WorkerLostError as lost:
+            return lost_ruling(lost)
+        except _RefusedError as refusal:
+            return Ruling(fault=str(refusal), cause=refusal.cause)
+        except LeanError as error:
+            return Ruling(fault=str(error), cause="error")
 
     def _verify(self, source: Source, original: Original, text: str, policy: Policy) -> Ruling:
         old, new = original.surveyed, commands(text)
         for module in set(imports_of(old.text)) - set(imports_of(text)):
-            raise _RefusedError(f"it no longer imports {module}")
+            raise _RefusedError(f"it no longer imports {module}", "statement")
         if is_module(text) != is_module(old.text):
-            raise _RefusedError("it adds or drops `module`")
+            raise _RefusedError("it adds or drops `module`", "statement")
         for _, part in guard.new_parts([old.text], text):
             if reason := guard.objection(part, allow_native=policy.allow_native):
-                raise _RefusedError(reason)
+                raise _RefusedError(reason, "forbidden")
             if ADDS_AXIOM.search(guard.code_of(part)):
-                raise _RefusedError("it declares an axiom of its own")
+                raise _RefusedError("it declares an axiom of its own", "axiom")
             if "aesop" in text and guard.names_tactic_monad(part):
-                raise _RefusedError("it defines a program, which Aesop could run")
+                raise _RefusedError("it defines a program, which Aesop could run", "forbidden")
         excused = {old.commands[n].spelling for n in old.broken if not old.commands[n].holes}
         starts, broken = [command.start for command in new], set()
         for error in self._runner(source).errors(text, self.seconds):

@@ -10,7 +10,7 @@ from lean_pool.portable.examiner import MODULE, Examination
 from lean_pool.portable.survey import Surveyed
 from lean_pool.summary.facts import EXAMPLE, Fact, Reference, plain_name
 from lean_pool.text.commands import command_index
-from messages.lean import GATE_CHECKS, Dependency, Hole, Ruling
+from messages.lean import GATE_CHECKS, Dependency, Hole, Rejection, Ruling
 from messages.pool import LeanError
 from messages.settings import Policy
 
@@ -150,23 +150,25 @@ class VersionPair:
         may_stay = gap.module != MODULE or self._is_for_value(gap)
         return may_stay and (not twins or _has_gap(twins, gap))
 
-    def _file_faults(self) -> Iterator[str]:
-        yield from () if self.old.errors else self.new.errors.values()
+    def _file_faults(self) -> Iterator[tuple[str, Rejection]]:
+        yield from () if self.old.errors else ((text, "error") for text in self.new.errors.values())
         for name in (name for index in self.old.unread for name in self.old.names[index]):
-            yield f"{_shown(name)} does not parse in the original, so its meaning is not known"
-        yield from self.changed_statements()
+            why = f"{_shown(name)} does not parse in the original, so its meaning is not known"
+            yield why, "statement"
+        yield from ((fault, "statement") for fault in self.changed_statements())
         for name, fact in self.new.facts.items():
             if EXAMPLE in name:
                 twins = [t for t in _examples(self.old) if t.statement == fact.statement]
             else:
                 twins = [self.old.facts[name]] if name in self.old.facts else []
-            yield from self._faults([fact], twins)
+            for fault in self._faults([fact], twins):
+                yield fault, "forbidden" if fault.endswith("is banned") else "axiom"
             if not all(self._keeps_gap(gap, twins) for gap in fact.gaps):
-                yield f"{_shown(name)} rests on a `sorry` or an error"
+                yield f"{_shown(name)} rests on a `sorry` or an error", "sorry"
 
     def ruling_on_file(self) -> Ruling:
-        if faults := dict.fromkeys(self._file_faults()):
-            return Ruling(fault="\n".join(faults))
+        if faults := dict(self._file_faults()):
+            return Ruling(fault="\n".join(faults), cause=next(iter(faults.values())))
         axioms = self._extra_axioms(list(self.new.facts.values()))
         return Ruling(axioms=tuple(axioms), checks=GATE_CHECKS)
 

@@ -20,7 +20,7 @@ from lean_pool.portable.session import Session
 from lean_pool.portable.site import Site
 from lean_pool.text import guard
 from lean_pool.text.commands import DEFINING_SYNTAX
-from lean_pool.text.lexer import is_closed, last_part, tokens, words
+from lean_pool.text.lexer import WORD, is_closed, last_part, tokens, words
 from messages.lean import Counterexample, GoalFacts, Lemma, Precedent, Source
 from messages.pool import LeanError, Request, Survey
 
@@ -256,6 +256,15 @@ class PortableScreen(Screen):
     def definitions(self) -> list[str]:
         return self._library.definitions()
 
+    def declaration(self, name: str) -> str | None:
+        if not re.fullmatch(WORD, name):
+            return None
+        answer, spans = self._site.ask([f"#check {name}", f"#print {name}"], self.share_s(1))
+        signature, whole = map(answer.printed, spans)
+        return (
+            signature if re.match(r"(?s)(@\[.*?\]\s*)?(\w+ )?theorem ", whole) else whole
+        ) or None
+
     def counterexample(self, number: int) -> Counterexample | None:
         entry = Entry(Goal(number), "intros", None, (*PLAIN, *counterexample.REREADABLE))
         plain = replace(entry, options=PLAIN)
@@ -290,6 +299,8 @@ class PortableScreen(Screen):
             sketch = salvage.with_hole(sketch, reading.offset, unfinished=unfinished)
         return None
 
-    def sketch_survey(self, sketch: str) -> Survey:
+    def sketch_survey(self, sketch: str, seconds: float | None = None) -> Survey:
         with self.uncharged():
-            return self._session.open_sketch(self._held, self._site.number, sketch).file.survey
+            return self._session.open_sketch(
+                self._held, self._site.number, sketch, seconds
+            ).file.survey

@@ -72,14 +72,16 @@ class Session:
         if "index" in vars(self):
             self.index.close()
 
-    def open(self, key: str, source: Source, up_to: int | None = None) -> HeldFile:
+    def open(
+        self, key: str, source: Source, up_to: int | None = None, seconds: float | None = None
+    ) -> HeldFile:
         if key not in self.files:
             if reads_files(source.text) and up_to is None:  # The server would not read them again.
                 self.runner.close()
                 self.elaborated, self.is_warm = None, False
             runner = LeanRunner(source, self._kills, self._sandbox)
             runner.memory_mb = self.runner.memory_mb
-            surveyed = survey(runner, as_lean_reads(source.text), up_to=up_to)
+            surveyed = survey(runner, as_lean_reads(source.text), up_to=up_to, seconds=seconds)
             file = OpenFile(key, source, surveyed.survey)
             self.files[key] = HeldFile(file, surveyed, may_skip_proofs(source))
             if len(self.files) > MAX_FILES:
@@ -87,9 +89,11 @@ class Session:
         self.files.move_to_end(key)
         return self.files[key]
 
-    def open_sketch(self, base: HeldFile, number: int, sketch: str) -> HeldFile:
+    def open_sketch(
+        self, base: HeldFile, number: int, sketch: str, seconds: float | None = None
+    ) -> HeldFile:
         source = base.file.with_sketch(number, sketch)
-        return self.open(source.digest(), source, base.surveyed.offsets[number])
+        return self.open(source.digest(), source, base.surveyed.offsets[number], seconds)
 
 
 def may_skip_proofs(source: Source) -> bool:

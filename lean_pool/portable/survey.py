@@ -178,7 +178,9 @@ def _with_goals(hole: Hole, site: _Site, probe: _Probe | None, answer: Answer, e
     return hole.model_copy(update=changes)
 
 
-def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Surveyed:
+def survey(
+    runner: LeanRunner, text: str, *, up_to: int | None = None, seconds: float | None = None
+) -> Surveyed:
     """With `up_to`, the commands after that offset are cut, and the other proofs are skipped.
 
     Raises LeanError if the imports do not load.
@@ -192,7 +194,7 @@ def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Survey
     sites = [_guess(text, command, index) for command in found for index in command.holes]
     while True:
         probed, probes = _probed(shown, sites)
-        answer = runner.elaborate(probed, OPEN_SECONDS)
+        answer = runner.elaborate(probed, seconds or OPEN_SECONDS)
         if not _correct(sites, probes, answer):
             break
     moved = (replace(error, offset=_in_original(error.offset, probes)) for error in answer.errors)
@@ -218,7 +220,10 @@ def survey(runner: LeanRunner, text: str, *, up_to: int | None = None) -> Survey
     problems = tuple(Problem(line=line, column=column, text=said) for line, column, said in places)
     warned = (each.offset for each in answer.messages if SORRY_WARNING.match(each.text))
     admissions = tuple(lines.position(_in_original(offset, probes)) for offset in warned)
-    seconds = time.monotonic() - started
-    result = Survey(holes=holes, errors=problems, admissions=admissions, seconds=seconds)
+    suggested = (each for each in answer.messages if each.text.startswith("Try this"))
+    places = ((*lines.position(_in_original(s.offset, probes)), s.text) for s in suggested)
+    notes = tuple(Problem(line=line, column=column, text=said) for line, column, said in places)
+    took = time.monotonic() - started
+    result = Survey(holes=holes, errors=problems, notes=notes, admissions=admissions, seconds=took)
     offsets = [site.token.start for site in sites]
     return Surveyed(text, found, result, offsets, frozenset(first_errors))

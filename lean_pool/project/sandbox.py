@@ -128,6 +128,8 @@ class Sandbox:
 
     def with_source(self, source: Source) -> Self:
         """All that it takes to elaborate it, and no more. Nothing can be written."""
+        if not self.program:
+            return self
         shown, path = self.with_lean(source.workspace.toolchain), Path(source.path)
         if project := project_of(Path(source.workspace.folder)):
             shown = shown.with_project(project, builds=False)

@@ -1,3 +1,4 @@
+import Hive.Fork
 import Hive.Gate
 import Hive.Session
 
@@ -22,10 +23,15 @@ in turn, but one with `background` gets a thread of its own.
 | others | `state`, and more: see `Session.ask` | facts about one goal |
 | `load` | `source` | loads the imports ahead of a ruling |
 | `patch` | `source`, `text`, `patches`, `policy`, `brief` | the gate's ruling |
-| `verify` | `source`, `text`, `policy` | the gate's ruling |
+| `verify` | `key`, `text`, `policy`, `firstError` | the gate's ruling on a version of an open file |
 | `refute` | `source`, `claims` | the gate's ruling |
+| `fork` | `seconds` | an item from the copy, which then takes the requests; its wait status |
+| `stay` | | the copy is no longer ended after those seconds |
+| `exit` | | none |
 
-The gate answers only in a process that has done nothing but load imports and accept patches.
+The gate answers only in a process that has done nothing but load imports and accept patches. A
+worker whose third argument is `files` has no other thread, so it can `fork`. It may have opened the
+original too, and ends after one `verify`.
 -/
 open Lean Hive
 
@@ -33,8 +39,6 @@ def gate? (frontend : Frontend) (request : Json) : String → Option (GateM Unit
   | "patch" => some do
     checkPatches frontend (← field request "source") (← field request "text")
       (← field request "patches") (← field request "policy") (← field request "brief")
-  | "verify" => some do
-    checkFile frontend (← field request "source") (← field request "text") (← field request "policy")
   | "refute" => some do checkRefutations frontend (← field request "source") (← field request "claims")
   | _ => none
 
@@ -97,11 +101,34 @@ def requests (input : IO.FS.Handle) (starter : IO.Ref (Option (Json → IO Unit)
       | _, _ => queue.send request
   return queue
 
-def main (arguments : List String) : IO UInt32 := do
+def verifyFiles (input output : IO.FS.Handle) : IO Unit := do
+  let session ← Session.new (← IO.mkRef {})
+  repeat
+    let .ok request := Json.parse (← input.getLine) | exitNow
+    match ← field (α := String) request "op" with
+    | "load" | "open" | "imports" => reply session output request
+    | "fork" =>
+      if let some status ← forkAndWait then
+        output.putStr "\n" -- The copy may have been ended in the middle of a line.
+        send output request "result" (toJson status.toNat)
+      else
+        endAfter (← field request "seconds")
+        send output request "item" .null
+    | "stay" =>
+      endAfter 0
+      send output request "result" .null
+    | "verify" =>
+      let check : GateM Unit := do
+        checkFile session.frontend (← session.held (← field request "key")).file (← field request "text")
+          (← field request "policy") (← field request "firstError")
+      discard (rule check output request true)
+      exitNow
+    | _ => exitNow
+
+def serve (input output : IO.FS.Handle) : IO Unit := do
   let starter ← IO.mkRef none
-  let queue ← requests (← IO.FS.Handle.mk arguments[0]! .read) starter
-  let output ← IO.FS.Handle.mk arguments[1]! .write
-  let session ← Session.new
+  let queue ← requests input starter
+  let session ← Session.new (← Alarm.start)
   let start (request : Json) : IO Unit :=
     discard <| IO.asTask (prio := .dedicated) (reply session output request)
   let mut fresh := true
@@ -117,4 +144,9 @@ def main (arguments : List String) : IO UInt32 := do
     else
       fresh := fresh && op == "load"
       reply session output request
+
+def main (arguments : List String) : IO UInt32 := do
+  let input ← IO.FS.Handle.mk arguments[0]! .read
+  let output ← IO.FS.Handle.mk arguments[1]! .write
+  if arguments[2]! == "files" then verifyFiles input output else serve input output
   return 0

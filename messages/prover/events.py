@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from messages.base import Message
-from messages.chat import OptionDropped, Usage
+from messages.chat import Entries, OptionDropped, Usage
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived
 from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Place, Ruling, Verdict
 from messages.pool import Offer, Shortened, Sketch, Step
+from messages.results import Author
+from messages.targets import Completion, Posed
 
 Strategy = Literal["exploration", "refinement", "validation", "recovery"]
 Failure = Literal[
@@ -48,6 +50,10 @@ class Opened(Opening):
     """In a sweep, the symbolic search has failed on this hole already."""
     is_tested: bool = False
     """In a child run, its goal has passed every test already, under an earlier sketch."""
+    conversation: Entries = ()
+    """In a child run, its parent's, from which it branches."""
+    posed: Posed | None = None
+    completion: Completion | None = None
 
 
 class StrategySet(Message):
@@ -80,10 +86,56 @@ class Proposed(Message):
 
 
 class AttemptNoted(Message):
-    """Something that a model wants remembered, but not checked."""
+    """Stored logs may have these: something that a model wanted remembered."""
 
     kind: Literal["attempt_noted"] = "attempt_noted"
     attempt: Attempt
+
+
+class Branch(Message):
+    """What one sample added to the conversation, and the candidates that were taken from it."""
+
+    entries: Entries
+    candidates: tuple[str, ...] = ()
+    verbatim: tuple[str, ...] = ()
+    """Those that are just as the model wrote them."""
+    alteration: str = ""
+    """How the others differ from that."""
+
+
+class Conversed(Message):
+    """The run's conversation went on with `text`, and each sample branched from there."""
+
+    kind: Literal["conversed"] = "conversed"
+    after: int | None
+    """The earlier branch that it went on from. With none, it began anew."""
+    text: str
+    branches: tuple[Branch, ...]
+
+
+class LookedUp(Message):
+    kind: Literal["looked_up"] = "looked_up"
+    declaration: str
+
+
+class TriedOut(Message):
+    """A model tried some steps."""
+
+    kind: Literal["tried_out"] = "tried_out"
+    is_accepted: bool
+    """They have no error, though they may leave goals."""
+    searched: tuple[str, ...] = ()
+    """The proofs that the search found for their `sorry`s."""
+
+
+class Scored(Message):
+    """The end of an evaluation's run."""
+
+    kind: Literal["scored"] = "scored"
+    code: str = ""
+    ruling: Ruling | None = None
+    flaw: Literal["truncated", "empty"] | None = None
+    """Why the reply was not checked."""
 
 
 class Checked(Message):
@@ -108,6 +160,7 @@ class Gated(Message):
     proof: str
     ruling: Ruling | None
     """None for a sketch's step: the assembled proof goes through the gate."""
+    author: Author | None = None
     seconds: float = 0.0
     behind_old: tuple[str, ...] = ()
     """If it rests on a hole and replaces a broken proof: what that one may have rested on."""
@@ -138,6 +191,7 @@ class Sketched(Message):
 class StepOutcome(Message):
     step: Step
     proof: str | None = None
+    author: Author | None = None
     counterexample: Counterexample | None = None
     halt: Halted | None = None
     exhausted: bool = False
@@ -171,7 +225,7 @@ class LeanWorked(Message):
 Event = Annotated[
     Opened | StrategySet | GoalDescribed | LemmasFound | Proposed | AttemptNoted | Checked | Gated
     | Disproved | Diagnosed | Sketched | StepsEnded | SketchKept | LeanWorked | ModelAsked | Halted
-    | OptionDropped | Revived,
+    | OptionDropped | Revived | Conversed | LookedUp | TriedOut | Scored,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

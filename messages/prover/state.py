@@ -4,17 +4,31 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from messages.events import Revived
+from messages.base import Message
+from messages.chat import Entries, Reply, continued
+from messages.events import BUDGETS, ModelAsked, Revived
 from messages.lean import Counterexample, GoalFacts, Lemma, Verdict
 from messages.log import Turn
 from messages.pool import Offer, Shortened, Sketch
 from messages.prover import events as e
 from messages.state import RunState
+from messages.targets import Completion
 
 MAX_REFUSALS = 2
 """Of proofs, by the gate and for one reason. More would go the same way."""
 
 Phase = Literal["init", "search", "generate", "verify", "analyze", "complete", "failed"]
+
+
+class Told(Message):
+    """How much of a run's history its conversation has had."""
+
+    verdicts: int = 0
+    nearest: int = 0
+    steps: int = 0
+    lemmas: frozenset[str] = frozenset()
+    sketch: Sketch | None = None
+    advice: str = ""
 
 
 class State(RunState):
@@ -34,7 +48,6 @@ class State(RunState):
     methods: tuple[e.Method, ...] = ()
     """One for each round of proposals."""
     attempts: tuple[e.Attempt, ...] = ()
-    noted: tuple[e.Attempt, ...] = ()
     pending: tuple[e.Attempt, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     latest: tuple[Verdict, ...] = ()
@@ -64,6 +77,19 @@ class State(RunState):
     past_steps: tuple[e.StepOutcome, ...] = ()
     best_sketch: e.SketchKept | None = None
 
+    trunk: Entries = ()
+    """The conversation with the model, up to its latest samples."""
+    branches: tuple[e.Branch, ...] = ()
+    told: Told = Told()
+    looked_up: tuple[str, ...] = ()
+    accepted_tryouts: int = 0
+    searched: tuple[str, ...] = ()
+    """The steps that the search has proved for the model."""
+
+    completion: Completion | None = None
+    score: e.Scored | None = None
+    """These two are an evaluation's."""
+
     partial: Sketch | None = None
     mended: str = ""
     shortened: Shortened | None = None
@@ -84,6 +110,16 @@ class State(RunState):
         last: Phase = "complete" if self.proof or self.counterexample else "failed"
         heard = _heard(self, turn.sent.payload) if turn.sent else {}
         return super().closing(turn) | heard | {"phase": last if turn.ended else self.phase}
+
+    def conversation(self, branch: int) -> Entries:
+        if not self.branches:
+            return self.trunk or self.task.conversation
+        return self.trunk + self.branches[branch].entries
+
+    @property
+    def is_cut_short(self) -> bool:
+        """An evaluation learns nothing from a reply that there was no money for."""
+        return super().is_cut_short or (self.settings.is_evaluation and self.ended in BUDGETS)
 
     @property
     def unfinished_definitions(self) -> tuple[str, ...]:
@@ -173,6 +209,19 @@ def _checked(state: State, event: e.Checked) -> dict[str, Any]:
     }
 
 
+def _conversed(state: State, event: e.Conversed) -> dict[str, Any]:
+    told = Told(
+        verdicts=len(state.verdicts),
+        nearest=len(state.nearest),
+        steps=len(state.past_steps),
+        lemmas=frozenset(lemma.name for lemma in state.lemmas),
+        sketch=state.sketch,
+        advice=state.advice,
+    )
+    before = () if event.after is None else state.conversation(event.after)
+    return {"trunk": continued(before, event.text), "branches": event.branches, "told": told}
+
+
 def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
     match event:
         case e.StrategySet():
@@ -200,7 +249,19 @@ def _changes(state: State, event: e.Event) -> dict[str, Any] | None:
                 "pending": state.pending + event.attempts,
             }
         case e.AttemptNoted():
-            return {"noted": (*state.noted, event.attempt)}
+            return {}
+        case e.Conversed():
+            return _conversed(state, event)
+        case e.LookedUp():
+            return {"looked_up": tuple(dict.fromkeys((*state.looked_up, event.declaration)))}
+        case e.TriedOut():
+            accepted = state.accepted_tryouts + event.is_accepted
+            return {"accepted_tryouts": accepted, "searched": state.searched + event.searched}
+        case e.Scored():
+            return {"score": event, "iterations": 1}
+        case ModelAsked(outcome=Reply() as reply) if state.settings.is_evaluation:
+            said = Completion(text=reply.text, is_truncated=reply.finish == "truncated")
+            return RunState.changes(state, event) | {"completion": said}
         case e.Checked():
             return _checked(state, event)
         case e.Gated():

@@ -10,7 +10,7 @@ from proofhive.cli.terminal import print_to_stderr, send_announcements_to
 from proofhive.render.github import defused
 from proofhive.render.results import count, spending
 
-SILENCE_S = 30.0
+SILENCE_S, NEWS_S = 30.0, 3.0
 
 
 class Progress:
@@ -20,6 +20,7 @@ class Progress:
         self.job, self.targets, self.noun = "", 0, "hole"
         self._first: tuple[float, int] | None = None
         self._written_at = time.monotonic()
+        self._activities: tuple[str, ...] = ()
         send_announcements_to(self._write)
 
     def _write(self, text: str) -> None:
@@ -36,14 +37,18 @@ class Progress:
         parts = [
             f"{count(tick.holes_ended, self.noun)} done",
             f"{tick.holes_found - tick.holes_ended} in hand",
-            spending(tick.usage) if tick.usage.tokens else "$0",
+            spending(tick.usage)
+            if tick.usage.tokens
+            else "no reply yet"
+            if tick.has_model
+            else "$0",
         ]
         if ended := tick.holes_ended - self._first[1]:
             pace = (time.monotonic() - self._first[0]) / ended
             left = (self._expected(tick) - tick.holes_ended) * pace
             time_left = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
             parts.append(f"about {time_left} left")
-        return ", ".join(parts)
+        return "; ".join([", ".join(parts), *tick.activities])
 
     def step(self, event: str, text: str, fields: dict[str, Any]) -> None:
         """Something has ended, in words and as fields."""
@@ -54,7 +59,9 @@ class Progress:
 
     def tick(self, tick: Tick) -> None:
         self._first = self._first or (time.monotonic(), tick.holes_ended)
-        if time.monotonic() - self._written_at > SILENCE_S:
+        has_news = tick.activities and tick.activities != self._activities
+        if time.monotonic() - self._written_at > (NEWS_S if has_news else SILENCE_S):
+            self._activities = tick.activities
             self._break_silence(tick)
 
     def shown(self) -> contextlib.AbstractContextManager[object]:

@@ -12,6 +12,7 @@ from proofhive.jobs.folder import PROOFS
 from proofhive.jobs.prove import ProveJob
 from proofhive.render import github
 from proofhive.render.results import describe, details, headline, is_change, place
+from proofhive.targets import sorrydb
 
 
 def _about(result: Result) -> str:
@@ -90,6 +91,8 @@ class ProveView(JobView[ProveJob]):
             parts.append(f"The patch is {folder.patch}{root}; {apply}.")
         if (folder.path / PROOFS).exists():
             parts.append(f"The rows' proofs are in {folder.path / PROOFS}.")
+        if (folder.path / sorrydb.PROOFS).exists():
+            parts.append(f"SorryDB's list of proofs is {folder.path / sorrydb.PROOFS}.")
         if tally.statuses:
             announce(" ".join(parts))
         return tally.all_solved

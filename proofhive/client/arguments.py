@@ -2,12 +2,12 @@
 
 import os
 import re
-import textwrap
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TypeAlias
 
 from lean_pool.project.sandbox import Sandbox
-from lean_pool.project.sources import check_text, read_text
+from lean_pool.project.sources import read_text
 from messages.base import ProofhiveError
 from messages.targets import Target
 from proofhive.settings.options import CallOptions
@@ -18,6 +18,7 @@ from proofhive.targets.spots import spot_of
 
 TextOrPath: TypeAlias = str | os.PathLike[str]
 """Lean text; or a file, a place in one such as `FILE:LINE`, a folder or a data set."""
+Problems: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Folder: TypeAlias = str | os.PathLike[str] | None
 
 
@@ -61,15 +62,8 @@ def single_target(
     return Target(file=str(file.path), source=source, **dict(file.choice))
 
 
-def whole_text(given: TextOrPath) -> str:
-    argument = as_path(given)
-    return (
-        read_text(spot_of(argument).path) if argument else check_text("The candidate", str(given))
-    )
-
-
-def tactic_block(candidate: str) -> str:
-    """A candidate may be indented, and may start with `by`."""
-    text = candidate.replace("\r\n", "\n").encode(errors="replace").decode()
-    bare = re.sub(r"\A\s*by(?=\s)", lambda found: re.sub(r"\S", " ", found[0]), text)
-    return textwrap.dedent(bare).strip()
+def candidate_text(given: TextOrPath) -> str:
+    """A model can say anything, so a string is a path only if it names a Lean file."""
+    if isinstance(given, str) and not (re.fullmatch(r"[^\n\0]*\.lean", given) and as_path(given)):
+        return given
+    return read_text(Path(given))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 import anyio.to_thread
 
 from actors.system.deadline import Deadline
-from proofhive.client.arguments import Folder, TextOrPath
+from proofhive.client.arguments import Folder, Problems, TextOrPath
 from proofhive.client.client import Client, runner_of
 from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job
@@ -125,6 +125,20 @@ class AsyncClient:
         shorten = functools.partial(self._client.shorten, write=write, out=out, **options)
         return await in_thread(lambda: shorten(targets))
 
+    async def evaluate(
+        self,
+        problems: Problems,
+        *,
+        completions: Folder = None,
+        out: Folder = None,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
+    ) -> Results:
+        evaluate = functools.partial(self._client.evaluate, completions=completions, out=out)
+        return await in_thread(
+            lambda: evaluate(problems, unsafe_no_sandbox=unsafe_no_sandbox, **options)
+        )
+
     async def prove_many(
         self,
         targets: Iterable[TextOrPath],
@@ -142,9 +156,15 @@ class AsyncClient:
             job.stop()
 
     async def check(
-        self, target: TextOrPath, candidates: Iterable[str], **options: Unpack[Options]
+        self,
+        target: TextOrPath,
+        candidates: Iterable[str],
+        *,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
     ) -> list[Check]:
-        return await in_thread(lambda: self._client.check(target, candidates, **options))
+        check = functools.partial(self._client.check, unsafe_no_sandbox=unsafe_no_sandbox)
+        return await in_thread(lambda: check(target, candidates, **options))
 
     async def verify(
         self,

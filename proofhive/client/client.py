@@ -11,6 +11,7 @@ from messages.base import ProofhiveError
 from messages.notices import CandidatesChecked, Complaint
 from proofhive.client.arguments import (
     Folder,
+    Problems,
     TextOrPath,
 )
 from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
@@ -19,6 +20,7 @@ from proofhive.client.options import Options
 from proofhive.client.queries import check_order, checks_of
 from proofhive.client.results import Check, Result, Results, Verification
 from proofhive.client.runner import JobRunner, Targets, folder_of
+from proofhive.jobs.prove import ProveRequest
 from proofhive.jobs.verify import verify
 from proofhive.settings.resolve import without_models
 from proofhive.sweeps.comparison import Comparison
@@ -102,6 +104,30 @@ class Client:
         request = self._runner.request(targets, options, "shorten")
         return _wait(self._runner.launch(request, write=write, out=out))
 
+    def evaluate(
+        self,
+        problems: Problems,
+        *,
+        completions: Folder = None,
+        out: Folder = None,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
+    ) -> Results:
+        """Measure a model alone on data sets, or score its `completions`. See `Results.scores`."""
+        listed = [problems] if isinstance(problems, str | os.PathLike) else problems
+        given: Mapping[str, Any] = self._runner.options | options
+        if completions:  # The client's own model is for its other calls.
+            given = {
+                k: v for k, v in given.items() if k in options or k not in ("provider", "model")
+            }
+        request = ProveRequest.for_evaluation(
+            [os.fspath(each) for each in listed],
+            given,
+            folder_of(completions),
+            unsafe=unsafe_no_sandbox,
+        )
+        return _wait(self._runner.launch(request, out=out))
+
     def prove_many(
         self,
         targets: Iterable[TextOrPath],
@@ -118,14 +144,23 @@ class Client:
         yield from self._runner.stream(targets, write, out, options)[1]
 
     def check(
-        self, target: TextOrPath, candidates: Iterable[str], **options: Unpack[Options]
+        self,
+        target: TextOrPath,
+        candidates: Iterable[str],
+        *,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
     ) -> list[Check]:
-        """Lean's word on each tactic block, in order, for a text or `FILE[:LINE]` with one hole."""
+        """Lean's word on each candidate, in order, for a text or `FILE[:LINE]` with one hole.
+
+        A candidate is a tactic block or a whole theorem, bare or in a reply's last code block.
+        """
         texts = [candidates] if isinstance(candidates, str) else list(candidates)
         settings, merged = without_models(self._runner.options | options)
         host = self._runner.host("prover", merged.jobs)
         with Deadline(merged.time_limit).enforced("nothing is checked"):
-            answer = host.ask(check_order(target, texts, settings, merged), CandidatesChecked)
+            order = check_order(target, texts, settings, merged, unsafe=unsafe_no_sandbox)
+            answer = host.ask(order, CandidatesChecked)
         return checks_of(texts, answer)
 
     def verify(
@@ -137,10 +172,12 @@ class Client:
         **options: Unpack[Options],
     ) -> Verification:
         """Whether a whole file or text proves all that the original states. It needs no team."""
-        settings, merged = without_models(self._runner.options | options)
+        given = self._runner.options | options
+        settings, merged = without_models(given)
         with Deadline(merged.time_limit).enforced("nothing is verified"):
             sandbox = Sandbox.required(unsafe=unsafe_no_sandbox)
-            return verify(original, candidate, sandbox, settings, merged)
+            seconds = settings.timeout if "timeout" in given else None
+            return verify(original, candidate, sandbox, settings, merged, seconds)
 
     def analyze(
         self, question: str, data: Data = (), **options: Unpack[AnalysisOptions]

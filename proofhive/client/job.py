@@ -74,7 +74,7 @@ class Job:
             texts=self._texts,
             problems=problems,
             solved=tally.all_solved and is_whole,
-            pass_at=tally.pass_rates(),
+            scores=tally.scores(),
             summary=tally.summary(time.monotonic() - self._started, is_whole=is_whole),
         )
 

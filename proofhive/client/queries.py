@@ -1,39 +1,73 @@
 """The orders for questions that need no job, and their answers. Every front end shares these."""
 
+import contextlib
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+from actors.prover.replies import final_code
+from actors.system.bubblewrap import bubblewrap
+from lean_pool.text.answers import declares, tactic_block
+from lean_pool.text.hidden import MAY_ADMIT
 from lean_pool.text.lexer import tokens
 from messages.base import ProofhiveError
 from messages.notices import CandidatesChecked
 from messages.orders import CheckCandidates, Lookup
 from messages.settings import Settings
-from proofhive.client.arguments import TextOrPath, single_target, tactic_block
+from proofhive.client.arguments import TextOrPath, as_path, single_target
 from proofhive.client.results import Check
 from proofhive.settings.options import CallOptions
+from proofhive.targets.datasets import with_sorry
 from proofhive.targets.scope import search_scope
 
 MAX_LEMMAS = 1000
 
 
+def _code(candidate: str) -> str:
+    """A tactic block, or the declarations of a whole proof. Either may be in a code block."""
+    text = candidate.encode(errors="replace").decode()
+    code = (final_code(text) or "") if "```" in text else text
+    return textwrap.dedent(code).strip() if declares(code) else tactic_block(code)
+
+
 def _blocks(texts: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(tactic_block, texts)))
+    return tuple(dict.fromkeys(map(_code, texts)))
+
+
+def _with_hole(target: TextOrPath) -> TextOrPath:
+    """A statement may end in `:=` or `:= by`, as a data set's do."""
+    if not as_path(target) and not MAY_ADMIT.search(str(target)):
+        with contextlib.suppress(ValueError):
+            return with_sorry(str(target))
+    return target
 
 
 def check_order(
-    target: TextOrPath, texts: Sequence[str], settings: Settings, options: CallOptions
+    target: TextOrPath,
+    texts: Sequence[str],
+    settings: Settings,
+    options: CallOptions,
+    *,
+    unsafe: bool,
+    explains: bool = False,
 ) -> CheckCandidates:
+    """The sandbox is installed only for a candidate that cannot be checked without it."""
+    candidates, is_confined = _blocks(texts), None
+    with contextlib.suppress(ProofhiveError):
+        is_confined = not unsafe and bool(bubblewrap(may_install=any(map(declares, candidates))))
     return CheckCandidates(
-        target=single_target(target, options, pin=True),
-        candidates=_blocks(texts),
+        target=single_target(_with_hole(target), options, pin=True),
+        candidates=candidates,
         settings=settings,
         checkers=options.jobs,
+        explains=explains,
+        is_confined=is_confined,
     )
 
 
 def checks_of(texts: Sequence[str], answer: CandidatesChecked) -> list[Check]:
-    found = dict(zip(_blocks(texts), answer.results, strict=True))
-    return [Check(**dict(found[tactic_block(text)]) | {"candidate": text}) for text in texts]
+    found = {result.candidate: result for result in answer.results}
+    return [Check(**dict(found[_code(text)]) | {"candidate": text}) for text in texts]
 
 
 def search_order(query: str, at: str, count: int, settings: Settings) -> Lookup:

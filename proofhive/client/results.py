@@ -10,6 +10,7 @@ from messages import results
 from messages.base import Message
 from messages.lean import BackendName, GateCheck
 from proofhive.render.results import describe, details, place
+from proofhive.render.tally import Scores
 
 SHOWN = 200
 COLOURS = {"solved": "#1a7f37", "accepted": "#1a7f37", "sorry_decreased": "#9a6700"}
@@ -59,8 +60,13 @@ class Results(Sequence[Result]):
     """Bad input that the rest of the job went on without."""
     solved: bool
     """Whether the job ran to its end, met no problem, and left no hole."""
-    pass_at: Mapping[int, float]
+    scores: Scores
+    """Of the rows of data sets, and of texts."""
     summary: str
+
+    @property
+    def pass_at(self) -> Mapping[int, float]:
+        return {each.k: each.rate for each in self.scores.pass_at}
 
     @property
     def status(self) -> results.Status:

@@ -54,12 +54,15 @@ class ClientJob:
         selection: Selection,
         complain: Complain,
         out: str | None,
+        earlier: JobFolder | None = None,
+        /,
         **record_fields: Any,
     ) -> Self:
+        """An `earlier` job's record is replaced only once the new targets are saved."""
         if out and in_ray_job() and Path(out).resolve().is_relative_to(Path.cwd()):
             announce(f"--out {out} would not outlive this Ray job, so the usual folder is used.")
             out = None
-        folder = JobFolder.create(out)
+        folder = earlier or JobFolder.create(out)
         record = JobRecord(
             job=folder.id,
             team=config.team,
@@ -72,8 +75,9 @@ class ClientJob:
             in_ray_job=in_ray_job(),
             **record_fields,
         )
-        folder.save_record(record)
-        trim_jobs()
+        if not earlier:
+            folder.save_record(record)
+            trim_jobs()
         job = cls(folder, record, complain)
         job._keys, job._workspace = config.keys, config.workspace
         job.deadline, job._log_level = Deadline(config.options.time_limit), config.options.log_level
@@ -91,8 +95,8 @@ class ClientJob:
                 "start it afresh."
             )
         budget = {name: given[name] for name in ("max_cost", "max_tokens") if name in given}
-        if budget and not record.is_sweep:
-            raise ProofhiveError("Only a sweep can be given a new budget.")
+        if budget and not (record.is_sweep or record.settings.is_evaluation):
+            raise ProofhiveError("Only a sweep or an evaluation can be given a new budget.")
         changes = {
             "write": write or (record.write and is_own),
             "checkers": given.get("jobs") or record.checkers,

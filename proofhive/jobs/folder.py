@@ -5,7 +5,7 @@ import fcntl
 import os
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -25,7 +25,7 @@ from supervisors.eventlog import LOG_NAME, read_header, read_lines
 from supervisors.teams import spec_of
 
 RECORD, RESULTS, PATCH, PROOFS = "job.json", "results.jsonl", "patch.diff", "proofs.jsonl"
-FETCHED = "fetched"
+SCORES, FETCHED = "scores.json", "fetched"
 
 
 class JobRecord(Message):
@@ -58,12 +58,16 @@ class JobRecord(Message):
     targets: int | None = None
     """None until they have all been saved."""
     complaints: tuple[str, ...] = ()
+    left_out: int = 0
+    """The rows of data sets that could not be made targets."""
     finished: bool = False
     statuses: dict[str, int] = Field(default_factory=dict)
 
     @property
     def action(self) -> Action:
         """In a job of the prover's."""
+        if self.settings.is_evaluation:
+            return "evaluate"
         return "repair" if self.is_repair else "shorten" if self.shortens else "prove"
 
     @property
@@ -198,6 +202,12 @@ class JobFolder:
                 yield Target.model_validate_json(line)
             except ValidationError as error:
                 raise ProofhiveError(f"{path} is damaged at line {number}.") from error
+
+    def unsettled(self, settled: Collection[int]) -> Iterator[Target]:
+        """The targets whose numbers are not among these."""
+        lines = read_lines(self.path / TARGETS_NAME) if self.has_lean_targets else ()
+        others = (line for number, (_, line) in enumerate(lines) if number not in settled)
+        return map(Target.model_validate_json, others)
 
     def expect_targets(self, count: int) -> None:
         path = self.path / TARGETS_NAME

@@ -15,7 +15,9 @@ from supervisors.prover import statuses
 def _event(event: Any) -> list[str]:
     match event:
         case e.Opened():
-            return list(event.hole.goals)
+            return list(event.hole.goals) or [event.posed.statement if event.posed else ""]
+        case e.Scored():
+            return [event.flaw or (event.ruling and event.ruling.fault) or "the gate accepts it"]
         case e.LemmasFound():
             return [f"{lemma.name} : {lemma.type}" for lemma in event.lemmas[:5]]
         case e.Proposed():
@@ -45,7 +47,11 @@ def outcome_of_result(result: Result) -> dict[str, Any]:
         "target": f"{place(result)}: {result.name or result.declaration}",
         "seed": result.attempt,
         "outcome": result.status,
+        "problem": result.name or result.declaration,
         **result.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations"}),
+        **result.model_dump(
+            include={"proved_by", "sketch", "open_goals", "lemmas", "depends_on", "axioms", "error"}
+        ),
         "usage": result.usage,
     }
 

@@ -27,7 +27,7 @@ class Rendering:
     """The outcome of a run that did so."""
     own_event: Callable[[Any], list[str]]
     outcome: Callable[[Any], dict[str, Any]]
-    """Of a run's state: `target` and `outcome`, and any other fields of a SweepCell."""
+    """Of a run's state: `target` and `outcome`, and any other fields of a report's cell."""
     summary: Callable[[Any], str] | None = None
     """Of a run's state, in place of the usual lines."""
     images: Callable[[Any], list[str]] = lambda _: []

@@ -1,10 +1,12 @@
 "use strict";
 // Text reaches the page only as text nodes.
 const ROWS_PER_PAGE = 100;
+const LONG_TEXT = 3000;
 const MARKS = {
   solved: ["✓", "good"], answered: ["✓", "good"], validated: ["✓", "good"],
   sorry_decreased: ["◐", "part"], disproved: ["≠", "other"], refused: ["–", "none"],
   error: ["!", "bad"], crashed: ["!", "bad"], provider_outage: ["!", "bad"], not_run: ["?", "none"],
+  unfinished: ["?", "none"],
 };
 const mark = (outcome) => MARKS[outcome] || ["·", "none"];
 const byId = (id) => document.getElementById(id);
@@ -24,11 +26,46 @@ function unpack(id) {
 const childrenOf = (runs, name) =>
   Object.keys(runs).filter((other) => other.slice(0, other.lastIndexOf("/")) === name && other.includes("/"));
 
-function item(each) {
-  if (typeof each === "string") return make("pre", "", each);
-  if (each.image) return Object.assign(make("img", ""), { src: `data:image/png;base64,${each.image}`, alt: "a chart" });
-  return make("details", "prompt", make("summary", "quiet", "the prompt"), make("pre", "", each.prompt));
+// A block that scrolls must be in the keyboard's reach.
+const block = (text) => Object.assign(make("pre", "", text), { tabIndex: 0 });
+
+function longText(text) {
+  if (text.length <= LONG_TEXT) return block(text);
+  const start = block(`${text.slice(0, LONG_TEXT)} …`);
+  const all = make("details", "all", make("summary", "quiet", `all ${text.length} characters`), block(text));
+  all.ontoggle = () => { start.hidden = all.open; };
+  return make("div", "", start, all);
 }
+
+function item(each) {
+  if (typeof each === "string") return longText(each);
+  if (each.image) return Object.assign(make("img", ""), { src: `data:image/png;base64,${each.image}`, alt: "a chart" });
+  if (each.prompt) return make("details", "prompt", make("summary", "quiet", "the prompt"), block(each.prompt));
+  const labelled = ([name, text]) => [make("div", "quiet", name), longText(text)];
+  return make("div", "call", make("b", "", each.call), ...each.arguments.flatMap(labelled),
+    ...(each.answer ? labelled(["its answer", each.answer]) : []));
+}
+
+// Where the browser allows no copying, the text is selected for the reader to copy.
+function copyable(title, text) {
+  if (!text) return [];
+  const [shown, copy] = [block(text), make("button", "copy", "Copy")];
+  copy.ariaLive = "polite";
+  copy.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(shown);
+      copy.textContent = "Selected";
+    }
+  };
+  return [make("h3", "", title, copy), shown];
+}
+
+// What stands between backticks is code.
+const sentence = (text) =>
+  make("p", "", ...text.split("`").map((part, number) => (number % 2 ? make("code", "", part) : part)));
 
 // A click on a heading sorts by its column, and a second click the other way.
 function headings(names, sort) {
@@ -86,21 +123,29 @@ async function showCell(data, number) {
   const { input_tokens: read, output_tokens: written, cost } = cell.usage;
   const spent = read + written ? ` · ${read + written} tokens, ${cost === null ? "cost unknown" : `$${cost.toFixed(4)}`}` : "";
   const section = (title, nodes) => (nodes.length ? [make("h3", "", title), ...nodes] : []);
-  const code = (text) => (text ? [make("pre", "", text)] : []);
+  const listed = (names) => (names.length ? [block(names.join("\n"))] : []);
   const close = make("button", "", "Close");
   close.onclick = () => byId("detail").close();
   byId("detail").replaceChildren(
-    close,
-    make("h2", "", data.targets[target]),
-    make("p", "", make("b", mark(outcome)[1], outcome),
+    make("div", "bar", close),
+    Object.assign(make("h2", "", data.targets[target]), { id: "title" }),
+    make("p", "", make("b", mark(outcome)[1], outcome), cell.author ? ` by ${cell.author}` : "",
       ` · ${data.arms[arm]} · seed ${seed} · ${cell.elapsed_s} s · iterations: ${cell.iterations}${spent}`),
     make("p", "", Object.assign(make("a", "", "The address of this run"), { href: address(data, number) })),
-    make("p", "quiet", cell.reason === "success" ? "" : cell.reason),
-    ...section("Goal", code(cell.goal || turns[0]?.[3].join("\n\n"))),
-    ...section("Result", code(cell.proof)),
+    sentence(cell.why),
+    ...(cell.reason && cell.reason !== "success" ? [longText(cell.reason)] : []),
+    ...section("What to do next", cell.next ? [sentence(cell.next)] : []),
+    ...section("Goal", listed(cell.goal ? [cell.goal] : turns[0]?.[3].filter((each) => typeof each === "string") || [])),
+    ...section("The error", listed(cell.error ? [cell.error] : [])),
+    ...copyable("Result", cell.proof),
+    ...section("It rests on a sorry in", listed(cell.depends_on)),
+    ...section("It uses the axioms", listed(cell.axioms)),
+    ...copyable("The best sketch", cell.sketch),
+    ...section("The sketch leaves open", cell.sketch ? cell.open_goals.map(block) : []),
+    ...section("Lemmas that may help", listed(cell.lemmas)),
     ...section("Subgoals", childrenOf(cell.runs, cell.run).map((child) => subgoal(cell.runs, child))),
     ...section("Timeline", timeline(turns)));
-  byId("detail").showModal();
+  if (!byId("detail").open) byId("detail").showModal();
   byId("detail").scrollTop = 0;
 }
 
@@ -120,7 +165,8 @@ function button(data, number) {
   const node = make("button", `mark ${mark(outcome)[1]}`, mark(outcome)[0]);
   node.title = node.ariaLabel = `seed ${seed}: ${outcome}`;
   node.onclick = () => {
-    history.replaceState(null, "", address(data, number));
+    history.pushState("opened", "", address(data, number));
+    byId("lost").hidden = true;
     showCell(data, number);
   };
   return node;
@@ -138,12 +184,12 @@ unpack("data").then((data) => {
     const wanted = byId("filter").value.toLowerCase();
     const kept = rows.filter((row) => row.words.includes(wanted) && (row.differs || !byId("differ").checked));
     const pages = Math.max(1, Math.ceil(kept.length / ROWS_PER_PAGE));
-    page = step ? page + step : 0;
+    page = step ? Math.max(0, Math.min(pages - 1, page + step)) : 0;
     byId("page").textContent = `${page + 1} of ${pages}`;
-    byId("back").disabled = page === 0;
-    byId("next").disabled = page === pages - 1;
-    byId("grid").replaceChildren(
-      head,
+    // A button that is really disabled would lose the focus.
+    byId("back").ariaDisabled = page === 0;
+    byId("next").ariaDisabled = page === pages - 1;
+    byId("grid").tBodies[0].replaceChildren(
       ...kept.slice(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE).map((row) =>
         make("tr", "", make("td", "", row.name),
           ...row.arms.map((cells) => make("td", "", ...cells.map((number) => button(data, number)))))));
@@ -155,11 +201,20 @@ unpack("data").then((data) => {
   byId("key").append(
     ...outcomes.map((name) => make("span", mark(name)[1], `${mark(name)[0]} ${name}`)),
     "Click a mark for its story.");
+  byId("grid").tHead.append(head);
   draw(0);
   if (byId("arms")) sortable(byId("arms"));
-  byId("detail").onclose = () => byId("detail").open || history.replaceState(null, "", location.href.split("#")[0]);
+  const named = () => (location.hash ? data.cells.findIndex((_, n) => address(data, n) === location.hash) : -1);
+  // Close undoes the step that opened the run, so that Back then leaves the page.
+  byId("detail").onclose = () => {
+    if (byId("detail").open || named() < 0) return;
+    if (history.state === "opened") history.back();
+    else history.replaceState(null, "", location.href.split("#")[0]);
+  };
   (window.onhashchange = () => {
-    const number = location.hash ? data.cells.findIndex((_, n) => address(data, n) === location.hash) : -1;
+    const number = named();
+    byId("lost").hidden = number >= 0 || !location.hash;
     if (number >= 0) showCell(data, number);
+    else byId("detail").close();
   })();
 });

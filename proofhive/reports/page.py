@@ -12,7 +12,9 @@ import jinja2
 from markupsafe import Markup
 
 from messages.sweeps import SEARCH
+from proofhive.render.results import AUTHORS
 from proofhive.reports import plots
+from proofhive.reports.advice import shown_outcome
 from proofhive.reports.data import ReportData
 from proofhive.sweeps.comparison import HEADINGS
 
@@ -40,13 +42,15 @@ def as_html(data: ReportData) -> str:
         "arms": list(arms),
         "targets": list(targets),
         "cells": [
-            [targets[cell.target], arms[cell.arm], cell.seed, cell.outcome] for cell in cells
+            [targets[cell.target], arms[cell.arm], cell.seed, shown_outcome(cell)] for cell in cells
         ],
         "part": CELLS_PER_PART,
         "successes": data.successes,
     }
     details = [
-        cell.model_dump(include={"reason", "proof", "run", "elapsed_s", "iterations", "usage"})
+        cell.model_dump(exclude={"kind", "arm", "target", "seed", "outcome", "snapshot"})
+        | data.advice(cell)._asdict()
+        | {"author": cell.proved_by and AUTHORS[cell.proved_by]}
         | {"goal": data.goals.get(cell.target), "runs": data.stories.get(cell.run, {})}
         for cell in cells
     ]

@@ -1,14 +1,18 @@
-"""Solves against what a target was allowed to use, as the points of a step line. Pure."""
+"""Targets solved against what was spent, as the lines of a plot. Pure."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from messages.sweeps import SweepCell
 from proofhive.reports.data import ReportData
+from proofhive.sweeps import costs
+from proofhive.sweeps.verdict import ran_of, tries_of
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 470, 12, 210
+MAX_POINTS = 16
+
+Points = Sequence[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -27,15 +31,11 @@ def _ticks(most: float, least_step: float = 0) -> list[float]:
     return [step * number for number in range(max(1, math.ceil(most / step)) + 1)]
 
 
-def _plot(title: str, data: ReportData, use: Callable[[SweepCell], float]) -> Plot:
-    cheapest: dict[str, dict[str, float]] = defaultdict(dict)
-    for cell in (cell for cell in data.cells if cell.outcome in data.successes):
-        cheapest[cell.arm][cell.target] = min(
-            use(cell), cheapest[cell.arm].get(cell.target, math.inf)
-        )
-    series = {arm: sorted(cheapest[arm].values()) for arm in data.arms}
-    across = _ticks(max((values[-1] for values in series.values() if values), default=0) or 1)
-    up = _ticks(max(map(len, series.values())), 1)
+def _plot(title: str, series: Mapping[str, Points], *, is_stepped: bool) -> Plot:
+    """Each line starts at the origin. A stepped one goes on to the right edge."""
+    points = [point for each in series.values() for point in each]
+    across = _ticks(max((spent for spent, _ in points), default=0) or 1)
+    up = _ticks(max((solved for _, solved in points), default=0), 1)
 
     def x(value: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * value / across[-1], 1)
@@ -45,24 +45,42 @@ def _plot(title: str, data: ReportData, use: Callable[[SweepCell], float]) -> Pl
 
     lines = []
     for arm, values in series.items():
-        steps = {x(value): y(number) for number, value in enumerate(values, 1)}
-        path = "".join(f"H{at}V{height}" for at, height in steps.items())
-        lines.append((arm, f"M{LEFT} {BOTTOM}{path}H{RIGHT}"))
+        steps = {x(spent): y(solved) for spent, solved in values}.items()
+        path = "".join(f"H{at}V{to}" if is_stepped else f"L{at} {to}" for at, to in steps)
+        lines.append((arm, f"M{LEFT} {BOTTOM}{path}" + (f"H{RIGHT}" if is_stepped else "")))
     return Plot(title, lines, [(x(t), f"{t:g}") for t in across], [(y(t), f"{t:g}") for t in up])
+
+
+def _per_cell(data: ReportData, unit: costs.Unit) -> Plot:
+    """Each target counts with its cheapest success."""
+    cheapest: dict[str, dict[str, float]] = defaultdict(dict)
+    for cell in (cell for cell in data.cells if cell.outcome in data.successes):
+        known = cheapest[cell.arm].get(cell.target, math.inf)
+        cheapest[cell.arm][cell.target] = min(unit.of(cell) or 0, known)
+    ordered = {arm: sorted(cheapest[arm].values()) for arm in data.arms}
+    series = {arm: [(spent, n) for n, spent in enumerate(each, 1)] for arm, each in ordered.items()}
+    return _plot(f"Targets solved, against {unit.name} per cell", series, is_stepped=True)
+
+
+def _in_all(data: ReportData, unit: costs.Unit) -> Plot:
+    """The losses are paid for too. Each point is one more seed at every target."""
+    series = {}
+    for arm, tries in tries_of(data.arms, data.cells).items():
+        seeds = costs.seeds_of(ran := ran_of(tries))
+        counts = sorted({math.ceil(seeds * step / MAX_POINTS) for step in range(MAX_POINTS + 1)})
+        price = costs.per_try(ran, unit) or 0
+        series[arm] = [(k * price, costs.solved_in(k, ran)) for k in counts]
+    return _plot(f"Targets solved, against {unit.name} for all of them", series, is_stepped=False)
 
 
 def plots(data: ReportData) -> list[Plot]:
     """Only those of a measure that some success used any of."""
-    measures: dict[str, Callable[[SweepCell], float]] = {
-        "seconds of work per cell": lambda cell: cell.elapsed_s
-    }
-    if any(cell.usage.cost is None for cell in data.cells):
-        measures["tokens per cell (a price is unknown)"] = lambda cell: cell.usage.tokens
-    else:
-        measures["US dollars per cell"] = lambda cell: cell.usage.cost or 0
+    dollars, tokens, seconds = costs.UNITS
+    money = tokens if any(cell.usage.cost is None for cell in data.cells) else dollars
     solved = [cell for cell in data.cells if cell.outcome in data.successes]
+    wanted = ((_in_all if data.comparison else _per_cell, money), (_per_cell, seconds))
     return [
-        _plot(f"Targets solved, against {name}", data, use)
-        for name, use in measures.items()
-        if len(data.cells) > 1 and any(map(use, solved))
+        plot(data, unit)
+        for plot, unit in wanted
+        if len(data.cells) > 1 and any(map(unit.of, solved))
     ]

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from lean_pool.review.findings import Finding
 from messages import lean, results
 
-MAX_ITEMS, MAX_TEXT = 40, 1500
+MAX_ITEMS, MAX_TEXT, MAX_DECLARATION = 40, 1500, 8000
 
 
 def clipped(text: str) -> str:
@@ -36,6 +36,7 @@ class Result(BaseModel):
     declaration: str
     status: results.Status
     proof: str | None
+    proved_by: results.Author | None
     replacement: str | None
     reason: str
     depends_on: list[str]
@@ -92,9 +93,20 @@ class Error(BaseModel):
 
 class Holes(BaseModel):
     holes: list[Hole] = []
+    definitions: list[str] = []
     errors: list[Error] = []
     left_out: int = 0
     timed_out: bool = False
+
+
+class Said(BaseModel):
+    line: int | None
+    """Within the snippet. Goals that are left at its end have none."""
+    message: str
+
+    @classmethod
+    def all(cls, problems: Sequence[lean.Problem]) -> list[Self]:
+        return [cls(line=p.line or None, message=clipped(p.text)) for p in problems[:MAX_ITEMS]]
 
 
 class Check(BaseModel):
@@ -106,10 +118,20 @@ class Check(BaseModel):
     goals: list[str]
     depends_on: list[str]
     axioms: list[str]
+    errors: list[Said]
+    suggestions: list[Said]
+    sorries: list[lean.Gap]
 
     @classmethod
     def of(cls, check: results.CandidateResult) -> Self:
-        changes = {"message": clipped(check.message), "goals": _goals(check.goals)}
+        gaps = check.sorries[:MAX_ITEMS]
+        changes = {
+            "message": clipped(check.message),
+            "goals": _goals(check.goals),
+            "errors": Said.all(check.errors),
+            "suggestions": Said.all(check.suggestions),
+            "sorries": [gap.model_copy(update={"goals": tuple(_goals(gap.goals))}) for gap in gaps],
+        }
         return cls(**check.model_dump() | changes)
 
 
@@ -121,6 +143,18 @@ class Checks(BaseModel):
 class Lemma(BaseModel):
     name: str
     type: str
+    unproved: bool
+    """It rests on a `sorry`."""
+
+    @classmethod
+    def of(cls, lemma: lean.Lemma) -> Self:
+        return cls(name=lemma.name, type=clipped(lemma.type), unproved=lemma.rests_on_sorry)
+
+
+class Declaration(BaseModel):
+    text: str | None = None
+    nearest: list[Lemma] = []
+    timed_out: bool = False
 
 
 class Lemmas(BaseModel):

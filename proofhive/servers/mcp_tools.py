@@ -12,12 +12,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import Field
 
+from actors.llm.templates import shortened
 from actors.system.deadline import Deadline
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.review.branch import review
 from messages import notices
 from messages.base import VERSION, ProofhiveError
-from messages.orders import ListHoles
+from messages.orders import ListHoles, ShowDeclaration
 from messages.settings import Settings
 from messages.targets import Action
 from proofhive.client.arguments import single_target
@@ -28,6 +29,7 @@ from proofhive.servers import mcp_results as out
 from proofhive.servers.team import SharedTeam
 from proofhive.settings.options import CallOptions
 from proofhive.settings.resolve import without_models
+from proofhive.targets.scope import search_scope
 
 INSTRUCTIONS = """\
 Finds and checks Lean 4 proofs, with no key. Lean itself checks every proof that is reported. \
@@ -182,12 +184,12 @@ class Tools:
     async def holes(
         self, ctx: Context, file_path: FilePath, timeout_s: Timeout = TIMEOUT_S
     ) -> out.Holes:
-        """List a file's `sorry`s with their goals, and its errors."""
+        """List a file's `sorry`s with their goals, the definitions that those reach, and errors."""
 
         def order() -> ListHoles:
             settings, options = self._settings(file_path)
             target = single_target(Path(file_path), options, pin=True)
-            return ListHoles(target=target, settings=settings)
+            return ListHoles(target=target, settings=settings, explained=out.MAX_ITEMS)
 
         if not (found := await _within(timeout_s, self._team.ask(order, notices.Holes), ctx)):
             return out.Holes(timed_out=True)
@@ -197,6 +199,7 @@ class Tools:
                 out.Error(line=each.line, column=each.column + 1, message=out.clipped(each.text))
                 for each in found.errors[: out.MAX_ITEMS]
             ],
+            definitions=[*map(out.clipped, found.definitions[: out.MAX_ITEMS])],
             left_out=sum(max(0, len(each) - out.MAX_ITEMS) for each in (found.holes, found.errors)),
         )
 
@@ -211,10 +214,13 @@ class Tools:
         timeout_s: Timeout = TIMEOUT_S,
     ) -> out.Checks:
         """Try several tactic blocks at one `sorry`. Each comes back `solved`, with its axioms
-        checked, or with the goals or the error that it leaves."""
+        checked, or with every error, goal and suggestion. A sketch will do: the search tries to
+        prove each `sorry` in it, and `proof` is then the whole."""
         target = Path(_target(file_path, line, column, theorem_name))
         asking = self._team.ask(
-            lambda: check_order(target, snippets, *self._settings(file_path)),
+            lambda: check_order(
+                target, snippets, *self._settings(file_path), unsafe=self._unsafe, explains=True
+            ),
             notices.CandidatesChecked,
         )
         if not (found := await _within(timeout_s, asking, ctx)):
@@ -240,8 +246,27 @@ class Tools:
         )
         if not (found := await _within(timeout_s, asking, ctx)):
             return out.Lemmas(timed_out=True)
-        lemmas = [out.Lemma(name=each.name, type=out.clipped(each.type)) for each in found.lemmas]
-        return out.Lemmas(results=lemmas)
+        return out.Lemmas(results=[*map(out.Lemma.of, found.lemmas)])
+
+    async def declaration(
+        self,
+        ctx: Context,
+        name: Annotated[str, Field(min_length=1, max_length=300)],
+        file_path: Annotated[str, Field(description="A file, or a project's folder")] = ".",
+        timeout_s: Timeout = TIMEOUT_S,
+    ) -> out.Declaration:
+        """Show a lemma's statement, a definition's body, or a type's fields or constructors. A
+        wrong name gets the nearest real ones."""
+
+        def order() -> ShowDeclaration:
+            settings = self._settings(file_path)[0]
+            target = search_scope(file_path, settings.backend, needs_goal=False)
+            return ShowDeclaration(target=target, name=name.strip(), settings=settings)
+
+        if not (found := await _within(timeout_s, self._team.ask(order, notices.Declaration), ctx)):
+            return out.Declaration(timed_out=True)
+        text = found.text and shortened(found.text, out.MAX_DECLARATION)
+        return out.Declaration(text=text, nearest=[*map(out.Lemma.of, found.nearest)])
 
     def _verify(self, file: Path, original: str, since: str) -> out.Verification:
         settings, options = self._settings(str(file))
@@ -275,7 +300,7 @@ class Tools:
 def server_for(team: SharedTeam, *, unsafe: bool) -> "MCPServer[Any]":
     server: MCPServer[Any] = MCPServer("proofhive", instructions=INSTRUCTIONS, version=VERSION)
     tools = Tools(team, unsafe=unsafe)
-    for name in ("prove", "repair", "shorten", "holes", "check", "search", "verify"):
+    for name in ("prove", "repair", "shorten", "holes", "check", "search", "declaration", "verify"):
         # Each builds the project and runs its code, which only `verify` confines.
         hints = ToolAnnotations(
             read_only_hint=False,

@@ -9,6 +9,7 @@ from actors.system.files import read_unicode
 from messages.base import ProofhiveError
 from messages.providers import ADDRESSES, variable
 from messages.settings import (
+    EVALUATION_TIMEOUT_S,
     TIMEOUT_WITH_MODEL_S,
     Calls,
     Limits,
@@ -75,7 +76,7 @@ def _check_roles(layers: Sequence[Layer], roles: Sequence[str]) -> None:
 
 
 def _models(
-    layers: Sequence[Layer], team: str, keys_needed: bool
+    layers: Sequence[Layer], team: str, keys_needed: bool, only: str | None
 ) -> tuple[dict[str, Model], dict[Provider, str]]:
     spec = teams.spec_of(team)
     _check_roles(layers, spec.model_roles)
@@ -83,7 +84,9 @@ def _models(
     keys: dict[Provider, str] = {}
     for role in spec.model_roles:
         provider, model = _role_choice(layers, role)
-        if provider is None:
+        is_named = any(role in layer.options.get("roles", {}) for layer in layers)
+        is_unwanted = role != only if only else role in spec.optional_roles and not is_named
+        if provider is None or is_unwanted:
             continue
         found = access(layers, provider, needed=keys_needed)
         if not model and (default := lookup(layers, provider, "model")):
@@ -143,14 +146,30 @@ def _settings(options: CallOptions, **others: Any) -> Settings:
     )
 
 
+def _for_evaluation(settings: Settings) -> Settings:
+    """Whatever could help the model is off."""
+    alone = {"is_evaluation": True, "search": False, "tries": (), "iterations": 1}
+    return settings.model_copy(update=alone).with_calls(samples=1, tools=False)
+
+
 def configure(
-    layers: Sequence[Layer], team: str, *, keys_needed: bool = True, asks_models: bool = True
+    layers: Sequence[Layer],
+    team: str,
+    *,
+    keys_needed: bool = True,
+    asks_models: bool = True,
+    evaluates: bool = False,
 ) -> Config:
-    models, keys = _models(layers, team, keys_needed) if asks_models else ({}, {})
-    defaults = {"timeout": TIMEOUT_WITH_MODEL_S} if models else {}
+    only = "tactic" if evaluates else None
+    models, keys = _models(layers, team, keys_needed, only) if asks_models else ({}, {})
+    if evaluates and asks_models and not models:
+        raise ProofhiveError("An evaluation needs a model: give --provider and --model.")
+    timeout = EVALUATION_TIMEOUT_S if evaluates else TIMEOUT_WITH_MODEL_S if models else None
+    defaults = {"timeout": timeout} if timeout else {}
     options = merged(layers, {**defaults, **teams.spec_of(team).defaults})
     prompts = _prompts(options.prompts, team) if options.prompts else {}
     settings = _settings(options, models=models, prompts=prompts)
+    settings = _for_evaluation(settings) if evaluates else settings
     return Config(team, settings, options, layers[0].options, keys, workspace_of(layers))
 
 

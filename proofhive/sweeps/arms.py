@@ -8,6 +8,7 @@ from actors.llm.prices import cost
 from actors.prover.budgets import SYMBOLIC, allowance
 from messages.base import ProofhiveError
 from messages.chat import Usage
+from messages.events import BUDGETS
 from messages.settings import Settings
 from messages.sweeps import Arm
 from proofhive.settings.layers import Layer
@@ -15,7 +16,7 @@ from proofhive.settings.options import checked
 from proofhive.settings.resolve import Config, configure
 from proofhive.sweeps.spec import Spec
 
-BUDGETS = ("max_tokens", "max_cost")
+SEARCH_SETTINGS = ("search", "tries", "rules", "without", "policy", "memory_mb")
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,20 @@ def _per_cell(settings: Settings, own: Mapping[str, Any], spec: Spec) -> Setting
 def _shared_search(arms: Sequence[Settings], *, same_timeout: bool) -> Settings | None:
     """It gets the shortest time that any arm would give it."""
     rounds = len(SYMBOLIC) + 2
-    alike = ("search", "tries", "rules", "without", "policy", "memory_mb")
-    kinds = {(*(getattr(s, name) for name in alike), min(s.iterations, rounds)) for s in arms}
+    kinds = {
+        (*(getattr(s, name) for name in SEARCH_SETTINGS), min(s.iterations, rounds)) for s in arms
+    }
     seconds = set(map(allowance, arms))
     if len(kinds) > 1 or not arms[0].search or (len(seconds) > 1 and not same_timeout):
+        return None
+    if len(arms) == 1 and not arms[0].models:  # It would leave the arm nothing of its own.
         return None
     changes = {"models": {}, "timeout": min(seconds), "routing": "designation"}
     return arms[0].model_copy(update=changes)
 
 
 def arm_settings(
-    spec: Spec, layers: Sequence[Layer], *, is_users: bool, keys_needed: bool
+    spec: Spec, layers: Sequence[Layer], *, is_users: bool, keys_needed: bool, unsafe: bool
 ) -> ArmSettings:
     """An arm's own options come first, then the command's, then the spec's."""
     team = "analyst" if spec.questions else "prover"
@@ -59,10 +63,11 @@ def arm_settings(
     for arm, own in zip(spec.arms, owns, strict=True):
         stack = [Layer("The spec", own, is_users=is_users), command, common, *usual]
         try:
-            configs.append(configure(stack, team, keys_needed=keys_needed))
+            configs.append(configure(stack, team, keys_needed=keys_needed, evaluates=arm.evaluate))
         except ProofhiveError as error:
             raise ProofhiveError(f"The arm {arm.name}: {error}") from None
     settings = [_per_cell(c.settings, own, spec) for c, own in zip(configs, owns, strict=True)]
+    settings = [each.model_copy(update={"is_confined": not unsafe}) for each in settings]
     same_timeout = len({own.get("timeout") for own in owns}) == 1
     search = None if spec.questions else _shared_search(settings, same_timeout=same_timeout)
     arms = tuple(

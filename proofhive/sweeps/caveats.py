@@ -1,12 +1,12 @@
 """What limits a verdict: contamination, the five caveats, and what was counted apart. Pure."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from messages.settings import Settings
 from messages.sweeps import SweepCell
-from proofhive.render.results import count
+from proofhive.render.results import AUTHORS, count
 from proofhive.sweeps.data import SweepData
 
 UNSTABLE_MISSING, UNSTABLE_SEEDS = 0.1, 0.5
@@ -93,12 +93,35 @@ def caveats(sweep: SweepData, baseline: Sequence[Sequence[SweepCell]]) -> dict[s
     }
 
 
+def _credit(sweep: SweepData) -> Iterator[str]:
+    """Where an arm with a model owes proofs to the search."""
+    for arm in sweep.arms:
+        cells = [cell for cell in sweep.cells if cell.arm == arm]
+        authors = Counter(cell.proved_by for cell in cells if cell.proved_by)
+        has_model = any(a.name == arm and a.settings.models for p in sweep.plans for a in p.arms)
+        if (has_model or any(cell.usage.tokens for cell in cells)) and set(authors) - {"model"}:
+            parts = (f"{number} by {AUTHORS[who]}" for who, number in authors.most_common())
+            yield f"The cells of {arm} were proved: {', '.join(parts)}."
+
+
+def _partial_progress(sweep: SweepData) -> Iterator[str]:
+    solved = {cell.target for cell in sweep.cells if cell.outcome == "solved"}
+    steps = Counter[str]()
+    for cell in (cell for cell in sweep.cells if cell.target not in solved):
+        steps[cell.arm] += cell.accepted
+    if steps.total():
+        each = ", ".join(f"{steps[arm]} of {arm}'s" for arm in sweep.arms)
+        yield f"On the targets that no arm solved, Lean accepted these steps: {each}."
+
+
 def remarks(sweep: SweepData) -> Iterator[str]:
     if apart := {cell.target for cell in sweep.apart}:
         yield (
             f"The search that all arms share settled {count(len(apart), 'target')}, "
             "counted apart from the above."
         )
+    yield from _credit(sweep)
+    yield from _partial_progress(sweep)
     if resting := sum(cell.outcome == "sorry_decreased" for cell in sweep.cells):
         yield f"{count(resting, 'cell')} ended as sorry_decreased, which does not count as solved."
     for aside in (each for plan in sweep.plans for each in plan.aside):

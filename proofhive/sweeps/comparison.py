@@ -4,6 +4,7 @@ from html import escape
 from typing import Literal
 
 from messages.base import Message
+from messages.results import Author
 from proofhive.render.results import count
 from proofhive.render.tables import table
 
@@ -15,12 +16,19 @@ class ArmSummary(Message):
 
     arm: str
     targets: int
+    measured: int
+    """The targets with a cell that is not missing. The rates are of these."""
     solved: int
     undecided: int
-    """Unsolved targets with a missing cell. The rate leaves them out."""
+    """Unsolved targets with a missing cell."""
+    seeds: int
+    """As many as each measured target has had."""
     rate: float
+    """pass@k for that many."""
     interval: tuple[float, float]
     pass_at: dict[int, float]
+    proved_by: dict[Author, int]
+    """Its cells that have a proof."""
     cells: int
     missing: int
     tokens: int
@@ -32,10 +40,11 @@ class ArmSummary(Message):
         low, high = self.interval
         cost = "unknown" if self.cost_usd is None else f"${self.cost_usd:.4f}"
         each = "–" if self.cost_per_solve is None else f"${self.cost_per_solve:.4f}"
+        fewer = f" in {count(self.seeds, 'seed')}" if self.missing else ""
         return [
             self.arm,
-            f"{self.solved} of {self.targets}",
-            f"{self.rate:.0%} ({low:.0%} to {high:.0%})",
+            f"{self.solved} of {self.measured}",
+            f"{self.rate:.0%} ({low:.0%} to {high:.0%}){fewer}" if self.measured else "–",
             ", ".join(f"@{k} {rate:.0%}" for k, rate in self.pass_at.items()) or "–",
             f"{self.missing} of {self.cells}",
             f"{self.elapsed_s:.1f} s",
@@ -44,7 +53,20 @@ class ArmSummary(Message):
         ]
 
 
+class EqualCost(Message):
+    """Each pair has the arm's figure, and then the baseline's."""
+
+    unit: str
+    cost: float
+    solved: tuple[float, float]
+    """The targets that each is expected to solve for that."""
+    ratio: float
+    """Of what the arm's cells cost to what the baseline's do."""
+
+
 class ArmVerdict(Message):
+    """The test, pass@1 and the costs rest on the cells that both arms ran."""
+
     arm: str
     verdict: Literal["BEATS", "NO BEATS", "INCONCLUSIVE"]
     reason: str
@@ -52,7 +74,19 @@ class ArmVerdict(Message):
     only_baseline: tuple[str, ...]
     p: float
     p_corrected: float
+    pass_at_1: tuple[float, float]
+    equal_cost: EqualCost | None
     warnings: tuple[str, ...]
+
+    def value(self) -> str:
+        single = "pass@1: {:.1%} against {:.1%}".format(*self.pass_at_1)
+        if not (equal := self.equal_cost):
+            return f"{single}."
+        amount = f"{equal.cost:,.0f}" if equal.cost >= 100 else f"{equal.cost:.3g}"
+        return (
+            f"{single}, at {equal.ratio:.3g} times the {equal.unit}. At equal cost ({amount} "
+            f"{equal.unit}): {equal.solved[0]:.1f} targets against {equal.solved[1]:.1f}."
+        )
 
     def weight(self) -> str:
         corrected = f", or {self.p_corrected:.3g} corrected for the number of arms"
@@ -96,7 +130,7 @@ class Comparison(Message):
     def __str__(self) -> str:
         lines = []
         for each in self.verdicts:
-            lines += [self.headline(each), f"  {each.weight()}"]
+            lines += [self.headline(each), f"  {each.weight()}", f"  {each.value()}"]
             lines += [f"  Warning: {warning}" for warning in each.warnings]
         lines += ["", table((arm.row() for arm in self.arms), HEADINGS), ""]
         lines += [f"{name}: {text}" for name, text in self.caveats.items()]
@@ -104,7 +138,7 @@ class Comparison(Message):
             lines += ["", f"{title}:", *(f"  {name}" for name in targets[:LISTED])]
             if len(targets) > LISTED:
                 lines.append(f"  and {len(targets) - LISTED} more")
-        return "\n".join([*lines, "", *self.remarks[:LISTED]]).rstrip("\n")
+        return "\n".join([*lines, "", *self.remarks[:LISTED]]).strip("\n")
 
     def _repr_html_(self) -> str:
         return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(str(self))}</pre>'

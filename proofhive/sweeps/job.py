@@ -1,5 +1,6 @@
 """A sweep as a job: saves its plan, and keeps a result file for each cell."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Self
@@ -22,10 +23,13 @@ from proofhive.targets.selection import Complain
 class SweepJob(ClientJob):
     _asked: SweepRequest | None = None
     _data: SweepData | None = None
+    _files: result_files.Writer | None = None
 
     @classmethod
     def create(cls, request: SweepRequest, complain: Complain, *, out: str | None) -> Self:
-        job = cls._create(request.arms.config, request.selection(), complain, out, is_sweep=True)
+        """If `out` holds a sweep, that one grows."""
+        config, earlier = request.arms.config, request.earlier(out)
+        job = cls._create(config, request.selection(), complain, out, earlier, is_sweep=True)
         job._asked = request
         return job
 
@@ -47,7 +51,7 @@ class SweepJob(ClientJob):
     def _save_targets(self) -> int:
         if not self._asked:
             return super()._save_targets()
-        plan, sources = self._asked.plan(self._complain_of_input)
+        plan, sources = self._asked.plan(self._complain_of_input, self.folder)
         self.folder.save_targets(sources)
         write_lines(self.folder.path / PLAN_NAME, [plan.model_dump_json()])
         return len(plan.aims)
@@ -57,7 +61,7 @@ class SweepJob(ClientJob):
 
     def _take(self, notice: Notice) -> Iterator[str]:
         try:
-            if isinstance(notice, SweepCell) and notice.arm != SEARCH:
+            if self._files and isinstance(notice, SweepCell) and notice.arm != SEARCH:
                 self._files.write(notice)
         except ProofhiveError as error:
             yield from self._stop_for(error)
@@ -65,9 +69,13 @@ class SweepJob(ClientJob):
     def _end(self) -> tuple[bool, dict[str, int]]:
         """A cell that was logged while no client listened gets its file now."""
         self._data = of_log(self.folder.log)
+        if self._data and self._data.plans[0] != self._plan():  # It was stopped before it began.
+            self._data = None
         cells = self._data.cells if self._data else []
-        for cell in cells if not self.is_stopped else ():
-            if cell.outcome != "not_run":
-                self._files.write(cell)
+        if self._data and self._files:
+            with (
+                contextlib.suppress(ProofhiveError) if self.is_stopped else contextlib.nullcontext()
+            ):
+                self._files.keep_only(cell for cell in cells if cell.outcome != "not_run")
         is_whole = bool(self._data) and not any(cell.is_missing for cell in cells)
         return is_whole, dict(Counter(cell.outcome for cell in cells))

@@ -1,12 +1,13 @@
 """Writes and reads `*_result.json`, the form that older analysis scripts know."""
 
+import contextlib
 import json
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -15,27 +16,53 @@ from actors.system.hashes import hash_of
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.log import FORMAT
-from messages.sweeps import MISSING, Plan, SweepCell
+from messages.results import Author
+from messages.sweeps import MISSING, Arm, Plan, SweepCell
 from proofhive.jobs.folder import JobFolder, jobs_folder
 from proofhive.sweeps.data import SweepData, of_log
+from proofhive.sweeps.growth import differences
 from supervisors.eventlog import LOG_NAME
 
 FOLDER, ENDING = "cells", "_result.json"
 KINDS = ("solved", "sorry_decreased", "no_progress", "already_solved", "refused", *MISSING)
 
 
-def _plain(text: str) -> str:
-    """As a file's name. Texts that differ give names that do, in any letter case."""
-    name = re.sub(r"[^\w-]+", "-", text, flags=re.ASCII)[:60].strip("-")
-    return name if name == text.lower() else f"{name}-{hash_of(text)[:6]}".lstrip("-")
+def _folders(arms: Sequence[Arm]) -> dict[str, str]:
+    """By arm. They differ in any letter case, since some disks ignore that."""
+    plain = {arm.name: re.sub(r"[^\w=.-]+", "-", arm.name)[:60].strip("-.") for arm in arms}
+    uses = Counter(name.casefold() for name in plain.values())
+    return {
+        arm: name
+        if name and uses[name.casefold()] == 1
+        else f"{name}-{hash_of(arm)[:6]}".lstrip("-")
+        for arm, name in plain.items()
+    }
 
 
 class Writer:
     def __init__(self, folder: Path, plan: Plan) -> None:
-        self._folder = folder
+        self._folder, self._folders = folder, _folders(plan.arms)
         self._arms = {arm.name: arm for arm in plan.arms}
+        self._settings = {arm.name: arm.settings.described() for arm in plan.arms}
         self._targets = {target.id: target for target in plan.aims}
         self._written: set[tuple[object, ...]] = set()
+
+    def _path(self, cell: SweepCell) -> Path:
+        stem = re.sub(r"[^\w-]", "-", self._targets[cell.target].name, flags=re.ASCII)[:100]
+        name = f"{stem}_{hash_of(cell.target)[:8]}_s{cell.seed}{ENDING}"
+        return self._folder / self._folders[cell.arm] / name
+
+    def keep_only(self, cells: Iterable[SweepCell]) -> None:
+        """A file that was written under an earlier name would be read as one more seed."""
+        kept = set()
+        for cell in cells:
+            self.write(cell)
+            kept.add(self._path(cell))
+        for stale in set(self._folder.glob(f"*/*{ENDING}")) - kept:
+            with contextlib.suppress(OSError, ProofhiveError):
+                if _stored(stale).arm:
+                    stale.unlink()
+                    stale.parent.rmdir()
 
     def write(self, cell: SweepCell) -> None:
         if (mark := (*cell.key, cell.outcome)) in self._written:
@@ -43,6 +70,8 @@ class Writer:
         arm, target = self._arms[cell.arm], self._targets[cell.target]
         original = target.sorries if cell.original_sorry is None else cell.original_sorry
         final = original - (cell.outcome in ("solved", "sorry_decreased"))
+        best = final if cell.goals_left is None else original - 1 + cell.goals_left
+        model = arm.settings.main_model
         fields = {
             "name": target.name,
             "provider": arm.provider,
@@ -53,15 +82,18 @@ class Writer:
             "actual_iterations": cell.iterations,
             "iterations": arm.settings.iterations,
             "elapsed_s": cell.elapsed_s,
-            "result": {"verified_tactic_count": cell.accepted, "best_sorry": final},
+            "result": {"verified_tactic_count": cell.accepted, "best_sorry": best},
             "format": FORMAT,
-            **cell.model_dump(include={"arm", "target", "seed", "snapshot", "reason", "proof"}),
+            "problem": target.problem or target.id,
+            "model": model and model.id,
+            "settings": self._settings[arm.name],
+            **cell.model_dump(
+                include={"arm", "target", "seed", "snapshot", "reason", "proof", "proved_by"}
+            ),
             **cell.usage.model_dump(exclude={"cost"}),
             "cost_usd": cell.usage.cost,
         }
-        stem = re.sub(r"[^\w-]", "-", target.name, flags=re.ASCII)[:100]
-        name = f"{stem}_{hash_of(target.id)[:8]}_s{cell.seed}{ENDING}"
-        write_lines(self._folder / _plain(arm.name) / name, [json.dumps(fields, indent=1)])
+        write_lines(self._path(cell), [json.dumps(fields, indent=1)])
         self._written.add(mark)
 
 
@@ -87,6 +119,9 @@ class Stored(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
+    settings: Any = None
+    proved_by: Any = None
+    result: Any = None
 
     @model_validator(mode="before")
     @classmethod
@@ -145,6 +180,7 @@ def _cell(arm: str, target: str, stored: Stored, sweep: SweepData) -> SweepCell:
         sweep.remarks.append(f"{stored.name} of {arm} has {said}, and counts as missing.")
     if stored.iterations is not None:
         sweep.iterations.setdefault(arm, set()).add(stored.iterations)
+    accepted = stored.result.get("verified_tactic_count") if isinstance(stored.result, dict) else 0
     usage = stored.model_dump(include={"input_tokens", "output_tokens"})
     return SweepCell(
         arm=arm,
@@ -152,6 +188,8 @@ def _cell(arm: str, target: str, stored: Stored, sweep: SweepData) -> SweepCell:
         seed=0,
         outcome=outcome or "crashed",
         iterations=stored.actual_iterations,
+        accepted=accepted if isinstance(accepted, int) else 0,
+        proved_by=stored.proved_by if stored.proved_by in get_args(Author) else None,
         usage=Usage(**usage, cost=stored.cost_usd),
         **stored.model_dump(include={"reason", "snapshot", "original_sorry", "elapsed_s"}),
     )
@@ -171,6 +209,24 @@ def _squared(cells: Sequence[SweepCell]) -> Iterator[SweepCell]:
                 yield cell.model_copy(update={"seed": seed})
 
 
+def _refuse_namesakes(plans: Sequence[Plan], stored: Sequence[tuple[str, Stored]]) -> None:
+    """Cells are seeds of one arm only if they had the same settings."""
+    said = [
+        (a.name, a.settings.described() | {"provider": a.provider}) for p in plans for a in p.arms
+    ]
+    for arm, file in stored:
+        settings = file.settings if isinstance(file.settings, dict) else {}
+        said.append((arm, settings | ({"provider": file.provider} if file.provider else {})))
+    known: dict[str, dict[str, Any]] = defaultdict(dict)
+    for arm, settings in said:
+        if unlike := differences(known[arm], settings):
+            raise ProofhiveError(
+                f"Two arms are named {arm} and differ in {', '.join(unlike)}, so their cells "
+                "cannot be pooled; compare those sweeps apart, or run both arms in one."
+            )
+        known[arm] |= settings
+
+
 def read_results(places: Sequence[str]) -> SweepData:
     """From folders of result files, ours or older ones, and from sweeps by id or folder."""
     sweep, stored = SweepData(), list[tuple[str, Stored]]()
@@ -187,6 +243,7 @@ def read_results(places: Sequence[str]) -> SweepData:
             stored += _found(folder, sweep)
             if before == (len(stored), len(sweep.plans)):
                 raise ProofhiveError(f"{folder} holds no *{ENDING} file.")
+    _refuse_namesakes(sweep.plans, stored)
     # An old file knows its target only by name, and then so must all.
     by_name = not all(each.target for _, each in stored)
     if by_name:

@@ -11,6 +11,7 @@ from messages.base import ProofhiveError
 from messages.settings import Section
 from proofhive.settings.layers import toml_values
 from proofhive.settings.options import RowOptions, checked
+from proofhive.sweeps.grids import expanded
 
 MAX_SEEDS = 1024
 
@@ -19,7 +20,9 @@ class ArmSpec(Section):
     """Beside its name, an arm has any options of docs/settings.md."""
 
     model_config = ConfigDict(extra="allow")
-    name: str = Field("", max_length=100, pattern=r"^[^\x00-\x1f(]?[^\x00-\x1f]*$")
+    name: str = Field("", max_length=300, pattern=r"^[^\x00-\x1f]*$")
+    evaluate: bool = False
+    """It measures its model alone, as `proofhive evaluate` does."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -39,7 +42,7 @@ class Spec(RowOptions):
     format: int = Field(1, ge=1, le=1)
     targets: tuple[str, ...] = ()
     questions: str | None = None
-    arms: tuple[ArmSpec, ...] = Field(min_length=2, max_length=64)
+    arms: tuple[ArmSpec, ...] = Field(min_length=1)
     seeds: tuple[int, ...] = Field((1,), min_length=1, max_length=MAX_SEEDS)
     domain: str = ""
     api_tier: str = ""
@@ -57,30 +60,13 @@ class Spec(RowOptions):
         listed = [given] if isinstance(given, str | Path) else given
         return [*map(str, listed)] if isinstance(listed, list | tuple) else listed
 
-    @field_validator("arms", mode="before")
-    @classmethod
-    def _named(cls, given: Any) -> Any:
-        """`[arms.NAME]` is as good as `[[arms]]` with a name."""
-        if isinstance(given, dict) and all(isinstance(arm, dict) for arm in given.values()):
-            return [{"name": name} | arm for name, arm in given.items()]
-        return given
-
     @property
     def options(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
 
-    def names(self) -> list[str]:
-        """An arm with no name is called by its model."""
-        names: list[str] = []
-        for number, arm in enumerate(self.arms, 1):
-            chosen = (str(arm.options.get(key) or "") for key in ("provider", "model"))
-            name = arm.name.strip() or ":".join(filter(None, chosen)) or f"arm-{number}"
-            names.append(f"{name}-{number}" if name in names and not arm.name else name)
-        return names
-
 
 def _fault(spec: Spec) -> str | None:
-    names = spec.names()
+    names = [arm.name for arm in spec.arms]
     if len(set(names)) < len(names):
         return f"two arms are named {next(name for name in names if names.count(name) > 1)!r}"
     if any(name.startswith("(") for name in names):
@@ -89,6 +75,8 @@ def _fault(spec: Spec) -> str | None:
         return "a seed is listed twice"
     if bool(spec.targets) == bool(spec.questions):
         return "give either `targets` or `questions`"
+    if spec.questions and any(arm.evaluate for arm in spec.arms):
+        return "`evaluate` is for `targets`, not for `questions`"
     for name in ("jobs", "backend"):
         if any(name in arm.options for arm in spec.arms):
             return f"`{name}` is for the whole sweep, not for an arm"
@@ -98,14 +86,16 @@ def _fault(spec: Spec) -> str | None:
 def parse_spec(values: Mapping[str, Any], where: str, folder: Path = Path()) -> Spec:
     """Its paths are taken from `folder`."""
     try:
-        spec = Spec.model_validate(values)
+        spec = Spec.model_validate(expanded(values))
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("arms",) and first["type"] in ("missing", "too_short"):
-            raise ProofhiveError(f"{where}: a sweep needs at least two arms.") from None
+            raise ProofhiveError(f"{where}: a sweep needs at least one arm.") from None
         name = ".".join(str(p + 1 if isinstance(p, int) else p) for p in first["loc"])
         said = re.sub("^(Input|Tuple|String) ", "", first["msg"])
         raise ProofhiveError(f"{where}: {name} {said[0].lower()}{said[1:]}.") from None
+    except ValueError as error:
+        raise ProofhiveError(f"{where}: {error}.") from None
     if fault := _fault(spec):
         raise ProofhiveError(f"{where}: {fault}.")
 
@@ -117,8 +107,7 @@ def parse_spec(values: Mapping[str, Any], where: str, folder: Path = Path()) -> 
         return {**given, **({"prompts": found["prompts"]} if "prompts" in found else {})}
 
     arms = [
-        {"name": name} | options(arm.options, f"in the arm {name}, ")
-        for name, arm in zip(spec.names(), spec.arms, strict=True)
+        arm.model_dump() | options(arm.options, f"in the arm {arm.name}, ") for arm in spec.arms
     ]
     paths = {"questions": placed(spec.questions), "project": placed(spec.project)}
     changes = {"targets": [placed(each) for each in spec.targets], "arms": arms, **paths}

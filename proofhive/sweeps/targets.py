@@ -36,8 +36,9 @@ def _numbered(seen: Counter[str], name: str) -> str:
 
 
 def holes(
-    targets: Sequence[Target], settings: Settings, complain: Complain
+    targets: Sequence[Target], settings: Settings, complain: Complain, *, whole_rows: bool
 ) -> Iterator[SweepTarget | SetAside]:
+    """With `whole_rows`, an arm answers all of a row at once, so that must be one hole."""
     seen: Counter[str] = Counter()
     imports: dict[str, str] = {}
     found = _side_by_side(targets, settings) if targets else []
@@ -51,6 +52,8 @@ def holes(
         if workspace.imports not in imports:
             imports[workspace.imports] = imports_hash(workspace)
         unfit = statuses.unfit(target.row, survey)
+        if whole_rows and len(survey.holes) > 1 and not unfit:
+            unfit = {"reason": "its row has several holes, which an evaluation cannot tell apart"}
         hashed = snapshot(target.source, imports[workspace.imports])
         for number, hole in chosen.items():
             goal = "\n\n".join(hole.goals)
@@ -63,6 +66,7 @@ def holes(
             yield SweepTarget(
                 id=name,
                 name=f"custom_{Path(target.file).stem}_L{line}",
+                problem=(target.row and target.row.name) or hole.declaration,
                 goal=goal,
                 snapshot=hashed,
                 source=source,
@@ -100,6 +104,7 @@ def questions(path: Path, complain: Complain) -> Iterator[SweepTarget]:
             yield SweepTarget(
                 id=_numbered(seen, str(row.get("name") or f"{text[:60]} #{hash_of(text)[:6]}")),
                 name=f"custom_{path.stem}_L{number}",
+                problem=str(row.get("name") or text),
                 goal=text,
                 snapshot=inputs_hash(inputs),
                 inputs=inputs,

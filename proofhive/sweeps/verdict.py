@@ -1,17 +1,17 @@
 """Decides whether each arm beats the baseline. Pure."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from messages.base import ProofhiveError
 from messages.chat import Usage
 from messages.sweeps import SweepCell
 from proofhive.render.results import count
-from proofhive.sweeps import caveats, statistics
-from proofhive.sweeps.comparison import ArmSummary, ArmVerdict, Comparison
+from proofhive.sweeps import caveats, costs, statistics
+from proofhive.sweeps.comparison import ArmSummary, ArmVerdict, Comparison, EqualCost
 from proofhive.sweeps.data import SweepData
-from proofhive.sweeps.statistics import pass_rates
 
 FEW_SEEDS = 4
 
@@ -28,19 +28,29 @@ def _undecided(tries: Tries) -> set[str]:
     return missing - _solved(tries)
 
 
+def ran_of(tries: Tries) -> costs.Ran:
+    """Whether a target is left out never depends on how its other cells ended."""
+    ran = ([cell for cell in cells if not cell.is_missing] for cells in tries.values())
+    return [cells for cells in ran if cells]
+
+
 def _standing(arm: str, tries: Tries) -> ArmSummary:
-    cells = [cell for each in tries.values() for cell in each]
-    solved, undecided = len(_solved(tries)), len(_undecided(tries))
-    ran = ([c for c in each if not c.is_missing] for each in tries.values())
+    cells, ran = [cell for each in tries.values() for cell in each], ran_of(tries)
+    solved, seeds, outcomes = len(_solved(tries)), costs.seeds_of(ran), costs.outcomes(ran)
+    sizes = sorted({2**power for power in range(seeds.bit_length())} | {seeds} - {0})
+    rate = statistics.pass_at(seeds, outcomes)
     used = sum((cell.usage for cell in cells), Usage())
     return ArmSummary(
         arm=arm,
         targets=len(tries),
+        measured=len(ran),
         solved=solved,
-        undecided=undecided,
-        rate=solved / max(1, len(tries) - undecided),
-        interval=statistics.interval(solved, len(tries) - undecided),
-        pass_at=pass_rates([(len(x), sum(c.outcome == "solved" for c in x)) for x in ran if x]),
+        undecided=len(_undecided(tries)),
+        seeds=seeds,
+        rate=rate.rate,
+        interval=rate.interval,
+        pass_at={k: statistics.pass_at(k, outcomes).rate for k in sizes},
+        proved_by=dict(Counter(cell.proved_by for cell in cells if cell.proved_by)),
         cells=len(cells),
         missing=sum(cell.is_missing for cell in cells),
         tokens=used.tokens,
@@ -65,42 +75,80 @@ def _decide(arm: ArmSummary, base: ArmSummary, signs: Sequence[str]) -> tuple[st
     return "INCONCLUSIVE", f"{tie}, and {could}" if arm.undecided or base.undecided else tie
 
 
-def _warnings(arm: ArmSummary, base: ArmSummary, p: float, seeds: int) -> Iterator[str]:
-    if arm.solved != base.solved and p >= statistics.LEVEL:
+def _warnings(
+    arm: ArmSummary, base: ArmSummary, pair: Mapping[str, Any], seeds: int
+) -> Iterator[str]:
+    lead = arm.solved - base.solved
+    if lead and pair["p_corrected"] >= statistics.LEVEL:
         yield "a lead of this size could be chance."
     if seeds < FEW_SEEDS:
         yield f"there are fewer than four seeds ({seeds})."
+    leader = arm.arm if lead > 0 else base.arm
+    if lead * operator.sub(*pair["pass_at_1"]) < 0:
+        yield f"{leader} solved more targets, but has the lower pass@1."
+    if pair["equal_cost"] and lead * operator.sub(*pair["equal_cost"].solved) < 0:
+        yield f"{leader} solved more targets, but solves fewer at equal cost."
+
+
+def _equal_cost(ours: costs.Ran, theirs: costs.Ran) -> EqualCost | None:
+    """At what the cheaper arm spends on the seeds that every target has had."""
+    if not (unit := costs.common_unit([ours, theirs])):
+        return None
+    own, other = (costs.per_try(ran, unit) or 0 for ran in (ours, theirs))
+    seeds, least = costs.seeds_of(ours), min(own, other)
+    solved = (
+        costs.solved_in(seeds * (least / own), ours),
+        costs.solved_in(seeds * (least / other), theirs),
+    )
+    return EqualCost(unit=unit.name, cost=seeds * least, solved=solved, ratio=own / other)
+
+
+def _paired(arm: Tries, base: Tries) -> dict[str, Any]:
+    """Each target counts with the seeds that both arms ran on it."""
+    pairs: dict[str, list[tuple[SweepCell, SweepCell]]] = defaultdict(list)
+    for target, cells in arm.items():
+        others = {cell.seed: cell for cell in base.get(target, ()) if not cell.is_missing}
+        for cell in (cell for cell in cells if cell.seed in others and not cell.is_missing):
+            pairs[target].append((cell, others[cell.seed]))
+    ours, theirs = (
+        {name: [x[side] for x in each] for name, each in pairs.items()} for side in (0, 1)
+    )
+    wins, losses = _solved(ours) - _solved(theirs), _solved(theirs) - _solved(ours)
+    ran = ran_of(ours), ran_of(theirs)
+    return {
+        "only_arm": sorted(wins),
+        "only_baseline": sorted(losses),
+        "p": statistics.paired_p(len(wins), len(losses)),
+        "pass_at_1": tuple(statistics.pass_at(1, costs.outcomes(each)).rate for each in ran),
+        "equal_cost": _equal_cost(*ran),
+    }
+
+
+def tries_of(arms: Sequence[str], cells: Iterable[SweepCell]) -> dict[str, Tries]:
+    tries: dict[str, dict[str, list[SweepCell]]] = {arm: defaultdict(list) for arm in arms}
+    for cell in cells:
+        tries[cell.arm][cell.target].append(cell)
+    return dict(tries)
 
 
 def compare(sweep: SweepData, baseline: str | None = None) -> Comparison:
+    """A single arm has its figures, and no verdict."""
     arms, baseline = sweep.arms, baseline or sweep.arms[0]
     if baseline not in arms:
         raise ProofhiveError(f"No arm is named {baseline!r}; they are {', '.join(arms)}.")
-    if len(arms) < 2:
-        raise ProofhiveError(f"There is only the arm {baseline}, and nothing to compare it with.")
-    tries: dict[str, dict[str, list[SweepCell]]] = {arm: defaultdict(list) for arm in arms}
-    for cell in sweep.cells:
-        tries[cell.arm][cell.target].append(cell)
-    others = [arm for arm in arms if arm != baseline]
+    tries, others = tries_of(arms, sweep.cells), [arm for arm in arms if arm != baseline]
     standings = {arm: _standing(arm, tries[arm]) for arm in (baseline, *others)}
-    theirs = _solved(tries[baseline])
-    pairs: list[dict[str, Any]] = []
-    for arm in others:
-        ours = _solved(tries[arm])
-        wins, losses = ours - theirs - _undecided(tries[baseline]), theirs - ours
-        losses -= _undecided(tries[arm])
-        p = statistics.paired_p(len(wins), len(losses))
-        pairs.append({"only_arm": sorted(wins), "only_baseline": sorted(losses), "p": p})
+    pairs = [_paired(tries[arm], tries[baseline]) for arm in others]
     planned = (len(plan.seeds) for plan in sweep.plans)
     seeds = min(map(len, tries[baseline].values()), default=min(planned, default=0))
     verdicts = []
     corrected = statistics.holm([pair["p"] for pair in pairs])
     for arm, pair, p in zip(others, pairs, corrected, strict=True):
-        signs = caveats.contamination(sweep, (baseline, arm))
+        pair["p_corrected"], signs = p, caveats.contamination(sweep, (baseline, arm))
         word, reason = _decide(standings[arm], standings[baseline], signs)
-        warnings = tuple(_warnings(standings[arm], standings[baseline], p, seeds))
+        warnings = tuple(_warnings(standings[arm], standings[baseline], pair, seeds))
         fields = {"arm": arm, "verdict": word, "reason": reason, "warnings": warnings}
-        verdicts.append(ArmVerdict(**fields | pair, p_corrected=p))
+        verdicts.append(ArmVerdict(**fields | pair))
     return Comparison(
         verdicts=tuple(verdicts),
         baseline=baseline,

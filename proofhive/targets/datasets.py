@@ -5,21 +5,22 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lean_pool.project.sources import MAX_FILE_BYTES, check_text
 from messages.base import ProofhiveError
-from messages.targets import Row
+from messages.targets import Posed, Row
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 FORMS = ("formal_statement", "lean4_statement", "lean4_code")
+INFORMAL = ("informal_statement", "informal_stmt", "natural_language_statement")
 MAX_ROWS = 1_000_000
 MAX_ARRAY_BYTES = 256 * 2**20
 
 TRAILER = re.compile(r"(?:\s|--[^\n]*|/-(?:(?!-/).)*-/)*\Z", re.DOTALL)
 
 
-def _finished(statement: str) -> str:
+def with_sorry(statement: str) -> str:
     """The statement with a `sorry` for its proof."""
     for end in reversed(list(re.finditer(r":=|\bby\b|\bsorry\b", statement))[-8:]):
         line = statement[: end.start()].rpartition("\n")[2]
@@ -65,7 +66,7 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _text(fields: dict[str, Any], name: str) -> str:
+def text_of(fields: dict[str, Any], name: str) -> str:
     value = fields.get(name)
     if isinstance(value, int | float) and name in ("name", "id", "split"):
         return str(value)
@@ -76,21 +77,39 @@ def _text(fields: dict[str, Any], name: str) -> str:
     return value if value and value.strip() else ""
 
 
-def problem(number: int, fields: dict[str, Any], header: str) -> tuple[Row, str]:
-    """A row and its Lean text. Raises ValueError, which says what is wrong with it."""
-    form = next((name for name in FORMS if _text(fields, name)), None)
+def _documentation(informal: str) -> str:
+    """As prover models are shown it."""
+    is_comment = not informal or re.fullmatch(r"(?s)/-.*-/|--.*", informal.strip())
+    text = informal.strip() if is_comment else f"/-- {informal.strip()} -/"
+    return f"{text}\n" if text else ""
+
+
+class Problem(NamedTuple):
+    row: Row
+    text: str
+    posed: Posed
+
+
+def problem(number: int, fields: dict[str, Any], header: str) -> Problem:
+    """Raises ValueError, which says what is wrong with the row."""
+    form = next((name for name in FORMS if text_of(fields, name)), None)
     if not form:
         raise ValueError(f"it has none of {', '.join(f'`{name}`' for name in FORMS)}")
-    text = _text(fields, form).removeprefix("\ufeff")
+    text = text_of(fields, form).removeprefix("\ufeff")
+    posed = Posed(header="", statement=text.strip())
     if form != "lean4_code":
-        informal = _text(fields, "informal_prefix") if form == "formal_statement" else ""
         own = re.search(r"(?m)^import\s", text)
-        top = _text(fields, "header") or ("" if own else header)
+        informal = text_of(fields, "informal_prefix") if form == "formal_statement" else ""
+        top, statement = text_of(fields, "header") or ("" if own else header), with_sorry(text)
         above = top if top.endswith("\n") or not top else f"{top}\n"
-        text = above + ("" if own else _comment(informal)) + _finished(text)
-    name = _text(fields, "name") or _text(fields, "id")
-    split = _text(fields, "split").strip()
-    return Row(number=number, name=name.strip(), split=split, whole=form == "lean4_code"), text
+        text = above + ("" if own else _comment(informal)) + statement
+        told = informal or next(filter(None, (text_of(fields, name) for name in INFORMAL)), "")
+        shown = "" if own or statement.lstrip().startswith("/--") else _documentation(told)
+        posed = Posed(header=top.strip(), statement=shown + statement.strip())
+    name = text_of(fields, "name") or text_of(fields, "id")
+    split = text_of(fields, "split").strip()
+    row = Row(number=number, name=name.strip(), split=split, whole=form == "lean4_code")
+    return Problem(row, text, posed)
 
 
 def _open(path: Path) -> io.TextIOWrapper:
@@ -160,7 +179,7 @@ def _entries(path: Path) -> Iterator[tuple[int, Callable[[], Any]]]:
         raise ProofhiveError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
 
 
-def _left_out(path: Path, number: int, why: object) -> str:
+def left_out(path: Path, number: int, why: object) -> str:
     return f"{path}:{number}: row {number} is left out: {why}."
 
 
@@ -172,23 +191,30 @@ def rows(path: Path, complain: Callable[[str], None]) -> Iterator[tuple[int, dic
                 raise ValueError("it is not a JSON object")
             yield number, _fields(row.pairs)
         except ValueError as error:
-            complain(_left_out(path, number, error))
+            complain(left_out(path, number, error))
 
 
 def problems(
-    path: Path, header: str, split: str | None, complain: Callable[[str], None]
-) -> Iterator[tuple[Row, str]]:
-    splits: set[str] = set()
-    for number, fields in rows(path, complain):
+    path: Path,
+    header: str,
+    split: str | None,
+    complain: Callable[[str], None],
+    leave_out: Callable[[str], None] | None = None,
+) -> Iterator[Problem]:
+    """`leave_out` hears of each row that is bad, in place of `complain`."""
+    splits, leave_out = set[str](), leave_out or complain
+    for number, fields in rows(path, leave_out):
         try:
-            row, text = problem(number, fields, header)
-            splits.add(row.split.casefold())
-            if split is None or split.casefold() == row.split.casefold():
-                yield row, check_text(f"{path}:{number}", text)
+            own = text_of(fields, "split").strip().casefold()
+            splits.add(own)
+            if split is None or split.casefold() == own:
+                found = problem(number, fields, header)
+                check_text(f"{path}:{number}", found.text)
+                yield found
         except ValueError as error:
-            complain(_left_out(path, number, error))
+            leave_out(left_out(path, number, error))
         except ProofhiveError as error:
-            complain(str(error))
+            leave_out(str(error))
     if split is not None and split.casefold() not in splits:
         others = ", ".join(sorted(filter(None, splits))) or "none"
         complain(f"{path} has no row in the split {split!r}; its splits are: {others}.")

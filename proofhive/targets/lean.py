@@ -58,6 +58,8 @@ class TargetFinder:
         self._projects = projects_for(backend, pin=pin, sandbox=sandbox)
         self._headers: dict[tuple[Path, str], Setup | ProofhiveError] = {}
         self._said: set[str] = set()
+        self.left_out = 0
+        """The rows of data sets that could not be made targets."""
 
     def _say_once(self, error: ProofhiveError) -> None:
         if str(error) not in self._said:
@@ -115,23 +117,31 @@ class TargetFinder:
             return Path(self._selection.project).resolve()
         return next((folder for folder in folders if project_of(folder)), folders[0])
 
-    def _attempts(self, file: str, row: Row, source: Source) -> Iterator[Target]:
+    def _attempts(self, target: Target) -> Iterator[Target]:
+        assert target.row
         for attempt in range(1, self._selection.attempts + 1):
-            copy = source.model_copy(update={"instance": f"{source.instance}{attempt}"})
-            yield Target(file=file, source=copy, row=row.model_copy(update={"attempt": attempt}))
+            source = target.source.model_copy(update={"instance": str(attempt)})
+            row = target.row.model_copy(update={"attempt": attempt})
+            yield target.model_copy(update={"source": source, "row": row})
+
+    def _leave_out(self, message: str) -> None:
+        self.left_out += 1
+        self._complain(message)
 
     def _of_rows(self, file: SourceFile) -> Iterator[Target]:
         selection, unseen = self._selection, set(file.choice.lines)
         folder = self._home(file.path.resolve().parent, Path.cwd())
-        for row, text in datasets.problems(
-            file.path, selection.header, selection.split, self._complain
+        for row, text, posed in datasets.problems(
+            file.path, selection.header, selection.split, self._complain, self._leave_out
         ):
             unseen.discard(row.number)
             try:
                 if not file.choice.lines or row.number in file.choice.lines:
                     source = self._loose(f"{file.path}:{row.number}", folder, text)
-                    yield from self._attempts(str(file.path), row, source)
+                    target = Target(file=str(file.path), source=source, row=row, posed=posed)
+                    yield from self._attempts(target)
             except ProofhiveError as error:
+                self.left_out += 1
                 self._say_once(error)
         for number in sorted(unseen):
             self._complain(f"{file.path} has no row {number} to run.")
@@ -151,8 +161,8 @@ class TargetFinder:
                 self._complain(str(error))
         for number, text in texts:
             try:
-                row = Row(number=number, whole=True)
-                yield from self._attempts(TEXT, row, self.of_text(number, text))
+                row, source = Row(number=number, whole=True), self.of_text(number, text)
+                yield from self._attempts(Target(file=TEXT, source=source, row=row))
             except ProofhiveError as error:
                 self._say_once(error)
 

@@ -24,6 +24,9 @@ class Selection(RowOptions):
     paths: tuple[str, ...] = ()
     attempts: int = 1
     changed_since: str | None = None
+    completions: str | None = None
+    takes_all: bool = False
+    """Each row has as many attempts as it has completions."""
 
     @classmethod
     def of(cls, paths: Sequence[str], rows: RowOptions, attempts: int = 1) -> Self:

@@ -50,5 +50,5 @@ SPEC = TeamSpec(
     command="analyze",
     roles=tuple(dict.fromkeys(SPEAKERS.values())),
     model_roles=("planner", "coder", "verifier", "router", "finalizer"),
-    defaults={"iterations": 10},
+    defaults={"iterations": 10, "prompt_tokens": 6000},
 )

@@ -34,9 +34,9 @@ class GatewayAccount:
         """This does not wait: the job has other work to do while the gateway starts."""
         order = self._order
         runs = _logged_usage(self._log, order.team)
-        cap = order.settings.calls if order.is_sweep else None
-        spent = sum(runs.values(), Usage())
-        call = self._gateway.register(order.job, order.keys, spent, cap, runs, order.network)
+        spent, calls = sum(runs.values(), Usage()), order.settings.calls
+        cap = calls if order.is_sweep else None
+        call = self._gateway.register(order.job, order.keys, spent, cap, runs, order.network, calls)
         self._registering = self._monitor.send(call, order.job)
 
     async def spent(self) -> Usage:

@@ -23,6 +23,7 @@ from supervisors.host.factories import GATEWAY
 from supervisors.host.outbox import Outbox
 
 TICK_S = 1.0
+ACTIVITIES = 3
 LOG_WAIT_S = 600
 
 _logger = logs.logger_for("host")
@@ -125,6 +126,9 @@ class HostJob:
         for remark in (*remarks, *(await self._account.remarks() if self._account else ())):
             self.remark_once(remark)
 
+    async def _activities(self) -> tuple[str, ...]:
+        return await self._supervisor.activities(str(self.log), ACTIVITIES) if self._account else ()
+
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(TICK_S)
@@ -135,6 +139,8 @@ class HostJob:
                 holes_found=self.runs_found,
                 holes_ended=self.runs_ended,
                 checkers=self.pool.size,
+                has_model=bool(self._account),
+                activities=await self._activities(),
             )
             await self.notify.room()
             self.notify(tick)

@@ -1,7 +1,7 @@
 """The Lean pool, as the host keeps it: its size, and the files that it knows."""
 
 import contextlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +41,7 @@ class LeanPool(Pool):
         self._checkers = Checkers(monitor, self._send_slots, on_cluster=on_cluster)
         self._jobs: dict[str, Needs] = {}
         self._sources: dict[tuple[str, str], Source] = {}
+        self._holders = Counter[tuple[str, str]]()
         self._loads = deque([0], maxlen=LOAD_POLLS)
         self._losses = 0
         self._resize()
@@ -117,13 +118,17 @@ class LeanPool(Pool):
         if source.workspace.imports_mb > needs.imports_mb:
             needs.imports_mb = source.workspace.imports_mb
             self._resize()
-        self._sources[job, digest] = source
-        self._monitor.send(self._dispatcher.register(job, digest, source, needs.folder), job)
+        self._holders[job, digest] += 1
+        if (job, digest) not in self._sources:
+            self._sources[job, digest] = source
+            self._monitor.send(self._dispatcher.register(job, digest, source, needs.folder), job)
         try:
             yield digest
         finally:
-            del self._sources[job, digest]
-            self._monitor.send(self._dispatcher.forget(job, digest), job)
+            self._holders[job, digest] -= 1
+            if not self._holders[job, digest]:
+                del self._sources[job, digest], self._holders[job, digest]
+                self._monitor.send(self._dispatcher.forget(job, digest), job)
 
     async def brought(self, job: str, digest: str) -> dict[Hole, str]:
         """The proofs that runs have put before the gate, and that it has not rejected."""

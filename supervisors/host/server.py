@@ -28,7 +28,7 @@ from actors.system.folders import state_folder
 from actors.system.processes import end_session
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Ready
-from messages.orders import CheckCandidates, ListHoles, Lookup, Order, Ping, Start
+from messages.orders import CheckCandidates, ListHoles, Lookup, Order, Ping, ShowDeclaration, Start
 from supervisors.host.actors import HostActors
 from supervisors.host.hosting import hosting_of
 from supervisors.host.job import HostJob, Work
@@ -88,7 +88,7 @@ class Host:
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
-            case CheckCandidates() | Lookup() | ListHoles():
+            case CheckCandidates() | Lookup() | ListHoles() | ShowDeclaration():
                 asking = asyncio.create_task(answer(self._actors.pool(LeanPool), order))
                 if await _hangs_up(reader, asking):
                     asking.cancel()

@@ -29,6 +29,8 @@ class PlannedCell(NamedTuple):
     arm: Arm
     target: SweepTarget
     seed: int
+    is_searched: bool = False
+    """The shared search has done all that its own would."""
 
 
 def _measures(state: RunState | None) -> dict[str, Any]:
@@ -52,7 +54,7 @@ class Sweep:
         self._plan = Plan.model_validate_json((job.folder / PLAN_NAME).read_bytes())
         self._cells = cells(job, self._plan)
         logged = read_notes(job.log, SweepCell)
-        self._done = {cell.key: cell for cell in logged if not cell.is_missing}
+        self._done = {cell.run: cell for cell in logged if not cell.is_missing}
 
     async def run(self) -> None:
         job, plan = self._job, self._plan
@@ -60,38 +62,41 @@ class Sweep:
         cells_per_target = len(plan.arms) * len(plan.seeds)
         job.targets_opened = len(plan.aims)
         job.runs_found = len(plan.aims) * cells_per_target
+        searches: dict[int, SweepCell | None] = {}
         if plan.search:
             job.runs_found += len(plan.aims)
-            shared = Arm(name=SEARCH, settings=plan.search)
+            shared, runs = Arm(name=SEARCH, settings=plan.search), range(len(plan.aims))
             await self._run_all(
-                [PlannedCell(f"search.{n}", shared, each, 0) for n, each in enumerate(plan.aims)]
+                [PlannedCell(plan.search_run(n), shared, plan.aims[n], 0) for n in runs]
             )
-        settled = {cell.target for cell in self._done.values() if cell.settles}
+            searches = {n: self._done.get(plan.search_run(n)) for n in runs}
+        settled = {target for target, cell in searches.items() if cell and cell.settles}
         job.runs_found -= len(settled) * cells_per_target
-        cells = (
-            PlannedCell(f"{arm}.{target}.{seed}", plan.arms[arm], plan.aims[target], seed)
-            for arm, target, seed in plan.order()
-        )
-        await self._run_all([cell for cell in cells if cell.target.id not in settled])
+
+        def planned(arm: int, target: int, seed: int) -> PlannedCell:
+            is_searched = bool(searches.get(target)) and not plan.arms[arm].searches
+            run = plan.run(arm, target, seed)
+            return PlannedCell(run, plan.arms[arm], plan.aims[target], seed, is_searched)
+
+        await self._run_all([planned(*each) for each in plan.order() if each[1] not in settled])
 
     def _parallel(self) -> int:
         calls = [arm.settings.calls.concurrency for arm in self._plan.arms if arm.settings.models]
         return self._plan.parallel or max([CELLS_PER_WORKER * self._job.pool.size, *calls])
 
     async def _run_all(self, cells: list[PlannedCell]) -> None:
-        left = [c for c in cells if (c.arm.name, c.target.id, c.seed) not in self._done]
+        left = [cell for cell in cells if cell.run not in self._done]
         self._job.runs_ended += len(cells) - len(left)
         parts = (functools.partial(self._run_cell, cell) for cell in left)
         await self._job.run_each(parts, self._parallel)
 
     async def _run_cell(self, planned: PlannedCell) -> None:
-        run, arm, target, seed = planned
-        searched = not arm.searches and (SEARCH, target.id, 0) in self._done
+        run, arm, target, seed, searched = planned
         state, fields = await self._cells.run(run, target, arm.settings, searched=searched)
         fields = _measures(state) | fields
         cell = SweepCell(arm=arm.name, target=target.id, seed=seed, run=run, **fields)
         await self._job.note(run, cell)
         if not cell.is_missing:
-            self._done[cell.key] = cell
+            self._done[run] = cell
         self._job.runs_ended += 1
         self._job.notify(cell)

@@ -26,5 +26,9 @@ TEAM: Team[State] = Team(
 )
 ROLES = ("admin", "coder", "reviewer")
 SPEC = TeamSpec(
-    team=TEAM, command="notebook", roles=ROLES, model_roles=ROLES, defaults={"iterations": 24}
+    team=TEAM,
+    command="notebook",
+    roles=ROLES,
+    model_roles=ROLES,
+    defaults={"iterations": 24, "prompt_tokens": 6000},
 )

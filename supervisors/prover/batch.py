@@ -6,6 +6,7 @@ from messages.notices import Finished
 from messages.targets import TARGETS_NAME, Target
 from supervisors.eventlog import read_lines
 from supervisors.host.job import HostJob
+from supervisors.prover.attempts import AttemptJob
 from supervisors.prover.file_job import FileJob
 from supervisors.prover.settled_files import logged_digests, settlements
 from supervisors.prover.shared import Batch
@@ -39,8 +40,9 @@ async def prove_files(job: HostJob) -> None:
     digests = {run.partition(".")[0]: each for run, each in logged_digests(job.log).items()}
     batch = Batch(job, asyncio.Semaphore(OPEN_RUNS), digests)
     finished = await _report_finished(batch)
+    part = AttemptJob if job.order.settings.is_evaluation else FileJob
     files = (
-        FileJob(batch, number, Target.model_validate_json(line)).run
+        part(batch, number, Target.model_validate_json(line)).run
         for number, (_, line) in enumerate(read_lines(job.folder / TARGETS_NAME))
         if number not in finished
     )

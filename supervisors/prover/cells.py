@@ -48,15 +48,19 @@ class ProverCells:
                 "place": place,
                 "hole": planned.hole,
                 "searched": searched,
+                "posed": target.shown_to_model(settings.is_evaluation),
             }
             state: State = await self._job.finish_run(
                 run, Opened(job=job, settings=settings, **task)
             )
         result = statuses.of_run(state)
+        # A reply that policy refuses is a loss. In a result file, `refused` is about the target.
+        outcome = "no_progress" if result.status == "refused" else result.status
         return state, {
-            **({} if result.status == "error" else {"outcome": result.status}),
-            **result.model_dump(include={"reason", "proof", "elapsed_s"}),
+            **({} if outcome == "error" else {"outcome": outcome}),
+            **result.model_dump(include={"reason", "proof", "proved_by", "elapsed_s"}),
+            "goals_left": len(result.open_goals) if result.sketch else None,
             "snapshot": await asyncio.to_thread(snapshot_like, planned.snapshot, source),
             "original_sorry": len(survey.holes),
-            "accepted": int(result.closed),
+            "accepted": statuses.accepted_steps(state),
         }

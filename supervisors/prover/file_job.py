@@ -127,6 +127,7 @@ class FileJob:
             place=Place(source=self._digest, hole=number),
             hole=hole,
             settings=self._order.settings,
+            posed=self._target.shown_to_model(is_evaluation=False),
         )
         async with self._batch.runs:
             state: State = await self._job.finish_run(name, opening)
@@ -151,13 +152,8 @@ class FileJob:
         return result.model_copy(update=span)
 
     def _ended(self, hole: Hole, result: Result) -> None:
-        job, row = self._job, self._target.row
-        if row:
-            named = {"row": row.number, "name": row.name, "split": row.split}
-            result = result.model_copy(update=named | {"attempt": row.attempt})
-        about = {"file": self._target.file, "backend": self._target.source.workspace.backend}
-        self._results[hole] = self._with_span(hole, result.model_copy(update=about))
-        job.runs_ended += 1
+        self._results[hole] = self._with_span(hole, statuses.in_row(result, self._target))
+        self._job.runs_ended += 1
         self._has_news.set()
 
     async def _report_early(self, settling: Settling) -> None:

@@ -24,6 +24,8 @@ def _designated(state: State, designated: str | None) -> str:
 
 
 def route(state: State, speaker: str, designated: str | None) -> str:
+    if state.settings.is_evaluation:
+        return "verifier" if state.completion or state.task.completion else "tactic"
     match state.settings.routing:
         case "designation":
             return _designated(state, designated)

@@ -26,6 +26,8 @@ class Batch:
     """Those of the `module` files that have got a proof."""
     earlier: dict[int, dict[Position, str]] = field(default_factory=dict)
     """By target, the proofs that it had when the job was last stopped."""
+    flaws: dict[str, asyncio.Future[str | None]] = field(default_factory=dict)
+    """In an evaluation: by a row's digest, why it cannot be used."""
 
     def learn(self, settled: FileSettled, text: str | None = None) -> None:
         """`text` has the proofs in, and a stub for each one that is still broken."""

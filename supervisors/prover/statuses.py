@@ -5,14 +5,16 @@ from typing import Any
 
 from messages.lean import Dependency, Hole, Ruling, is_among
 from messages.pool import Sketch, Survey
+from messages.prover.events import Scored
 from messages.prover.state import State
 from messages.results import Result, Status
 from messages.tactics import gist
-from messages.targets import Row
+from messages.targets import Row, Target
 from supervisors.prover.stop_rules import explain
 
 OBSTACLES = ("true_placeholder_goal", "data_hole", "not_repairable", "hidden_sorry")
 USEFUL_LEMMAS = 5
+REASON_LENGTH = 3000
 # The ranker gives less to a lemma that shares only common symbols with the goal.
 USEFUL_SCORE = 0.65
 
@@ -50,6 +52,14 @@ def _error(hole: Hole) -> dict[str, Any]:
         return {"error": hole.broken.error, "error_line": hole.broken.error_line}
     is_error = hole.obstacle == "not_repairable"
     return {"error": hole.detail, "error_line": hole.line} if is_error else {}
+
+
+def in_row(result: Result, target: Target) -> Result:
+    """With what it takes to find its target."""
+    about: dict[str, Any] = {"file": target.file, "backend": target.source.workspace.backend}
+    if row := target.row:
+        about |= {"row": row.number, "name": row.name, "split": row.split, "attempt": row.attempt}
+    return result.model_copy(update=about)
 
 
 def unfit(row: Row | None, survey: Survey) -> dict[str, str] | None:
@@ -94,15 +104,50 @@ def partial_proof(state: State) -> str | None:
     return sketch.text if sketch else None
 
 
+def _score(score: Scored) -> dict[str, Any]:
+    """Its reason starts with a word for the cause."""
+    if not (ruling := score.ruling):
+        why = "the reply was cut off" if score.flaw == "truncated" else "the reply has no code"
+        return {"status": "no_progress", "reason": f"{score.flaw}: {why}"}
+    if ruling.fault:
+        status, cause = (
+            ("refused", "policy") if ruling.cause == "forbidden" else ("no_progress", ruling.cause)
+        )
+        return {"status": status, "reason": f"{cause}: {ruling.fault[:REASON_LENGTH]}"}
+    checked = ruling.model_dump(include={"axioms", "checks"})
+    proof = {"proof": score.code, "proved_by": "model"}
+    return {"status": "solved", "reason": "success", **proof, **checked}
+
+
+def accepted_steps(state: State) -> int:
+    """The attempts that Lean took without an error, whether or not they closed the hole."""
+    plain = {
+        attempt.text for attempt in state.attempts if attempt.method in ("model", "sketch", "given")
+    }
+    is_proved = state.proof or (state.score and state.score.ruling and not state.score.ruling.fault)
+    partial = {
+        v.candidate
+        for v in state.verdicts
+        if v.candidate in plain and v.goals and v.tag in ("unsolved_goals", "sorry")
+    }
+    steps = {step.step.hole.goals for step in state.past_steps if step.proof}
+    return (
+        bool(is_proved) + len(partial) + len(steps) + state.accepted_tryouts + bool(state.partial)
+    )
+
+
 def _outcome(state: State) -> dict[str, Any]:
+    if state.score:
+        return _score(state.score)
     if state.proof:
         proof = state.proof.proof
         said = (text for v in state.verdicts if v.candidate == proof for text in v.deprecations)
         warnings = tuple(dict.fromkeys(map(gist, said)))
-        return {"status": "solved", "proof": proof, "reason": "success", "warnings": warnings}
+        found = {"proof": proof, "proved_by": state.proof.author, "warnings": warnings}
+        return {"status": "solved", "reason": "success", **found}
     if state.counterexample:
-        found = state.counterexample
-        return {"status": "disproved", "reason": str(found), "checks": found.checks}
+        values = state.counterexample
+        return {"status": "disproved", "reason": str(values), "checks": values.checks}
     status: Status = "error" if state.is_cut_short else "no_progress"
     return {"status": status, "reason": explain(state), **_help(state)}
 
@@ -158,7 +203,7 @@ def proved(result: Result, proof: str) -> Result:
 
 def dropped(result: Result, reason: str) -> Result:
     changes = {"status": "no_progress", "proof": None, "depends_on": (), "reason": reason}
-    gone = dict.fromkeys(("replacement", "tokens_after", "heartbeats_after"))
+    gone = dict.fromkeys(("proved_by", "replacement", "tokens_after", "heartbeats_after"))
     return result.model_copy(update=changes | gone | {"checks": ()})
 
 

@@ -54,11 +54,24 @@ def _is_refused_again(state: State) -> bool:
     return is_same and not state.settings.models
 
 
+def _halt(state: State) -> str | None:
+    """What a model has answered by then is still checked."""
+    has_answer = any(attempt.method == "model" for attempt in state.pending)
+    is_waiting = has_answer and state.halt and state.halt.cause == "provider_fatal"
+    return None if is_waiting else stop_rules.halt(state)
+
+
+def _timeout(state: State) -> str | None:
+    """In an evaluation, it limits only Lean's check."""
+    return None if state.settings.is_evaluation else stop_rules.timeout(state)
+
+
 # In the order in which they are checked.
 RULES: tuple[Callable[[State], str | None], ...] = (
     StopRule("success", lambda state: state.is_proved),
     StopRule("disproof", lambda state: state.counterexample),
-    stop_rules.halt,
+    StopRule("scored", lambda state: state.score),
+    _halt,
     StopRule(
         "nothing_shorter",
         lambda state: state.shortened,
@@ -70,7 +83,7 @@ RULES: tuple[Callable[[State], str | None], ...] = (
         lambda state: f"{_refusals(state, 'section_variable')[0]}; make it one, and prove again",
     ),
     StopRule("gate", _is_refused_again, lambda state: f"it refused {state.gate_rejections} proofs"),
-    stop_rules.timeout,
+    _timeout,
     stop_rules.iteration_limit,
     StopRule("stagnation", _is_stagnant, _why_stagnant),
 )

@@ -33,7 +33,7 @@ def calledBy (name : Name) : MetaM (Array Name) := do
   return (value.map (symbolsOf env)).getD #[]
 
 /-- The project's own constants that terms lead to, nearest first, through those that `follow` takes. -/
-private def ownReached (terms : Array Expr) (follow : Name → MetaM (Option (Array Name))) :
+def ownReached (terms : Array Expr) (follow : Name → MetaM (Option (Array Name))) :
     MetaM (Array Name) := do
   let mut (todo, found, next) := (terms.flatMap (symbolsOf (← getEnv)), #[], 0)
   while next < todo.size && found.size < 24 do

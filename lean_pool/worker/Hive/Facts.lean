@@ -403,15 +403,4 @@ def describe (library : Library) (mvar : MVarId) : MetaM GoalFacts := withNames 
     splitsHypotheses := ← facts.filterMapM fun decl =>
       return if splits env (← instantiateMVars decl.type) then toString decl.userName else none }
 
-/-- The source text of the file's own definitions that a goal mentions. -/
-def definitionTexts (file : File) (mvar : MVarId) : MetaM (Array String) := do
-  let env ← getEnv
-  let roots := (← statements mvar).flatMap (·.getUsedConstants)
-  let isData (name : Name) := (localConstants env).find? name |>.any (!· matches .thmInfo _)
-  let reached := (frontier env roots isData).2.filterMap fun info => do
-    let ranges ← declarationRanges? env info.name
-    let step ← file.steps.find? (·.span.has (file.offset ranges.range.pos))
-    spanOf? step.stx
-  return (reached.toList.eraseDups.toArray.qsort (·.start < ·.start)).map (·.read file.bytes)
-
 end Hive

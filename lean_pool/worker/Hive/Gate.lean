@@ -31,6 +31,8 @@ structure Fault where
   patches : Array Nat := #[]
   /-- It is an error inside a proof, which no fuller reading of the original would excuse. -/
   certain : Bool := false
+  /-- In a whole file: which check it failed, or the tag of Lean's error. -/
+  cause : String := "error"
   deriving ToJson
 
 /-- A `sorry` that a declaration rests on. `inherited`: it did before it was patched. -/
@@ -55,8 +57,9 @@ structure Ruling where
 
 abbrev GateM := StateRefT Ruling IO
 
-private def fault (message : String) (patches : Array Nat := #[]) (certain := false) : GateM Unit :=
-  modify fun ruling => { ruling with faults := ruling.faults.push { message, patches, certain } }
+private def fault (message : String) (patches : Array Nat := #[]) (certain := false)
+    (cause := "error") : GateM Unit :=
+  modify fun ruling => { ruling with faults := ruling.faults.push { message, patches, certain, cause } }
 
 /-- The constants that one command declares, with each `example` given a name. -/
 structure Declared where
@@ -110,9 +113,10 @@ private def Pair.checkStatements (pair : Pair) (blame : Name → Array Nat) : Ga
   for (name, _) in localConstants pair.old.env do
     unless isDeclared pair.old.env name do continue
     let shown := (privateToUserName? name).getD name
-    if !(localConstants pair.new.env).contains name then fault s!"`{shown}` is missing" (blame name)
+    if !(localConstants pair.new.env).contains name then
+      fault s!"`{shown}` is missing" (blame name) (cause := "statement")
     else unless ← pair.comparison.constants name name do
-      fault s!"`{shown}` no longer means what it did" (blame name)
+      fault s!"`{shown}` no longer means what it did" (blame name) (cause := "statement")
 
 private def sameExample (old new : Declared) (a b : Name) : IO Bool := do
   Comparison.constants ⟨old.env, new.env, ← IO.mkRef {}⟩ a b (stated := true)
@@ -138,7 +142,8 @@ private def Pair.checkAxioms (pair : Pair) (declared : Declared) (basis : Basis)
     let native := pair.policy.allowNative && (own && !written ||
       [`Lean.ofReduceBool, `Lean.ofReduceNat, `Lean.trustCompiler].contains name)
     let allowed := !own && (inherited.contains name || pair.policy.axioms.contains (toString name))
-    unless known || native || allowed do fault s!"it rests on the axiom `{name}`" patches
+    unless known || native || allowed do
+      fault s!"it rests on the axiom `{name}`" patches (cause := "axiom")
   return extra.map toString
 
 /-- The kernel checks the declarations again, with all of this file that they use. -/
@@ -152,7 +157,7 @@ private def Pair.checkKernel (pair : Pair) (units : Array Declared) : GateM Unit
         discard (replay unit.base inner)
         roots := roots ++ outer ++ unit.names.filter isLocal
     discard (replay pair.new.imported (frontier pair.new.env roots isLocal).2)
-  catch error => fault s!"the kernel refuses it: {error}"
+  catch error => fault s!"the kernel refuses it: {error}" (cause := "kernel")
 
 /-- The offset in the original of an offset in the patched file, unless it is inside a patch. -/
 private def originalOffset (patches : Array Patch) (offset : Nat) : Option Nat :=
@@ -290,14 +295,26 @@ private def refusePrograms (before after : Environment) : IO Unit := do
       if !(localConstants before).contains name && (← result info.type) == effects then
         throwError "`{citedAs name}` is a program, which Aesop could run"
 
-def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : Policy) : GateM Unit := do
-  let old ← frontend.elaborate source { inspect := fun _ => pure false }
+/-- The tag of a command's first error. -/
+private def Step.cause (step : Step) : String :=
+  if step.garbled then "syntax"
+  else (step.messages.find? (·.severity matches .error)).elim "error" (tagOf ·.data)
+
+/-- With `firstError`, nothing is read or checked after the first command that has a new error. -/
+def checkFile (frontend : Frontend) (old : File) (text : String) (policy : Policy)
+    (firstError : Bool) : GateM Unit := do
   let spelling (stx : Syntax) := (leaves stx).map fun leaf => (leaf.getId, leaf.getAtomVal)
   let known := old.steps.map (spelling ·.stx)
   let suspects := old.steps.flatMap fun step =>
     ((nodes step.stx).filter fun node => (objection? false node).isSome).map spelling
+  let isExcused (step : Step) := old.steps.any fun o =>
+    !o.errors.isEmpty && !hasSites o.stx && spelling o.stx == spelling step.stx
+  let source := { old.source with text }
+  try discard (frontend.loadImports source) catch error => return ← fault (toString error)
   let new ← try
-      frontend.elaborate { source with text } {
+      frontend.elaborate source {
+        reuse := old.stepsSharedWith text, keepsMessages := true
+        goesOnAfter := fun step => !firstError || isExcused step
         inspect := fun stx => do
           -- What the original's author wrote is theirs to trust; a lone keyword is not.
           let trusted (node : Syntax) := (spelling node).size > 1 && suspects.contains (spelling node)
@@ -310,15 +327,15 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
           -- The only programs of a `notation3` are the printers that Mathlib writes for it.
           unless known.contains (spelling stx) || stx.isOfKind `Mathlib.Notation3.notation3 do
             refusePrograms before after }
-    catch error => return ← fault (toString error)
+    catch error => return ← fault (toString error) (cause := "forbidden")
   let pair ← Pair.make old new policy
   for module in old.env.header.moduleNames do
     unless (new.env.getModuleIdx? module).isSome do
-      return ← fault s!"it no longer imports {module}"
-  for step in new.steps do
-    if old.steps.any fun o => !o.errors.isEmpty && !hasSites o.stx && spelling o.stx == spelling step.stx
-    then continue
-    for error in step.errors do fault s!"line {(new.position error.offset).line}: {error.text}"
+      return ← fault s!"it no longer imports {module}" (cause := "statement")
+  for step in new.steps.filter fun step => !step.errors.isEmpty && !isExcused step do
+    for error in step.errors do
+      fault s!"line {(new.position error.offset).line}: {error.text}" (cause := step.cause)
+    if firstError then return
   pair.checkStatements fun _ => #[]
   let (olds, news) := (← old.steps.mapM (declaredBy old ·), ← new.steps.mapM (declaredBy new ·))
   let mut unmatched := olds.flatMap fun unit => unit.examples.map (unit, ·)
@@ -337,12 +354,13 @@ def checkFile (frontend : Frontend) (source : Source) (text : String) (policy : 
       let open_ := was.gaps.any (·.holder == gap.holder) ||
         twins.isEmpty && !unit.names.contains gap.holder
       unless open_ && (gap.imported || (← holdsOnlyValues unit.env gap.holder)) do
-        fault s!"line {line}: `{declaredName step}` rests on a `sorry` or an error"
+        fault s!"line {line}: `{declaredName step}` rests on a `sorry` or an error" (cause := "sorry")
         break
     for name in unit.cited do
       if policy.banned.contains (toString name) && !twins.any (·.cited.contains name) then
-        fault s!"`{name}` is banned"
-  unless unmatched.isEmpty do fault "an example is missing, or no longer means what it did"
+        fault s!"`{name}` is banned" (cause := "forbidden")
+  unless unmatched.isEmpty do
+    fault "an example is missing, or no longer means what it did" (cause := "statement")
   pair.checkKernel news
   modify fun r => { r with findings := #[{ patches := #[], axioms, dependencies := #[] }] }
 

@@ -43,6 +43,13 @@ structure Problem where
   text : String
   deriving Inhabited
 
+/-- What Lean's structured message says that it is. -/
+def tagOf (message : MessageData) : String :=
+  if message.hasTag (· == unknownIdentifierMessageTag) then "unknown_identifier"
+  else if message.hasTag (· == `Tactic.unsolvedGoals) then "unsolved_goals"
+  else if message.hasTag (`runtime).isPrefixOf then "timeout"
+  else "error"
+
 /-- The elaborator's state at the moment when it met a `sorry`. -/
 structure Moment where
   context : Core.Context
@@ -62,6 +69,8 @@ structure Step where
   errors : Array Problem
   /-- Where Lean warns that a declaration uses `sorry`. -/
   admissions : Array Nat
+  /-- All that Lean said of it, if the plan was to keep that. -/
+  messages : Array Message
   garbled : Bool
   trees : Array InfoTree
   moments : Std.HashMap Nat Moment
@@ -230,6 +239,9 @@ structure Plan where
   review : Syntax → Environment → Environment → IO Unit := fun _ _ _ => pure ()
   /-- What runs in a command's place. -/
   standIn : Syntax → Syntax := id
+  keepsMessages := false
+  /-- Nothing is read after a command with an error that this does not excuse. -/
+  goesOnAfter : Step → Bool := fun _ => true
 
 /-- Elaborates a file as `lean` does, one command at a time. Throws if its imports do not load. -/
 def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : IO File := do
@@ -253,12 +265,13 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     plan.review stx state.env after.env
     let trees := (after.infoState.substituteLazy.get.trees).toArray
     let after := { after with infoState := {} }
-    steps := steps.push {
+    let step : Step := {
       stx, span := ⟨parser.pos.byteIdx, next.pos.byteIdx⟩, parser := next, before := state, after
       errors := (← problems input log) ++ errors, garbled := log.hasErrors || parser.recovering
+      messages := if plan.keepsMessages then log.toArray ++ messages else #[]
       admissions, trees, moments := ← frontend.moments.get }
-    (parser, state) := (next, after)
-    if Parser.isTerminalCommand stx then break
+    (steps, parser, state) := (steps.push step, next, after)
+    if Parser.isTerminalCommand stx || !(step.errors.isEmpty || plan.goesOnAfter step) then break
   return { source, bytes := source.text.toUTF8, input, imported, steps }
 
 /-- The commands that an edit at `offset` cannot affect. A parser looks past a command's end. -/
@@ -345,9 +358,6 @@ def recursiveBody? (env : Environment) (name : Name) : Option Expr :=
 /-- The position of the argument that a function recurses on, if its recursion is structural. -/
 def recursionArgument? (env : Environment) (name : Name) : Option Nat :=
   (Structural.eqnInfoExt.find? env name).map (·.recArgPos)
-
-/-- Tags the message that reports a name which does not exist. -/
-def unknownNameTag : Name := unknownIdentifierMessageTag
 
 /-- Ends the process at once, whatever its other threads are doing. -/
 def exitNow : IO Unit := by

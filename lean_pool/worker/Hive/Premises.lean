@@ -18,6 +18,7 @@ structure Premise where
   score : Float := 0
   isSimp : Bool := false
   restsOnSorry : Bool := false
+  isInstance : Bool := false
   /-- An instance that it needs, and that the goal does not have. -/
   lacks : String := ""
   deriving ToJson
@@ -135,7 +136,7 @@ def withDetails (library : Library) (name : Name) (premise : Premise) (detailed 
   unless detailed do return premise
   let type ← withLCtx {} #[] (ppExpr (← getConstInfo name).type)
   return { premise with
-    type := type.pretty 1000, doc := (← findSimpleDocString? (← getEnv) name).getD "" }
+    isInstance := isInstanceCore (← getEnv) name, type := type.pretty 1000, doc := (← findSimpleDocString? (← getEnv) name).getD "" }
 
 /-- A score that at least `count` items reach, and not many more. -/
 private def cutoff (scored : Array (Float × α)) (count : Nat) : Float := Id.run do

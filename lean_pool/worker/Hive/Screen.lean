@@ -56,12 +56,6 @@ def Alarm.watch (alarm : Alarm) (milliseconds : Nat) (action : IO.CancelToken �
 def Alarm.interruptAll (alarm : Alarm) : IO Unit := do
   for (_, _, token) in ← alarm.get do token.set
 
-private def tagOf (message : MessageData) : String :=
-  if message.hasTag (· == unknownNameTag) then "unknown_identifier"
-  else if message.hasTag (· == `Tactic.unsolvedGoals) then "unsolved_goals"
-  else if message.hasTag (`runtime).isPrefixOf then "timeout"
-  else "error"
-
 def failureOf : Exception → Failure
   | exception@(.error ref message) =>
     ⟨if exception.isRuntime then "timeout" else tagOf message, message,

@@ -1,4 +1,5 @@
 import Hive.Arithmetic
+import Hive.Declarations
 import Hive.Pattern
 import Hive.Precedents
 import Hive.Salvage
@@ -42,14 +43,14 @@ structure Session where
   index : IO.Ref (Option Index)
   imported : Imported
 
-def Session.new : IO Session :=
-  return ⟨← Frontend.new, ← Alarm.start, ← IO.mkRef {}, ← IO.mkRef #[], ← IO.mkRef none,
+def Session.new (alarm : Alarm) : IO Session :=
+  return ⟨← Frontend.new, alarm, ← IO.mkRef {}, ← IO.mkRef #[], ← IO.mkRef none,
     ⟨← IO.mkRef {}, ← IO.mkRef {}⟩⟩
 
 def field [FromJson α] (request : Json) (name : String) : IO α :=
   IO.ofExcept (request.getObjValAs? α name)
 
-private def Session.held (session : Session) (key : String) : IO Held := do
+def Session.held (session : Session) (key : String) : IO Held := do
   (← session.files.get)[key]?.getDM (throw (.userError s!"the file {key} is not open"))
 
 /-- `state` is a saved goal's number, or a file's key, a hole's number and its goal's number. -/
@@ -100,17 +101,21 @@ def Session.open (session : Session) (request : Json) : IO Json := do
   let file ← session.frontend.elaborate source {
     reuse := base.elim #[] fun { file, .. } =>
       if last.isSome then file.stepsSharedWith source.text else file.stepsStillValid source.text
-    last, inspect := fun stx => pure (hasSites stx) }
+    last, keepsMessages := last.isSome, inspect := fun stx => pure (hasSites stx) }
   let holes ← file.holes
   let held := { file, holes, neighbours := .mk fun _ => file.neighbours, imported := session.imported
                 paths := ← IO.mkRef {}, bases := ← IO.mkRef {}, synthesised := ← IO.mkRef {} }
   session.files.modify (·.insert (← field request "key") held)
-  let errors := file.steps.flatMap (·.errors) |>.map fun error =>
-    let position := file.position error.offset
-    json% { line : $(position.line), column : $(position.column), text : $(error.text) }
+  let placed (position : Position) (text : String) :=
+    json% { line : $(position.line), column : $(position.column), text : $text }
+  let errors := file.steps.flatMap (·.errors) |>.map fun error => placed (file.position error.offset) error.text
+  let notes ← (file.steps.flatMap (·.messages)).filterMapM fun message => do
+    unless message.severity matches .information do return none
+    return some (placed message.pos (← message.data.toString))
   let admissions := (file.steps.flatMap (·.admissions)).map fun offset =>
     ((file.position offset).line, (file.position offset).column)
-  return json% { holes : $(← holes.mapM (holeJson file)), errors : $errors, admissions : $admissions }
+  return json% { holes : $(← holes.mapM (holeJson file)), errors : $errors, notes : $notes,
+    admissions : $admissions }
 
 /-- The compiled files of everything imported from outside the toolchain. -/
 def Session.imports (session : Session) (request : Json) : IO Json := do
@@ -220,6 +225,7 @@ def Session.ask (session : Session) (op : String) (request : Json) : IO Json := 
     toJson <$> session.save { saved with goal }
   | "parses" => return toJson ((← field request "tactics" : Array String).filter (goal.parse · |>.isOk))
   | "definitions" => toJson <$> goal.inspect (definitionTexts file goal.mvar)
+  | "declaration" => toJson <$> goal.inspect (declarationNamed (← field (α := String) request "name").toName)
   | "existing" =>
     return toJson ((← field request "names" : Array String).filter (goal.moment.state.env.contains ·.toName))
   | "relatives" => toJson <$> goal.inspect (relatives (← field (α := String) request "name").toName)

@@ -22,7 +22,7 @@ def Library.find (library : Library) (query spelt : String) (count : Nat) : Meta
   let split (text : String) := ((text.splitOn " ").filter (!·.isEmpty)).toArray
   let (parts, wanted) := (split query, (split spelt).flatMap (humps ·.toName))
   let constants ← parts.flatMapM fun part =>
-    return ((← resolveGlobalName part.toName).filter (·.2.isEmpty)).toArray.map (·.1)
+    return ((← resolveGlobalName part.toName).filter (·.2.isEmpty)).toArray.map (·.1) |>.filter env.contains
   let own := (library.neighbours.map (·.entry)).filter (env.contains ·.name)
   let entries := library.index.entries.filter (·.isShown constants) ++ own
   let mut scored := #[]

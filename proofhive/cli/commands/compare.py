@@ -20,6 +20,8 @@ def run(flags: Namespace) -> int:
     sweep = read_results(flags.folders)
     if not flags.baseline and not sweep.plans:
         raise ProofhiveError(f"Name the --baseline: one of {', '.join(sweep.arms)}.")
+    if len(sweep.arms) == 1 and not sweep.plans:
+        raise ProofhiveError(f"There is only the arm {sweep.arms[0]}, and nothing to compare.")
     comparison = compare(sweep, flags.baseline)
     show(comparison.model_dump_json() if flags.json else str(comparison))
     return 0

@@ -20,11 +20,14 @@ from proofhive.cli.flags import (
 )
 from proofhive.cli.follow import JobPrinter, JobView
 from proofhive.cli.terminal import show
+from proofhive.jobs.folder import JobFolder
 from proofhive.render.results import count, spending
 from proofhive.sweeps.arms import most_per_cell
+from proofhive.sweeps.data import of_plan
 from proofhive.sweeps.job import SweepJob
 from proofhive.sweeps.request import SweepRequest
 from proofhive.sweeps.spec import ArmSpec
+from supervisors.eventlog import read_notes
 
 
 class SweepView(JobView[SweepJob]):
@@ -56,7 +59,10 @@ def _request(flags: Namespace) -> SweepRequest:
     else:
         arms = [ArmSpec.short(text).options for text in flags.arm or ()]
         spec = {"targets": flags.paths, "questions": flags.questions, "arms": arms}
-    own = {name: getattr(flags, name) for name in ("seeds", "parallel", "domain", "api_tier")}
+        if not arms:
+            del spec["arms"]
+    names = ("seeds", "parallel", "domain", "api_tier", "evaluate")
+    own = {name: getattr(flags, name) for name in names}
     return SweepRequest.read(
         spec,
         given_options(flags),
@@ -67,14 +73,13 @@ def _request(flags: Namespace) -> SweepRequest:
     )
 
 
-def _dry_run(plan: Plan, cap: Calls, as_json: bool) -> None:
-    cells = [
-        {"arm": plan.arms[arm].name, "target": plan.aims[target].id, "seed": seed}
-        for arm, target, seed in plan.order()
-    ]
-    each = len(plan.aims) * len(plan.seeds)
+def _dry_run(plan: Plan, earlier: JobFolder | None, cap: Calls, as_json: bool) -> None:
+    logged = read_notes(earlier.log, SweepCell) if earlier and earlier.log.exists() else ()
+    left = {cell.key for cell in of_plan(plan, logged).cells if cell.is_missing}
+    keys = ((plan.arms[arm].name, plan.aims[target].id, seed) for arm, target, seed in plan.order())
+    cells = [dict(zip(("arm", "target", "seed"), key, strict=True)) for key in keys if key in left]
     bounds = {arm.name: most_per_cell(arm) for arm in plan.arms}
-    whole = sum([*bounds.values()] * each, Usage())
+    whole = sum((bounds[arm] for arm, _, _ in left), Usage())
     costs = [cost for cost in (whole.cost, cap.max_cost) if cost is not None]
     tokens = min(whole.tokens, cap.max_tokens or whole.tokens)
     most = Usage(output_tokens=tokens, cost=min(costs, default=None))
@@ -90,7 +95,8 @@ def _dry_run(plan: Plan, cap: Calls, as_json: bool) -> None:
         count(len(plan.aims), "target"),
         count(len(plan.seeds), "seed"),
     )
-    lines.append(f"{count(len(cells), 'cell')} ({' × '.join(sizes)}): at most {spending(most)}.")
+    size = f"{'new, of ' if earlier else ''}{' × '.join(sizes)}"
+    lines.append(f"{count(len(cells), 'cell')} ({size}): at most {spending(most)}.")
     return show("\n".join(lines))
 
 
@@ -99,6 +105,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("paths", nargs="*", metavar="SPEC.toml | PATH", help="a spec, or what `prove` takes")
     add("--arm", action="append", metavar="PROVIDER[:MODEL]", help="the first is the baseline")
     add("--questions", metavar="FILE.jsonl", help="compare analysts, in place of provers")
+    add("--evaluate", action="store_true", default=None, help="measure each arm's model alone")
     add("--seeds", type=int, metavar="N", help="tries of each arm at each target (default: 1)")
     add("--parallel", type=int, metavar="N", help="cells at a time")
     add("--domain", metavar="TEXT", help="what kind of targets these are")
@@ -113,8 +120,8 @@ def run(flags: Namespace) -> int:
     printer = JobPrinter(flags)
     request = _request(flags)
     if flags.dry_run:
-        plan, _ = request.plan(printer.complain)
-        _dry_run(plan, request.arms.config.settings.calls, flags.json)
+        plan, _ = request.plan(printer.complain, earlier := request.earlier(flags.out))
+        _dry_run(plan, earlier, request.arms.config.settings.calls, flags.json)
         return 2 if printer.complained else 0
     return printer.follow(SweepJob.create(request, printer.complain, out=flags.out), SweepView)
 

@@ -30,6 +30,8 @@ SHOWN_CONSEQUENCES = 20
 def add_flags(parser: ArgumentParser) -> None:
     about = "ORIGINAL, with the holes, and CANDIDATE; or with --changed-since, where to look"
     parser.add_argument("paths", nargs="*", metavar="PATH", help=about)
+    limit = "reject a CANDIDATE that takes longer, without its imports (default: 1800)"
+    parser.add_argument("--timeout", dest="seconds", type=float, metavar="SECONDS", help=limit)
     add_json_flag(parser)
     add_format_flag(parser)
     add_unsafe_flag(parser)
@@ -71,7 +73,7 @@ def _verify(flags: Namespace, sandbox: Sandbox, settings: Settings, options: Cal
     from proofhive.jobs.verify import verify  # Not at the top: a review starts sooner without it.
 
     original, candidate = flags.paths
-    verdict = verify(Path(original), Path(candidate), sandbox, settings, options)
+    verdict = verify(Path(original), Path(candidate), sandbox, settings, options, flags.seconds)
     if flags.format == "github":
         if not verdict.accepted:
             _show(Finding(file=candidate, line=1, message=verdict.reason), "github")
@@ -87,6 +89,8 @@ def run(flags: Namespace) -> int:
         send_announcements_to(lambda text: print_to_stderr(github.defused(text)))
     if not flags.changed_since and len(flags.paths) != 2:
         raise ProofhiveError("Give ORIGINAL and CANDIDATE, or --changed-since REF.")
+    if flags.seconds is not None and (flags.changed_since or not 0 < flags.seconds <= 1e6):
+        raise ProofhiveError("--timeout is for one CANDIDATE, and should be from 0 to 1,000,000.")
     settings, options = without_models(given_options(flags))
     with Deadline(options.time_limit).enforced("nothing is verified"):
         sandbox = Sandbox.required(unsafe=flags.unsafe_no_sandbox)

@@ -20,7 +20,7 @@ def brief(above=""):
         before=before,
         theorems=(),
     )
-    return prompts.brief(state, "tactic", place, tools=True)
+    return prompts.brief(state, "tactic", place)
 
 
 @pytest.mark.parametrize("name", [path.stem for path in prompts.TEMPLATES.folder.glob("*.jinja")])
@@ -32,7 +32,7 @@ def test_every_template_uses_only_the_documented_variables(name):
 
 
 def test_a_prompt_shrinks_to_its_budget_and_keeps_the_goal_and_the_best_lemmas():
-    text = prompts.render("prove", brief("-- a line\n" * 500), {}, 300)
+    text = prompts.render("prove", brief("-- a line\n\n" * 500), {}, 300)
     assert len(text.encode()) <= 900
     assert "⊢ p" in text and "lemma0" in text and "lemma39" not in text
 

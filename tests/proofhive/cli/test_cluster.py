@@ -34,6 +34,10 @@ def test_the_patch_is_applied_at_home_and_reaches_no_other_folder(story):
     assert story["applied"].count("is not a Lean file below this folder") == FILES
 
 
+def test_an_evaluation_runs_as_a_ray_job(story):
+    assert "pass@1 50.0%" in story["scored"], story["scored"]
+
+
 def test_a_full_disk_stops_the_job_with_a_clear_message_and_the_log_opens(story):
     status, said = story["full"]
     assert status == 2 and "events.jsonl cannot be written: No space left on device." in said

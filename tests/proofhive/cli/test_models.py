@@ -43,11 +43,8 @@ def test_a_hole_that_needs_no_model_costs_no_tokens(prove, server):
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "local"])
 def test_a_model_proves_with_its_tools(prove, hive, server, provider):
     calls = [
-        ("read_proof_state", {}),
         ("search_lemmas", {"query": "mul_comm"}),
         ("check_lemma_type", {"name": "Nat.add_comm"}),
-        ("suggest_tactics", {}),
-        ("log_attempt", {"tactic": "use consecutive squares"}),
         ("try_step", {"tactics": "refine ⟨n + 39, n + 38, ?_⟩"}),
         ("set_strategy", {"strategy": "recovery"}),
     ]
@@ -61,10 +58,8 @@ def test_a_model_proves_with_its_tools(prove, hive, server, provider):
     )
     assert hive.complaints("A.lean") == []
     for answer in (
-        "Strategy: exploration",
         "Nat.mul_comm : ∀ (n m : Nat), n * m = m * n",
-        "Nat.add_comm : ∀ (n m : Nat), n + m = m + n",
-        "omega -- not tried yet",
+        "Nat.add_comm (n m : Nat) : n + m = m + n",
         "⊢ (n + 39) * (n + 39) = (n + 38) * (n + 38) + (2 * n + 77)",
         "There is no tool set_strategy.",
     ):
@@ -98,7 +93,7 @@ def test_a_sketch_with_a_wrong_step_is_repaired(prove, hive, server):
     sketches = iter(["f k k + 7", "f k k + 8"])
 
     def model(request):
-        if "Write a sketch" in request.text:
+        if "Write a sketch" in request.latest:
             bound = next(sketches)
             return f"""have easy : ∀ k : Nat, k + 7 < k + 8 := by sorry
 have step : ∀ k : Nat, k + 7 < {bound.replace("f k k", "k")} := by exact Nat.made_up
@@ -111,7 +106,7 @@ exact ⟨fun k => {bound}, fun n => ⟨n, step _⟩⟩"""
     assert result["status"] == "solved" and "f k k + 8" in result["proof"]
     assert hive.complaints("A.lean") == []
     assert hive.events(result["job"], "disproved")
-    last = [request.text for request in server.requests if "Write a sketch" in request.text][-1]
+    last = [request.text for request in server.requests if "Write a sketch" in request.latest][-1]
     assert "The step `∀ (k : Nat), k + 7 < k + 7` cannot be proved: false for " in last
     assert "k = 0." in last
     assert all("tools" not in request.body for request in server.requests)
@@ -121,9 +116,9 @@ def test_a_sketchs_steps_get_the_model_and_a_failed_run_shows_what_is_open(prove
     text = f"opaque p : Prop\n{SQUARES.replace(': ∃', ': p ∧ ∃')}"
 
     def model(request):
-        if "Write a sketch" in request.text:
+        if "Write a sketch" in request.latest:
             return "constructor\n· sorry\n· sorry"
-        return PROOF if "theorem goal (n : Nat) :\n    ∃" in request.text else "trivial"
+        return PROOF if "theorem goal (n : Nat) :\n    ∃" in request.latest else "trivial"
 
     server.script = [model]
     (result,) = prove(text, "--no-search", "--no-tools", "--iterations", "4", "--sketch-depth", "1")
@@ -138,14 +133,14 @@ def test_a_proved_step_survives_a_new_sketch(prove, server):
     step = "theorem goal (n : Nat) :\n    ∃"
 
     def model(request):
-        if "Write a sketch" in request.text:
+        if "Write a sketch" in request.latest:
             return next(sketches)
-        return PROOF if step in request.text else f"exact {len(server.requests)}"
+        return PROOF if step in request.latest else f"exact {len(server.requests)}"
 
     server.script = [model]
     (result,) = prove(text, "--no-search", "--no-tools", "--iterations", "7", "--sketch-depth", "1")
     assert result["sketch"].startswith("apply And.intro\n· sorry\n· refine")
-    assert sum(step in request.text for request in server.requests) == 1
+    assert sum(step in request.latest for request in server.requests) == 1
 
 
 def test_each_role_gets_its_own_tools_and_model(prove, hive, server):
@@ -154,12 +149,10 @@ def test_each_role_gets_its_own_tools_and_model(prove, hive, server):
             case "finder" if len(request.body["messages"]) == 2:
                 return Say(calls=[("record_lemma", {"name": "Nat.succ_ne_zero"})])
             case "judge":
-                return Say(calls=[("analyse_failure", {"advice": "Try harder."})])
-            case "leader" if len(request.body["messages"]) == 2:
                 return Say(
                     calls=[
-                        ("set_strategy", {"strategy": "validation"}),
-                        ("designate_next_agent", {"agent": "critic"}),
+                        ("designate_next_agent", {"agent": "coordinator"}),
+                        ("analyse_failure", {"advice": "Try harder."}),
                     ]
                 )
         return f"exact zzqq {len(server.requests)}"
@@ -173,15 +166,11 @@ def test_each_role_gets_its_own_tools_and_model(prove, hive, server):
         r.body["model"]: {tool["function"]["name"] for tool in r.body["tools"]}
         for r in server.requests
     }
-    assert tools["judge"] == {"read_proof_state", "analyse_failure", "designate_next_agent"}
+    assert tools["judge"] == {"analyse_failure", "designate_next_agent"}
     assert "record_lemma" in tools["finder"] - tools["scripted"]
     last = [request.text for request in server.requests if request.body["model"] == "scripted"][-1]
     assert "Try harder." in last and "- Nat.succ_ne_zero : " in last
-    led = next(
-        t for t in hive.turns(result["job"]) if any(e.get("model") == "leader" for e in t["events"])
-    )
-    assert led["sent"]["recipient"] == "critic"
-    assert "validation" in [event.get("strategy") for event in led["events"]]
+    assert tools["leader"] == tools["scripted"]
 
 
 def test_samples_run_in_parallel_and_duplicates_are_checked_once(prove, hive, server):

@@ -11,7 +11,7 @@ from messages.sweeps import Arm, Plan, SweepCell, SweepTarget
 from proofhive import AsyncClient
 from tests.browser import browser
 from tests.command import ROOT, objects, wait_for
-from tests.scripted import Fail, Silence
+from tests.scripted import Fail, Silence, call, local
 
 TWO = "theorem a (n : Nat) : 0 + n = n := by\n  sorry\ntheorem t : True := sorry\n"
 HOSTILE = '=1+1 <img src=x onerror="window.hit=1"></script> [a](b) | *c*'
@@ -92,7 +92,7 @@ def test_budgets_are_each_cells_own_and_the_sweeps_leaves_cells_missing(hive, se
     )
     server.script = ["omega"]
     (dry,) = objects(hive("sweep", "s.toml", "--dry-run", "--json", "--seeds", "3").stdout)
-    assert len(dry["cells"]) == 6 and dry["max_cost_usd"] == pytest.approx(3 * 44_050 * 10 / 1e6)
+    assert len(dry["cells"]) == 6 and dry["max_cost_usd"] == pytest.approx(3 * 96_050 * 10 / 1e6)
     run = hive("sweep", "s.toml", "--max-tokens", "5000", "--out", "s")
     assert run.returncode == 2 and "budget is spent" in run.stderr and not server.requests
     assert hive("resume", "s", "--max-tokens", "50000").stdout.startswith("BEATS: rich")
@@ -171,6 +171,56 @@ def test_a_jobs_report_shows_subgoals_and_keeps_a_models_text_as_text(hive, serv
     assert page("[window.hit, document.images.length]") == [None, 0] and not page.trouble()
 
 
+def test_a_reader_learns_why_a_hole_was_missed_by_keyboard_and_on_a_phone(hive, server, page):
+    text = "opaque p : Prop\ntheorem a : p ∧ 1 = 1 := by\n  sorry\ntheorem t : True := sorry\n"
+    hive.write("A.lean", text)
+    sketch, talk = "constructor\n· sorry\n· rfl", "a" * 9000 + " THE MIDDLE " + "z" * 9000
+    server.script = [call("try_step", tactics=sketch), f"{talk}\n```lean\n{sketch}\n```"]
+    flags = "--no-search", "--samples", "1", "--iterations", "1", "--out", "job"
+    hive.prove("A.lean", *local(server), *flags)
+    hive("report", "job", "-o", "r.html")
+    page.ask(
+        "Emulation.setDeviceMetricsOverride",
+        width=360,
+        height=600,
+        deviceScaleFactor=1,
+        mobile=True,
+    )
+    page.open(hive.folder / "r.html")
+    assert "Write the real statement." in page.story("#grid tr:nth-child(2) .mark")
+    story = page.story("#grid .mark")
+    for part in ("more --iterations", f"The best sketchCopy{sketch}", "leaves open", "THE MIDDLE"):
+        assert part in story
+    said = page("document.querySelector('.call').innerText")
+    assert sketch in said and "Line 2: this `sorry` is open." in said
+    page("navigator.clipboard.writeText = async text => window.copied = text")
+    for _ in range(4):  # Past the address, the reason and the goal.
+        page.press("Tab", 9)
+    page.press("Enter", 13)
+    assert page("window.copied") == sketch
+    page("detail.scrollTop = 1e6")
+    assert page(
+        "detail.scrollTop > 0 && document.querySelector('.bar').getBoundingClientRect().top >= 0"
+    )
+    assert page("document.documentElement.scrollWidth") == 360
+    page("history.back()")
+    page.wait("!detail.open && !location.hash && document.querySelector('#grid tr')")
+    page("location.hash = 'target=gone'")
+    page.wait("!lost.hidden")
+    page.ask("Emulation.clearDeviceMetricsOverride")
+    assert not page.trouble()
+
+
+def test_a_job_that_its_time_limit_ended_is_unfinished_and_no_error(hive, server, page):
+    hive.write("A.lean", TWO)
+    server.script = [Silence()]
+    hive("prove", "A.lean:2", *local(server), "--no-search", "--time-limit", "8", "--out", "job")
+    hive("report", "job", "-o", "r.html")
+    page.open(hive.folder / "r.html")
+    assert page("document.querySelector('h1').textContent") == "1 hole: 1 unfinished."
+    assert "proofhive resume " in page.story("#grid .mark")
+
+
 def test_ten_thousand_cells_open_a_page_at_a_time_and_names_stay_text(cold, page):
     names = [HOSTILE, *(f"t{n}" for n in range(1, 1250))]
     plan = Plan(
@@ -185,6 +235,7 @@ def test_ten_thousand_cells_open_a_page_at_a_time_and_names_stay_text(cold, page
             seed=seed,
             outcome="solved" if target % (3 - arm) else "no_progress",
             reason=HOSTILE,
+            run=plan.run(arm, target, seed),
         )
         for arm, target, seed in plan.order()
     ]
@@ -195,6 +246,12 @@ def test_ten_thousand_cells_open_a_page_at_a_time_and_names_stay_text(cold, page
         assert cold("report", "job", "-o", f"r.{form}").returncode == 0
     page.open(cold.folder / "r.html")
     assert page("document.querySelectorAll('.mark').length") == 800
+    for control, times in (("#next", 13), ("#grid th button", 1)):
+        page(f"document.querySelector({control!r}).focus()")
+        for _ in range(times):
+            page.press("Enter", 13)
+        assert page(f"document.activeElement == document.querySelector({control!r})")
+        assert page("document.querySelector('#page').textContent") == f"{times} of 13"
     page("filter.value = 't1249'; filter.oninput()")
     assert "t1249" in page.story("#grid .mark")
     assert page("[window.hit, document.images.length]") == [None, 0] and not page.trouble()

@@ -1,9 +1,14 @@
 import json
+import operator
 import random
+from math import comb
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from messages.base import ProofhiveError
+from messages.chat import Usage
 from messages.sweeps import Plan, SweepCell
 from proofhive.sweeps import statistics
 from proofhive.sweeps.data import SweepData
@@ -14,7 +19,7 @@ from proofhive.sweeps.verdict import compare
 OUTCOMES = {"S": "solved", "-": "no_progress", "?": "crashed", "d": "sorry_decreased"}
 
 
-def judged(**arms):
+def sweep_of(**arms):
     """A word for each target, with a letter for each seed."""
     cells = [
         SweepCell(arm=arm, target=str(target), seed=seed, outcome=OUTCOMES[letter])
@@ -22,7 +27,11 @@ def judged(**arms):
         for target, word in enumerate(words.split())
         for seed, letter in enumerate(word)
     ]
-    return compare(SweepData(list(arms), cells))
+    return SweepData(list(arms), cells)
+
+
+def judged(**arms):
+    return compare(sweep_of(**arms))
 
 
 @pytest.mark.parametrize(
@@ -57,6 +66,54 @@ def test_the_evidence_is_weighed_by_target_and_corrected_for_the_arms():
         "Isolation",
     ]
     assert "Replace it" in judged(base="S- -S ??", arm="-- -- --").caveats["Baseline stability"]
+
+
+def test_missing_cells_bias_no_rate_and_no_test():
+    found = judged(base="S- " * 7 + "-- " * 3, c="S? " * 7 + "-? " * 3, d="S? -? " * 4 + "?? ??")
+    assert [(arm.solved, arm.measured, arm.rate) for arm in found.arms[1:]] == [
+        (7, 10, 0.7),
+        (4, 8, 0.5),
+    ]
+    assert (found.verdicts[1].only_arm, found.verdicts[1].only_baseline) == ((), ("1", "3", "5"))
+
+
+@given(st.integers(1, 6), st.floats(0, 1))
+def test_pass_at_k_is_unbiased(attempts, chance):
+    weights = [
+        comb(attempts, c) * chance**c * (1 - chance) ** (attempts - c) for c in range(attempts + 1)
+    ]
+    for k in range(1, attempts + 1):
+        rates = (
+            statistics.pass_at(k, [(attempts, c), (k - 1, 0)]).rate for c in range(attempts + 1)
+        )
+        assert sum(map(operator.mul, weights, rates)) == pytest.approx(1 - (1 - chance) ** k)
+
+
+def test_a_lead_that_was_bought_is_said_to_be():
+    sweep = sweep_of(a="SSSS " * 4 + "---- " * 2, b="S--- " * 5 + "----")
+    price = {"a": Usage(cost=1), "b": Usage(cost=5.5)}
+    sweep.cells = [cell.model_copy(update={"usage": price[cell.arm]}) for cell in sweep.cells]
+    (found,) = compare(sweep).verdicts
+    assert found.verdict == "BEATS" and found.value() == (
+        "pass@1: 20.8% against 66.7%, at 5.5 times the US dollars. "
+        "At equal cost (24 US dollars): 0.9 targets against 4.0."
+    )
+    assert "b solved more targets, but has the lower pass@1." in found.warnings
+
+
+@pytest.mark.parametrize(
+    ("spec", "names"),
+    [
+        ({"model": ["a", "b"], "temperature": [0.2]}, ["a temperature=0.2", "b temperature=0.2"]),
+        ({"arms": [{"name": "x", "tools": [True, False]}]}, ["x tools=true", "x tools=false"]),
+        ({"arms": [{"model": "m"}, {"model": "m", "samples": 4}]}, ["m", "m samples=4"]),
+        ({"tries": ["rfl", "simp"]}, ["default"]),
+        ({"tries": [["rfl"], []]}, ['tries=["rfl"]', "tries=[]"]),
+        ({"roles": {"critic": {"model": ["a", "b"]}}}, [f"roles.critic.model={m}" for m in "ab"]),
+    ],
+)
+def test_lists_make_a_grid_whose_arms_are_named_by_what_differs(spec, names):
+    assert [arm.name for arm in parse_spec({"targets": "A.lean"} | spec, "spec").arms] == names
 
 
 def test_equal_arms_are_told_apart_in_at_most_one_sweep_of_twenty():
@@ -117,7 +174,9 @@ def test_older_result_files(tmp_path, new, verdict, why):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"arms": [{}]}, "at least two arms"),
+        ({"arms": []}, "at least one arm"),
+        ({"temperature": []}, "the list for temperature is empty"),
+        ({"iterations": [*range(1, 99)]}, "more than 64 arms"),
         ({"arms": [{"name": "a"}, {"name": "a"}]}, "two arms are named 'a'"),
         ({"arms": {"a": {}, "b": {"timout": 1}}}, "in the arm b, timout is not a setting"),
         ({"seeds": 0}, "seeds should have at least 1"),

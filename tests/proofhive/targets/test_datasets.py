@@ -21,7 +21,7 @@ def lines(rows):
 
 def read(path, header="", split=None):
     said = []
-    return list(datasets.problems(path, header, split, said.append)), said
+    return [each[:2] for each in datasets.problems(path, header, split, said.append)], said
 
 
 def test_every_form_runs_and_a_bad_row_is_named(hive):
@@ -137,7 +137,7 @@ def test_limits_and_an_unknown_split_are_named(tmp_path):
 
 
 def test_pass_at_k_is_the_share_of_subsets_that_hold_a_success():
-    assert pass_at(2, [(4, 1), (4, 0), (4, 3)]) == pytest.approx((3 / 6 + 0 + 1) / 3)
+    assert pass_at(2, [(4, 1), (4, 0), (4, 3)]).rate == pytest.approx((3 / 6 + 0 + 1) / 3)
 
 
 def test_the_names_inside_an_expected_answer_stay_as_they_were_written(tmp_path):

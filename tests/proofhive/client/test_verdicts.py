@@ -1,0 +1,46 @@
+"""`check` and `verify` give a verdict on any text, whatever else is in the batch."""
+
+import pytest
+
+import proofhive
+
+CLAIM = "theorem t (a b : Nat) (h : a ≤ b) : a < b + 1 := by"
+
+
+@pytest.fixture
+def client(hive, monkeypatch):
+    monkeypatch.setenv("PROOFHIVE_HOME", str(hive.home))
+    with proofhive.Client() as client:
+        yield client
+
+
+@pytest.mark.parametrize("slow", ["sleep 2500\nomega", "sleep 2500; omega"])
+def test_a_slow_proofs_verdict_does_not_depend_on_its_place(client, slow):
+    wrong = [f"exact foo{number}" for number in range(15)]
+    for group in ([slow, *wrong], [*wrong, slow]):
+        found = client.check(f"{CLAIM}\n  sorry", group, timeout=6)
+        assert [each.candidate for each in found if each.solved] == [slow]
+
+
+def test_check_takes_whole_theorems_code_blocks_and_a_statement_without_sorry(client):
+    expected = {
+        f"theorem aux (n : Nat) : n < n + 1 := by omega\n{CLAIM} omega": "",
+        f"So:\n```lean4\n{CLAIM}\n  omega\n```": "",
+        "```lean\nomega\n```": "",
+        "have := h\nomega": "",
+        "have := h\nskip": "unsolved_goals",
+        "have := h\nexact foo": "unknown_identifier",
+        "theorem t : True := trivial": "gate",
+        "": "syntax",
+    }
+    found = client.check(CLAIM, expected)
+    assert [each.reason for each in found] == [*expected.values()]
+    assert [each.solved for each in found] == [not reason for reason in expected.values()]
+    assert found[4].goals == ("a b : Nat\nh this : a ≤ b\n⊢ a < b + 1",)
+
+
+def test_verify_keeps_to_its_timeout_and_rejects_text_that_is_no_proof(client):
+    original = f"{CLAIM}\n  sorry"
+    slow = client.verify(original, f"{CLAIM}\n  sleep 45000\n  omega", timeout=2)
+    assert slow.reason == "Lean did not answer in 2 s"
+    assert not any(client.verify(original, text) for text in ("", "Sure.", "\ufeff\0"))
