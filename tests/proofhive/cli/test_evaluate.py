@@ -49,7 +49,7 @@ REPLIES = {
     fenced(f"theorem u {CLAIM} := by omega"): "statement",
     fenced(f"def twice (n : Nat) := 0\n{T} := by omega"): "statement",
     fenced(f"theorem aux : 1 = 2 := by omega\n{T} := by omega"): "error",
-    fenced(f"{T} :=\nbegin\n  omega,\nend"): "syntax",
+    fenced(f"{T} :=\nbegin\n  omega,\nend"): "unknown_identifier",
     fenced(f"{T} := by\n  sorry"): "sorry",
     fenced(f"axiom cheat : False\n{T} := cheat.elim"): "axiom",
     fenced(f"{T} := by\n  have : 1 = 1 := by native_decide\n  omega"): "policy",

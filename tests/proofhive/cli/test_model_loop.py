@@ -78,9 +78,10 @@ constructor
 
 
 def test_try_step_has_the_search_prove_each_sorry(prove, server):
-    sketch = "refine ⟨fun k => f k k + {}, fun n => ⟨n, ?_⟩⟩\nhave h : ∀ k, k + 7 < k + {} := sorry\nsorry"
+    sketch = "refine ⟨fun k => f k k + {}, fun n => ⟨n, ?_⟩⟩\n"
+    sketch += "have h : ∀ k, k + 7 < k + {} := sorry\nsorry"
     server.script = [call("try_step", tactics=sketch.format(n, n)) for n in (7, 8)]
-    result = prove(f"{DIAGONAL} := by\n  sorry", "--timeout", "40", "--without", "witnesses")
+    result = prove(f"{DIAGONAL} := by\n  sorry", "--timeout", "40", "--without", "witness")
     assert (result["status"], result["proved_by"], len(server.requests)) == ("solved", "both", 2)
     assert "Line 2: this `sorry` cannot be proved: false for" in server.requests[1].text
 
@@ -97,10 +98,13 @@ def test_a_first_sketch_starts_children_that_branch_from_the_conversation(prove,
 
 
 HELPERS = {
-    "by cases": "theorem aux : ∀ l : List Nat, l ++ [] = l\n  | [] => rfl\n  | a :: l => congrArg (a :: ·) (aux l)\n{} := aux l",
-    "a universe": "universe u\ntheorem aux {{α : Type u}} (l : List α) : l ++ [] = l := by simp\n{} := aux l",
+    "by cases": "theorem aux : ∀ l : List Nat, l ++ [] = l\n  | [] => rfl\n"
+    "  | a :: l => congrArg (a :: ·) (aux l)\n{} := aux l",
+    "a universe": "universe u\ntheorem aux {{α : Type u}} (l : List α) : l ++ [] = l := by simp\n"
+    "{} := aux l",
     "a definition": "def g (l : List Nat) := l ++ []\n{} := by\n  show g l = l\n  simp [g]",
-    "a simp lemma": "@[simp] theorem aux (l : List Nat) : l ++ [] = l := List.append_nil l\n{} := by\n  simp [-List.append_nil]",
+    "a simp lemma": "@[simp] theorem aux (l : List Nat) : l ++ [] = l := List.append_nil l\n"
+    "{} := by\n  simp [-List.append_nil]",
     "its own cases": "{} := by\n  match l with\n  | [] => rfl\n  | _ :: _ => simp",
 }
 
@@ -118,7 +122,8 @@ def test_a_reply_that_compiles_is_not_broken(prove, hive, server, reply):
 
 def test_the_model_hears_how_its_reply_was_altered_and_what_is_unproved(prove, server):
     server.script = [
-        "```lean\ntheorem aux : p := by simp\ntheorem t (n : Nat) : p ∧ n + 0 = n := ⟨aux, rfl⟩\n```"
+        "```lean\ntheorem aux : p := by simp\n"
+        "theorem t (n : Nat) : p ∧ n + 0 = n := ⟨aux, rfl⟩\n```"
     ]
     prove(
         OPEN.replace("theorem t", "theorem open_one : p := sorry\ntheorem t"),

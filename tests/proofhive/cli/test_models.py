@@ -143,7 +143,7 @@ def test_a_proved_step_survives_a_new_sketch(prove, server):
     assert sum(step in request.latest for request in server.requests) == 1
 
 
-def test_each_role_gets_its_own_tools_and_model(prove, hive, server):
+def test_each_role_gets_its_own_tools_and_model(prove, server):
     def model(request):
         match request.body["model"]:
             case "finder" if len(request.body["messages"]) == 2:
@@ -159,9 +159,7 @@ def test_each_role_gets_its_own_tools_and_model(prove, hive, server):
 
     server.script = [model]
     roles = ("--role", "search=finder", "--role", "critic=judge", "--role", "coordinator=leader")
-    (result,) = prove(
-        "opaque p : Prop\ntheorem t : p := sorry", "--no-search", "--iterations", "4", *roles
-    )
+    prove("opaque p : Prop\ntheorem t : p := sorry", "--no-search", "--iterations", "4", *roles)
     tools = {
         r.body["model"]: {tool["function"]["name"] for tool in r.body["tools"]}
         for r in server.requests
@@ -206,7 +204,9 @@ def test_the_users_template_replaces_the_prompt(prove, hive, server):
 def test_an_overlong_prompt_is_shortened(prove, server):
     server.script = [lambda r: Fail(400, "maximum context length") if len(r.text) > 3500 else PROOF]
     (result,) = prove(
-        "-- a long, long line of commentary\n" * 60 + SQUARES, "--no-search", "--no-tools"
+        "section\n" + "variable (a_long_long_name : Nat)\n" * 99 + SQUARES,
+        "--no-search",
+        "--no-tools",
     )
     assert result["status"] == "solved" and len(server.requests) > 1
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -76,7 +77,8 @@ def test_attempts_are_independent_and_give_pass_at_k_and_an_export(hive, server)
     flags = ("--attempts", "4", "--iterations", "1", "--no-search", "--out", "job")
     run = hive("prove", "p.jsonl", *flags, *model)
     assert run.returncode == 0
-    assert "1 of 1 row solved: pass@1 25.0%, pass@2 50.0%, pass@4 100.0%." in run.stderr
+    rates = r"1 of 1 row solved: pass@1 25.0% \(.*\), pass@2 50.0% \(.*\), pass@4 100.0% \(20.7% to"
+    assert re.search(rates, run.stderr)
     records = objects(hive("export", "job").stdout)
     kinds = [record["kind"] for record in records]
     assert [kinds.count(k) for k in ("goal", "prompt", "candidate", "verdict", "result")] == [4] * 5
