@@ -438,7 +438,7 @@ class Dependency(Message):
         return not self.inherited and not is_among(self.holder, known)
 
 
-Rejection = Tag | Literal["statement", "axiom", "kernel"]
+Rejection = Tag | Literal["statement", "axiom", "kernel", "bad_statement"]
 
 
 class Ruling(Message):
@@ -451,3 +451,33 @@ class Ruling(Message):
     dependencies: tuple[Dependency, ...] = ()
     checks: tuple[GateCheck, ...] = ()
     """Those that the accepted proof passed."""
+
+
+class LineColumn(Message):
+    line: int
+    column: int
+
+
+class LeanMessage(Message):
+    """One of Lean's messages, as its REPL writes them."""
+
+    severity: Literal["error", "warning", "info"]
+    pos: LineColumn
+    endPos: LineColumn | None = None
+    data: str
+
+
+class Sorry(Message):
+    pos: LineColumn
+    endPos: LineColumn
+    goal: str
+
+
+class FileRuling(Ruling):
+    """On a whole file. The messages and the `sorry`s are there only if they were asked for."""
+
+    seconds: float = 0.0
+    """With those of the steps that it shares with others."""
+    messages: tuple[LeanMessage, ...] = ()
+    """Lean's, and an error for each fault that only the gate finds."""
+    sorries: tuple[Sorry, ...] = ()

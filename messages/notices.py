@@ -6,7 +6,8 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Usage
-from messages.lean import Hole, Lemma, Position, Problem
+from messages.lean import FileRuling, Hole, Lemma, Position, Problem
+from messages.pool import Advanced
 from messages.results import CandidateResult, Result
 from messages.sweeps import Plan, SweepCell
 from messages.targets import Row
@@ -120,6 +121,16 @@ class CandidatesChecked(Message):
     results: tuple[CandidateResult, ...]
 
 
+class ProofsVerified(Message):
+    kind: Literal["verified"] = "verified"
+    rulings: tuple[FileRuling, ...]
+
+
+class TacticsRun(Message):
+    kind: Literal["tactics_run"] = "tactics_run"
+    outcomes: tuple[Advanced, ...]
+
+
 class Holes(Message):
     kind: Literal["holes"] = "holes"
     holes: tuple[Hole, ...]
@@ -144,6 +155,7 @@ class Done(Message):
 
 Notice = Annotated[
     RunEnded | Finished | Tick | FileSettled | JobEnded | Complaint | Remark | Lemmas
-    | CandidatesChecked | Holes | Declaration | SweepCell | Ready | Done,
+    | CandidatesChecked | ProofsVerified | TacticsRun | Holes | Declaration | SweepCell
+    | Ready | Done,
     Field(discriminator="kind"),
 ]  # fmt: skip

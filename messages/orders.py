@@ -6,6 +6,7 @@ from pydantic import Field
 
 from messages.base import Message
 from messages.chat import Network
+from messages.lean import Source
 from messages.settings import LogLevel, Provider, Settings
 from messages.targets import Target
 
@@ -52,6 +53,42 @@ class CheckCandidates(Message):
     """How a candidate with declarations is checked. With None, it cannot be."""
 
 
+class WholeProof(Message):
+    source: int
+    """The number of the order's source that has its imports."""
+    code: str
+    statement: str | None = None
+
+
+class VerifyProofs(Message):
+    """Put each through the gate. The last five fields are a `pool.Verify`'s."""
+
+    kind: Literal["verify"] = "verify"
+    sources: tuple[Source, ...]
+    proofs: tuple[WholeProof, ...]
+    settings: Settings
+    checkers: int | None = None
+    session: str | None = None
+    """Orders that name the same one are one job to the pool, and so share their work."""
+    is_confined: bool = True
+    is_answer: bool = True
+    first_error: bool = True
+    detailed: bool = False
+    may_reuse: bool = True
+
+
+class RunTactics(Message):
+    """Each on the goals that those of the `path` leave at a target's one hole."""
+
+    kind: Literal["tactics"] = "tactics"
+    target: Target
+    path: tuple[str, ...] = ()
+    tactics: tuple[str, ...]
+    settings: Settings
+    checkers: int | None = None
+    session: str
+
+
 class ShowDeclaration(Message):
     """By its name, as a target's first hole sees it."""
 
@@ -75,5 +112,5 @@ class Ping(Message):
     kind: Literal["ping"] = "ping"
 
 
-Question = Lookup | CheckCandidates | ListHoles | ShowDeclaration
+Question = Lookup | CheckCandidates | VerifyProofs | RunTactics | ListHoles | ShowDeclaration
 Order = Annotated[Start | Question | Ping, Field(discriminator="kind")]

@@ -7,6 +7,7 @@ from messages.base import Message
 from messages.lean import (
     BrokenProof,
     Counterexample,
+    FileRuling,
     Fix,
     Gap,
     GoalFacts,
@@ -16,6 +17,7 @@ from messages.lean import (
     Problem,
     ProofSize,
     Ruling,
+    Tag,
     Verdict,
     WrittenProof,
 )
@@ -366,11 +368,42 @@ class OpenOriginal(FileRequest, Ask[Survey]):
     """Its holes and its errors."""
 
 
-class Verify(FileRequest, Ask[Ruling]):
-    """Whether some code proves all that the original states. Only the code's own time counts."""
+class Verification(FileRequest):
+    """`seconds` is for each file, without its imports."""
+
+    statement: str | None = None
+    """The original's text, in place of the source's own. That then only gives the imports."""
+    is_answer: bool = True
+    """The code may be some declarations or the proof alone, and the original must be a problem."""
+    first_error: bool = True
+    detailed: bool = False
+
+
+class Verify(Verification, Ask[FileRuling]):
+    """Whether some code proves all that the original states. The pool sends like ones together."""
 
     code: str
-    """A file, some declarations, or the proof alone."""
+    may_reuse: bool = True
+    """The job's ruling on the same code will do."""
+
+
+class VerifyAll(Verification, Ask[tuple[FileRuling, ...]]):
+    codes: tuple[str, ...]
+
+
+class Advanced(Message):
+    """The goals after a tactic, or why it failed."""
+
+    goals: tuple[str, ...] = ()
+    tag: Tag | None = None
+    message: str = ""
+
+
+class Advance(Request, Ask[tuple[Advanced, ...]]):
+    """Run each tactic on the goals that those of the path leave. Each has all of `seconds`."""
+
+    path: tuple[str, ...]
+    tactics: tuple[str, ...]
 
 
 class Lean(Protocol):

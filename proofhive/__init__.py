@@ -28,12 +28,13 @@ if TYPE_CHECKING:
     from proofhive.client.job import Job
     from proofhive.client.panel import panel
     from proofhive.client.results import Check, Event, Result, Results, Verification
+    from proofhive.client.steps import GoalState, TacticError
     from proofhive.sweeps.comparison import Comparison
 
 __all__ = [
     "Analysis", "AsyncClient", "AsyncJob", "Check", "Client", "Comparison", "Description", "Event",
-    "Job", "Notebook", "ProofhiveError", "Result", "Results", "Verification", "analyze", "describe",
-    "notebook", "panel", "prove",
+    "GoalState", "Job", "Notebook", "ProofhiveError", "Result", "Results", "TacticError",
+    "Verification", "analyze", "describe", "notebook", "panel", "prove",
 ]  # fmt: skip
 _MODULES = {
     "messages.base": ("ProofhiveError",),
@@ -43,6 +44,7 @@ _MODULES = {
     "proofhive.client.job": ("Job",),
     "proofhive.client.panel": ("panel",),
     "proofhive.client.results": ("Check", "Event", "Result", "Results", "Verification"),
+    "proofhive.client.steps": ("GoalState", "TacticError"),
     "proofhive.sweeps.comparison": ("Comparison",),
 }
 

@@ -55,7 +55,7 @@ WORKER = Program(
     (
         "Hive/Suggest/", "Hive/Gate", "Hive/Session", "Hive/Salvage", "Hive/Pattern", "Hive/Words",
         "Hive/Arithmetic", "Hive/Precedents", "Hive/Definitions", "Hive/Facts", "Hive/Trace",
-        "Hive/Declarations", "Main",
+        "Hive/Declarations", "Hive/Prefix", "Main",
     ),
 )  # fmt: skip
 SUMMARY = Program("summary program", "Summary")

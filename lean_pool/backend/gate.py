@@ -2,9 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from lean_pool.backend.process import WorkerLostError
-from messages.lean import Counterexample, Hole, Ruling, Source
+from messages.lean import Counterexample, FileRuling, Hole, Ruling, Source
 from messages.pool import LeanError, Survey
 from messages.settings import MEMORY_MB, Policy
 
@@ -16,9 +18,21 @@ NATIVE_AXIOMS = ("Lean.ofReduceBool", "Lean.ofReduceNat", "Lean.trustCompiler")
 OWN_NATIVE_AXIOM = re.compile(r"\._native\.")
 
 
-def lost_ruling(error: LeanError) -> Ruling:
+@dataclass(frozen=True)
+class Checking:
+    """How whole files are checked."""
+
+    policy: Policy
+    first_error: bool = False
+    """Nothing need run after that."""
+    detailed: bool = False
+    """Only the native gate gives Lean's messages."""
+    is_cancelled: Callable[[], bool] = lambda: False
+
+
+def lost_ruling(error: LeanError) -> FileRuling:
     is_late = isinstance(error, WorkerLostError) and error.timed_out
-    return Ruling(fault=str(error), cause="timeout" if is_late else "crash")
+    return FileRuling(fault=str(error), cause="timeout" if is_late else "crash")
 
 
 class Gate(ABC):
@@ -34,10 +48,13 @@ class Gate(ABC):
         """Read it ahead of `verify`. Raises LeanError if its imports do not load."""
 
     @abstractmethod
-    def verify(
-        self, original: Source, candidate: str, policy: Policy, *, first_error: bool = False
-    ) -> Ruling:
-        """`seconds` is for the candidate alone. With `first_error`, it may stop at a fault."""
+    def verify_all(
+        self, original: Source, candidates: Sequence[str], how: Checking
+    ) -> list[FileRuling]:
+        """`seconds` is for each candidate alone. No ruling depends on the other candidates."""
+
+    def verify(self, original: Source, candidate: str, policy: Policy) -> Ruling:
+        return self.verify_all(original, [candidate], Checking(policy))[0]
 
     @abstractmethod
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling: ...

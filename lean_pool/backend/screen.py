@@ -18,7 +18,7 @@ from lean_pool.text.commands import commands
 from lean_pool.text.lexer import last_part, name_parts, words
 from lean_pool.text.lines import Lines
 from messages.lean import Counterexample, GoalFacts, Hole, Lemma, Precedent, Source, Verdict
-from messages.pool import Explore, LeanError, Request, Survey
+from messages.pool import Advanced, Explore, LeanError, Request, Survey
 from messages.tactics import for_each_goal
 
 AnswerT = TypeVar("AnswerT")
@@ -207,6 +207,17 @@ class Screen(ABC):
             for start in (block[0].start for block in blocks(proof) if block[0].start > offset):
                 return Trace([StepError(start, "unsolved_goals", outcome.message, True)])
         return Trace([StepError(offset, outcome.tag or "error", outcome.message)])
+
+    def advance(self, path: Sequence[str], tactics: Sequence[str]) -> list[Advanced]:
+        """Each tactic after those of the path, with all of the request's time."""
+        found = []
+        for tactic in tactics:
+            with self.overtime(self.request.seconds):
+                text = "\n".join([*path, tactic])
+                (outcome,) = self.run(Goal(0), [text], None, detailed=True) or [out_of_time(text)]
+            goals = tuple(goal.text for goal in outcome.goals)
+            found.append(Advanced(goals=goals, tag=outcome.tag, message=outcome.message))
+        return found
 
     def at(self, goal: Goal, request: Request) -> "Screen":
         """A screen whose root is a goal from `trace`, for another request within this one."""

@@ -15,12 +15,12 @@ from lean_pool.backends import backend_class
 from lean_pool.checker import reading
 from lean_pool.checker.sketches import accepted, salvaged, sketch_steps, what_works
 from lean_pool.checker.tryouts import try_out
+from lean_pool.checker.whole_proofs import verify_all
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.repair.mender import Mender
 from lean_pool.search.explore import Explorer, outline
 from lean_pool.search.proof.tidy import tidied
 from lean_pool.shortening.site import shortened
-from lean_pool.text.answers import as_file
 from lean_pool.text.layout import as_tactics
 from lean_pool.text.patcher import patch
 from messages import pool
@@ -85,7 +85,7 @@ class Checker:
             sandbox = Sandbox.required(unsafe=False) if is_confined else None
             self._gates[key] = self._backend(source).gate(sandbox)
         gate = self._gates[key]
-        gate.seconds = request.seconds if isinstance(request, pool.Verify) else GATE_SECONDS
+        gate.seconds = request.seconds if isinstance(request, pool.VerifyAll) else GATE_SECONDS
         gate.job, gate.memory_mb = request.job, request.memory_mb
         return gate
 
@@ -135,7 +135,8 @@ class Checker:
         Work that a kill from outside broke into is done again. If that keeps happening, the
         candidate is taken to be the cause.
         """
-        for _ in range(REDOS):
+        # The pool asks again for just the file that was lost.
+        for _ in range(0 if isinstance(request, pool.VerifyAll) else REDOS):
             with contextlib.suppress(_DisturbedError):
                 return self._undisturbed(source, request, cancelled)
         return self._handle(source, request, cancelled)
@@ -155,7 +156,7 @@ class Checker:
     ) -> tuple[Any, float]:
         if isinstance(request, pool.GateRequest | pool.FileRequest):
             began = time.monotonic()
-            return self._rule(source, request), time.monotonic() - began
+            return self._rule(source, request, cancelled), time.monotonic() - began
         screen = self._screen(source, request, cancelled)
         try:
             return self._answer(screen, request), screen.worked_s
@@ -177,6 +178,8 @@ class Checker:
             case pool.TryOut():
                 source, cancelled = screen.file.source, screen.is_cancelled
                 return try_out(screen, request, partial(self._screen, source, cancelled=cancelled))
+            case pool.Advance():
+                return tuple(screen.advance(request.path, request.tactics))
             case pool.Check():
                 return _check(screen, request)
             case pool.Explore():
@@ -202,7 +205,7 @@ class Checker:
                 return patch(request.sketch, request.proofs, reflow=False).text
         raise TypeError(f"a checker cannot answer {type(request).__name__}")
 
-    def _rule(self, source: Source, request: pool.Request) -> object:
+    def _rule(self, source: Source, request: pool.Request, cancelled: Callable[[], bool]) -> object:
         gate = self._gate(source, request)
         match request:
             case pool.Refute():
@@ -211,9 +214,6 @@ class Checker:
                 return gate.judge(source, request.proofs, request.trusted, request.policy)
             case pool.OpenOriginal():
                 return gate.open_original(source)
-            case pool.Verify():
-                if flaw := gate.open_original(source).flaw():
-                    raise LeanError(flaw)
-                text = as_file(source.text, request.code)
-                return gate.verify(source, text, request.policy, first_error=True)
+            case pool.VerifyAll():
+                return verify_all(gate, source, request, cancelled)
         raise TypeError(f"the gate cannot answer {type(request).__name__}")

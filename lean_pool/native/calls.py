@@ -55,6 +55,7 @@ class Open(Call[Json]):
     source: Json
     base: str | None
     last: int | None
+    messages: bool = False
 
 
 @dataclass
@@ -94,6 +95,13 @@ class Run(AtGoal[Any]):
     keep: bool = False
     detailed: bool = False
     first: bool = False
+
+
+@dataclass
+class Advance(AtGoal[Any]):
+    path: Sequence[str]
+    tactics: Sequence[str]
+    limits: Json
 
 
 @dataclass
@@ -246,19 +254,19 @@ class Load(Call[None]):
 
 
 @dataclass
-class Verify(Call[Json]):
+class Share(Call[None]):
     key: str
-    text: str
-    policy: Json
-    firstError: bool
+    candidate: Json
 
 
 @dataclass
+class Verify(Call[Json]):
+    key: str
+    candidate: Json
+    detailed: bool
+
+
 class Fork(Call[int]):
-    seconds: int
-
-
-class Stay(Call[None]):
     pass
 
 

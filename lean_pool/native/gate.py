@@ -1,44 +1,26 @@
 """Sends files through the gate: worker/Hive/Gate.lean, in a process apart from the screen."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from lean_pool.backend.gate import Gate, Proofs, lost_ruling
+from lean_pool.backend.gate import Checking, Gate, Proofs, lost_ruling
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.backend.residents import Residents, Stamps
 from lean_pool.native import calls
-from lean_pool.native.forks import ForkingWorker
+from lean_pool.native.files import FileGate
 from lean_pool.native.process import WorkerProcess, source_fields
+from lean_pool.native.rulings import policy_fields, ruling_of, sole_ruling
 from lean_pool.portable.runner import LeanRunner
 from lean_pool.project.import_cache import imported_files
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.text.commands import up_to_exit
 from lean_pool.text.header import header_of, imports_key, reads_files
 from lean_pool.text.patcher import as_lean_reads, byte_offset, patch
-from messages.lean import GATE_CHECKS, Counterexample, Dependency, Hole, Ruling, Source
+from messages.lean import Counterexample, FileRuling, Hole, Ruling, Source
 from messages.pool import LeanError, Survey
 from messages.settings import Policy
 
 MAX_PASSES = 500
-
-
-def _ruling(finding: dict[str, Any]) -> Ruling:
-    dependencies = tuple(Dependency(**{"position": None, **d}) for d in finding["dependencies"])
-    return Ruling(axioms=tuple(finding["axioms"]), dependencies=dependencies, checks=GATE_CHECKS)
-
-
-def _sole_ruling(answer: calls.Json) -> Ruling:
-    """Silence is never success: without a finding, the answer is a rejection."""
-    if faults := answer["faults"]:
-        messages = dict.fromkeys(fault["message"] for fault in faults)
-        return Ruling(fault="\n".join(messages), cause=faults[0]["cause"])
-    if not answer["findings"]:
-        return Ruling(fault="the gate gave no answer", cause="crash")
-    return _ruling(answer["findings"][0])
-
-
-def _policy(policy: Policy) -> dict[str, Any]:
-    return {"allowNative": policy.allow_native, "banned": policy.ban, "axioms": policy.allow_axioms}
 
 
 class NativeGate(Gate):
@@ -48,7 +30,7 @@ class NativeGate(Gate):
     from the first change on.
 
     It is ended by its first rejection: it has run no proof but those that it accepted.
-    Whole files go to other processes, which `forks.py` describes.
+    Whole files go to other processes, which `files.py` describes.
     """
 
     def __init__(self, kills: Kills, sandbox: Sandbox) -> None:
@@ -60,7 +42,7 @@ class NativeGate(Gate):
         self._imports = Stamps(())
         self._expected_job: str | None = None
         self._passes = 0
-        self._forking = Residents(lambda source: ForkingWorker(source, kills, sandbox))
+        self._files = Residents(lambda source: FileGate(source, kills, sandbox))
 
     def _can_serve(self, source: Source) -> bool:
         if not self._process or not self._process.alive or self._serves != imports_key(source):
@@ -88,10 +70,10 @@ class NativeGate(Gate):
             self._serving(source, fresh=False).start(calls.Load(source_fields(header)))
 
     def held(self) -> frozenset[str]:
-        return frozenset(digest for worker in self._forking for digest in worker.held())
+        return frozenset(digest for gate in self._files for digest in gate.held())
 
     def close(self) -> None:
-        self._forking.close()
+        self._files.close()
         self._end_process()
 
     def _end_process(self) -> None:
@@ -112,33 +94,34 @@ class NativeGate(Gate):
             if not (shares and accepted and self._passes < MAX_PASSES):
                 self._end_process()
 
-    def _worker_for(self, original: Source) -> ForkingWorker:
-        if reads_files(original.text):  # The sandbox shows those that its first original names.
-            self._forking.close()
-        worker = self._forking.serving(original, self.job)
-        worker.memory_mb = self.memory_mb
-        return worker
+    def _files_for(self, original: Source) -> FileGate:
+        """The sandbox shows the files that its first original reads."""
+        if reads_files(original.text) or len(original.workspace.worker) > 1:
+            self._files.close()
+        gate = self._files.serving(original, self.job)
+        gate.worker.memory_mb = self.memory_mb
+        return gate
 
     def open_original(self, original: Source) -> Survey:
-        if len(original.workspace.worker) > 1:  # It could not leave this original for another.
-            self._forking.close()
-        return self._worker_for(original).open_original(original)
+        return self._files_for(original).open_original(original)
 
-    def verify(
-        self, original: Source, candidate: str, policy: Policy, *, first_error: bool = False
-    ) -> Ruling:
-        worker, text = self._worker_for(original), as_lean_reads(candidate)
-        call = calls.Verify("original", text, _policy(policy), first_error)
-        try:
-            worker.open_original(original, text)
-            return _sole_ruling(worker.verify(call, self.seconds))
-        except WorkerLostError as lost:
-            return lost_ruling(lost)
+    def verify_all(
+        self, original: Source, candidates: Sequence[str], how: Checking
+    ) -> list[FileRuling]:
+        """A worker that is lost, or that cannot fork, is replaced for the rest."""
+        texts, rulings = list(map(as_lean_reads, candidates)), dict[str, FileRuling]()
+        while rest := [text for text in texts if text not in rulings]:
+            try:
+                found = self._files_for(original).verify_all(original, rest, how, self.seconds)
+            except WorkerLostError as lost:
+                found = dict.fromkeys(rest, FileRuling(fault=str(lost), cause="crash"))
+            rulings |= found or {rest[0]: FileRuling(fault="Lean crashed", cause="crash")}
+        return [rulings[text] for text in texts]
 
     def refute(self, source: Source, hole: Hole, found: Counterexample) -> Ruling:
         claim = {"offset": byte_offset(source.text, hole), "goal": found.goal, "proof": found.proof}
         try:
-            return _sole_ruling(self._ask(source, calls.Refute(source_fields(source), [claim])))
+            return sole_ruling(self._ask(source, calls.Refute(source_fields(source), [claim])))
         except WorkerLostError as lost:
             return lost_ruling(lost)
 
@@ -156,7 +139,7 @@ class NativeGate(Gate):
             for hole, edit in zip(holes, patched.edits, strict=True)
         ]
         text = as_lean_reads(patched.text)
-        call = calls.Patch(source_fields(source), text, _policy(policy), patches, brief=True)
+        call = calls.Patch(source_fields(source), text, policy_fields(policy), patches, brief=True)
         try:
             answer = self._ask(source, call)
             if answer["faults"] and not any(fault["certain"] for fault in answer["faults"]):
@@ -172,7 +155,7 @@ class NativeGate(Gate):
                 if len(fault["patches"]) == 1 and (fault["certain"] or not call.brief)
             }
             return blamed, answer["faults"][0]["message"]
-        found = {holes[i]: _ruling(f) for f in answer["findings"] for i in f["patches"]}
+        found = {holes[i]: ruling_of(f) for f in answer["findings"] for i in f["patches"]}
         if len(found) != len(holes):
             return {}, "the gate gave no answer"
         fault = self._against_arguments(source, proofs)

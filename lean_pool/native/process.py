@@ -84,10 +84,10 @@ class WorkerProcess(Process):
         del self._buffer[: end + 1]
         return line
 
-    def start(self, call: Call[Any], *, background: bool = False) -> Reply:
+    def start(self, call: Call[Any], *, background: bool = False, **more: object) -> Reply:
         """In the background, Lean answers it on a thread of its own and reads on meanwhile."""
         self.running[request := secrets.token_hex(8)] = Reply()
-        self.write_call(call, id=request, background=background)
+        self.write_call(call, id=request, background=background, **more)
         return self.running[request]
 
     def write_call(self, call: Call[Any], **fields: object) -> None:

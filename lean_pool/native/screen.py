@@ -33,7 +33,7 @@ from lean_pool.text.blocks import Span
 from lean_pool.text.lexer import words
 from lean_pool.text.naming import as_named
 from messages.lean import Counterexample, GoalFacts, Lemma, Precedent, Source, Tag
-from messages.pool import LeanError, Request, Survey
+from messages.pool import Advanced, LeanError, Request, Survey
 
 # How long after its own alarm a candidate may take to stop, before its worker is ended.
 GRACE_S = 3.0
@@ -291,6 +291,26 @@ class NativeScreen(Screen):
         self._states.update(states)
         self.heartbeats += answer["heartbeats"]
         return trace
+
+    def advance(self, path: Sequence[str], tactics: Sequence[str]) -> list[Advanced]:
+        found, seconds = list[Advanced](), self.request.seconds
+        while (rest := tactics[len(found) :]) and not self.is_cancelled():
+            state = self._state(Goal(0))
+            if not self.worker.is_warm and any(map(LIBRARY_SEARCH.search, (*path, *rest))):
+                self._warm_up(state)
+            try:
+                for reaching in (True, False):  # A path that runs again has a limit of its own.
+                    call = calls.Advance(
+                        state, path, () if reaching else rest, self._limits(None, seconds)
+                    )
+                    limit = seconds * (len(path) if reaching else 1) + GRACE_S
+                    for item in filter(None, self.worker.stream(call, limit)):
+                        found.append(Advanced(**item))
+            except WorkerLostError as lost:
+                found.append(
+                    Advanced(tag="timeout" if lost.timed_out else "crash", message=str(lost))
+                )
+        return found[: len(tactics)]
 
     def measure(self, text: str, *, lint: bool) -> Measurement:
         return traces.measurement(text, self._ask(calls.Measure(self._state(Goal(0)), text, lint)))

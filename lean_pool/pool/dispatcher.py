@@ -10,6 +10,7 @@ from actors.runtime.calls import Background, last_line
 from actors.system import logs
 from actors.system.faults import keep_fault
 from lean_pool.checker.actor import CheckerActor, Served
+from lean_pool.pool.file_batches import FileBatches
 from lean_pool.pool.gate_batches import GateBatches, Rulings
 from lean_pool.pool.placement import Slot
 from lean_pool.pool.queue import Shares
@@ -23,7 +24,7 @@ from lean_pool.pool.tickets import (
 )
 from messages import pool
 from messages.base import ActorLostError, ProofhiveError
-from messages.lean import Hole, Source
+from messages.lean import FileRuling, Hole, Source
 
 MAX_LOSSES = 3
 CHECKING = (
@@ -33,7 +34,8 @@ CHECKING = (
     | pool.Mend
     | pool.Shorten
     | pool.GateRequest
-    | pool.Verify
+    | pool.VerifyAll
+    | pool.Advance
 )
 # After a restart, the host registers its files again within this time.
 ARRIVAL_S = 120
@@ -49,6 +51,7 @@ class Dispatcher:
         self._checkers: list[CheckerState] = []
         self._shares: Shares[Ticket] = Shares()
         self._jobs: dict[str, JobState] = {}
+        self._file_batches: dict[str, FileBatches] = {}
         self._arrivals = asyncio.Condition()
         self._timer: asyncio.Handle | None = None
         # The loss of a checker shows at its next request.
@@ -62,10 +65,13 @@ class Dispatcher:
             for is_spare in (False, True)
         ]
         self._dispatch()
+        for batches in self._file_batches.values():
+            batches.dispatch()
 
     async def load(self) -> int:
         """The requests that are waiting or being answered."""
         waiting = sum(map(len, self._shares.queues.values()))
+        waiting += sum(map(len, self._file_batches.values()))
         return waiting + sum(len(checker.tickets) for checker in self._checkers)
 
     async def lacking(self, job: str) -> dict[str, str]:
@@ -89,6 +95,7 @@ class Dispatcher:
 
     async def end(self, job: str) -> None:
         self._jobs.pop(job, None)
+        self._file_batches.pop(job, None)
         self._shares.end(job)
         for ticket in (ticket for checker in self._checkers for ticket in checker.tickets):
             if ticket.request.job == job and ticket.work:
@@ -143,6 +150,9 @@ class Dispatcher:
             return await batches.admit(request)
         if isinstance(request, pool.Settle):
             return await batches.settle(request)
+        if isinstance(request, pool.Verify):
+            ruling = await self._batches_of(request.job).verify(request, source)
+            return ruling, ruling.seconds
         cheap = int(request.stage <= pool.SHALLOW)
         batches.count_cheap(cheap)
         try:
@@ -152,6 +162,16 @@ class Dispatcher:
         if isinstance(answer, pool.Survey):
             batches.expect(answer.seconds)
         return answer, seconds
+
+    def _batches_of(self, name: str) -> FileBatches:
+        async def send(request: pool.VerifyAll, source: Source) -> tuple[FileRuling, ...]:
+            rulings: tuple[FileRuling, ...] = (await self._put(job, request, source))[0]
+            return rulings
+
+        if name not in self._file_batches:
+            job = self._jobs[name]
+            self._file_batches[name] = FileBatches(send, lambda: max(1, len(self._usable(job))))
+        return self._file_batches[name]
 
     async def _put(self, job: JobState, request: pool.Request, source: Source) -> tuple[Any, float]:
         ticket = Ticket(job, request, source, asyncio.get_running_loop().create_future())

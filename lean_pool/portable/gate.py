@@ -7,9 +7,10 @@ its own, so that what a declaration rests on can be told hole by hole.
 
 import re
 import secrets
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 
-from lean_pool.backend.gate import Gate, Proofs, lost_ruling
+from lean_pool.backend.gate import Checking, Gate, Proofs, lost_ruling
 from lean_pool.backend.goals import Goal
 from lean_pool.backend.process import Kills, WorkerLostError
 from lean_pool.portable import batch
@@ -36,7 +37,7 @@ from lean_pool.text.header import imports_of, is_module
 from lean_pool.text.lexer import is_closed
 from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads, patch
-from messages.lean import Counterexample, Hole, Rejection, Ruling, Source
+from messages.lean import Counterexample, FileRuling, Hole, Rejection, Ruling, Source
 from messages.pool import LeanError, Survey
 from messages.settings import Policy
 
@@ -170,9 +171,17 @@ class PortableGate(Gate):
     def open_original(self, original: Source) -> Survey:
         return self._original(original).surveyed.survey
 
-    def verify(
-        self, original: Source, candidate: str, policy: Policy, *, first_error: bool = False
-    ) -> Ruling:
+    def verify_all(
+        self, original: Source, candidates: Sequence[str], how: Checking
+    ) -> list[FileRuling]:
+        rulings = []
+        for candidate in candidates:
+            began = time.monotonic()
+            ruling = self._ruling_on(original, candidate, how.policy)
+            rulings.append(FileRuling(**dict(ruling), seconds=time.monotonic() - began))
+        return rulings
+
+    def _ruling_on(self, original: Source, candidate: str, policy: Policy) -> Ruling:
         try:
             known = self._original(original)
         except WorkerLostError as lost:

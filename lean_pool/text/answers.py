@@ -11,7 +11,10 @@ from lean_pool.text.commands import Command, commands
 from lean_pool.text.header import header_end
 from lean_pool.text.lines import Lines
 from lean_pool.text.patcher import as_lean_reads, patch
-from messages.lean import Hole
+from messages.lean import Hole, Ruling
+from messages.results import CandidateResult
+
+UNSOLVED = re.compile(r"(?s)\Aline \d+: unsolved goals\n(.*?)(?=\nline \d+: |\Z)")
 
 
 def tactic_block(code: str) -> str:
@@ -81,3 +84,18 @@ def as_file(problem: str, code: str) -> str:
     below = [command for command in given if command.start >= last_hole]
     is_lacking = _names(below) and _names(below).isdisjoint(_names(written))
     return "".join([*pieces, code[done:], problem[last_hole:] if is_lacking else ""])
+
+
+def candidate_result(code: str, ruling: Ruling) -> CandidateResult:
+    """Of the gate's ruling on the file that was made of the code."""
+    if not ruling.fault:
+        checked = ruling.model_dump(include={"axioms", "checks"})
+        return CandidateResult(candidate=code, status="solved", proof=code, **checked)
+    unsolved, is_gates = UNSOLVED.match(ruling.fault), ("statement", "axiom", "kernel", None)
+    return CandidateResult(
+        candidate=code,
+        status="rejected",
+        reason="gate" if ruling.cause in is_gates else str(ruling.cause),
+        message=ruling.fault if declares(code) else re.sub(r"(?m)^line \d+: ", "", ruling.fault),
+        goals=tuple(unsolved[1].split("\n\n")) if unsolved else (),
+    )

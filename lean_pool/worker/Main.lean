@@ -1,5 +1,5 @@
+import Hive.Files
 import Hive.Fork
-import Hive.Gate
 import Hive.Session
 
 /-!
@@ -20,18 +20,23 @@ in turn, but one with `background` gets a thread of its own.
 | `release` | | frees every goal that `run` saved |
 | `interrupt` | | stops the requests that are running in the background |
 | `run` | `state`, `tactics`, `limits`, `keep`, `detailed`, `first` | an item for each tactic |
+| `advance` | `state`, `path`, `tactics`, `limits` | an item for each tactic, run after those of the path |
 | others | `state`, and more: see `Session.ask` | facts about one goal |
 | `load` | `source` | loads the imports ahead of a ruling |
 | `patch` | `source`, `text`, `patches`, `policy`, `brief` | the gate's ruling |
-| `verify` | `key`, `text`, `policy`, `firstError` | the gate's ruling on a version of an open file |
 | `refute` | `source`, `claims` | the gate's ruling |
-| `fork` | `seconds` | an item from the copy, which then takes the requests; its wait status |
-| `stay` | | the copy is no longer ended after those seconds |
-| `exit` | | none |
 
-The gate answers only in a process that has done nothing but load imports and accept patches. A
-worker whose third argument is `files` has no other thread, so it can `fork`. It may have opened the
-original too, and ends after one `verify`.
+The gate answers only in a process that has done nothing but load imports and accept patches.
+
+A worker whose third argument is `files` is the gate for whole files. It has no other thread, so it can
+fork. It takes `open` and `imports`, and these. A request with `seconds` ends the process if it takes longer.
+
+| op | fields | result |
+| --- | --- | --- |
+| `fork` | | an item from the copy, which then takes the requests; at last, its wait status |
+| `share` | `key`, `candidate` | runs the steps that the next candidates start with |
+| `verify` | `key`, `candidate`, `detailed` | the ruling on a version of an open file; the process then ends |
+| `exit` | | none |
 -/
 open Lean Hive
 
@@ -52,6 +57,7 @@ def answer (session : Session) (op : String) (request : Json) (send : Json → I
     discard (session.frontend.loadImports source)
     return .null
   | "run" => session.run request send
+  | "advance" => session.advance request send
   | "close" =>
     session.files.modify (·.erase (← field request "key"))
     return .null
@@ -102,28 +108,32 @@ def requests (input : IO.FS.Handle) (starter : IO.Ref (Option (Json → IO Unit)
   return queue
 
 def verifyFiles (input output : IO.FS.Handle) : IO Unit := do
-  let session ← Session.new (← IO.mkRef {})
+  let (records, shared, session) := (← Records.new, ← IO.mkRef none, ← Session.new (← IO.mkRef {}))
+  let session := { session with frontend.extend := records.install }
+  let start (request : Json) : IO Start := do
+    let original := (← session.held (← field request "key")).file
+    return { frontend := session.frontend, records, original, shared := ← shared.get }
   repeat
     let .ok request := Json.parse (← input.getLine) | exitNow
-    match ← field (α := String) request "op" with
-    | "load" | "open" | "imports" => reply session output request
-    | "fork" =>
-      if let some status ← forkAndWait then
+    let (op, send) := (← field (α := String) request "op", send output request)
+    let seconds : Option Nat ← field request "seconds"
+    seconds.forM endAfter
+    try
+      match op with
+      | "open" | "imports" => reply session output request
+      | "fork" =>
+        let some status ← forkAndWait | send "item" .null
         output.putStr "\n" -- The copy may have been ended in the middle of a line.
-        send output request "result" (toJson status.toNat)
-      else
-        endAfter (← field request "seconds")
-        send output request "item" .null
-    | "stay" =>
-      endAfter 0
-      send output request "result" .null
-    | "verify" =>
-      let check : GateM Unit := do
-        checkFile session.frontend (← session.held (← field request "key")).file (← field request "text")
-          (← field request "policy") (← field request "firstError")
-      discard (rule check output request true)
-      exitNow
-    | _ => exitNow
+        send "result" (toJson status.toNat)
+      | "share" =>
+        shared.set (← (← start request).share (← field request "candidate"))
+        send "result" .null
+      | "verify" =>
+        send "result" (← (← start request).verify (← field request "candidate") (← field request "detailed"))
+      | _ => exitNow
+    catch error => send "error" (toString error)
+    if op == "verify" then exitNow
+    seconds.forM fun _ => endAfter 0
 
 def serve (input output : IO.FS.Handle) : IO Unit := do
   let starter ← IO.mkRef none

@@ -17,6 +17,7 @@ from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job
 from proofhive.client.options import Options
 from proofhive.client.results import Check, Event, Result, Results, Verification
+from proofhive.client.steps import GoalState, TacticError
 from proofhive.sweeps.comparison import Comparison
 
 if TYPE_CHECKING:
@@ -165,6 +166,27 @@ class AsyncClient:
     ) -> list[Check]:
         check = functools.partial(self._client.check, unsafe_no_sandbox=unsafe_no_sandbox)
         return await in_thread(lambda: check(target, candidates, **options))
+
+    async def check_many(
+        self,
+        pairs: Iterable[tuple[str, str | None]],
+        *,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Check]:
+        check = functools.partial(self._client.check_many, unsafe_no_sandbox=unsafe_no_sandbox)
+        return await in_thread(lambda: check(pairs, **options))
+
+    async def open_goal(self, target: TextOrPath, **options: Unpack[Options]) -> GoalState:
+        return await in_thread(lambda: self._client.open_goal(target, **options))
+
+    async def run_tactics(
+        self, state: GoalState, tactics: Iterable[str], *, timeout: float | None = None
+    ) -> list[GoalState | TacticError]:
+        return await in_thread(lambda: self._client.run_tactics(state, tactics, timeout=timeout))
+
+    async def finish(self, state: GoalState) -> Check:
+        return await in_thread(lambda: self._client.finish(state))
 
     async def verify(
         self,

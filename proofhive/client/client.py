@@ -2,6 +2,7 @@
 
 import functools
 import os
+import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -9,17 +10,21 @@ from actors.system.deadline import Deadline
 from lean_pool.project.sandbox import Sandbox
 from messages.base import ProofhiveError
 from messages.notices import CandidatesChecked, Complaint
+from messages.orders import CheckCandidates, RunTactics
 from proofhive.client.arguments import (
     Folder,
     Problems,
     TextOrPath,
+    single_target,
 )
 from proofhive.client.data_options import AnalysisOptions, Data, NotebookOptions
 from proofhive.client.job import Job
 from proofhive.client.options import Options
-from proofhive.client.queries import check_order, checks_of
+from proofhive.client.pairs import check_pairs
+from proofhive.client.queries import check_order, checks_of, with_hole
 from proofhive.client.results import Check, Result, Results, Verification
 from proofhive.client.runner import JobRunner, Targets, folder_of
+from proofhive.client.steps import GoalState, TacticError, first_state, next_states, order_of
 from proofhive.jobs.prove import ProveRequest
 from proofhive.jobs.verify import verify
 from proofhive.settings.resolve import without_models
@@ -46,6 +51,7 @@ class Client:
 
     def __init__(self, address: str | None = None, **options: Unpack[Options]) -> None:
         self._runner = JobRunner(address, options)
+        self._session = secrets.token_hex(8)
 
     def __enter__(self) -> Self:
         return self
@@ -162,6 +168,59 @@ class Client:
             order = check_order(target, texts, settings, merged, unsafe=unsafe_no_sandbox)
             answer = host.ask(order, CandidatesChecked)
         return checks_of(texts, answer)
+
+    def check_many(
+        self,
+        pairs: Iterable[tuple[str, str | None]],
+        *,
+        unsafe_no_sandbox: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Check]:
+        """A verdict for each pair of a statement and a model's raw reply, in order.
+
+        A reply's last code block is checked as it is written, up to its first error.
+        """
+        settings, merged = without_models(self._runner.options | options)
+        host = self._runner.host("prover", merged.jobs)
+        with Deadline(merged.time_limit).enforced("nothing is checked"):
+            sandbox = Sandbox.required(unsafe=unsafe_no_sandbox)
+            return check_pairs(host, pairs, settings, merged, sandbox)
+
+    def open_goal(self, target: TextOrPath, **options: Unpack[Options]) -> GoalState:
+        """The first state of a tree search, for a text or `FILE[:LINE]` with one hole."""
+        settings, merged = without_models(self._runner.options | options)
+        host = self._runner.host("prover", merged.jobs)
+        order = RunTactics(
+            target=single_target(with_hole(target), merged, pin=True),
+            tactics=(),
+            settings=settings,
+            checkers=merged.jobs,
+            session=self._session,
+        )
+        return first_state(host, order)
+
+    def run_tactics(
+        self, state: GoalState, tactics: Iterable[str], *, timeout: float | None = None
+    ) -> list[GoalState | TacticError]:
+        """What each tactic makes of the state, in order. `timeout` is for each of them."""
+        texts = [tactics] if isinstance(tactics, str) else list(tactics)
+        if timeout is not None:
+            timeout = without_models({"timeout": timeout})[0].timeout
+        host = self._runner.host("prover", order_of(state).checkers)
+        return next_states(host, state, texts, timeout)
+
+    def finish(self, state: GoalState) -> Check:
+        """Put the tactics that lead to a state through the gate, as one proof."""
+        order, proof = order_of(state), "\n".join(state.tactics) or "skip"
+        seconds = order.settings.timeout * max(1, len(state.tactics))
+        check = CheckCandidates(
+            target=order.target,
+            candidates=(proof,),
+            settings=order.settings.model_copy(update={"timeout": seconds}),
+            checkers=order.checkers,
+        )
+        answer = self._runner.host("prover", order.checkers).ask(check, CandidatesChecked)
+        return Check(**dict(answer.results[0]))
 
     def verify(
         self,

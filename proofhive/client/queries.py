@@ -34,7 +34,7 @@ def _blocks(texts: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(_code, texts)))
 
 
-def _with_hole(target: TextOrPath) -> TextOrPath:
+def with_hole(target: TextOrPath) -> TextOrPath:
     """A statement may end in `:=` or `:= by`, as a data set's do."""
     if not as_path(target) and not MAY_ADMIT.search(str(target)):
         with contextlib.suppress(ValueError):
@@ -56,7 +56,7 @@ def check_order(
     with contextlib.suppress(ProofhiveError):
         is_confined = not unsafe and bool(bubblewrap(may_install=any(map(declares, candidates))))
     return CheckCandidates(
-        target=single_target(_with_hole(target), options, pin=True),
+        target=single_target(with_hole(target), options, pin=True),
         candidates=candidates,
         settings=settings,
         checkers=options.jobs,

@@ -1,6 +1,7 @@
 """Starts a host, or finds the one that `proofhive up` left running, and talks to it."""
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -52,6 +53,28 @@ def record_path() -> Path:
     return state_folder() / "host.json"
 
 
+@functools.cache
+def _notices() -> TypeAdapter[Notice]:
+    return TypeAdapter(Notice)
+
+
+def _lost(folder: Path, faults: Path) -> ProofhiveError:
+    said = ""
+    with contextlib.suppress(OSError):
+        said = (folder / OUTPUT).read_text(errors="replace").strip()
+    why = ": " + said.rpartition("\n")[2].rstrip(".") if said else ""
+    why += keep_fault(faults, said) if "Traceback" in said else ""
+    return ProofhiveError(f"The team stopped before it was done{why}.")
+
+
+def _as_answer(notice: Notice, kind: type[AnswerT]) -> AnswerT:
+    if isinstance(notice, Complaint):
+        check_deadline()
+        raise ProofhiveError(notice.message)
+    assert isinstance(notice, kind)
+    return notice
+
+
 class HostRequest:
     """One order, and the notices that answer it."""
 
@@ -68,12 +91,7 @@ class HostRequest:
 
     def _lost(self) -> ProofhiveError:
         self._socket.close()
-        said = ""
-        with contextlib.suppress(OSError):
-            said = (self._folder / OUTPUT).read_text(errors="replace").strip()
-        why = ": " + said.rpartition("\n")[2].rstrip(".") if said else ""
-        why += keep_fault(self._faults, said) if "Traceback" in said else ""
-        return ProofhiveError(f"The team stopped before it was done{why}.")
+        return _lost(self._folder, self._faults)
 
     def interrupt(self) -> None:
         """Ask for the job to stop. The notices go on until what is proved has been reported.
@@ -85,7 +103,6 @@ class HostRequest:
             self._socket.shutdown(socket.SHUT_RDWR if self._is_abandoned else socket.SHUT_WR)
 
     def __iter__(self) -> Iterator[Notice]:
-        notices: TypeAdapter[Notice] = TypeAdapter(Notice)
         with (
             self._socket,
             self._socket.makefile("rb") as lines,
@@ -93,7 +110,7 @@ class HostRequest:
         ):
             for line in lines:
                 if line.endswith(b"\n"):
-                    notice = notices.validate_json(line)
+                    notice = _notices().validate_json(line)
                     if isinstance(notice, Done):
                         return
                     self._has_news = True
@@ -104,11 +121,7 @@ class HostRequest:
     def answer(self, kind: type[AnswerT]) -> AnswerT:
         """For an order that has one notice for its answer."""
         notice = next(iter(list(self)), Complaint(message="The request was cancelled."))
-        if isinstance(notice, Complaint):
-            check_deadline()
-            raise ProofhiveError(notice.message)
-        assert isinstance(notice, kind)
-        return notice
+        return _as_answer(notice, kind)
 
 
 class HostConnection:
@@ -224,6 +237,17 @@ class HostConnection:
         request = self.request(order)
         with Deadline().watched(request.interrupt):
             return request.answer(answer)
+
+    async def ask_async(self, order: Order, answer: type[AnswerT]) -> AnswerT:
+        """Cancelling the task ends the work."""
+        import asyncio  # The command line starts sooner without it.
+
+        with contextlib.suppress(OSError, EOFError):
+            reader, writer = await asyncio.open_unix_connection(self.folder / SOCKET, limit=2**32)
+            with contextlib.closing(writer):
+                writer.write(order.model_dump_json().encode() + b"\n")
+                return _as_answer(_notices().validate_json(await reader.readuntil()), answer)
+        raise _lost(self.folder, state_folder())
 
     def close(self) -> None:
         if self._process:

@@ -127,7 +127,7 @@ class Tally:
 
     def scores(self) -> Scores:
         rows = [row for row in self._rows.values() if row.attempts or row.missing]
-        losses = dict(self._losses.most_common())
+        losses = dict(sorted(self._losses.items(), key=lambda pair: (-pair[1], pair[0])))
 
         def mean(wins: Callable[[RowCounts], int]) -> float:
             return sum(wins(row) / (row.attempts + row.missing) for row in rows) / max(len(rows), 1)

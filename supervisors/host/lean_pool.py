@@ -1,13 +1,17 @@
 """The Lean pool, as the host keeps it: its size, and the files that it knows."""
 
+import asyncio
 import contextlib
+import secrets
+import time
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from actors.runtime.calls import Placement
+from actors.runtime.calls import Background, Placement
 from actors.runtime.monitor import Monitor
+from actors.system.folders import state_folder
 from lean_pool.pool import placement
 from messages.lean import Hole, Ruling, Source
 from messages.pool import AnswerT, Ask
@@ -20,6 +24,8 @@ from supervisors.host.pool import Pool
 LOAD_POLLS = 10
 # With no answer in between, this many lost checkers mean that none can start.
 MAX_LOSSES = 20
+# A session's job and files are kept this long after their last use.
+SESSION_S = 60.0
 
 
 @dataclass
@@ -44,6 +50,9 @@ class LeanPool(Pool):
         self._holders = Counter[tuple[str, str]]()
         self._loads = deque([0], maxlen=LOAD_POLLS)
         self._losses = 0
+        self._askers = Counter[str]()
+        self._kept_until: dict[tuple[str, str], float] = {}
+        self._keeping = Background()
         self._resize()
 
     @property
@@ -69,7 +78,7 @@ class LeanPool(Pool):
         self._monitor.send(self._dispatcher.place(self._checkers.slots))
 
     def begin(self, job: str, folder: Path, size: int | None) -> None:
-        self._jobs[job] = Needs(folder, size)
+        self._jobs.setdefault(job, Needs(folder, size)).size = size
         self._resize()
 
     async def release(self, job: str) -> None:
@@ -129,6 +138,44 @@ class LeanPool(Pool):
             if not self._holders[job, digest]:
                 del self._sources[job, digest], self._holders[job, digest]
                 self._monitor.send(self._dispatcher.forget(job, digest), job)
+
+    @contextlib.asynccontextmanager
+    async def _asking(self, job: str, source: Source, size: int | None) -> AsyncIterator[str]:
+        if not self._askers[job] or self._jobs[job].size != size:
+            self.begin(job, state_folder(), size)
+        self._askers[job] += 1
+        try:
+            async with self.holding(job, source) as digest:
+                yield digest
+        finally:
+            self._askers[job] -= 1
+            if not self._askers[job]:
+                del self._askers[job]
+                await self.release(job)
+
+    async def _keep(self, key: tuple[str, str], held: contextlib.AsyncExitStack) -> None:
+        async with held:
+            while (left := self._kept_until[key] - time.monotonic()) > 0:
+                await asyncio.sleep(left)
+            del self._kept_until[key]
+
+    @contextlib.asynccontextmanager
+    async def asking(
+        self, source: Source, size: int | None, session: str | None = None
+    ) -> AsyncIterator[tuple[str, str]]:
+        """The job and the digest for a question's requests. A session's are kept for its next."""
+        job = session or secrets.token_hex(8)
+        async with self._asking(job, source, size) as digest:
+            try:
+                yield job, digest
+            finally:
+                if session:
+                    is_kept = (job, digest) in self._kept_until
+                    self._kept_until[job, digest] = time.monotonic() + SESSION_S
+                    if not is_kept:
+                        held = contextlib.AsyncExitStack()
+                        await held.enter_async_context(self._asking(job, source, size))
+                        self._keeping.start(self._keep((job, digest), held))
 
     async def brought(self, job: str, digest: str) -> dict[Hole, str]:
         """The proofs that runs have put before the gate, and that it has not rejected."""

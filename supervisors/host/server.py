@@ -28,7 +28,7 @@ from actors.system.folders import state_folder
 from actors.system.processes import end_session
 from messages.base import ProofhiveError
 from messages.notices import Complaint, Done, Ready
-from messages.orders import CheckCandidates, ListHoles, Lookup, Order, Ping, ShowDeclaration, Start
+from messages.orders import Order, Ping, Start
 from supervisors.host.actors import HostActors
 from supervisors.host.hosting import hosting_of
 from supervisors.host.job import HostJob, Work
@@ -88,15 +88,15 @@ class Host:
                 if await _hangs_up(reader, running):
                     await job.stop()
                 await running
-            case CheckCandidates() | Lookup() | ListHoles() | ShowDeclaration():
+            case Ping():
+                await self._actors.ready()
+                notify(Ready())
+            case _:
                 asking = asyncio.create_task(answer(self._actors.pool(LeanPool), order))
                 if await _hangs_up(reader, asking):
                     asking.cancel()
                 else:
                     notify(await asking)
-            case Ping():
-                await self._actors.ready()
-                notify(Ready())
 
 
 def _work_of(order: Start) -> Work:

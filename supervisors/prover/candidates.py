@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from lean_pool.text.answers import declares, is_one_theorem
+from lean_pool.text.answers import candidate_result, declares, is_one_theorem
 from lean_pool.text.commands import KEYWORDS, commands
 from lean_pool.text.guard import admits, objection
 from messages import pool
@@ -20,24 +20,7 @@ from supervisors.prover.opening import Here, at_hole, opened
 CANDIDATES_PER_REQUEST = 8
 REQUESTS_PER_CHECKER = 4
 SUGGESTS = re.compile(r"\w\?")
-UNSOLVED = re.compile(r"(?s)\Aline \d+: unsolved goals\n(.*?)(?=\nline \d+: |\Z)")
 NO_SANDBOX = "a candidate with declarations needs the sandbox; see `proofhive doctor`"
-
-
-def _of_file(text: str, ruling: Ruling) -> CandidateResult:
-    if not ruling.fault:
-        checked = ruling.model_dump(include={"axioms", "checks"})
-        return CandidateResult(candidate=text, status="solved", proof=text, **checked)
-    unsolved = UNSOLVED.match(ruling.fault)
-    return CandidateResult(
-        candidate=text,
-        status="rejected",
-        reason="gate"
-        if ruling.cause in ("statement", "axiom", "kernel")
-        else ruling.cause or "gate",
-        message=ruling.fault if declares(text) else re.sub(r"(?m)^line \d+: ", "", ruling.fault),
-        goals=tuple(unsolved[1].split("\n\n")) if unsolved else (),
-    )
 
 
 class Candidates:
@@ -69,13 +52,12 @@ class Candidates:
 
     async def _whole(self, text: str) -> CandidateResult:
         if self._order.is_confined is None:
-            return _of_file(text, Ruling(fault=NO_SANDBOX, cause="forbidden"))
+            return candidate_result(text, Ruling(fault=NO_SANDBOX, cause="forbidden"))
         limits = {"seconds": self._seconds, "is_confined": self._order.is_confined}
-        async with self._room:
-            ruling, _ = await self._lean.ask(pool.Verify(**self._file | limits, code=text))
+        ruling, _ = await self._lean.ask(pool.Verify(**self._file | limits, code=text))
         if ruling.cause == "sorry" and not declares(text):  # It may rest on an imported hole.
             return (await self._screened([text]))[0]
-        return _of_file(text, ruling)
+        return candidate_result(text, ruling)
 
     async def _goals_at_holes(self, sketch: str) -> tuple[str, ...]:
         if objection(sketch, allow_native=False):

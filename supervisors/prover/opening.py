@@ -1,11 +1,9 @@
 """Has the pool hold a target for one question."""
 
 import contextlib
-import secrets
 from collections.abc import AsyncIterator
 from typing import Any
 
-from actors.system.folders import state_folder
 from lean_pool.project.sources import cannot_check
 from messages import pool
 from messages.base import ProofhiveError
@@ -20,17 +18,17 @@ Here = dict[str, Any]
 
 @contextlib.asynccontextmanager
 async def opened(
-    lean: LeanPool, target: Target, settings: Settings, size: int | None = None
+    lean: LeanPool,
+    target: Target,
+    settings: Settings,
+    size: int | None = None,
+    session: str | None = None,
 ) -> AsyncIterator[Here]:
-    job = secrets.token_hex(8)
-    lean.begin(job, state_folder(), size)
     try:
-        async with lean.holding(job, target.source) as digest:
+        async with lean.asking(target.source, size, session) as (job, digest):
             yield pool.common(job, Place(source=digest, hole=0), settings)
     except pool.LeanError as error:
         raise ProofhiveError(cannot_check(target.file, error)) from error
-    finally:
-        await lean.release(job)
 
 
 async def at_hole(lean: LeanPool, here: Here, target: Target, *, only: bool) -> tuple[Here, Hole]:

@@ -3,12 +3,21 @@
 from lean_pool.text.hidden import with_hidden
 from messages import pool
 from messages.base import ProofhiveError
-from messages.notices import CandidatesChecked, Declaration, Holes, Lemmas
-from messages.orders import CheckCandidates, ListHoles, Lookup, Question, ShowDeclaration
+from messages.notices import Declaration, Holes, Lemmas, Notice
+from messages.orders import (
+    CheckCandidates,
+    ListHoles,
+    Lookup,
+    Question,
+    RunTactics,
+    ShowDeclaration,
+    VerifyProofs,
+)
 from messages.targets import chosen_holes
 from supervisors.host.lean_pool import LeanPool
 from supervisors.prover.candidates import check_candidates
 from supervisors.prover.opening import at_hole, opened
+from supervisors.prover.training import run_tactics, verify_proofs
 
 NEAREST = 5
 
@@ -49,14 +58,16 @@ async def _list_holes(lean: LeanPool, order: ListHoles) -> Holes:
     return Holes(holes=tuple(holes.values()), errors=errors, definitions=distinct)
 
 
-async def answer(
-    lean: LeanPool, order: Question
-) -> Lemmas | CandidatesChecked | Holes | Declaration:
+async def answer(lean: LeanPool, order: Question) -> Notice:
     match order:
         case Lookup():
             return await _look_up(lean, order)
         case CheckCandidates():
             return await check_candidates(lean, order)
+        case VerifyProofs():
+            return await verify_proofs(lean, order)
+        case RunTactics():
+            return await run_tactics(lean, order)
         case ShowDeclaration():
             return await _show(lean, order)
     return await _list_holes(lean, order)

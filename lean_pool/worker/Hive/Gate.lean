@@ -5,7 +5,7 @@ import Hive.Screen
 Everything that the gate checks. Its process has run no proof but those that it accepted.
 
 * `patch`: a file with some of its holes filled.
-* `verify`: a whole file from elsewhere, against its original.
+* `verify`: a whole file from elsewhere, against its original. That is in `Files.lean`.
 * `refute`: proofs that some goals are false.
 -/
 open Lean Elab Meta
@@ -33,6 +33,8 @@ structure Fault where
   certain : Bool := false
   /-- In a whole file: which check it failed, or the tag of Lean's error. -/
   cause : String := "error"
+  /-- In a whole file, the command that it is about. -/
+  offset : Option Nat := none
   deriving ToJson
 
 /-- A `sorry` that a declaration rests on. `inherited`: it did before it was patched. -/
@@ -57,7 +59,7 @@ structure Ruling where
 
 abbrev GateM := StateRefT Ruling IO
 
-private def fault (message : String) (patches : Array Nat := #[]) (certain := false)
+def fault (message : String) (patches : Array Nat := #[]) (certain := false)
     (cause := "error") : GateM Unit :=
   modify fun ruling => { ruling with faults := ruling.faults.push { message, patches, certain, cause } }
 
@@ -68,7 +70,7 @@ structure Declared where
   names : Array Name
   examples : Array Name
 
-private def declaredBy (file : File) (step : Step) : IO Declared := do
+def declaredBy (file : File) (step : Step) : IO Declared := do
   let isExample (node : Syntax) := node.isOfKind ``Parser.Command.example
   let mut env := step.after.env
   if (step.stx.find? isExample).isSome then
@@ -85,13 +87,13 @@ private def declaredBy (file : File) (step : Step) : IO Declared := do
     (lastPart name).startsWith "_example_" && !step.after.env.contains name
   return { base := step.before.env, env, names, examples }
 
-private def Declared.basis (declared : Declared) (memo : Bases) : IO Basis := do
+def Declared.basis (declared : Declared) (memo : Bases) : IO Basis := do
   -- What a named `example` adds is not in the file's environment, so it stays out of the memo.
   let own ← if declared.examples.isEmpty then pure memo else IO.mkRef (← memo.get)
   inspectEnv declared.env <| declared.names.foldlM (init := {}) fun basis name =>
     return basis ++ (← basisOf own name)
 
-private def Declared.cited (declared : Declared) : Array Name :=
+def Declared.cited (declared : Declared) : Array Name :=
   (frontier declared.env declared.names fun name =>
     declared.names.contains name ||
       name.isInternalDetail && (localConstants declared.env).contains name).1.map citedAs
@@ -105,11 +107,11 @@ structure Pair where
   oldBases : Bases
   newBases : Bases
 
-private def Pair.make (old new : File) (policy : Policy) : IO Pair :=
+def Pair.make (old new : File) (policy : Policy) : IO Pair :=
   return ⟨old, new, policy, ⟨old.env, new.env, ← IO.mkRef {}⟩, ← IO.mkRef {}, ← IO.mkRef {}⟩
 
 /-- Every declaration of the original is still there, and means what it did. -/
-private def Pair.checkStatements (pair : Pair) (blame : Name → Array Nat) : GateM Unit := do
+def Pair.checkStatements (pair : Pair) (blame : Name → Array Nat) : GateM Unit := do
   for (name, _) in localConstants pair.old.env do
     unless isDeclared pair.old.env name do continue
     let shown := (privateToUserName? name).getD name
@@ -118,11 +120,11 @@ private def Pair.checkStatements (pair : Pair) (blame : Name → Array Nat) : Ga
     else unless ← pair.comparison.constants name name do
       fault s!"`{shown}` no longer means what it did" (blame name) (cause := "statement")
 
-private def sameExample (old new : Declared) (a b : Name) : IO Bool := do
+def sameExample (old new : Declared) (a b : Name) : IO Bool := do
   Comparison.constants ⟨old.env, new.env, ← IO.mkRef {}⟩ a b (stated := true)
 
 /-- Each axiom is standard, allowed by the user, or one that the original declared or used. -/
-private def Pair.checkAxioms (pair : Pair) (declared : Declared) (basis : Basis)
+def Pair.checkAxioms (pair : Pair) (declared : Declared) (basis : Basis)
     (inherited : Array Name) (patches : Array Nat) : GateM (Array String) := do
   let extra := basis.axioms.filter (!standardAxioms.contains ·)
   let originals := (localConstants pair.old.env).foldl (init := #[]) fun found name info =>
@@ -147,7 +149,7 @@ private def Pair.checkAxioms (pair : Pair) (declared : Declared) (basis : Basis)
   return extra.map toString
 
 /-- The kernel checks the declarations again, with all of this file that they use. -/
-private def Pair.checkKernel (pair : Pair) (units : Array Declared) : GateM Unit := do
+def Pair.checkKernel (pair : Pair) (units : Array Declared) : GateM Unit := do
   let isLocal := (localConstants pair.new.env).contains
   try
     let mut roots := #[]
@@ -273,96 +275,6 @@ def checkPatches (frontend : Frontend) (source : Source) (text : String) (patche
   pair.checkKernel (units.map (·.2))
   frontend.accepted.set new
   frontend.original.set (if brief then some (old, patches[0]!.old.start) else none)
-
-/-- Whether `name` is a definition whose `sorry`s all stand for values. -/
-private def holdsOnlyValues (env : Environment) (name : Name) : IO Bool := inspectEnv env do
-  let info ← getConstInfo name
-  if ← isProp info.type then return false
-  let found ← IO.mkRef false
-  for term in expressions info do
-    Meta.forEachExpr' term fun e => do
-      if e.isSorry && (e.isSyntheticSorry || (← isProof e)) then found.set true
-      return !e.isSorry
-  return !(← found.get)
-
-/-- Aesop runs a rule that is a program, whether or not its `tactic` builder is named. -/
-private def refusePrograms (before after : Environment) : IO Unit := do
-  unless (after.getModuleIdx? `Aesop.RuleTac.Tactic).isSome do return
-  inspectEnv after <| withTransparency .all do
-    let result (type : Expr) := forallTelescopeReducing type fun _ e => return (← whnf e).getAppFn.constName?
-    let effects ← result (mkApp (mkConst ``IO) (mkConst ``Unit))
-    for (name, info) in localConstants after do
-      if !(localConstants before).contains name && (← result info.type) == effects then
-        throwError "`{citedAs name}` is a program, which Aesop could run"
-
-/-- The tag of a command's first error. -/
-private def Step.cause (step : Step) : String :=
-  if step.garbled then "syntax"
-  else (step.messages.find? (·.severity matches .error)).elim "error" (tagOf ·.data)
-
-/-- With `firstError`, nothing is read or checked after the first command that has a new error. -/
-def checkFile (frontend : Frontend) (old : File) (text : String) (policy : Policy)
-    (firstError : Bool) : GateM Unit := do
-  let spelling (stx : Syntax) := (leaves stx).map fun leaf => (leaf.getId, leaf.getAtomVal)
-  let known := old.steps.map (spelling ·.stx)
-  let suspects := old.steps.flatMap fun step =>
-    ((nodes step.stx).filter fun node => (objection? false node).isSome).map spelling
-  let isExcused (step : Step) := old.steps.any fun o =>
-    !o.errors.isEmpty && !hasSites o.stx && spelling o.stx == spelling step.stx
-  let source := { old.source with text }
-  try discard (frontend.loadImports source) catch error => return ← fault (toString error)
-  let new ← try
-      frontend.elaborate source {
-        reuse := old.stepsSharedWith text, keepsMessages := true
-        goesOnAfter := fun step => !firstError || isExcused step
-        inspect := fun stx => do
-          -- What the original's author wrote is theirs to trust; a lone keyword is not.
-          let trusted (node : Syntax) := (spelling node).size > 1 && suspects.contains (spelling node)
-            && (node.isOfKind ``Parser.Command.set_option || node.isOfKind ``Parser.Term.attrInstance)
-          unless known.contains (spelling stx) do
-            if let some reason := objectionIn? policy.allowNative stx trusted then
-              throw (.userError reason)
-          return false
-        review := fun stx before after =>
-          -- The only programs of a `notation3` are the printers that Mathlib writes for it.
-          unless known.contains (spelling stx) || stx.isOfKind `Mathlib.Notation3.notation3 do
-            refusePrograms before after }
-    catch error => return ← fault (toString error) (cause := "forbidden")
-  let pair ← Pair.make old new policy
-  for module in old.env.header.moduleNames do
-    unless (new.env.getModuleIdx? module).isSome do
-      return ← fault s!"it no longer imports {module}" (cause := "statement")
-  for step in new.steps.filter fun step => !step.errors.isEmpty && !isExcused step do
-    for error in step.errors do
-      fault s!"line {(new.position error.offset).line}: {error.text}" (cause := step.cause)
-    if firstError then return
-  pair.checkStatements fun _ => #[]
-  let (olds, news) := (← old.steps.mapM (declaredBy old ·), ← new.steps.mapM (declaredBy new ·))
-  let mut unmatched := olds.flatMap fun unit => unit.examples.map (unit, ·)
-  let mut axioms := #[]
-  for unit in news, step in new.steps do
-    let mut twins := olds.filter fun o => o.names.any fun n => isDeclared old.env n && unit.names.contains n
-    for name in unit.examples do
-      if let some i ← unmatched.findIdxM? fun (o, a) => sameExample o unit a name then
-        twins := twins ++ (unmatched[i]?.map (·.1)).toArray
-        unmatched := unmatched.eraseIdxIfInBounds i
-    let was ← twins.foldlM (init := ({} : Basis)) fun b twin => return b ++ (← twin.basis pair.oldBases)
-    let basis ← unit.basis pair.newBases
-    axioms := axioms ++ (← pair.checkAxioms unit basis was.axioms #[]).filter (!axioms.contains ·)
-    let line := (new.position ((spanOf? step.stx).getD step.span).start).line
-    for gap in basis.gaps do
-      let open_ := was.gaps.any (·.holder == gap.holder) ||
-        twins.isEmpty && !unit.names.contains gap.holder
-      unless open_ && (gap.imported || (← holdsOnlyValues unit.env gap.holder)) do
-        fault s!"line {line}: `{declaredName step}` rests on a `sorry` or an error" (cause := "sorry")
-        break
-    for name in unit.cited do
-      if policy.banned.contains (toString name) && !twins.any (·.cited.contains name) then
-        fault s!"`{name}` is banned" (cause := "forbidden")
-  unless unmatched.isEmpty do
-    fault "an example is missing, or no longer means what it did" (cause := "statement")
-  pair.checkKernel news
-  modify fun r => { r with findings := #[{ patches := #[], axioms, dependencies := #[] }] }
 
 /-- `proof` is to show that goal number `goal` of the hole at `offset` is false. -/
 structure Refutation where

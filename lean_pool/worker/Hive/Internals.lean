@@ -106,10 +106,13 @@ structure Frontend where
   accepted : IO.Ref (Option File)
   /-- Its original, if that was read in brief, and the offset after which proofs were skipped. -/
   original : IO.Ref (Option (File × Nat))
+  /-- What it adds to the imports. -/
+  extend : Environment → Environment := id
 
 def Frontend.new : IO Frontend := do
   initSearchPath (← findSysroot)
-  return ⟨← IO.mkRef #[], ← IO.mkRef {}, ← IO.mkRef none, ← IO.mkRef none⟩
+  return { imports := ← IO.mkRef #[], moments := ← IO.mkRef {}, accepted := ← IO.mkRef none
+           original := ← IO.mkRef none }
 
 /--
 Notes the state at each `sorry`, then lets Lean elaborate it as usual. An info tree will not do:
@@ -159,7 +162,7 @@ def Frontend.loadImports (frontend : Frontend) (source : Source) :
   unsafe enableInitializersExecution
   let (env, log) ← importHeader source input header
   if let some problem := (← problems input log)[0]? then throw (.userError problem.text)
-  let env := frontend.watchSorries env
+  let env := frontend.extend (frontend.watchSorries env)
   frontend.imports.modify (·.push (key, env))
   return (input, start, env)
 
@@ -182,7 +185,8 @@ def runCommand (input : Parser.InputContext) (stx : Syntax) (state : Command.Sta
   let logs := #[state.messages] ++ state.snapshotTasks.flatMap (·.get.getAll.map (·.diagnostics.msgLog))
   let mut errors ← logs.flatMapM (problems input)
   if let .error exception := outcome then
-    errors := errors.push ⟨start.byteIdx, ← exception.toMessageData.toString⟩
+    unless exception.isInterrupt && !errors.isEmpty do
+      errors := errors.push ⟨start.byteIdx, ← exception.toMessageData.toString⟩
   return ({ state with snapshotTasks := #[], messages := {} }, errors, logs.flatMap (·.toArray))
 
 /-- A warning, and the text that it is about. -/
@@ -240,8 +244,10 @@ structure Plan where
   /-- What runs in a command's place. -/
   standIn : Syntax → Syntax := id
   keepsMessages := false
-  /-- Nothing is read after a command with an error that this does not excuse. -/
-  goesOnAfter : Step → Bool := fun _ => true
+  /-- Sees each command's outcome, and says whether to read on. -/
+  goesOnAfter : Step → IO Bool := fun _ => pure true
+  /-- The outcome of the command at this index, if that very command has run from the same state. -/
+  known : Nat → Syntax → Option Step := fun _ _ => none
 
 /-- Elaborates a file as `lean` does, one command at a time. Throws if its imports do not load. -/
 def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : IO File := do
@@ -258,27 +264,30 @@ def Frontend.elaborate (frontend : Frontend) (source : Source) (plan : Plan) : I
     let (stx, next, log) := Parser.parseCommand input (parserContext state) parser {}
     -- Linters read the info trees, and their warnings matter where they are errors.
     let withInfo := (← plan.inspect stx) || warningAsError.get state.scopes.head!.opts
-    frontend.moments.set {}
-    let (after, errors, messages) ← runCommand input (plan.standIn stx) state withInfo
-    let admissions := (messages.filter (·.data.hasTag (· == `hasSorry))).map fun message =>
-      (input.fileMap.ofPosition message.pos).byteIdx
-    plan.review stx state.env after.env
-    let trees := (after.infoState.substituteLazy.get.trees).toArray
-    let after := { after with infoState := {} }
-    let step : Step := {
-      stx, span := ⟨parser.pos.byteIdx, next.pos.byteIdx⟩, parser := next, before := state, after
-      errors := (← problems input log) ++ errors, garbled := log.hasErrors || parser.recovering
-      messages := if plan.keepsMessages then log.toArray ++ messages else #[]
-      admissions, trees, moments := ← frontend.moments.get }
-    (steps, parser, state) := (steps.push step, next, after)
-    if Parser.isTerminalCommand stx || !(step.errors.isEmpty || plan.goesOnAfter step) then break
+    let garbled := log.hasErrors || parser.recovering
+    let span : Span := ⟨parser.pos.byteIdx, next.pos.byteIdx⟩
+    let step : Step ← match (plan.known steps.size stx).filter fun _ => !garbled with
+      | some step => pure { step with stx, span, parser := next }
+      | none => do
+        frontend.moments.set {}
+        let (after, errors, messages) ← runCommand input (plan.standIn stx) state withInfo
+        let admissions := (messages.filter (·.data.hasTag (· == `hasSorry))).map fun message =>
+          (input.fileMap.ofPosition message.pos).byteIdx
+        plan.review stx state.env after.env
+        pure {
+          stx, span, parser := next, before := state, after := { after with infoState := {} }
+          errors := (← problems input log) ++ errors, garbled, admissions
+          messages := if plan.keepsMessages then log.toArray ++ messages else #[]
+          trees := after.infoState.substituteLazy.get.trees.toArray, moments := ← frontend.moments.get }
+    (steps, parser, state) := (steps.push step, next, step.after)
+    if !(← plan.goesOnAfter step) || Parser.isTerminalCommand stx then break
   return { source, bytes := source.text.toUTF8, input, imported, steps }
 
 /-- The commands that an edit at `offset` cannot affect. A parser looks past a command's end. -/
 def File.stepsBefore (file : File) (offset : Nat) : Array Step :=
   (file.steps.takeWhile fun step => step.span.stop ≤ offset && !Parser.isTerminalCommand step.stx).pop
 
-private def firstDifference (a b : ByteArray) : Nat := Id.run do
+def firstDifference (a b : ByteArray) : Nat := Id.run do
   let mut i := 0
   while i < a.size && i < b.size && a[i]! == b[i]! do i := i + 1
   return i
@@ -358,6 +367,15 @@ def recursiveBody? (env : Environment) (name : Name) : Option Expr :=
 /-- The position of the argument that a function recurses on, if its recursion is structural. -/
 def recursionArgument? (env : Environment) (name : Name) : Option Nat :=
   (Structural.eqnInfoExt.find? env name).map (·.recArgPos)
+
+/-- Charges the thread for work that was done elsewhere. The count was once a `UInt64`. -/
+def chargeHeartbeats (count : Nat) : BaseIO Unit := by
+  first
+  | exact IO.addHeartbeats count
+  | exact IO.addHeartbeats count.toUInt64
+
+/-- No linter runs in this process from now on. -/
+def dropLinters : IO Unit := Command.lintersRef.set #[]
 
 /-- Ends the process at once, whatever its other threads are doing. -/
 def exitNow : IO Unit := by

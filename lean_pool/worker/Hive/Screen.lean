@@ -154,6 +154,22 @@ def Goal.execute (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
 def Goal.apply (goal : Goal) (tactic : Tactic.TacticM Unit) : TermElabM (List MVarId) :=
   Term.withSynthesize <| goal.mvar.withContext <| Tactic.run goal.mvar (Tactic.withoutRecover tactic)
 
+/-- Runs tactics on a goal and the others beside it. What is left is the first goal, if there is one. -/
+def Goal.advance (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String) :
+    IO (Except Failure (Option Goal)) := do
+  let (stx, _) ← match goal.admissible limits text with
+    | .ok parsed => pure parsed
+    | .error failure => return .error failure
+  let (outcome, _) ← goal.execute alarm limits text stx false do
+    let left ← goal.apply (Tactic.setGoals (goal.mvar :: goal.others) *> Tactic.evalTactic stx)
+    for other in goal.others do
+      if let .error failure ← { goal with mvar := other }.finish text limits false [other] then
+        return .error failure
+    let finished ← goal.finish text limits false (if goal.others.isEmpty then left else left ++ [goal.mvar])
+    return finished.map fun success => if left.isEmpty then none else
+      success.goals[0]?.map ({ · with others := left.drop 1 })
+  return outcome
+
 /-- Runs tactics on a goal. With `sketch`, they may use `sorry`. `lint` fills in `warnings`. -/
 partial def Goal.run (goal : Goal) (alarm : Alarm) (limits : Limits) (text : String)
     (sketch := false) (rewrites := 4) (lint := false) : IO (Except Failure Success) := do

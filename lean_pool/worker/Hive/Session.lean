@@ -35,6 +35,9 @@ structure Saved where
   step : Nat
   goal : Goal
 
+/-- A hole, and the tactics that have run there. -/
+abbrev Path := String × List String
+
 structure Session where
   frontend : Frontend
   alarm : Alarm
@@ -42,10 +45,12 @@ structure Session where
   states : IO.Ref (Array Saved)
   index : IO.Ref (Option Index)
   imported : Imported
+  /-- The goals after some tactics at a hole: those that were reached lately, and those before. -/
+  paths : IO.Ref (Std.HashMap Path (Option Goal) × Std.HashMap Path (Option Goal))
 
 def Session.new (alarm : Alarm) : IO Session :=
   return ⟨← Frontend.new, alarm, ← IO.mkRef {}, ← IO.mkRef #[], ← IO.mkRef none,
-    ⟨← IO.mkRef {}, ← IO.mkRef {}⟩⟩
+    ⟨← IO.mkRef {}, ← IO.mkRef {}⟩, ← IO.mkRef ({}, {})⟩
 
 def field [FromJson α] (request : Json) (name : String) : IO α :=
   IO.ofExcept (request.getObjValAs? α name)
@@ -101,7 +106,8 @@ def Session.open (session : Session) (request : Json) : IO Json := do
   let file ← session.frontend.elaborate source {
     reuse := base.elim #[] fun { file, .. } =>
       if last.isSome then file.stepsSharedWith source.text else file.stepsStillValid source.text
-    last, keepsMessages := last.isSome, inspect := fun stx => pure (hasSites stx) }
+    last, keepsMessages := last.isSome || request.getObjValD "messages" == true
+    inspect := fun stx => pure (hasSites stx) }
   let holes ← file.holes
   let held := { file, holes, neighbours := .mk fun _ => file.neighbours, imported := session.imported
                 paths := ← IO.mkRef {}, bases := ← IO.mkRef {}, synthesised := ← IO.mkRef {} }
@@ -169,6 +175,41 @@ def Session.run (session : Session) (request : Json) (send : Json → IO Unit) :
     send (.mkObj (("heartbeats", toJson (((← IO.getNumHeartbeats) - start) / 1000)) :: fields))
     let clean := fields.lookup "rests_on" == some (.arr #[])
     if first && clean && result.toOption.any (·.goals.isEmpty) then break
+  return .mkObj []
+
+private def mostPaths := 2000
+
+private def Session.remember (session : Session) (path : Path) (goal : Option Goal) : IO Unit :=
+  session.paths.modify fun (latest, older) =>
+    if latest.size < mostPaths then (latest.insert path goal, older) else ({(path, goal)}, latest)
+
+/-- The goals after some tactics, the last one first. A path that is forgotten runs again. -/
+private def Session.after (session : Session) (root : Goal) (hole : String) (limits : Limits) :
+    List String → IO (Option Goal)
+  | [] => pure root
+  | path@(last :: before) => do
+    let (latest, older) ← session.paths.get
+    if let some goal := latest[(hole, path)]? <|> older[(hole, path)]? then return goal
+    let some goal ← session.after root hole limits before | return none
+    match ← goal.advance session.alarm limits last with
+    | .error failure => throw (.userError s!"`{last}` no longer works: {← failure.message.toString}")
+    | .ok next =>
+      session.remember (hole, path) next
+      return next
+
+/-- Runs each tactic on all the goals after `path`, and sends one line for each. -/
+def Session.advance (session : Session) (request : Json) (send : Json → IO Unit) : IO Json := do
+  let (limits, hole) := (← field request "limits", (request.getObjValD "state").compress)
+  let path := (← field (α := List String) request "path").reverse
+  let some goal ← session.after (← session.saved request).goal hole limits path
+    | throw (.userError "there are no goals")
+  for text in (← field request "tactics" : Array String) do
+    match ← goal.advance session.alarm limits text with
+    | .error failure => send (json% { tag : $(failure.tag), message : $(← failure.message.toString) })
+    | .ok next =>
+      session.remember (hole, text :: path) next
+      let goals := next.elim [] fun goal => (goal.mvar :: goal.others).map ({ goal with mvar := · })
+      send (json% { goals : $(← goals.mapM (·.text)) })
   return .mkObj []
 
 /-- Goals are saved only for the steps that ran once. Messages are worded only if it `goesOn`. -/

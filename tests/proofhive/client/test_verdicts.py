@@ -44,3 +44,31 @@ def test_verify_keeps_to_its_timeout_and_rejects_text_that_is_no_proof(client):
     slow = client.verify(original, f"{CLAIM}\n  sleep 45000\n  omega", timeout=2)
     assert slow.reason == "Lean did not answer in 2 s"
     assert not any(client.verify(original, text) for text in ("", "Sure.", "\ufeff\0"))
+
+
+def test_check_many_gives_a_verdict_for_any_pair_whatever_else_is_in_the_batch(client):
+    other = "def two := 2\ntheorem u : two = 2 := by sorry"
+    expected = {
+        (CLAIM, f"<think>Hm.</think>\n```lean4\n{CLAIM}\n  omega\n```"): "",
+        (CLAIM, "```lean\nomega\n```"): "",
+        (other, "rfl"): "",
+        (f"import Std\n{CLAIM}", "omega"): "",
+        (CLAIM, "have := two\nomega"): "unknown_identifier",
+        (CLAIM, "exact nothing\nsleep 600000"): "unknown_identifier",
+        (CLAIM, "sleep 600000"): "timeout",
+        (CLAIM, "sorry"): "sorry",
+        (CLAIM, "theorem t : True := trivial"): "gate",
+        (other, "def two := 3\ntheorem u : two = 3 := rfl"): "gate",
+        (other, "native_decide"): "forbidden",
+        (CLAIM, "```lean\nomega"): "truncated",
+        (CLAIM, None): "empty",
+        (CLAIM, "\0\ud800"): "syntax",
+        ("theorem v : nothing 1 := by", "rfl"): "bad_statement",
+        ("", "rfl"): "bad_statement",
+    }
+    for pairs in ([*expected], [*expected][::-1]):
+        found = client.check_many(pairs, timeout=3)
+        assert [each.reason for each in found] == [expected[pair] for pair in pairs]
+        assert [each.solved for each in found] == [not expected[pair] for pair in pairs]
+        assert [each.candidate for each in found] == [reply or "" for _, reply in pairs]
+    assert client.check_many([]) == []
