@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Literal, get_args
 
+from pydantic import Field
+
 from messages.base import Message
 
 UNNAMED = "_stdin"
@@ -439,6 +441,7 @@ class Dependency(Message):
 
 
 Rejection = Tag | Literal["statement", "axiom", "kernel", "bad_statement"]
+BAD_STATEMENT = "the statement cannot be used"
 
 
 class Ruling(Message):
@@ -463,13 +466,13 @@ class LeanMessage(Message):
 
     severity: Literal["error", "warning", "info"]
     pos: LineColumn
-    endPos: LineColumn | None = None
+    end_pos: LineColumn | None = Field(None, serialization_alias="endPos")
     data: str
 
 
 class Sorry(Message):
     pos: LineColumn
-    endPos: LineColumn
+    end_pos: LineColumn = Field(serialization_alias="endPos")
     goal: str
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.cluster import TwoNodes, mount_empty
 from tests.command import ROOT, Command
+from tests.serving import is_valid, serving
 
 SENT = ("actors", "lean_pool", "messages", "proofhive", "scripts", "supervisors")
 FILES = 12
@@ -63,6 +64,10 @@ def main(folder, lean):
         text=True,
         timeout=300,
     ).stdout
+
+    with serving(user, "--address", nodes.address, "--project", project) as server:
+        claim = "import Base\ntheorem t : limit = {} := by\n  sleep 700\n  rfl"
+        story["served"] = [*map(is_valid, server.check(*map(claim.format, range(24))))]
 
     mount_empty(folder / "small", "96k")
     user.write("Many.lean", "".join(f"example : {n} = {n} := sorry\n" for n in range(40)))

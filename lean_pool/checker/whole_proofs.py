@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from lean_pool.backend.gate import Checking, Gate
+from lean_pool.backend.process import WorkerLostError
 from lean_pool.text.answers import as_file
 from lean_pool.text.header import header_of
 from messages import pool
-from messages.lean import FileRuling, Source
+from messages.lean import BAD_STATEMENT, FileRuling, Source
 
 
 def _flaw(gate: Gate, original: Source, request: pool.VerifyAll) -> str | None:
@@ -15,24 +16,38 @@ def _flaw(gate: Gate, original: Source, request: pool.VerifyAll) -> str | None:
         header = original.model_copy(update={"text": header_of(original.text)})
         ruling = gate.verify(header, original.text, request.policy)
         if ruling.cause == "crash":
-            raise pool.LeanError(ruling.fault)
+            raise WorkerLostError(str(ruling.fault))
         if ruling.cause not in (None, "sorry"):
             return ruling.fault
     return gate.open_original(original).flaw()
 
 
+def _rulings(
+    gate: Gate, original: Source, request: pool.VerifyAll, how: Checking
+) -> list[FileRuling]:
+    has_statement = request.is_answer or request.statement is not None
+    if has_statement and (flaw := _flaw(gate, original, request)):
+        raise pool.LeanError(flaw)
+    texts = [as_file(original.text, code) if request.is_answer else code for code in request.codes]
+    return gate.verify_all(original, texts, how)
+
+
 def verify_all(
     gate: Gate, source: Source, request: pool.VerifyAll, cancelled: Callable[[], bool]
 ) -> tuple[FileRuling, ...]:
-    texts, original = request.codes, source
-    if request.statement is not None:
-        original = source.model_copy(update={"text": request.statement})
-        if flaw := _flaw(gate, original, request):
-            bad = FileRuling(fault=f"the statement is of no use: {flaw}", cause="bad_statement")
-            return (bad,) * len(texts)
-    elif request.is_answer and (flaw := gate.open_original(original).flaw()):
-        raise pool.LeanError(flaw)
-    if request.is_answer:
-        texts = tuple(as_file(original.text, code) for code in request.codes)
-    how = Checking(request.policy, request.first_error, request.detailed, cancelled)
-    return tuple(gate.verify_all(original, texts, how))
+    """Raises LeanError for a fault of the job's own source. Any other is a ruling."""
+    how, statement = (
+        Checking(request.policy, request.first_error, request.detailed, cancelled),
+        request.statement,
+    )
+    original = source if statement is None else source.model_copy(update={"text": statement})
+    try:
+        return tuple(_rulings(gate, original, request, how))
+    except pool.LeanError as error:
+        if isinstance(error, WorkerLostError) or (request.is_answer and statement is None):
+            raise
+        if statement is None:
+            ruling = FileRuling(fault=str(error), cause="error")
+        else:
+            ruling = FileRuling(fault=f"{BAD_STATEMENT}: {error}", cause="bad_statement")
+        return (ruling,) * len(request.codes)

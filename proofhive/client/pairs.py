@@ -1,14 +1,16 @@
 """`Client.check_many`: a verdict for each pair of a statement and a model's reply."""
 
+import functools
 from collections.abc import Iterable
 
 from actors.prover.replies import final_code
+from lean_pool.project.lake import LakeError
 from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.sources import check_text
 from lean_pool.text.answers import candidate_result
 from lean_pool.text.header import header_of
 from messages.base import ProofhiveError
-from messages.lean import Source
+from messages.lean import BAD_STATEMENT, Source
 from messages.notices import ProofsVerified
 from messages.orders import VerifyProofs, WholeProof
 from messages.settings import Settings
@@ -25,11 +27,15 @@ class _RejectedError(Exception):
     """Without Lean. Its arguments are the reason and the message."""
 
 
+def _bad_statement(error: Exception) -> _RejectedError:
+    return _RejectedError("bad_statement", f"{BAD_STATEMENT}: {error}")
+
+
 def _problem(statement: str, header: str) -> str:
     try:
-        text = check_text("The statement", with_sorry(statement.removeprefix("\ufeff")))
+        text = check_text("it", with_sorry(statement.removeprefix("\ufeff")))
     except (ValueError, ProofhiveError) as error:
-        raise _RejectedError("bad_statement", str(error)) from error
+        raise _bad_statement(error) from error
     return text if header_of(text) or not header else f"{header}\n{text}"
 
 
@@ -63,22 +69,29 @@ def check_pairs(
     options: CallOptions,
     sandbox: Sandbox,
 ) -> list[Check]:
-    """Imports that cannot be set up raise ProofhiveError: they are no fault of a reply's."""
-    headers, sources = Headers(options, sandbox), dict[str, tuple[int, Source]]()
+    headers, sources = Headers(options, sandbox), list[Source]()
+
+    @functools.cache
+    def source_for(header: str) -> int | LakeError:
+        try:
+            sources.append(headers.source(header))
+        except LakeError as error:
+            return error
+        return len(sources) - 1
+
     replies, proofs, checks = list[str](), dict[int, WholeProof](), dict[int, Check]()
     for number, (statement, reply) in enumerate(pairs):
         replies.append(reply or "")
         try:
-            problem, code = _problem(statement, options.header), _code(reply or "")
+            problem = _problem(statement, options.header)
+            if isinstance(source := source_for(header_of(problem)), LakeError):
+                raise _bad_statement(source)
+            proofs[number] = WholeProof(source=source, code=_code(reply or ""), statement=problem)
         except _RejectedError as error:
             reason, message = error.args
             checks[number] = Check(candidate="", status="rejected", reason=reason, message=message)
-            continue
-        if (header := header_of(problem)) not in sources:
-            sources[header] = len(sources), headers.source(header)
-        proofs[number] = WholeProof(source=sources[header][0], code=code, statement=problem)
     order = VerifyProofs(
-        sources=tuple(source for _, source in sources.values()),
+        sources=tuple(sources),
         proofs=(),
         settings=settings,
         checkers=options.jobs,

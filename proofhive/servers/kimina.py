@@ -1,6 +1,6 @@
 """The requests and results of Kimina Lean Server's protocol. Pure."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 from pydantic.json_schema import models_json_schema
@@ -11,6 +11,7 @@ from messages.lean import FileRuling
 MAX_TIMEOUT_S = 3600
 
 Json = dict[str, Any]
+Name = Annotated[str, Field(max_length=10_000)]
 
 
 def _no_infotree(value: str | None) -> None:
@@ -19,7 +20,7 @@ def _no_infotree(value: str | None) -> None:
 
 
 class Snippet(BaseModel):
-    id: str
+    id: Name
     code: str = Field(description="A whole Lean file.")
     statement: str | None = Field(None, description="What the code must prove.")
 
@@ -54,7 +55,7 @@ class CheckRequest(BaseModel):
 
 
 class Code(BaseModel):
-    custom_id: str | int
+    custom_id: Name | int
     proof: str | None = None
     code: str | None = None
     statement: str | None = None
@@ -103,7 +104,7 @@ def _outcome(ruling: FileRuling, timeout: int) -> Json:
         return {"error": f"Lean REPL command timed out in {float(timeout)} seconds"}
     if ruling.cause in ("crash", "bad_statement") and not ruling.messages:
         return {"error": ruling.fault}
-    said = ruling.model_dump(include={"messages", "sorries"}, exclude_none=True)
+    said = ruling.model_dump(include={"messages", "sorries"}, exclude_none=True, by_alias=True)
     if ruling.fault and not ruling.messages and not ruling.sorries:
         start = {"line": 1, "column": 0}
         said["messages"] = [{"severity": "error", "pos": start, "data": ruling.fault}]

@@ -1,6 +1,7 @@
 """Has a team check the HTTP server's snippets."""
 
 import asyncio
+import contextlib
 import secrets
 from collections.abc import Sequence
 
@@ -8,7 +9,7 @@ from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.sources import check_text
 from lean_pool.text.header import header_of
 from messages.base import ProofhiveError
-from messages.lean import FileRuling, Source
+from messages.lean import BAD_STATEMENT, FileRuling, Source
 from messages.notices import ProofsVerified, Ready
 from messages.orders import Ping, VerifyProofs, WholeProof
 from messages.settings import Settings
@@ -20,6 +21,7 @@ from proofhive.targets.datasets import with_sorry
 from proofhive.targets.headers import Headers
 
 MAX_SNIPPET_LENGTH, MAX_HEADERS = 2**20, 256
+RESTARTS, RESTART_S = 2, 0.5
 
 
 def _texts(snippet: Snippet) -> tuple[str, str | None] | FileRuling:
@@ -35,7 +37,7 @@ def _texts(snippet: Snippet) -> tuple[str, str | None] | FileRuling:
     try:
         statement = check_text("it", with_sorry(snippet.statement))
     except (ValueError, ProofhiveError) as error:
-        return FileRuling(fault=f"the statement is of no use: {error}", cause="bad_statement")
+        return FileRuling(fault=f"{BAD_STATEMENT}: {error}", cause="bad_statement")
     if not (own := header_of(statement)):
         return header, f"{header}\n{statement}"
     return "\n".join(dict.fromkeys(f"{header}\n{own}".strip().split("\n"))), statement
@@ -87,11 +89,13 @@ class SnippetChecker:
             raise
 
     async def _ask(self, order: VerifyProofs) -> Sequence[FileRuling]:
-        try:
-            return (await self._host.ask_async(order, ProofsVerified)).rulings
-        except ProofhiveError:
+        """A team that is lost is replaced."""
+        for _ in range(RESTARTS):
+            with contextlib.suppress(ProofhiveError):
+                return (await self._host.ask_async(order, ProofsVerified)).rulings
+            await asyncio.sleep(RESTART_S)
             self._host = await asyncio.to_thread(self._runner.host, "prover", order.checkers)
-            return (await self._host.ask_async(order, ProofsVerified)).rulings
+        return (await self._host.ask_async(order, ProofsVerified)).rulings
 
     async def rulings(self, request: CheckRequest) -> list[FileRuling]:
         sources: dict[str, tuple[int, Source]] = {}

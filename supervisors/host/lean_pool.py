@@ -24,8 +24,8 @@ from supervisors.host.pool import Pool
 LOAD_POLLS = 10
 # With no answer in between, this many lost checkers mean that none can start.
 MAX_LOSSES = 20
-# A session's job and files are kept this long after their last use.
-SESSION_S = 60.0
+# A session's job, files and checkers are kept this long after their last use.
+SESSION_S = 300.0
 
 
 @dataclass
@@ -68,6 +68,7 @@ class LeanPool(Pool):
         imports_mb = max((job.imports_mb for job in jobs), default=0)
         if self._on_cluster:
             load, running = max(self._loads) if jobs else 0, len(checkers.slots)
+            load = max(load, running if self._kept_until else 0)
             count = max(placement.on_a_cluster(wish, load, running) for wish in wishes)
         else:
             count = max(placement.on_one_machine(checkers.home, w, imports_mb) for w in wishes)

@@ -8,7 +8,7 @@ from lean_pool.backend.process import Kills
 from lean_pool.native.gate import NativeGate
 from lean_pool.project.sandbox import Sandbox
 from messages.settings import Policy
-from tests.command import wait_for
+from tests.command import alive, wait_for
 
 CLAIM = "theorem t (a b : Nat) : a + b = b + a := by\n  "
 
@@ -37,10 +37,11 @@ def test_a_hang_a_crash_or_too_much_memory_costs_only_its_own_copy(gate, source)
         return gate.verify(original, CLAIM + proof, Policy()).cause
 
     assert cause("omega") is None
-    before, gate.seconds = workers(), 1
+    assert cause("grind") is None
+    before, gate.seconds = workers()[:2], 1
     assert cause("sleep 60000") == "timeout"
     gate.seconds = 60
-    threading.Thread(target=lambda: wait_for(lambda: workers()[2:])[0].kill()).start()
+    threading.Thread(target=lambda: wait_for(lambda: alive(workers()[2:]))[0].kill()).start()
     assert cause("sleep 60000") == "crash"
     gate.memory_mb = 300
     assert cause("have : 2 ^ 2 ^ 33 % 7 = 4 := by decide +kernel\n  sleep 9000") in (
@@ -48,7 +49,7 @@ def test_a_hang_a_crash_or_too_much_memory_costs_only_its_own_copy(gate, source)
         "error",
     )
     gate.memory_mb = 4000
-    assert cause("omega") is None and workers() == before
+    assert cause("omega") is None and workers()[:2] == before
 
 
 def test_no_candidate_sees_what_another_declared(gate, source):
@@ -65,6 +66,7 @@ def test_no_candidate_sees_what_another_declared(gate, source):
 def test_a_worker_that_is_killed_between_requests_is_replaced(gate, source, victim):
     original = source(f"{CLAIM}sorry")
     gate.open_original(original)
-    workers()[victim].kill()
+    (killed := workers()[victim]).kill()
+    wait_for(lambda: not alive([killed]))
     causes = [gate.verify(original, f"{CLAIM}omega", Policy()).cause for _ in range(2)]
     assert causes in ([None, None], ["crash", None])

@@ -38,6 +38,10 @@ def test_an_evaluation_runs_as_a_ray_job(story):
     assert "pass@1 50.0%" in story["scored"], story["scored"]
 
 
+def test_a_server_has_its_snippets_checked_on_the_cluster(story):
+    assert story["served"] == [number == 3 for number in range(24)]
+
+
 def test_a_full_disk_stops_the_job_with_a_clear_message_and_the_log_opens(story):
     status, said = story["full"]
     assert status == 2 and "events.jsonl cannot be written: No space left on device." in said

@@ -64,6 +64,7 @@ def test_check_many_gives_a_verdict_for_any_pair_whatever_else_is_in_the_batch(c
         (CLAIM, None): "empty",
         (CLAIM, "\0\ud800"): "syntax",
         ("theorem v : nothing 1 := by", "rfl"): "bad_statement",
+        (f"import Nowhere\n{CLAIM}", "omega"): "bad_statement",
         ("", "rfl"): "bad_statement",
     }
     for pairs in ([*expected], [*expected][::-1]):

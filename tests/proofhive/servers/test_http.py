@@ -50,7 +50,10 @@ def test_the_real_client_works_unchanged_and_its_own_verdict_is_safe(served):
 
     def make(folder):
         subprocess.run([python / "bin/python", "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", "kimina-client==0.2.1"], check=True)
+        packages = "kimina-client==0.2.1", "pygments"  # It imports that, and does not ask for it.
+        subprocess.run(
+            [folder / "bin/pip", "install", "-q", *packages], check=True, capture_output=True
+        )
 
     expected = {
         RIGHT: "valid",
@@ -104,7 +107,8 @@ def test_samples_that_share_steps_get_just_what_plain_lean_says_of_each(served, 
     proofs = [start[: chance.randrange(1, 5)] + chance.sample(STEPS, n % 3) for n in range(12)]
     codes = [CLAIM + "".join(f"  {step}\n" for step in [*p, "all_goals omega"]) for p in proofs]
     expected = [plain(lean, code) for code in codes]
-    assert [said(result) for result in served.check(*codes)] == expected
+    for code, result, messages in zip(codes, served.check(*codes), expected, strict=True):
+        assert said(result) == messages, code
     wrong = [any(m[0] == "error" or "`sorry`" in m[3] for m in each) for each in expected]
     assert [not is_valid(result) for result in served.check(*codes, first_error=True)] == wrong
 
@@ -137,7 +141,7 @@ def test_with_a_statement_a_snippet_must_prove_just_that(served):
         *served.check(f"import Std\n{RIGHT}", statement=f"import Std.Data.HashMap\n{CLAIM}")
     )
     for bad in ("theorem t : nothing 1 := by", "Prove it.", f"#eval 1\n{CLAIM}"):
-        assert served.check(RIGHT, statement=bad)[0]["error"].startswith("the statement is of no")
+        assert served.check(RIGHT, statement=bad)[0]["error"].startswith("the statement cannot")
 
 
 def test_no_snippet_sees_anothers_declarations_and_any_text_gets_an_answer(served):

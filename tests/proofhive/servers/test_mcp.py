@@ -37,7 +37,8 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
     path = hive.write("A.lean", TEXT)
     async with agent(hive) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert set(tools) == {"prove", "repair", "shorten", "holes", "check", "search", "verify"}
+        reading = {"holes", "check", "search", "declaration", "verify"}
+        assert set(tools) == {"prove", "repair", "shorten", *reading}
         assert all(tool.output_schema and tool.description for tool in tools.values())
         listed = await used(client, "holes")
         assert [(h["line"], h["column"]) for h in listed["holes"]] == [(1, 48), (1, 55), (2, 36)]
@@ -61,9 +62,6 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
         assert path.read_text() == TEXT.replace("mul_commute", "mul_comm")
         refusal = await client.call_tool("prove", {"file_path": "A.lean", "line": 3})
         assert refusal.is_error and "A.lean:3" in refusal.content[0].text
-        sketches = ["cases n with\n| zero => rfl\n| succ k => sorry"]
-        (sketch,) = (await used(client, "check", line=1, column=55, snippets=sketches))["results"]
-        assert [goal.rpartition("⊢ ")[2] for goal in sketch["goals"]] == ["0 + (k + 1) = k + 1"]
         long = hive.write("B.lean", "theorem t (n : Nat) : n = n := by\n  skip\n  skip\n  rfl\n")
         (short,) = (await used(client, "shorten", file_path="B.lean", write=True))["results"]
         assert (short["tokens_before"], short["tokens_after"]) == (3, 1)
@@ -72,6 +70,20 @@ async def test_each_tool_answers_with_columns_from_1_and_writes_only_when_asked(
         for name, cause in ("a\0.lean", "NUL"), ("a" * 5000, "longer"), ("Gone.lean", "Gone.lean"):
             refusal = await client.call_tool("verify", {"file_path": name})
             assert refusal.is_error and cause in refusal.content[0].text
+
+
+async def test_an_agent_sees_definitions_and_every_error_and_need_only_sketch(hive):
+    hive.write("A.lean", "def twice (n : Nat) := n + n\ntheorem t (n) : twice n = 2 * n := sorry\n")
+    async with agent(hive) as client:
+        assert "n + n" in (await used(client, "holes"))["definitions"][0]
+        assert "n + n" in (await used(client, "declaration", name="twice"))["text"]
+        near = await used(client, "declaration", name="Nat.mul_com")
+        assert "Nat.mul_comm" in [lemma["name"] for lemma in near["nearest"]]
+        cases = "cases n with\n| zero => {}\n| succ k => {}"
+        snippets = [cases.format("rfl", "sorry"), cases.format("exact one", "exact other")]
+        sketch, wrong = (await used(client, "check", snippets=snippets))["results"]
+        assert sketch["status"] == "solved" and "sorry" not in sketch["proof"]
+        assert len(wrong["errors"]) == 2
 
 
 async def test_two_agents_bring_up_one_team_and_a_call_reports_can_be_cancelled_and_times_out(cold):
