@@ -43,6 +43,8 @@ class Execute(Message):
     """Past a cell that raises."""
     keep_in: str | None = None
     """A folder for the files that the code makes."""
+    is_watched: bool = False
+    """Whether to fill in a `CellRun`'s fields from `failed_command` on."""
 
 
 class CellRun(Message):
@@ -53,6 +55,12 @@ class CellRun(Message):
     """In nbformat's form."""
     failed_command: str = ""
     """The first shell command (`!…`) that failed, which does not stop a cell."""
+    swallowed: str = ""
+    """The first error that was shown but did not stop it, as in a widget."""
+    sought: tuple[str, ...] = ()
+    """Patterns for the files that it listed, or looked for in vain."""
+    unreached: str = ""
+    """The first host to which it could not connect."""
 
     @property
     def error(self) -> dict[str, Any] | None:

@@ -1,11 +1,13 @@
-"""Times a sweep against the same cells one at a time, and `describe` against ten times the rows."""
+"""Times a sweep against the same cells one at a time, and `describe` against pandas."""
 
 import argparse
 import os
-import random
+import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from bench_proving import PROOFHIVE, timed
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "sweep" / "sweep.toml"
@@ -23,26 +25,29 @@ def sweep() -> None:
     print(f"in parallel {together:.1f} s / one at a time {alone:.1f} s: {together / alone:.2f}")
 
 
-def describe(folder: Path, few: int) -> None:
-    def seconds(rows: int) -> float:
-        draw, path = random.Random(rows), folder / f"{rows}.csv"
-        with path.open("w") as file:
-            file.write("date;region;revenue;units\n")
-            for _ in range(rows):
-                date = f"{draw.randint(1, 28):02}.{draw.randint(1, 12):02}.2024"
-                revenue = f"{draw.randint(100, 5000)},{draw.randint(0, 99):02}"
-                file.write(f"{date};{draw.choice('NSEW')};{revenue};{draw.randint(1, 99)}\n")
-        return timed(PROOFHIVE, "describe", path)
-
-    empty, small, large = map(seconds, (1, few, 10 * few))
-    print(f"{10 * few:,} rows in {large:.1f} s / {few:,} in {small:.1f} s: {large / small:.1f}")
-    print(f"without the {empty:.1f} s of start-up: {(large - empty) / (small - empty):.1f}")
+def describe(folder: Path, rows: int) -> None:
+    """Both sides are a new process, and the best of three runs."""
+    draw, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=1500)
+    day, revenue = draw.integers(len(days), size=rows), draw.uniform(1, 50_000, rows).round(2)
+    shared = {"region": draw.choice(["North", "South", "East"], rows), "revenue": revenue}
+    shared["units"] = draw.integers(1, 99, rows)
+    files = {
+        "plain": ({"id": np.arange(rows), "date": days.strftime("%Y-%m-%d")[day]}, {}),
+        "German": ({"date": days.strftime("%d.%m.%Y")[day]}, {"sep": ";", "decimal": ","}),
+    }
+    for name, (own, dialect) in files.items():
+        path = folder / f"{name}.csv"
+        pd.DataFrame(own | shared).to_csv(path, index=False, **dialect)
+        code = f"import pandas; pandas.read_csv({str(path)!r}, **{dialect}).describe()"
+        commands = ((PROOFHIVE, "describe", path), (sys.executable, "-c", code))
+        ours, theirs = (min(timed(*command) for _ in range(3)) for command in commands)
+        print(f"{name}: describe {ours:.2f} s / pandas {theirs:.2f} s: {ours / theirs:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["sweep", "describe"])
-    parser.add_argument("--rows", type=int, default=300_000, help="in the smaller file")
+    parser.add_argument("--rows", type=int, default=3_000_000)
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
         os.environ["PROOFHIVE_HOME"] = f"{name}/home"

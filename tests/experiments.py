@@ -3,37 +3,32 @@
 import json
 import multiprocessing
 
-from actors.analyst import alterations, probes
-from actors.analyst.provenance import FAILED, Experiment, Inquiry
+import pandas as pd
+
+from actors.analyst import alterations, probes, provenance
+from actors.analyst.provenance import Trial
 from tests.sales import sales
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload([__name__])
 
 
-def _answer(code, path, experiment):
-    names = {"df": sales(), "path": path}
-    if experiment.data:
-        alterations.alter(names, experiment.data, ["df"], [path])
-    if experiment.reseeded:
-        alterations.reseed()
+def _trial(code, path, data):
+    names = {"pd": pd, "path": f"{path}.gone"} | ({"df": sales(), "path": path} if data else {})
+    alterations.alter(names, ["df"] if data == "altered" else [])
     try:
-        exec(experiment.code or code, names)
-        return json.dumps(probes._plain(names["answer"]))
-    except (Exception, SystemExit):
-        return None
+        exec(code, names) if data else alterations.run_without_data(names, code)
+        return Trial(True, json.loads(json.dumps(probes._plain(names["answer"]))))
+    except Exception:
+        return Trial()
 
 
-async def fault(code, question, folder):
+def fault(code, question, folder):
     """Why the code's answer is turned down, if it is. `path` names the table as a file."""
     path = str(folder / "sales.csv")
     sales().to_csv(path, index=False)
-
-    async def run(experiment):
-        with PROCESSES.Pool(1) as pool:
-            found = pool.apply(_answer, (code, path, experiment))
-        return FAILED if found is None else json.loads(found)
-
-    answer = await run(Experiment())
-    assert answer is not FAILED
-    return await Inquiry(code, question, answer, run).fault()
+    with PROCESSES.Pool(1, maxtasksperchild=1) as pool:
+        runs = [(code, path, data) for data in ("own", "own", "altered", None)]
+        first, *trials = pool.starmap(_trial, runs, chunksize=1)
+    assert first.is_set
+    return provenance.fault(code, question, {*sales().region}, first, tuple(trials))

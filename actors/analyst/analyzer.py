@@ -1,4 +1,4 @@
-"""Analyzer: describes every file, and picks those that bear on the question. It has no model."""
+"""Analyzer: describes every file, and ranks them if there are many. It has no model."""
 
 import asyncio
 import math
@@ -15,7 +15,8 @@ from messages.analyst.tables import Description
 from messages.base import ProofhiveError
 from messages.events import Halted
 
-FEW_FILES, MOST_FILES = 5, 12
+MOST_DESCRIBED = 100
+"""The model is shown this many in full, and the names of the rest."""
 
 
 def _words(text: str) -> set[str]:
@@ -29,30 +30,22 @@ def _vocabulary(file: Description) -> set[str]:
     return _words(" ".join([file.file, file.excerpt or "", *names, *samples]))
 
 
-def _keys(file: Description) -> set[str]:
-    return {column.name.casefold() for table in file.tables for column in table.columns}
-
-
-def relevant(question: str, files: Sequence[Description]) -> list[Description]:
-    """By the rare words that they share with the question; then those that join with these.
-
-    Files with the same columns as a chosen one are parts of one table, and all come along.
-    """
-    if len(files) <= FEW_FILES:
+def ranked(question: str, files: Sequence[Description]) -> list[Description]:
+    """Documents first, as they may define the question's terms. Then by the rare words shared."""
+    if len(files) <= MOST_DESCRIBED:
         return list(files)
     shared = [_words(question) & _vocabulary(file) for file in files]
     spread = Counter(word for words in shared for word in words)
     scores = [sum(math.log(1 + len(files) / spread[word]) for word in words) for words in shared]
-    ranked = sorted(range(len(files)), key=lambda at: -scores[at])
-    chosen = [at for at in ranked[:MOST_FILES] if scores[at] >= max(scores) / 4]
-    keys = [_keys(files[at]) for at in chosen]
-    joining = [at for at in ranked if at not in chosen and any(_keys(files[at]) & k for k in keys)]
-    chosen = (chosen + joining)[:MOST_FILES]
-    return [f for at, f in enumerate(files) if at in chosen or (_keys(f) and _keys(f) in keys)]
+    are_few = sum(bool(file.documents) for file in files) < MOST_DESCRIBED // 2
+    order = sorted(
+        range(len(files)), key=lambda at: (not (are_few and files[at].documents), -scores[at])
+    )
+    return [files[at] for at in order]
 
 
 def _describe_all(task: e.Opened) -> tuple[list[Description], dict[str, str]]:
-    from actors.tables.describe import describe
+    from actors.analyst.inputs import describe
 
     files, unreadable = [], {}
     for each in task.inputs:
@@ -74,7 +67,5 @@ async def analyze(context: KernelContext[State]) -> str:
         context.record(Halted(cause="input", message=" ".join(named or [*unreadable.values()][:3])))
         return "a file cannot be read"
     asked = " ".join([*(each.question for each in task.earlier), task.question])
-    chosen = relevant(asked, files)
-    others = [f"{f.file} seems not to bear on the question." for f in files if f not in chosen]
-    context.record(e.Described(files=tuple(chosen), left_out=(*unreadable.values(), *others)))
-    return f"described {', '.join(file.file for file in chosen)}"
+    context.record(e.Described(files=ranked(asked, files), left_out=unreadable.values()))
+    return f"described {', '.join(file.file for file in files)}"

@@ -28,14 +28,14 @@ def _nearest(wrong: str, names: Collection[str]) -> str | None:
     return folded[close[0]] if close and wrong not in names else None
 
 
-def hint(error: dict[str, Any], named: list[script.Named]) -> str:
+def hint(error: dict[str, Any], named: list[script.Variable]) -> str:
     kind, said = error["ename"], error["evalue"]
-    columns = [column for _, _, table in named if table for column in table.columns]
+    columns = [column for each in named if each.table for column in each.table.columns]
     names = list(dict.fromkeys(column.name for column in columns))
     quoted = re.findall(r"Column not found: (.*).$", said) or [
         text for text, of_type in re.findall(r"'([^']+)'( object)?", said) if not of_type
     ]
-    tables = ", ".join(f"`{name}` ({file.file})" for name, file, _ in named[:30])
+    tables = ", ".join(f"`{each.name}` ({each.file})" for each in named[:30])
     if package := missing_package(error):
         return f"The package {package} is not installed; use pandas, numpy, scipy or matplotlib."
     if kind in ("KeyError", "AttributeError", "UndefinedVariableError", "ValueError"):

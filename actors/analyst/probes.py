@@ -1,9 +1,11 @@
-"""Runs in the kernel, beside the model's code: watches its charts, and reports the answer."""
+"""Runs in the kernel, beside the model's code: watches charts and files, reports the answer."""
 
 import datetime
 import decimal
 import json
 import math
+import os
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -13,6 +15,18 @@ import pandas as pd
 
 MAX_ANSWER = 200_000
 DRAWN: dict[Any, float] = {}
+OPENED: set[str] = set()
+
+
+def watch_files(files: list[str]) -> None:
+    """Notes which of the inputs the code reads by itself."""
+    inputs = {os.path.realpath(name): name for name in files}
+
+    def heard(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("open", "sqlite3.connect") and isinstance(arguments[0], str | os.PathLike):
+            OPENED.update(filter(None, [inputs.get(os.path.realpath(arguments[0]))]))
+
+    sys.addaudithook(heard)
 
 
 def _shown_by(axes: Any) -> Iterable[Any]:
@@ -96,7 +110,7 @@ def _plain(value: Any) -> Any:
 def show(names: dict[str, Any], mime: str) -> None:
     from IPython.display import display
 
-    said: dict[str, Any] = {"drawn": list(DRAWN.values())}
+    said: dict[str, Any] = {"drawn": list(DRAWN.values()), "opened": sorted(OPENED)}
     if "answer" in names:
         said["answer"] = json.dumps(_plain(names["answer"]))
         if len(said["answer"]) > MAX_ANSWER:

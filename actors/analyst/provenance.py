@@ -1,163 +1,134 @@
-"""Decides by experiment whether an answer comes from the user's data.
+"""Decides from three experiments whether an answer comes from the user's data. Pure.
 
-The code is run again on altered data, with other seeds, and with its own numbers nudged, until
-each part of the answer is accounted for. This catches a model that guesses or makes data up.
-It is no defence against one that sets out to deceive.
+The code is run again as it is, on altered data, and without the data. This catches a model that
+guesses or makes data up. It is no defence against one that sets out to deceive.
 """
 
 import ast
-import asyncio
+import contextlib
+import math
+import operator
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from actors.analyst.values import is_number, leaves, same
+from actors.analyst.values import NUMBER, TRUTHS, is_number, leaves, same
 from actors.kernel.syntax import parsed
 
 DECIMAL = re.compile(r"-?\d+\.\d+")
-# Those of the first kind change what a table's numbers are, and the others only its rows or labels.
-OF_NUMBERS = ("shuffled", "mirrored")
-OF_ROWS = ("reshaped", "sorted", "opposed", "relabelled", "uniform")
-# These convert between units, so they are no data.
-FACTORS = (60, 100, 365, 1000, 3600, 86400, 1e6, 1e9)
-FAILED = object()
+# An answer may name the level at which it was tested.
+LEVELS = (0.001, 0.01, 0.05, 0.1, 0.9, 0.95, 0.99, 95)
+ARITHMETIC = {ast.Add: operator.add, ast.Mult: operator.mul, ast.Div: operator.truediv}
+DISTRIBUTIONS = re.compile(
+    r"rand|randn|random|random_sample|uniform|(standard_|log|multivariate_)?normal|gauss|poisson"
+    r"|binomial|exponential|rvs"
+)
 
 Parts = dict[tuple[Any, ...], Any]
 
 
 @dataclass(frozen=True)
-class Experiment:
-    data: str = ""
-    """The name of an alteration in alterations.py."""
-    reseeded: bool = False
-    code: str | None = None
+class Trial:
+    """What one run of the code gave."""
 
+    is_set: bool = False
+    answer: Any = None
+    drawn: tuple[float, ...] = ()
+    opened: tuple[str, ...] = ()
+    """The inputs that the code read by itself."""
 
-Run = Callable[[Experiment], Awaitable[Any]]
-"""Gives the answer, or FAILED."""
+    def agrees(self, other: "Trial") -> bool:
+        return self.is_set == other.is_set and same(self.answer, other.answer)
 
 
 def _parts(answer: Any) -> Parts:
     """A decimal inside a text is a part of its own."""
-    parts = dict(leaves(answer)) or {(): answer}
+    parts = dict(leaves(answer))
     for path, leaf in list(parts.items()):
         found = DECIMAL.findall(leaf) if isinstance(leaf, str) else []
         parts |= {(*path, "#", number): float(text) for number, text in enumerate(found)}
     return parts
 
 
-class _Nudger(ast.NodeTransformer):
-    """Changes a little each number of the code that could stand in for data."""
-
-    def __init__(self, question: str) -> None:
-        self._question = question.replace(",", "")
-
-    def _nudged(self, value: Any, least: int) -> Any:
-        if isinstance(value, str) and ("\n" in value or DECIMAL.search(value)):
-            return re.sub(r"(?<![\w.:{])\d+", lambda found: str(int(found[0]) + 1), value)
-        if not is_number(value) or value in FACTORS or f"{value:g}" in self._question:
-            return value
-        return value * 1.0001 if isinstance(value, float) else value + (value >= least)
-
-    def visit_Constant(self, node: ast.Constant) -> ast.AST:
-        return ast.Constant(self._nudged(node.value, 32))
-
-    def visit_List(self, node: ast.List) -> ast.AST:
-        self.generic_visit(node)
-        for each in node.elts if len(node.elts) > 2 else ():
-            if isinstance(each, ast.Constant):
-                each.value = self._nudged(each.value, 2)
-        return node
+def _given(node: ast.AST) -> Iterator[Any]:
+    """The constants that could become the answer, unlike a threshold, a key or an option."""
+    inner: list[Any] = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Constant):
+        yield from (node.value, *map(float, DECIMAL.findall(str(node.value))))
+    elif isinstance(node, ast.BinOp) and type(node.op) in ARITHMETIC:
+        with contextlib.suppress(ValueError, TypeError, ArithmeticError):
+            left, right = (float(ast.literal_eval(side)) for side in (node.left, node.right))
+            yield ARITHMETIC[type(node.op)](left, right)
+    elif isinstance(node, ast.Compare | ast.Assert):
+        return
+    elif isinstance(node, ast.Subscript):
+        inner = [] if isinstance(node.value, ast.List | ast.Dict) else [node.value]
+    elif isinstance(node, ast.Call):
+        inner = node.args[:1] if isinstance(node.func, ast.Name) else [node.func]
+    for each in inner:
+        yield from _given(each)
 
 
-class Inquiry:
-    def __init__(self, code: str, question: str, answer: Any, run: Run) -> None:
-        self._code, self._question, self._answer, self._run = code, question, answer, run
-        self._parts = _parts(answer)
-        self._outcomes: dict[Experiment, Any] = {}
-        written = [n.value for n in ast.walk(parsed(code)) if isinstance(n, ast.Constant)]
-        inside = [
-            float(x) for text in written if isinstance(text, str) for x in DECIMAL.findall(text)
-        ]
-        self._literals = [*written, *inside]
-        self.has_moved = False
+def _draws_values(tree: ast.AST) -> bool:
+    """Drawing rows, as a bootstrap or a model does, makes no value up."""
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+        are_typed = [isinstance(each, ast.Constant | ast.List) for each in call.args[:2]] or [False]
+        if DISTRIBUTIONS.fullmatch(name) or (name in ("choice", "choices") and are_typed[0]):
+            return True
+        if name in ("randint", "integers") and all(are_typed):
+            return True
+    return False
 
-    async def _outcomes_of(self, *experiments: Experiment) -> list[Any]:
-        new = [each for each in experiments if each not in self._outcomes]
-        self._outcomes |= zip(new, await asyncio.gather(*map(self._run, new)), strict=True)
-        return [self._outcomes[each] for each in experiments]
 
-    def _is_written(self, part: Any) -> bool:
-        return any(same(part, literal) for literal in self._literals)
+def has_moved(first: Trial, altered: Trial) -> bool:
+    return altered.is_set and not same(
+        [first.answer, [*first.drawn]], [altered.answer, [*altered.drawn]]
+    )
 
-    async def _moved(self, *experiments: Experiment) -> set[tuple[Any, ...]]:
-        """The parts that become something else, beyond nothing or another of the code's numbers."""
-        moved = set()
-        for outcome in await self._outcomes_of(*experiments):
-            theirs = self._parts if outcome is FAILED or outcome is None else _parts(outcome)
-            for path, part in self._parts.items():
-                other = theirs.get(path, ())
-                is_switch = is_number(part) and part not in (0, 1, -1) and self._is_written(part)
-                is_switch = is_switch and (other == 0 or self._is_written(other))
-                if not same(part, other) and other is not None and not is_switch:
-                    moved.add(path)
-        return moved
 
-    async def _randomness(self) -> str | None:
-        """In a table whose rows are all the same, every sample of them is the same too."""
-        reseeded, _ = await self._outcomes_of(Experiment(reseeded=True), Experiment("shuffled"))
-        if reseeded is not FAILED and same(self._answer, reseeded):
-            return None
-        (again,) = await self._outcomes_of(Experiment())
-        if again is FAILED or not same(self._answer, again):
-            gave = "an error" if again is FAILED else repr(again)[:200]
-            return f"run again in a fresh kernel, the code gave {gave} instead"
-        pair = await self._outcomes_of(Experiment("uniform"), Experiment("uniform", reseeded=True))
-        if all(each is not FAILED for each in pair):
-            is_made_up = not same(*pair)
-        else:
-            is_made_up = not await self._moved(*map(Experiment, OF_NUMBERS))
-        return "`answer` is made from random values, not from the data" if is_made_up else None
+def chart_fault(first: Trial, withheld: Trial) -> str | None:
+    is_typed = any(same(ours, theirs) for ours in first.drawn for theirs in withheld.drawn)
+    return "what the chart shows does not come from the data" if is_typed else None
 
-    async def _typed_in(self, paths: set[tuple[Any, ...]]) -> set[tuple[Any, ...]]:
-        """Of these numbers, which follow none of the data's, those that follow the code's."""
-        nudged = ast.unparse(_Nudger(self._question).visit(parsed(self._code)))
-        numbers = {path for path in paths if is_number(self._parts[path])}
-        if not numbers or nudged == ast.unparse(parsed(self._code)):
-            return set()
-        (outcome,) = await self._outcomes_of(Experiment(code=nudged))
-        theirs = self._parts if outcome is FAILED else _parts(outcome)
-        return {path for path in numbers if not same(self._parts[path], theirs.get(path))}
 
-    def _without_labels(self, left: set[tuple[Any, ...]]) -> set[tuple[Any, ...]]:
-        """Beside computed values, an answer may repeat the question, and name a table's rows."""
-        asked = self._question.casefold()
-        labels = {
-            p for p in left if self._parts[p] is None or str(self._parts[p]).casefold() in asked
-        }
-        if isinstance(self._answer, list) and len(self._answer) > 1:
-            computed = {path[0] for path in self._parts.keys() - left}
-            labels |= {p for p in left if p[0] in computed and isinstance(self._parts[p], str)}
-        return left - labels if len(left) < len(self._parts) else left
-
-    async def fault(self) -> str | None:
-        if why := await self._randomness():
-            return why
-        left = self._without_labels(self._parts.keys() - await self._moved(Experiment("shuffled")))
-        if left:
-            left = self._without_labels(left - await self._moved(Experiment("mirrored")))
-        typed = await self._typed_in(left)
-        for pair in (OF_ROWS[:1], OF_ROWS[1:3], OF_ROWS[3:]):
-            if (left := self._without_labels(left)) and not typed:
-                left -= await self._moved(*map(Experiment, pair))
-        left = self._without_labels(left)
-        self.has_moved = len(left) < len(self._parts)
-        if wrong := typed or {path for path in left if self._is_written(self._parts[path])}:
-            part = self._parts[min(wrong, key=str)]
-            return f"{part!r} comes from what is written in the code, not from the data"
-        if left:
-            (withheld,) = await self._outcomes_of(Experiment("withheld"))
-            if withheld is not FAILED and same(self._answer, withheld):
-                return "`answer` does not depend on the data"
-        return None
+def fault(
+    code: str, asked: str, labels: Collection[str], first: Trial, trials: tuple[Trial, Trial, Trial]
+) -> str | None:
+    """`labels` are some of the data's own texts."""
+    (again, altered, withheld), tree = trials, parsed(code)
+    if not again.agrees(first):
+        gave = repr(again.answer)[:200] if again.is_set else "an error"
+        return f"run again in a fresh kernel, the code gave {gave} instead"
+    parts, theirs, without = (_parts(each.answer) for each in (first, altered, withheld))
+    given = list(_given(tree))
+    rows = len(first.answer) if isinstance(first.answer, list | dict) else 1
+    plain = [*range(-1, rows + 1), *(float(x.replace(",", "")) for x in NUMBER.findall(asked))]
+    # A part that only turns into nothing, or into another constant, has not followed the data.
+    still = {
+        path: part
+        for path, part in parts.items()
+        if same(part, other := theirs.get(path, part)) or other is None or other in given
+    }
+    plain += LEVELS if len(still) < len(parts) else ()
+    numbers = {path: part for path, part in still.items() if is_number(part) and part not in plain}
+    factors = [x for x in given if isinstance(x, float) and len(f"{x:g}") > 4 and x not in plain]
+    typed = [
+        part
+        for path, part in numbers.items()
+        if any(same(abs(part), each) for each in given)
+        or any(math.isclose(part / each, round(part / each)) for each in factors)
+        or (same(part, without.get(path)) and not _draws_values(tree))
+    ]
+    texts = (x for x in still.values() if isinstance(x, str) and x.casefold() not in TRUTHS)
+    names = (
+        x for x in texts if x in given and x in labels and x.casefold() not in asked.casefold()
+    )
+    is_table = isinstance(first.answer, list) and any(isinstance(x, dict) for x in first.answer)
+    for part in (*typed, *(() if is_table else names)):
+        return f"{part!r} comes from what is written in the code, not from the data"
+    is_made_up = any(part % 1 for part in numbers.values()) or len(still) == len(parts)
+    if is_made_up and _draws_values(tree):
+        return "`answer` is made from random values, not from the data"
+    return "`answer` does not depend on the data" if withheld.agrees(first) else None

@@ -67,3 +67,11 @@ def route(reply: str, steps_so_far: int) -> Routed:
     found = re.search(r"(?i)(?:back\w*(?: to)?(?: step)?\W*|^\W*step\W*)(\d{1,4})", text)
     is_step = found and 1 <= int(found[1]) <= steps_so_far
     return Routed(back_to=int(found[1]) if found and is_step else None, reason=text[:1000])
+
+
+def questions(reply: str) -> list[str]:
+    """Those of a list. Prose asks none."""
+    listed = _fields(text := _spoken(reply)).get("questions")
+    if isinstance(listed, list):
+        return list(map(str, listed))
+    return [step for step in steps(text) if "?" in step or step != text]

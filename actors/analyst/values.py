@@ -31,7 +31,7 @@ def same(one: Any, other: Any) -> bool:
     return type(one) is type(other) and bool(one == other)
 
 
-def _rounds_to(value: float, written: str) -> bool:
+def rounds_to(value: float, written: str) -> bool:
     places = len(written.partition(".")[2])
     return abs(value - float(written)) <= 0.5 * 0.1**places + 1e-9
 
@@ -75,14 +75,15 @@ def agrees(answer: Any, expected: Any, tolerance: float | None = None) -> bool:
         if tolerance is not None:
             return abs(float(found[0]) - float(expected)) <= tolerance
         is_decimal = re.fullmatch(r"-?\d+\.\d+", str(expected))
-        return (
-            _rounds_to(found[0], str(expected)) if is_decimal else same(found[0], float(expected))
-        )
+        return rounds_to(found[0], str(expected)) if is_decimal else same(found[0], float(expected))
     return _folded(found[0]) == _folded(expected)
 
 
-def states(sentence: str, answer: Any, question: str) -> bool:
-    """Whether a sentence gives the answer, and no number that is not in it or in the question."""
+def states(sentence: str, answer: Any, question: str, *, whole: bool = False) -> bool:
+    """Whether a sentence gives the answer, and no number that is not in it or in the question.
+
+    Of a long answer it may give some parts, unless it is to be `whole`.
+    """
     found = [leaf for _, leaf in leaves(answer)]
     known = [abs(leaf) * scale for leaf in found if is_number(leaf) for scale in (1, 100)]
     allowed = NUMBER.findall(f"{question} {[(path, x) for path, x in leaves(answer)]}")
@@ -91,10 +92,10 @@ def states(sentence: str, answer: Any, question: str) -> bool:
     def is_given(leaf: Any) -> bool:
         if is_number(leaf):
             sizes = (abs(leaf), 100 * abs(leaf))
-            return any(_rounds_to(x, each.replace(",", "")) for x in sizes for each in written)
+            return any(rounds_to(x, each.replace(",", "")) for x in sizes for each in written)
         return not isinstance(leaf, str) or leaf.casefold() in sentence.casefold()
 
-    return (len(found) > 4 or all(map(is_given, found))) and all(
-        each in allowed or any(_rounds_to(x, each.replace(",", "")) for x in known)
+    return ((len(found) > 4 and not whole) or all(map(is_given, found))) and all(
+        each in allowed or any(rounds_to(x, each.replace(",", "")) for x in known)
         for each in written
     )

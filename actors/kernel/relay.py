@@ -17,7 +17,7 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 # With JupyterLab installed, jsonschema takes seconds to load this optional checker of addresses.
 sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
@@ -30,16 +30,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 PIECE = 3 * 2**16
-# This runs in the kernel. IPython goes on after a shell command that fails, and says nothing.
-WATCH_SHELL = """
-def _watch(shell, system):
-    def watched(command):
-        system(command)
-        if shell.user_ns.get("_exit_code"):
-            print(command, file=open({path!r}, "a", buffering=1))
-    shell.system = watched
-_watch(get_ipython(), get_ipython().system)
-del _watch
+WATCH = """
+exec({source!r}, _watcher := {{"__name__": "watcher"}})
+_watcher["Watcher"](get_ipython(), {notes!r}, {top!r}).start()
+del _watcher
 """
 
 
@@ -78,7 +72,11 @@ def start(order: dict[str, Any], private: Path) -> Client:
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(getattr(resource, name), (most, most))
 
-    (private / "watch.py").write_text(WATCH_SHELL.format(path=str(private / "failed")))
+    places = {"notes": str(private / "notes"), "top": str(Path.cwd())}
+    (private / "notes").touch()
+    (private / "watch.py").write_text(
+        order["watcher"] and WATCH.format(source=order["watcher"], **places)
+    )
     flags = ["--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor"]
     flags += [f"--IPKernelApp.exec_files={private / 'watch.py'}"]
     argv = [order["python"], "-m", "ipykernel_launcher", "-f", "{connection_file}", *flags]
@@ -106,7 +104,7 @@ def start(order: dict[str, Any], private: Path) -> Client:
     return client
 
 
-def run(client: Client, number: int, failed: Path) -> str:
+def run(client: Client, number: int, notes: TextIO) -> str:
     cell, status, client.reply = client.nb.cells[number], "ok", {}
     try:
         client.execute_cell(cell, number)
@@ -119,9 +117,9 @@ def run(client: Client, number: int, failed: Path) -> str:
         send("died", was_killed=client.kernel.poll() == -signal.SIGKILL)
         client.leave()
     status = "skipped" if cell.source.strip() and not client.reply else status
-    command = failed.read_text(errors="replace").partition("\n")[0] if failed.exists() else ""
-    failed.unlink(missing_ok=True)
-    send("done", status=status, outputs=cell.outputs, failed_command=command[:200])
+    send(
+        "done", status=status, outputs=cell.outputs, notes=list(map(json.loads, notes.readlines()))
+    )
     return status
 
 
@@ -148,8 +146,9 @@ def main() -> None:
 
     threading.Thread(target=leave_with_input, daemon=True).start()
     send("ready")
+    notes = (private / "notes").open(encoding="utf-8")
     for number, cell in enumerate(client.nb.cells):
-        status = run(client, number, private / "failed")
+        status = run(client, number, notes)
         sent.append(repr(cell.outputs))
         if status == "error" and not order["keep_going"]:
             break

@@ -25,7 +25,7 @@ from messages.settings import Limits
 START_S, WATCH_S = 120.0, 0.1
 THREADS_PER_PROCESS = 8
 TRIES = 2
-RELAY = Path(__file__).with_name("relay.py")
+RELAY, WATCHER = (Path(__file__).with_name(name) for name in ("relay.py", "watcher.py"))
 
 
 def _family(pid: int) -> list[psutil.Process]:
@@ -99,6 +99,7 @@ def _launch(request: Execute, folder: Path) -> tuple[list[str], dict[str, Any], 
         "python": request.confinement.python,
         "user_base": interpreter(request.confinement.python).user_base,
         "rlimits": _rlimits(request),
+        "watcher": WATCHER.read_text(encoding="utf-8") if request.is_watched else "",
         "keep": bool(request.keep_in),
         "copies": {
             each.name: each.path if unsafe or not each.path else f"{sandbox.ORIGINALS}/{each.name}"

@@ -4,7 +4,8 @@ import base64
 import json
 import shutil
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -81,7 +82,7 @@ class Transcript:
             case "done":
                 self._count("done", size)
                 self._replace(said["outputs"])
-                self._close(said["status"], said["failed_command"])
+                self._close(said["status"], said["notes"])
             case "revised":
                 self._count("revised", size)
                 self._replace(said["outputs"])
@@ -114,7 +115,11 @@ class Transcript:
         else:
             self._outputs.append(output)
 
-    def _close(self, status: Any, failed_command: str = "") -> None:
+    def _close(self, status: Any, notes: Iterable[Any] = ()) -> None:
+        noted = defaultdict[str, list[str]](list)
+        for kind, text in notes:
+            noted[kind].append(text[:300])
+        unreached = [host for host in noted["unreached"] if host not in noted["reached"]]
         if len(self._cells) < len(self._request.cells):
             began, self._cell_began = self._cell_began, time.monotonic()
             seconds = round(self._cell_began - began, 3)
@@ -123,7 +128,10 @@ class Transcript:
                     status=status,
                     seconds=seconds,
                     outputs=tuple(self._outputs),
-                    failed_command=failed_command,
+                    failed_command=next(iter(noted["failed"]), ""),
+                    swallowed=next(iter(noted["shown"] if status == "ok" else ()), ""),
+                    sought=tuple(noted["sought"]),
+                    unreached=next(iter(unreached), ""),
                 )
             )
         self._outputs = []

@@ -20,6 +20,7 @@ VARIABLES = (
     "refusal",
     "remark",
     "removed",
+    "plan",
 )
 HIDDEN_KEY = "(a key)"
 TEMPLATES = Templates(Path(__file__).with_name("templates"), VARIABLES)
@@ -34,8 +35,7 @@ def shown(cell: NotebookCell, ran: Ran | None, length: int) -> str:
     lines = [f"[{cell.id}] {cell.type}{', locked' * cell.locked}", shortened(cell.source, length)]
     if ran and (run := ran.runs.get(cell.id)):
         lines += [f"-> {run.status}", in_words(run.outputs, length // 2)]
-        if run.failed_command:
-            lines.append(f"The shell command `{run.failed_command}` failed.")
+        lines += (f"It {flaw.message}." for flaw in ran.flaws if flaw.cell == cell.id)
         if package := missing_package(run.error):
             lines.append(f"The package {package} is missing, and cannot be installed.")
     return KEY.sub(HIDDEN_KEY, "\n".join(filter(None, lines)))
@@ -64,6 +64,7 @@ def values(state: State, role: str, tokens: int) -> dict[str, Any]:
         "network": state.task.confinement.network,
         "faults": (faults(state.cells, ran) if ran else left)[:20],
         "removed": KEY.sub(HIDDEN_KEY, shortened(lost, 4000)),
+        "plan": [dict(step) for step in state.plan],
         "refusal": state.refusal[:2000],
         "remark": state.remark[:2000],
     }

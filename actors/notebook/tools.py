@@ -1,15 +1,18 @@
 """The tools that the notebook team's models call, and which role has which."""
 
+import asyncio
 import contextlib
 import itertools
 import re
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
 from actors.kernel.context import KernelContext
 from actors.llm.conversation import Arguments, Final
 from actors.notebook import prompts
+from actors.notebook.flaws import flaws
 from messages.notebook import events as e
 from messages.notebook.checks import digest
 from messages.notebook.state import EDITS, State
@@ -57,6 +60,12 @@ class Finish(Arguments):
     remark: str = ""
 
 
+class SubmitPlan(Arguments):
+    """Hand the Coder the steps of the work, each with its reason. This ends your turn."""
+
+    steps: list[e.Step] = Field(min_length=1, max_length=20)
+
+
 class Approve(Arguments):
     """Accept the notebook as it stands. This ends your turn."""
 
@@ -71,12 +80,12 @@ class Refuse(Arguments):
 
 CHANGES = (ReadCell, EditCell, InsertCell, DeleteCell)
 TOOLS: dict[str, tuple[type[Arguments], ...]] = {
-    "new": (*CHANGES, Finish),
+    "new": (*CHANGES, SubmitPlan, Finish),
     "specified": (*CHANGES, RunCells, Finish),
     "implemented": (ReadCell, Approve, Refuse),
     "tested": (*CHANGES, Approve, Refuse),
 }
-ANSWERS = (Finish, Approve, Refuse)
+ANSWERS = (Finish, SubmitPlan, Approve, Refuse)
 
 
 def find(state: State, pattern: str, kind: str | None = None) -> e.NotebookCell:
@@ -102,19 +111,13 @@ async def run(context: KernelContext[State], up_to: str | None = None) -> e.Ran 
     state, task = context.state, context.state.task
     end = next((n + 1 for n, cell in enumerate(state.cells) if cell.id == up_to), None)
     code, version = [cell for cell in state.cells[:end] if cell.type == "code"], digest(state.cells)
-    execution = await context.execute(
-        tuple(cell.source for cell in code),
-        tags=e.tags_of(code),
-        inputs=task.inputs,
-        cwd=task.cwd,
-        confinement=task.confinement,
-        keep_going=True,
-        keep_in=None if up_to else str(Path(task.folder, version)),
-    )
+    keep_in = None if up_to else str(Path(task.folder, version))
+    execution = await context.execute(**task.execution(code), keep_in=keep_in)
     if execution.fault:
         return None
     runs = {cell.id: each for cell, each in zip(code, execution.cells, strict=True)}
-    made = {"files": execution.files, "widgets": execution.widgets}
+    made: dict[str, Any] = {"files": execution.files, "widgets": execution.widgets}
+    made["flaws"] = await asyncio.to_thread(flaws, runs, code, task.cells, task)
     context.record(ran := e.Ran(by=context.role, digest=version, runs=runs, **made))
     return ran
 
@@ -144,6 +147,8 @@ def _deed(state: State, role: str, call: Arguments) -> e.Action:
             return e.Deleted(by=role, cell=find(state, call.cell, EDITS.get(role)).id)
         case Finish() | Approve():
             return e.Passed(by=role, remark=call.remark)
+        case SubmitPlan():
+            return e.Passed(by=role, plan=tuple(call.steps))
         case Refuse():
             return e.Refused(by=role, reasons=call.reasons)
     raise TypeError(f"no role has the tool {type(call).__name__}")

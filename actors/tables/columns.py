@@ -1,187 +1,212 @@
-"""Decides how a column is spelt: its decimal mark or its date format."""
+"""Decides each column's kind, and says where another would fit it too."""
 
 import re
-import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_string_dtype
 
-from actors.tables.dates import dated, settled
-from actors.tables.loading import NO_VALUES, TRUTHS, UNITS, as_text, convert
-from messages.analyst.tables import ReadOptions
+from actors.tables.dates import ORDERS, centuries, date_kinds, order_of
+from actors.tables.loading import GROUP_MARKS, SIGNS, Kind, as_text, convert, narrow, typed_cells
+from messages.analyst.tables import Doubt, ReadOptions
 
 SAMPLE = 1000
-DIGITS = r"(?:[1-9]\d{{0,2}}(?:{1}\d{{2,3}})*{1}\d{{3}}|\d*)(?:{0}\d*)?(?:[eE][-+]?\d+)?"
+GAP_WORDS = ("na", "n/a", "#n/a", "n.a.", "nan", "null", "\\n", "<na>", "#div/0!", "#value!")
+NO_VALUES = ("", *GAP_WORDS, "-", "--", "–", "—", "?", ".", "..")
+SPELLINGS = {style(word) for word in NO_VALUES for style in (str, str.upper, str.title)} | {"NaN"}
+WHOLE = r"(?:0|[1-9]\d{0,17})"
+DIGITS = r"(?:(?:[1-9]\d{{0,2}}(?:{1}\d\d\d?)*{1}\d\d\d|{2})(?:[{0}]\d*)?|[{0}]\d+)(?:e[-+]?\d+)?"
 NUMBERS = {
-    mark: rf"[-+−(]?{DIGITS.format(re.escape(mark), re.escape(other))}[-)]?"
+    mark: rf"(?i:[-+(]?{DIGITS.format(mark, f'[{other}{GROUP_MARKS}]', WHOLE)}[-)]?|-?inf)"
     for mark, other in (".,", ",.")
 }
-SIGNS = r"([$€£¥₹%]|^(?:EUR|USD|GBP|CHF)|(?:EUR|USD|GBP|CHF)$)"
-CODES = {"EUR": "€", "USD": "$", "GBP": "£"}
+IDENTIFIER = re.compile(r"(?i)(?<![a-z])(id|code|zip|postcode|plz|phone|sku|isbn|version|release)$")
+DATE_NAME = re.compile(r"(?i)(?<![a-z])(?<!to[ _-])(date|day|datum|fecha)(?![a-z])")
+TEXT = Kind("text")
+
+Choice = tuple[list[Kind], str]
+"""The kinds that fit, the likeliest first, and the flag that chooses among them."""
 
 
-def _written(column: pd.Series) -> pd.Series:
-    """Its distinct values that are text."""
-    if column.dtype == object:
-        column = column[column.map(type) == str]  # noqa: E721
-    text = as_text(column).drop_duplicates()
-    return text[~text.str.lower().isin(NO_VALUES)]
+@dataclass
+class Reading:
+    """What a column says by itself."""
+
+    kinds: list[Kind]
+    values: pd.Series
+    """Its cells that are text, other than those in `missing`."""
+    missing: tuple[str, ...] = ()
+    shows_mark: bool = False
 
 
-def _fits(values: pd.Series, pattern: str) -> pd.Series:
-    digits = values.str.replace(UNITS, "", regex=True)
-    grouped = ~values.str.contains(r"\d[ '’]\d\d?(?:\D|$)|\d[ '’]\d{4}|\d{4}[ '’]\d")
-    grouped &= ~values.str.contains(r"\d(?:\s*[\t\n]\s*|  +)\d")
-    return digits.str.fullmatch(pattern) & digits.str.contains(r"\d") & grouped
+def fields_of(kind: Kind) -> dict[str, Any]:
+    return {k: v for k, v in vars(kind).items() if k == "type" or v != getattr(TEXT, k)}
+
+
+def _all(values: pd.Series, pattern: str) -> bool:
+    return all(each.str.fullmatch(pattern).all() for each in (values.head(SAMPLE), values))
 
 
 def _marks(values: pd.Series) -> list[str]:
-    """The decimal marks under which every value is a number. A code such as 007 is not one."""
-    values = values[~values.str.lower().isin(("inf", "-inf", "infinity", "-infinity"))]
-    if values.head(SAMPLE).str.contains(r"[a-df-z]").any():
+    """The decimal marks under which every value is a number. Neither 007 nor +4930123456 is one."""
+    for mark in ".,":  # The usual case, in one pass.
+        is_decimal = values.head(SAMPLE).str.contains(rf"[{mark}](?:\d\d?|\d{{4,}})$").any()
+        if is_decimal and _all(values, rf"-?{WHOLE}(?:[{mark}]\d+)?"):
+            return [mark]
+    if not _all(values, r"[^a-df-z]*[0-9０-９][^a-df-z]*|(?i:-?inf)"):
         return []
-    if values.str.fullmatch(r"0\d+|\d{19,}").any():
+    values = narrow(values.drop_duplicates())
+    signs = values.str.extract(f"({SIGNS})")[0].replace({"EUR": "€", "USD": "$", "GBP": "£"})
+    has_two_scales = (signs == "%").any() and (signs.isna() & (values != "0")).any()
+    if signs.nunique() > 1 or has_two_scales or values.str.fullmatch(r"\+\d[\d ]{7,}").any():
         return []
-    return [mark for mark, pattern in NUMBERS.items() if _fits(values, pattern).all()]
+    bare = values.str.replace(f"[ \u00a0\u202f]?(?:{SIGNS})[ \u00a0]?", "", regex=True)
+    return [mark for mark, pattern in NUMBERS.items() if _all(bare, pattern)]
 
 
-def _units(values: pd.Series) -> list[str]:
-    signed = values[values.str.contains(r"[$€£¥₹%A-Z]")]
-    return sorted({CODES.get(sign, sign) for sign in signed.str.extract(SIGNS)[0].dropna()})
+def _reading(name: str, column: pd.Series, format: str, options: ReadOptions) -> Reading:
+    wanted, is_text = options.types.get(name), is_string_dtype(column.dtype)
+    if not is_text or (format in ("parquet", "array") and not wanted):
+        return Reading([TEXT if wanted == "text" else Kind("own")], as_text(column[:0]), ())
+    typed, text = typed_cells(column), as_text(column)
+    text, own = (text.drop(typed.index), infer_dtype(typed)) if len(typed) else (text, None)
+    is_missing = text.isin([*SPELLINGS, *options.missing])
+    values = text[~is_missing] if is_missing.any() else text
+    missing = tuple(filter(None, text[is_missing].unique())) if len(values) < len(text) else ()
+    found, number = Reading([TEXT], values, missing), Kind("number", missing)
+    is_numeric = own in (None, "integer", "floating", "mixed-integer-float")
+    is_code = bool(IDENTIFIER.search(name)) and not wanted
+    is_declared = not wanted and (format == "sqlite" or (format.startswith("json") and is_code))
+    has_two_scales = own and not wanted and text.str.endswith("%").any()
+    if wanted == "text" or not (own or len(values)) or has_two_scales:
+        return found
+    if own in ("date", "datetime") and not len(values):
+        found.kinds = [Kind("date")]
+    elif own and column.count() == len(typed) and not wanted and format != "excel":
+        found.kinds = [Kind("own")]
+    elif is_declared and not _all(values, r"\d{4}-\d\d-\d\d.*"):
+        return found
+    elif own in (None, "boolean") and _all(values, "(?i)true|false"):
+        found.kinds = [Kind("boolean")]
+    elif is_numeric and _all(values, f"-?{WHOLE}"):
+        found.kinds = [number]
+    elif is_numeric and not is_code and (marks := _marks(values)):
+        found.shows_mark = len(marks) == 1 or bool(values.str.contains("[.,]").any())
+        found.kinds = [replace(number, decimal=mark) for mark in marks[: 1 + found.shows_mark]]
+    elif wanted == "number":
+        usual = max(NUMBERS, key=lambda mark: values.str.fullmatch(NUMBERS[mark]).sum())
+        found.kinds = [replace(number, decimal=options.decimal or usual)]
+    elif own in (None, "date", "datetime") and values.head(1).str.contains(r"\d").all():
+        found.kinds = date_kinds(column, narrow(values.drop_duplicates()), options) or [TEXT]
+    return found
 
 
-def _readings(column: pd.Series) -> list[str | None]:
-    """Two, where the column alone does not tell: the point or the day first, and the other."""
-    if not (column.dtype == object or isinstance(column.dtype, pd.StringDtype)):
-        return [None]
-    values = _written(column)
-    typed = column.dropna()
-    typed = typed[typed.map(type) != str] if column.dtype == object else typed[:0]  # noqa: E721
-    native = infer_dtype(typed) if len(typed) else None
-    if not native and not len(values):
-        return ["text"]
-    if native in ("datetime", "date", "datetime64"):
-        return [dated(values, True) or "text"] if len(values) else ["date ISO8601"]
-    if native in (None, "boolean"):
-        has_none = as_text(column).str.lower().isin(("none", "nil")).any()  # It may be an answer.
-        if values.str.lower().isin(TRUTHS).all() and (native or not has_none):
-            return ["boolean"]
-    elif native not in ("integer", "floating", "mixed-integer-float", "decimal"):
-        return [None if native and not len(values) else "text"]
-    if (marks := _marks(values)) and len(_units(values)) < 2:
-        return [*marks] if values.str.contains("[.,]").any() else ["."]
-    with warnings.catch_warnings(action="ignore"):
-        dates = [] if native else [dated(values, True), dated(values, False)]
-    return [*dict.fromkeys(filter(None, dates))] or ["text"]
+def _has_versions(values: pd.Series) -> bool:
+    """3.10 beside 3.9 is no number, which would be written with as many decimals as the other."""
+    if not values.head(100 * SAMPLE).str.contains(r"\.\d0$").any():
+        return False
+    short, padded = (values[values.str.contains(end)] for end in (r"\.\d$", r"\.\d0$"))
+    is_beside = len(short) > 0 and padded.str[:-3].isin(short.str[:-2]).any()
+    return is_beside and _all(values, r"\d+\.\d\d?")
 
 
-def _order(kind: str | None) -> bool | None:
-    found = re.search(r"%([dm])[./-]%[dm][./-]%[yY]", kind or "")
-    return found and found[1] == "d"
+def _number(name: str, found: Reading, marks: set[str], sep: str, wanted: str | None) -> Choice:
+    first, values = found.kinds[0], found.values
+    if len(found.kinds) > 1:
+        example = values[has_mark := values.str.contains("[.,]")].iloc[0]
+        # Whoever writes three decimals writes them always. Commas as separators go with a point.
+        is_point = "." in example and has_mark.all()
+        marks = marks or ({"."} if (is_point and sep == ",") or "$" in example else marks)
+        is_comma = sep == ";" if "," in example else not is_point and sep != ","
+        kinds = [kind for kind in found.kinds if len(marks) != 1 or kind.decimal in marks]
+        return kinds[::-1] if is_comma else kinds, "--decimal"
+    days = replace(first, type="day_number")
+    if wanted:
+        return [days if wanted == "date" else first], ""
+    is_list = first.decimal == "," and len(marks) > 1 and sep != ";"
+    if is_list or (found.shows_mark and _has_versions(values)):
+        return [TEXT, first], f"--type {name}=text (or number)"
+    return [first], ""
 
 
-def _mostly_numbers(name: str, column: pd.Series) -> Iterator[str]:
-    values = as_text(column.head(100 * SAMPLE))
-    values = values[~values.str.lower().isin(NO_VALUES)]
-    fits = _fits(values, "|".join(NUMBERS.values()))
-    if len(values) and 0.6 <= fits.mean() < 1:
-        why = f"{values[~fits].iloc[0]!r} is not a number"
-        yield f"{name} is read as text, since {why}; --type {name}=number changes that"
-    elif len(values) and fits.all() and len(units := _units(values)) > 1:
-        why = f"it mixes {' and '.join(units)}"
-        yield f"{name} is read as text, since {why}; --type {name}=number changes that"
-    elif len(values) and fits.all() and not any(_fits(values, x).all() for x in NUMBERS.values()):
-        yield f"{name} is read as text, since it has both a point and a comma as the decimal mark"
+def _days(name: str, column: pd.Series, kind: Kind) -> Choice:
+    """A spreadsheet's dates are numbers of days. Amounts are often round."""
+    numbers = convert(column, kind).dropna()
+    if len(numbers) and numbers.between(20_000, 70_000).all() and (numbers % 100).any():
+        return [replace(kind, type="day_number"), kind], f"--type {name}=date (or number)"
+    return [kind], ""
 
 
-def _look_alikes(name: str, column: pd.Series) -> Iterator[str]:
-    """They may be one label, but only the user or the question can tell."""
-    values = _written(column).head(10 * SAMPLE)
+def _text(name: str, found: Reading, gaps: set[str], options: ReadOptions) -> Choice:
+    """A word such as NA is no value only if the file uses it so among numbers or dates."""
+    words = [x for x in found.missing if x.lower() in GAP_WORDS and (x in gaps or x[0] in "#\\<")]
+    kept, without = Kind("text", options.missing), Kind("text", (*{*options.missing, *words},))
+    may_be_code = words == ["NA"] and kept != without and _all(found.values, "[A-Z]{2,}")
+    return [kept, without] if may_be_code else [without], f"--type {name}=text or --missing NA"
+
+
+def _notes(name: str, found: Reading, kind: Kind) -> Iterator[str]:
+    if kind.zone == "each":
+        yield f"each time in {name} keeps its own offset, so `.dt` fails on it; --utc changes that"
+    if found.kinds[0].type != "text":
+        return
+    values = found.values.head(10 * SAMPLE)
+    for word in [word for word in found.missing if word.lower() in GAP_WORDS][:1]:
+        if word in kind.missing:
+            yield f"{word} in {name} is read as missing; --type {name}=text changes that"
+        elif not _all(values, "[A-Z]{2,}"):
+            yield f"{word} in {name} is kept as text; --missing {word} changes that"
+    is_value = values.str.fullmatch(rf"(?:{SIGNS})?[-+]?[1-9][\d.,:/ -]*(?:{SIGNS})?|0(\.\d+)?")
+    if len(values) and is_value.mean() >= 0.5 and not IDENTIFIER.search(name):
+        why = [f"{word!r} is not a number" for word in values[~is_value][:1]]
+        why.append("the file has it so, or it is spelt in several ways")
+        yield f"{name} is read as text, since {why[0]}; --type {name}=number changes that"
+    values = values.drop_duplicates()
     folded = values.str.casefold().str.rstrip(".").str.replace(r"\s+", " ", regex=True)
-    if len(twice := folded[folded.duplicated()]):
-        one, other = values[folded == twice.iloc[0]].iloc[:2]
+    for twice in folded[folded.duplicated()][:1]:
+        one, other = values[folded == twice].iloc[:2]
         yield f"{name} has both {one!r} and {other!r}, which are kept apart"
 
 
-def _is_serial(name: str, column: pd.Series) -> bool:
-    """`sales_to_date` is an amount, and so are numbers that are all round."""
-    if not re.search(r"(?i)(?<![a-z])(?<!to[ _-])(date|datum|fecha)(?![a-z])", name):
-        return False
-    days = convert(column, ".").dropna()
-    return bool(len(days) and days.between(20_000, 70_000).all() and (days % 100).any())
+def _doubt(name: str, column: pd.Series, kinds: list[Kind], flag: str) -> Doubt:
+    """It shows a cell under each reading."""
+    cells = column.head(10 * SAMPLE).drop_duplicates()
+    read = [convert(cells, kind).map(str).str.removesuffix(" 00:00:00") for kind in kinds]
+    at = (read[0] != read[1]).idxmax()
+    shown = zip((each[at].replace("nan", "no value") for each in read), kinds, strict=True)
+    first, *others = ("text" if kind == TEXT else value for value, kind in shown)
+    text = f"{cells[at]!r} in {name} is read as {first}, but may be {' or '.join(others)}"
+    more = {"kinds": map(fields_of, kinds[1:]), "changes_type": kinds[0].type != kinds[1].type}
+    return Doubt(text=f"{text}; {flag} settles that", column=name, **more)
 
 
-def _spellings(
-    columns: Mapping[str, pd.Series], spelling: ReadOptions, sep: str | None
-) -> tuple[dict[str, str | None], list[str]]:
-    """Other columns settle a doubt about a decimal mark or the order of a date."""
-    readings = {name: _readings(column) for name, column in columns.items()}
-    sure = {name: found[0] for name, found in readings.items() if len(found) == 1}
-    marked = (
-        n
-        for n, k in sure.items()
-        if k in NUMBERS and _written(columns[n]).str.contains("[.,]").any()
-    )
-    marks = {spelling.decimal} if spelling.decimal else {sure[name] for name in marked}
-    orders = {_order(kind) for kind in sure.values()} - {None}
-    orders = orders if spelling.day_first is None else {spelling.day_first}
-    chosen, notes = {}, list[str]()
-    for name, found in readings.items():
-        chosen[name] = found[0]
-        if found == ["text"]:
-            notes += (*_mostly_numbers(name, columns[name]), *_look_alikes(name, columns[name]))
-        elif found == ["."] and _is_serial(name, columns[name]):
-            chosen[name] = "serial"
-            undo = f"--type {name}=number changes that"
-            notes.append(f"{name} holds day numbers, which are read as Excel's dates; {undo}")
-        if len(found) == 1:
-            continue
-        values = _written(columns[name])
-        if found[0] in NUMBERS:
-            example = values[values.str.contains("[.,]")].iloc[0]
-            chosen[name] = next(iter(marks)) if len(marks) == 1 else "," if sep == ";" else "."
-            if len(marks) != 1 and (sep == ";" or "," in example):
-                notes.append(
-                    f"{example!r} in {name} is ambiguous, and is read with {chosen[name]!r} as the "
-                    "decimal mark; --decimal changes that"
-                )
-            continue
-        # Dates in a table tend to lie close together, and the wrong order scatters them.
-        spans = [(dates := convert(values, str(kind))).max() - dates.min() for kind in found]
-        european = "." in str(found[0]) or sep == ";" or marks == {","}
-        day_first = next(iter(orders)) if len(orders) == 1 else european or spans[0] < spans[1]
-        chosen[name] = found[0 if day_first else 1]
-        if len(orders) != 1 and "%d.%m" not in str(found[0]):
-            first = "day" if day_first else "month"
-            notes.append(
-                f"{values.iloc[0]!r} in {name} is ambiguous, and is read with the {first} first; "
-                "--day-first or --month-first settles that"
-            )
-    return chosen, notes
-
-
-def _has_na(column: pd.Series) -> bool:
-    return bool(isinstance(column.dtype, pd.StringDtype) and (column == "NA").any())
-
-
-def kinds(
-    columns: Mapping[str, pd.Series], spelling: ReadOptions, sep: str | None
-) -> tuple[dict[str, str | None], list[str]]:
-    """How to convert each column, and a note on each doubt."""
-    free = {name: column for name, column in columns.items() if name not in spelling.types}
-    chosen, notes = _spellings(free, spelling, sep)
-    with_na = [name for name, column in free.items() if _has_na(column)]
-    na_is_missing = any(chosen[name] != "text" for name in with_na)
-    for name, kind in list(chosen.items()):
-        note = ""
-        if kind and kind.startswith("date "):
-            chosen[name], note = settled(name, _written(columns[name]), kind, spelling)
-        elif kind == "text" and name in with_na and na_is_missing:
-            chosen[name] = "text NA"
-            note = f"NA in {name} is read as missing, as elsewhere; --type {name}=text changes that"
-        notes += [note] if note else []
-    for name in spelling.types.keys() & columns.keys():
-        marks = [spelling.decimal] if spelling.decimal else [*_marks(_written(columns[name])), "."]
-        chosen[name] = "verbatim" if spelling.types[name] == "text" else marks[0]
-    return chosen, notes
+def decided(
+    columns: Mapping[str, pd.Series], source: Mapping[str, Any], options: ReadOptions
+) -> Iterator[tuple[Kind, list[str], list[Doubt]]]:
+    """The user's flags settle a doubt, and so does a column that has only one reading."""
+    found = {name: _reading(name, x, source["format"], options) for name, x in columns.items()}
+    sure = [each for each in found.values() if len(each.kinds) == 1]
+    marks = {each.kinds[0].decimal for each in sure if each.shows_mark}
+    orders = {order_of(each.kinds[0]) for each in sure} - {None}
+    if options.year_first or options.day_first is not None:
+        orders = {"ymd" if options.year_first else "dmy" if options.day_first else "mdy"}
+    gaps = {word for each in found.values() if each.kinds[0] != TEXT for word in each.missing}
+    for name, each in found.items():
+        column, wanted, choices = columns[name], options.types.get(name), [(each.kinds, "")]
+        if each.kinds[0].type == "number":
+            given = {str(options.decimal)} if options.decimal else marks
+            choices = [_number(name, each, given, source.get("sep", ""), wanted)]
+            if DATE_NAME.search(name) and not wanted and len(choices[0][0]) == 1:
+                choices = [_days(name, column, choices[0][0][0])]
+        elif each.kinds[0].type == "date":
+            fitting = [kind for kind in each.kinds if order_of(kind) in orders]
+            kinds = fitting if len(fitting) == 1 else each.kinds
+            years = [centuries(name, column, kind, options.latest_year) for kind in kinds]
+            flags = " or ".join(f"--{ORDERS.get(order_of(kind) or '')}-first" for kind in kinds)
+            choices = [([x[0] for x in years], flags), (years[0], "--latest-year")]
+        elif each.kinds[0] == TEXT and not wanted:
+            choices = [_text(name, each, gaps, options)]
+        kind, doubts = choices[0][0][0], [_doubt(name, column, *x) for x in choices if x[0][1:]]
+        yield kind, [] if wanted else list(_notes(name, each, kind)), doubts

@@ -1,178 +1,212 @@
-"""Finds a table's header and footer among the cells of a sheet or a text."""
+"""Finds the tables among the cells of a sheet or a text: each one's header, and its rows."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from actors.tables.loading import NO_VALUES, as_text, body
+from actors.tables.columns import NO_VALUES
+from actors.tables.loading import is_empty
 from actors.tables.totals import totals
+from messages.analyst.tables import Doubt, ReadOptions
 
-TOP_ROWS, FOOT_ROWS = 200, 8
-UNDO = "; --keep-rows changes that"
-TOTAL = re.compile(r"(?i)(grand )?(totals?|totaal|totale|sum|summe|gesamt|somme)\W*( général)?")
-VALUE = re.compile(r"[-+(]?[$€£]?\d[\d.,:/ T-]*\)?")
+TOP_ROWS, FOOT_ROWS = 50, 8
+STYLES = {
+    "year": r"(19|20)\d\d",
+    "date": r"\d{1,4}([-./])\d\d?\1\d{1,4}([ T][\d:.+Z-]+)?|\d{4}-\d\d",
+    "number": r"[-+−(]?[$€£]?\d[\d.,:'’ e-]*[%€)]?",
+}
+UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%‰]|°[CF]?|[µmck]?[gmlsWV][23²³]?(/[a-zL]+)?|EUR|USD|GBP|min")
+REMARK = re.compile(r"(?i)[*#©†]|(source|quelle|notes?|exported|generated|printed|created)\b")
+
+Rows = Sequence[Sequence[str]]
 
 
 @dataclass
 class Layout:
-    header: int
-    """The row after which the data begins."""
     names: dict[int, str]
-    units: int = 0
-    footer: int = 0
-    totals: list[int] = field(default_factory=list)
+    rows: list[Any]
+    skip: list[int] = field(default_factory=list)
+    keep_empty: bool = False
     notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 def unique(names: dict[int, str]) -> dict[int, str]:
     taken: dict[str, int] = {}
     for at, given in names.items():
-        name = stem = " ".join(given.split()) or f"column_{at + 1}"
-        number = 1
-        while name in taken:
-            number += 1
-            name = f"{stem}_{number}"
-        taken[name] = at
+        stem = " ".join(given.split()) or f"column_{at + 1}"
+        numbered = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+        taken[next(name for name in numbered if name not in taken)] = at
     return {at: name for name, at in taken.items()}
 
 
-def _header(top: pd.DataFrame) -> int:
-    """The first row that is about as full as those of the table."""
-    filled = (top != "").sum(axis=1)
-    usual = int(filled[filled > 0].mode().max())
-    first = int((filled >= max(min(2, usual), 0.75 * usual)).idxmax())
-    if usual == 1 and filled.max() > 1:  # A header over rows that are mostly empty.
-        return int((filled > 1).idxmax())
-    # A header may leave columns unnamed, as pandas does its index.
-    if first and _is_data(top.iloc[first].tolist(), top.iloc[first + 1 :]):
-        above = int(filled.iloc[:first].to_numpy().nonzero()[0][-1])
-        if filled[above] > 1 or (top.iat[first, 0] and not top.iat[above, 0]):
-            return above
-    # `Exported:,2024-01-01` over a table of two columns.
-    while first + 2 < len(top) and str(top.iat[first, 0]).endswith(":"):
-        first += 1 + int((filled.iloc[first + 1 :] > 0).to_numpy().argmax())
-    return first
+def _style(cell: str) -> str:
+    return next((name for name, pattern in STYLES.items() if re.fullmatch(pattern, cell)), "word")
 
 
-def _is_data(row: list[str], below: pd.DataFrame) -> bool:
-    """Years can be headings, but not other values over more of their kind."""
-    alike = [
-        cell
-        for at, cell in enumerate(row)
-        if len(below) and all(VALUE.fullmatch(x) or not x for x in below.iloc[:, at]) and cell
-    ]
-    years = all(re.fullmatch(r"(19|20)\d\d(-\d\d)?", cell) for cell in alike)
-    return all(map(VALUE.fullmatch, alike)) and not years
+def _over_values(row: Sequence[str], below: Rows) -> dict[int, bool]:
+    """For each cell above a column of numbers or dates, whether it is of another style."""
+    found = {}
+    for at, cell in enumerate(row):
+        styles = [_style(each[at]) for each in below if each[at].lower() not in NO_VALUES]
+        if cell.lower() not in NO_VALUES and styles.count("word") * 2 < len(styles):
+            usual, own = max(set(styles), key=styles.count), _style(cell)
+            found[at] = own != usual and (own, usual) != ("number", "year")
+            found[at] &= own != "year" or "year" not in styles
+    return found
 
 
-def _is_units(rows: pd.DataFrame) -> bool:
-    """Whether the first row has only signs, or short words, and only over columns of values."""
-    first, below = rows.iloc[0], rows.iloc[1:TOP_ROWS]
-    given = [at for at, cell in enumerate(first) if cell]
-    over_values = all(VALUE.fullmatch(x) or not x for at in given for x in below.iloc[:, at])
-    units = (re.fullmatch(r"\D{1,12}", first.iloc[at]) for at in given)
-    is_blank = all(first.iloc[at].lower() in NO_VALUES for at in given)
-    return len(below) > 1 and over_values and all(units) and not is_blank
+def _shown(rows: Rows) -> str:
+    text = "; ".join(" ".join(dict.fromkeys(filter(None, row))) for row in rows[:4])
+    return text and repr(text[:200])
 
 
-def _footer(rows: pd.DataFrame, width: int) -> int:
-    """A total, and lines of remarks under a table that is otherwise well filled."""
-    tail = [[cell for cell in row if cell] for row in rows.tail(FOOT_ROWS).to_numpy().tolist()]
-    sparse = ((rows != "").sum(axis=1) <= 1).iloc[:-FOOT_ROWS].any()
-    full = rows.head(TOP_ROWS)[(rows.head(TOP_ROWS) != "").sum(axis=1) > 1]
-    words = max((len(next(filter(None, row)).split()) for row in full.to_numpy()), default=1)
-    for number, cells in enumerate(reversed(tail)):
-        is_remark = len(cells) == 1 and width > 1 and not sparse and len(cells[0].split()) > words
-        is_remark = is_remark and not VALUE.fullmatch(cells[0])
-        is_total = TOTAL.fullmatch(cells[0]) and all(re.search(r"\d", x) for x in cells[1:])
-        is_total = is_total and (rows == cells[0]).to_numpy().sum() == 1 and width > 1
-        if not (is_remark or is_total):
-            return number
-    return 0
+def _header(top: Rows) -> int:
+    """The first row that is no title. A merged title has one text in several cells."""
+    filled = [at for at, row in enumerate(top) if any(row)]
+    width = max(sum(map(bool, row)) for row in top)
+    for at, following in itertools.pairwise(filled):
+        row, is_over_names = (
+            top[at],
+            any(_over_values(top[following], top[following + 1 :]).values()),
+        )
+        is_title = row[0].endswith(":") or (bool(row[0]) and len({*row} - {""}) == 1 < width)
+        is_short = sum(map(bool, row)) < 0.75 * width or width == 1
+        if not (is_title or (is_short and (is_over_names or (following > at + 1 and width > 1)))):
+            return at
+    return filled[-1]
 
 
-def _joined(upper: list[str], lower: list[str]) -> list[str] | None:
+def _joined(upper: Sequence[str], lower: Sequence[str], below: Rows) -> list[str] | None:
     """The names of a header of two rows. In the upper, one heading spans several columns."""
-    headings = [cell for cell in upper if cell]
-    has_spans = len(set(headings)) < len(upper) and len(set(filter(None, lower))) < sum(
-        map(bool, lower)
-    )
-    if len(set(headings)) < 2 or not has_spans or any(map(VALUE.fullmatch, lower)):
+    given = [cell for cell in lower if cell]
+    has_spans = len({*upper} - {""}) in range(2, len(upper)) and len(set(given)) < len(given)
+    if not has_spans or not all(_over_values(lower, below).values() or [False]):
         return None
     spread = pd.Series(upper).replace("", None).ffill().fillna("")
-    return [f"{above} {below}".strip() for above, below in zip(spread, lower, strict=True)]
+    return [" ".join(dict.fromkeys(pair)).strip() for pair in zip(spread, lower, strict=True)]
 
 
-def _shown(rows: pd.DataFrame) -> str:
-    return repr("; ".join(" ".join(filter(None, row)) for row in rows.head(FOOT_ROWS).to_numpy()))
+def _names(found: Layout, top: Rows, options: ReadOptions) -> tuple[list[str], int]:
+    """And the place in `top` of the first row of data."""
+    if options.header is not None:
+        return list(top[0]) if options.header else [""] * len(top[0]), min(options.header, 1)
+    first = _header(top)
+    pairs = (at for at in (first, first - 1) if 0 <= at < len(top) - 2)
+    joined = {at: names for at in pairs if (names := _joined(top[at], top[at + 1], top[at + 2 :]))}
+    first = min(joined, default=first)
+    if title := _shown([row for row in top[:first] if any(row)]):
+        found.notes.append(f"the lines above the header were left out ({title})")
+    row, values = top[first], _over_values(top[first], top[first + 1 :])
+    if joined or not values or any(values.values()):
+        return joined.get(first, list(row)), first + 1 + bool(joined)
+    # Headings such as doses rise from left to right.
+    numbers = [float(row[at]) for at in values if re.fullmatch(r"\d+(\.\d+)?", row[at])]
+    rises, at = (
+        len(numbers) == len(values) > 1 and numbers == sorted({*numbers}),
+        found.rows[0] + first,
+    )
+    text = f"the row {_shown([row])} is read as {'the header' if rises else 'data'}, but may not be"
+    found.doubts.append(
+        Doubt(text=f"{text}; --header {at + 1} or --header 0 settles that", rows=[at])
+    )
+    return (list(row), first + 1) if rises else ([""] * len(row), first)
 
 
-def _skipped(text: pd.DataFrame, header: int) -> Iterator[str]:
-    """Notes on the rows between the data that hold none."""
-    below = text.iloc[header + 1 :]
-    is_filled = (below != "").any(axis=1).astype(bool)
-    if empty := int((~is_filled & is_filled[::-1].cummax()).sum()):
-        yield f"{empty} empty row{' was' if empty == 1 else 's were'} left out{UNDO}"
-    if header >= 0 and (below == text.iloc[header]).all(axis=1).any():
-        yield f"rows that repeat the header were left out{UNDO}"
+def _remarks(rows: pd.DataFrame, above: Rows) -> Iterator[tuple[int, bool]]:
+    """The last rows that have one text and may be no data, each with whether that is sure."""
+    above = [row for row in above if len({*row} - {""}) > 1]
+    for place, *row in rows.tail(FOOT_ROWS)[::-1].itertuples():
+        if len(texts := {*row} - {""}) != 1 or not above or _style(text := texts.pop()) != "word":
+            return
+        is_sure = bool(REMARK.match(text)) or bool(row[0] and _over_values(row, above).get(0))
+        if is_sure or len(text.split()) > max(2, *(len(each[0].split()) for each in above)):
+            yield place, is_sure
 
 
-def _left_out(found: Layout, rows: pd.DataFrame, width: int) -> pd.DataFrame:
-    """Notes the units, footer and totals in `found`, and returns the other rows."""
-    if len(rows) > 0 and _is_units(rows):
-        found.notes.append(f"a row of units was left out ({_shown(rows.head(1))}){UNDO}")
-        found.units, rows = 1, rows.iloc[1:]
-    found.footer = _footer(rows, width)
-    if found.footer:
-        left_out = _shown(rows.tail(found.footer))
-        found.notes.append(f"the lines under the table were left out ({left_out}){UNDO}")
-    rows = rows.iloc[: len(rows) - found.footer]
-    found.totals, others = totals(rows) if len(rows) else ([], [])
-    if found.totals:
-        left_out = _shown(rows.iloc[found.totals])
-        found.notes.append(f"rows that add up others were left out ({left_out}){UNDO}")
-    if others:
-        found.notes.append(f"{_shown(rows.iloc[others])} is kept, since it is no sum of other rows")
-    return rows
+def _leave_out(found: Layout, rows: pd.DataFrame, names: list[str], options: ReadOptions) -> None:
+    """Only what can be nothing else is left out. What may be data is kept, with a doubt."""
+
+    def settle(what: str, sure: Sequence[int], unsure: Sequence[int] = ()) -> None:
+        sure, unsure = ([*sure, *unsure], []) if options.drop_rows else (sure, unsure)
+        shown = [_shown(rows.loc[list(each[:4])].to_numpy().tolist()) for each in (sure, unsure)]
+        found.skip += sure
+        if len(sure):
+            found.notes.append(f"{what} were left out ({shown[0]}); --keep-rows changes that")
+        if len(unsure):
+            column = names[(rows.loc[unsure[0]] != "").argmax()] or "the first column"
+            text = f"{shown[1]} in {column} is read as data, but may be {what}"
+            flags = "--keep-rows or --drop-rows settles that"
+            found.doubts.append(Doubt(text=f"{text}; {flags}", rows=unsure))
+
+    if count := int((empty := is_empty(rows)).sum()):
+        text, rows = f"{count} empty row{' was' if count == 1 else 's were'} left out", rows[~empty]
+        if len(names) == 1 and not options.drop_rows and count < len(rows):
+            found.keep_empty, found.skip = True, [*found.skip, *empty.index[empty]]
+            text += f", but may be gaps in {names[0]}; --keep-rows or --drop-rows settles that"
+            found.doubts.append(Doubt(text=text, rows=empty.index[empty].tolist()))
+        else:
+            found.notes.append(f"{text}; --keep-rows changes that")
+    again = rows[rows[0] == names[0]] if any(names[1:]) else rows[:0]
+    settle("repeats of the header", list(again.index[(again == names).all(axis=1)]))
+    first, *below = rows.head(TOP_ROWS).to_numpy().tolist() or [[]]
+    given = [at for at, cell in enumerate(first) if cell and not re.fullmatch("(?i)units?", cell)]
+    if given and all(
+        UNIT.fullmatch(first[at]) and _over_values(first, below).get(at) for at in given
+    ):
+        settle("units", [rows.index[0]])
+    remarks = dict(_remarks(rows, [first, *below]))
+    settle("remarks", *([at for at in remarks if remarks[at] == sure] for sure in (True, False)))
+    settle("totals", *totals(rows, {*found.skip, *remarks}))
 
 
-def layout(frame: pd.DataFrame, *, is_text: bool, keep_rows: bool = False) -> Layout | None:
-    """None for a sheet with nothing on it."""
-    text = frame.apply(as_text) if frame.size else frame
-    filled = (text != "").any(axis=1)
-    if not filled.any():
-        return None
-    start = int(filled.idxmax())
-    header = start + _header(text.iloc[start : start + TOP_ROWS].reset_index(drop=True))
-    names, notes = text.iloc[header].tolist(), []
-    top = header
-    for at in (header, header - 1):
-        pair = text.iloc[max(at, 0) : at + 2].to_numpy().tolist()
-        if len(pair) == 2 and at >= start and (joined := _joined(*pair)):
-            top, header, names = at, at + 1, joined
-            break
-    if top > start:
-        notes.append(
-            f"the lines above the header were left out ({' '.join(text.iloc[start]).strip()!r})"
-        )
-    counted = names in ([str(first + n) for n in range(len(names))] for first in (0, 1))
-    if not counted and _is_data(names, text.iloc[header + 1 : header + TOP_ROWS]):
-        header, names = header - 1, [""] * len(names)
-        notes.append("the first row holds values, so the columns are numbered")
-    found, rows = Layout(header, {}, notes=notes), body(text, header, keep=keep_rows)
-    if not keep_rows:
-        notes += _skipped(text, header)
-        rows = _left_out(found, rows, sum(map(bool, names)) or len(names))
-    used = (rows != "").mean()
-    kept = {at: name for at, name in enumerate(names) if name or used.iloc[at] > 0}
+def _layout(text: pd.DataFrame, options: ReadOptions, is_csv: bool) -> Layout:
+    start, stop = int(text.index[0]), int(text.index[-1]) + 1
+    found = Layout({}, [start, stop], keep_empty=options.keep_rows)
+    names, first = _names(found, text[:TOP_ROWS].to_numpy().tolist(), options)
+    if first:  # The header's last row stays within reach, for the reading in which it is data.
+        found.rows[0], found.skip = start + first - 1, [start + first - 1]
+    if not options.keep_rows:
+        _leave_out(found, text[first:], names, options)
+    rows = text[first:].drop(found.skip, errors="ignore") if "" in names else text
+    kept = {at: name for at, name in enumerate(names) if name or (rows[at] != "").any()}
     last = max((at for at, name in kept.items() if name), default=len(names))
-    if is_text and (beyond := [at for at in kept if at > last and used.iloc[at] < 1]):
-        row = rows[rows.iloc[:, beyond[0]] != ""].iloc[0]
-        raise ValueError(
-            f"the row {' | '.join(row).strip(' |')[:120]!r} has more fields than the header; "
-            "put quotes round a value that holds the separator"
-        )
+    for at in (at for at in kept if is_csv and at > last):
+        if (rows[at][~is_empty(rows)] == "").any():
+            row = " | ".join(rows[rows[at] != ""].iloc[0]).strip(" |")[:120]
+            why = f"the row {row!r} has more fields than the header"
+            raise ValueError(f"{why}; put quotes round a value that holds the separator")
     found.names = unique(kept)
     return found
+
+
+def _starts(text: pd.DataFrame, filled: pd.Index) -> Iterator[int]:
+    """Where further tables begin: at other names over values, after a gap or under one label."""
+    top = text[filled[0] :][:TOP_ROWS].to_numpy().tolist()
+    names, last = top[_header(top)], filled[0] + _header(top)
+    after_gaps = filled[1:][np.diff(filled) > 1] if len(filled) < len(text) else []
+    again = text.index[text[0] == names[0]] if names[0] else []
+    for at in sorted({*after_gaps[:200], *again[:200]}):
+        header = _header(block := text[at : at + FOOT_ROWS].to_numpy().tolist())
+        values = _over_values(block[header], block[header + 1 :]).values()
+        if at > last + 1 and block[0] != names and any(names[1:]) and all(values or [False]):
+            last = at + header
+            yield at
+
+
+def layouts(text: pd.DataFrame, options: ReadOptions, *, is_csv: bool) -> list[Layout]:
+    """There are none on an empty sheet."""
+    filled = text.index[~empty] if (empty := is_empty(text)).any() else text.index
+    if not len(filled):
+        return []
+    if (options.header or 0) > filled[-1] + 1:
+        raise ValueError(f"it has no row {options.header} (--header)")
+    start = options.header - 1 if options.header else filled[0]
+    edges = [start, *(_starts(text, filled) if options.header is None else ()), len(text)]
+    blocks = (text.loc[a : filled[filled < b][-1]] for a, b in itertools.pairwise(edges))
+    return [_layout(block, options, is_csv) for block in blocks]

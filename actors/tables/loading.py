@@ -1,208 +1,263 @@
 """Loads each table as it was described."""
 
+import datetime
 import gzip
 import io
 import json
 import re
 import shutil
 import sqlite3
+import tarfile
 import tempfile
+import unicodedata
+import zipfile
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-BLANKS = ["", "n/a", "#n/a", "nan", "null", "\\n", "<na>"]
-NO_VALUES = [
-    *BLANKS,
-    "na",
-    "none",
-    "nil",
-    "n.a.",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-    ".",
-    "#div/0!",
-    "#value!",
-]
-AS_IT_IS = {"header": None, "na_filter": False}
-TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
-UNITS = r"[$€£¥₹%'’\s\u00a0\u202f]|^(?:EUR|USD|GBP|CHF)|(?:EUR|USD|GBP|CHF)$"
-ZONE = r"(\d:\d\d(?::\d\d(?:\.\d+)?)?)\s?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+MAX_BYTES = 200 * 2**20
+# Where Arrow is installed, it parses several times as fast.
+ARROW = "[pyarrow]" if find_spec("pyarrow") else ""
+AS_IT_IS, YEARS = {"header": None, "na_filter": False}, range(1900, 2101)
+SIGNS = "[$€£¥₹%]|^(?:EUR|USD|GBP|CHF)|(?:EUR|USD|GBP|CHF)$"
+GROUP_MARKS = "'’ \u00a0\u202f"
+OFFSET = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
 
 
-def decoded(file: str, encoding: str) -> str:
-    data = Path(file).read_bytes()
-    text = (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data).decode(encoding)
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+@dataclass(frozen=True)
+class Kind:
+    """How a column's cells become values. `own` leaves them as the file has typed them."""
+
+    type: Literal["own", "text", "number", "boolean", "date", "day_number"]
+    missing: Sequence[str] = ()
+    decimal: str = "."
+    formats: Sequence[str] = ()
+    latest_year: int | None = None
+    zone: str | None = None
+    """An offset such as `+01:00`, or `each` if the times have several."""
 
 
-def is_fenced(text: str) -> bool:
-    """As a chat shows a file."""
-    return text.startswith("```") and text.rstrip().endswith("\n```") and text.count("\n```") == 1
+def contents(file: str, member: str | None = None) -> bytes:
+    """Unpacked, and at most one byte more than the limit."""
+    with Path(file).open("rb") as stream:
+        if member and zipfile.is_zipfile(stream):
+            data = zipfile.ZipFile(stream).read(member)
+        else:
+            part: Any = member and tarfile.open(file).extractfile(member)  # noqa: SIM115
+            data = (part or stream).read(MAX_BYTES + 1)
+    return gzip.open(io.BytesIO(data)).read(MAX_BYTES + 1) if data[:2] == b"\x1f\x8b" else data
 
 
-def read_text(file: str, encoding: str) -> str:
-    text = decoded(file, encoding)
-    text = text.rstrip().removesuffix("```").partition("\n")[2] if is_fenced(text) else text
-    return text.replace("\0", "") if text.count("\0") * 500 < len(text) else text
+def as_utf8(data: bytes, encoding: str) -> bytes:
+    """With one spelling of accents and of line ends, and without the fence that a chat adds."""
+    if encoding != "utf-8" or not data.isascii():
+        data = unicodedata.normalize("NFC", data.decode(encoding).replace("\ufeff", "")).encode()
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if data.startswith(b"```") and data.rstrip().endswith(b"\n```") and data.count(b"\n```") == 1:
+        data = data.rstrip().removesuffix(b"```").partition(b"\n")[2]
+    return data.rstrip(b"\x1a")
 
 
-def query(file: str, sql: str) -> pd.DataFrame:
+def read_text(file: str, encoding: str, member: str | None = None) -> str:
+    return as_utf8(contents(file, member), encoding).decode()
+
+
+def query(file: str, data: bytes, sql: str) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
-        address = f"{Path(file).resolve().as_uri()}?immutable=1"
+        Path(folder, "copy").write_bytes(data)
         if Path(f"{file}-wal").exists():  # An open database's latest changes.
             shutil.copyfile(f"{file}-wal", f"{folder}/copy-wal")
-            address = Path(shutil.copyfile(file, f"{folder}/copy")).as_uri()
-        with closing(sqlite3.connect(address, uri=True)) as database:
+        with closing(sqlite3.connect(f"{folder}/copy")) as database:
             cursor = database.execute(sql)
             names = [column[0] for column in cursor.description]
             return pd.DataFrame(cursor.fetchall(), columns=names, dtype=object)
 
 
-def json_value(text: str, form: str) -> Any:
-    if form == "json":
-        return json.loads(text, strict=False)
-    return [json.loads(line, strict=False) for line in text.split("\n") if line.strip()]
+def _shown(value: Any, number_format: str) -> Any:
+    """A workbook's number, as text where its format makes it a percentage or a code."""
+    bare = re.sub(r'"[^"]*"|\\[^-]|\[[^]]*]|\\|;.*', "", number_format)
+    if re.fullmatch("00[0 -]*", bare) and value == int(value) >= 0:
+        digits = str(int(value)).zfill(zeros := bare.count("0"))
+        return digits[:-zeros] + bare.replace("0", "{}").format(*digits[-zeros:])
+    return f"{100 * value:.15g}%" if "%" in bare else value
 
 
-def records(value: Any, shape: str = "") -> pd.DataFrame:
-    """`shape` is `rows` for arrays of cells, or `keyed` for records under their names."""
-    if shape == "rows":
-        return pd.DataFrame(value, dtype=object)
+def _sheet(data: bytes, name: str, has_formats: bool) -> pd.DataFrame:
+    book = pd.ExcelFile(io.BytesIO(data), engine="calamine")
+    grid = pd.read_excel(book, name, dtype=object, **AS_IT_IS)
+    sheet = book.book.get_sheet_by_name(name)
+    if has_formats:
+        styled = pd.ExcelFile(io.BytesIO(data), engine="openpyxl").book[name]
+        for cell in (cell for row in styled.iter_rows(1, len(grid)) for cell in row):
+            if type(cell.value) in (int, float) and cell.number_format != "General":
+                grid.iat[cell.row - 1, cell.column - 1] = _shown(cell.value, cell.number_format)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for value in (area := grid.iloc[top : bottom + 1, left : right + 1]).to_numpy().flat[:1]:
+            # A label holds for each of its cells, but an amount must not count several times.
+            if type(value) not in (int, float) or value in YEARS or left == sheet.start[1]:
+                grid.loc[area.index, area.columns] = value
+    return grid
+
+
+def json_value(data: bytes, format: str) -> Any:
+    if format == "json":
+        return json.loads(data, strict=False)
+    return [json.loads(line, strict=False) for line in data.split(b"\n") if line.strip()]
+
+
+def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(record, dict) or (prefix and not record):
+        return {prefix[:-1] or "value": record}
+    inner = (_flat(value, f"{prefix}{key}.") for key, value in record.items())
+    return {name: value for fields in inner for name, value in fields.items()}
+
+
+def _records(value: Any, shape: str) -> pd.DataFrame:
+    if shape == "split":
+        return pd.DataFrame(value["data"], columns=value["columns"], dtype=object)
     if shape == "keyed":
-        frame = pd.json_normalize(list(value.values()))
+        frame = _records(list(value.values()), "records")
         frame.insert(0, "key", list(value), allow_duplicates=True)
         return frame
-    if isinstance(value, dict) and "columns" in value and "data" in value:
-        return pd.DataFrame(value["data"], columns=value["columns"], dtype=object)
-    if isinstance(value, dict):
-        return pd.DataFrame(value, dtype=object).reset_index(drop=True)
-    return pd.json_normalize([row if isinstance(row, dict) else {"value": row} for row in value])
+    listed = value if isinstance(value, list) else [value]
+    cells = [_flat(record) for record in listed] if shape == "records" else value
+    return pd.DataFrame(cells, dtype=object).reset_index(drop=True)
 
 
-def cells(
-    file: str,
-    form: str,
-    part: Any = None,
-    encoding: str = "utf-8",
-    sep: str = ",",
-    width: int = 1,
-    shape: str = "",
-) -> pd.DataFrame:
-    """The file's cells as they stand."""
-    if form == "parquet":
-        frame = pd.read_parquet(file)
-        return frame.reset_index(drop=not any(frame.index.names))
-    if form == "sqlite":
-        return query(file, 'SELECT * FROM "{}"'.format(part.replace('"', '""')))
-    if form == "excel":
-        return pd.read_excel(file, part, engine="calamine", dtype=object, **AS_IT_IS)
-    text = read_text(file, encoding)
-    if form == "csv":
-        how = {"names": range(width), "dtype": str, **AS_IT_IS}
-        body = io.StringIO(text.split("\n", part or 0)[-1])
-        how |= {"skipinitialspace": sep != "\t", "skip_blank_lines": width > 1}
-        return pd.read_csv(body, sep=sep, **how)
-    if form == "markdown":
-        head, _, *lines = text.split("\n")[part[0] : part[1]]
+def cells(file: str, data: bytes, format: str, part: Any = None, **how: Any) -> pd.DataFrame:
+    """The cells of one part of the file, as they stand. Text comes as UTF-8."""
+    if format == "parquet":
+        from pyarrow.parquet import read_table
+
+        frame = read_table(io.BytesIO(data)).to_pandas(integer_object_nulls=True)
+        return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    if format == "array":
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+        return pd.DataFrame(array if array.dtype.names else array.reshape(*array.shape[:1], -1))
+    if format == "sqlite":
+        return query(file, data, 'SELECT * FROM "{}"'.format(part.replace('"', '""')))
+    if format == "excel":
+        return _sheet(data, part, how["has_formats"])
+    if format == "csv":
+        dialect = {"sep": how["sep"], "skipinitialspace": how["sep"] != "\t", "skiprows": part}
+        typed = {"names": range(how["width"]), "dtype": f"large_string{ARROW}" if ARROW else str}
+        return pd.read_csv(io.BytesIO(data), skip_blank_lines=False, **AS_IT_IS, **dialect, **typed)
+    if format == "markdown":
+        head, _, *lines = data.decode().split("\n")[part[0] : part[1]]
         rows = (re.split(r"(?<!\\)\|", x.strip().removeprefix("|")) for x in (head, *lines))
         return pd.DataFrame([[cell.replace("\\|", "|") for cell in row] for row in rows])
-    value = json_value(text, form)
-    for key in part or ():
+    value = json_value(data, format)
+    for key in part:
         value = value[key]
-    return records(value if part is not None else [value], shape)
+    return _records(value, how["shape"])
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    text = column.astype("string").str.strip().fillna("")
-    if text.str.contains("[\u0300-\u036f\uff01-\uff5e]").any():  # Loose accents, wide letters.
-        text = text.str.normalize("NFC").str.translate({n + 0xFEE0: n for n in range(0x21, 0x7F)})
-    return text
+    return column.astype("string").fillna("").astype("str").str.strip()
 
 
-def convert(column: pd.Series, kind: str) -> pd.Series:
-    """`kind` is text, boolean, serial (Excel's days), a decimal mark, or `date ` and formats.
-
-    `verbatim` is text in which only an empty cell is missing, and in `text NA` that word is too.
-    Before a date's kind, `local ` keeps the clock of each time, and `until YEAR ` is the last year.
-    """
-    if isinstance(column.dtype, pd.StringDtype) and not column.is_unique:
-        places, distinct = pd.factorize(column, use_na_sentinel=False)
-        return convert(pd.Series(distinct), kind).take(places).set_axis(column.index)
-    text = as_text(column)
-    if kind.startswith("local "):
-        return convert(text.str.replace(ZONE, r"\1", regex=True), kind[6:])
-    if kind.startswith("until "):
-        _, year, inner = kind.split(" ", 2)
-        dates = convert(column, inner)
-        dates = dates.mask(dates.dt.year + 100 <= int(year), dates + pd.DateOffset(years=100))
-        return dates.mask(dates.dt.year > int(year), dates - pd.DateOffset(years=100))
-    missing = {"text": BLANKS, "text NA": [*BLANKS, "na"], "verbatim": [""]}
-    blank = text.str.lower().isin(missing.get(kind, NO_VALUES))
-    if kind in missing:
-        return text.astype(object).mask(blank).infer_objects()
-    if kind == "boolean":
-        return text.str.lower().map(TRUTHS).astype("boolean")
-    typed = column.notna() & (column.map(type) != str if column.dtype == object else False)  # noqa: E721
-    if kind == "serial":
-        return pd.to_datetime(convert(column, "."), unit="D", origin="1899-12-30").dt.round("s")
-    if kind.startswith("date "):
-        dates = pd.to_datetime(column.where(typed), errors="coerce", utc=True)
-        for form in kind[5:].split("|"):
-            written = text.where(dates.isna() & ~blank)
-            dates = dates.fillna(pd.to_datetime(written, format=form, errors="coerce", utc=True))
-        return dates.dt.tz_localize(None)
-    digits = text.str.replace(UNITS, "", regex=True).str.replace("−", "-")
-    digits = digits.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    digits = digits.str.replace(r"^(.*\d)-$", r"-\1", regex=True)
-    digits = digits.str.replace("." if kind == "," else ",", "").str.replace(",", ".")
-    return pd.to_numeric(digits.mask(typed, text).astype(object).mask(blank), errors="coerce")
+def typed_cells(column: pd.Series) -> pd.Series:
+    """Those that the file has as something else than text."""
+    cells = column.dropna() if column.dtype == object else column[:0].astype(object)
+    return cells[cells.map(type) != str]  # noqa: E721
 
 
-def body(
-    frame: pd.DataFrame,
-    header: int | None = None,
-    units: int = 0,
-    footer: int = 0,
-    totals: Any = (),
-    keep: bool = False,
-) -> pd.DataFrame:
-    """The rows below the header, without empty rows, repeats of the header, units or footer.
+def narrow(text: pd.Series) -> pd.Series:
+    """With ASCII for full-width digits and for the minus sign."""
+    is_wide = text.str.contains("[−\uff01-\uff5e]").any()
+    return text.str.normalize("NFKC").str.replace("−", "-") if is_wide else text
 
-    `totals` are the places of more rows to leave out, among those. With `keep`, none is left out.
-    """
-    if header is None:
-        return frame
-    text = frame.apply(as_text)
-    is_filled = (text != "").any(axis=1).astype(bool)
-    if keep:
-        return frame.iloc[header + 1 : is_filled[::-1].idxmax() + 1].reset_index(drop=True)
-    is_header = (text == text.iloc[header]).all(axis=1) if header >= 0 else is_filled & False
-    kept = frame[is_filled & ~is_header & (text.index > header)]
-    kept = kept.iloc[units : len(kept) - footer].reset_index(drop=True)
-    return kept.drop(index=list(totals)).reset_index(drop=True) if len(totals) else kept
+
+def _numbers(text: pd.Series, decimal: str) -> pd.Series:
+    """Whole numbers stay exact, even beside a gap."""
+    text = text.str.replace(".", "").str.replace(",", ".") if decimal == "," else text
+    if not text.str.fullmatch(r"-?\d+(?:\.\d+)?|").all():
+        text = narrow(text).str.replace(f"{SIGNS}|[{GROUP_MARKS},]", "", regex=True)
+        text = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True).str.lstrip("+")
+        text = text.where(text.str.fullmatch(r"(?i)-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)"), "")
+    given = text[text != ""] if (text == "").any() else text
+    if len(given) and all(x.str.fullmatch(r"-?\d{1,18}").all() for x in (given.head(), given)):
+        whole = given.astype(f"int64{ARROW}").astype("int64")
+        is_large = len(given) < len(text) and whole.abs().max() >= 2**53
+        return (whole.astype("Int64") if is_large else whole).reindex(text.index)
+    return given.astype(f"float64{ARROW}").astype("float64").reindex(text.index)
+
+
+def _dates(text: pd.Series, kind: Kind) -> pd.Series:
+    places, distinct = pd.factorize(text)
+    text = narrow(pd.Series(distinct))
+    dates = pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
+    for form in kind.formats:
+        found = pd.to_datetime(text.where(dates.isna()), format=form, errors="coerce", utc=True)
+        if kind.latest_year and "%y" in form:
+            century = pd.DateOffset(years=100)
+            found = found.mask(found.dt.year + 100 <= kind.latest_year, found + century)
+            found = found.mask(found.dt.year > kind.latest_year, found - century)
+        dates = dates.fillna(found.dt.as_unit("us"))
+    if kind.zone == "each":
+        offsets = text.str.extract(f"({OFFSET})")[0]
+        zones = {x: pd.Timestamp(f"2000-01-01 00:00 {x}").tz for x in offsets.dropna().unique()}
+        own = (x.tz_convert(zones.get(zone)) for x, zone in zip(dates, offsets, strict=True))
+        dates = pd.Series(list(own), dtype=object)
+    else:
+        dates = dates.dt.tz_convert(kind.zone)
+    return dates.take(places)
+
+
+def convert(column: pd.Series, kind: Kind) -> pd.Series:
+    if kind.type == "own":
+        found = pd.api.types.infer_dtype(column) if column.dtype == object else ""
+        if found == "integer" and column.hasnans and column.dropna().abs().max() < 2**63:
+            return column.astype("Int64" if column.dropna().abs().max() >= 2**53 else float)
+        return pd.to_datetime(column) if found == "date" else column.infer_objects()
+    text, typed = as_text(column), typed_cells(column)
+    if kind.type == "text":
+        return text.mask(text.isin(["", *kind.missing]))
+    if kind.type == "boolean":
+        return text.str.lower().map({"true": True, "false": False}).astype("boolean")
+    if kind.type == "date":
+        dates = _dates(text, kind).set_axis(column.index)
+        own = typed[[isinstance(cell, datetime.date) for cell in typed]]
+        return dates.mask(dates.index.isin(own.index), pd.to_datetime(own)) if len(own) else dates
+    text = text.mask(text.isin(kind.missing), "") if kind.missing else text
+    if len(typed):
+        text[typed.index] = text[typed.index].str.replace(".", kind.decimal)
+    numbers = _numbers(text, kind.decimal)
+    if kind.type == "day_number":
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
+    return numbers
+
+
+def is_empty(frame: pd.DataFrame) -> pd.Series:
+    """For each row."""
+    empty = pd.Series(True, frame.index)
+    for _, column in frame.items():
+        empty &= empty.any() and as_text(column) == ""
+    return empty
+
+
+def body(frame: pd.DataFrame, rows: list[Any], skip: list[int], keep_empty: bool) -> pd.DataFrame:
+    """From the first of `rows` up to the second, without those in `skip`."""
+    frame = frame.iloc[slice(*rows)]
+    left_out = frame.index.isin(skip) | (False if keep_empty else is_empty(frame).to_numpy())
+    first = int(left_out.argmin()) if len(frame) else 0  # A slice copies nothing.
+    frame = frame[~left_out] if left_out[first:].any() else frame.iloc[first:]
+    return frame.reset_index(drop=True)
 
 
 def load(
-    file: str,
-    columns: dict[str, tuple[int, str | None]],
-    header: int | None = None,
-    units: int = 0,
-    footer: int = 0,
-    totals: Any = (),
-    keep: bool = False,
-    **how: Any,
+    file: str, source: dict[str, Any], columns: dict[str, tuple[int, dict[str, Any]]], **place: Any
 ) -> pd.DataFrame:
-    """`columns` gives each one's place, and how to convert it if the file has not typed it."""
-    frame = body(cells(file, **how), header, units, footer, totals, keep)
+    """`columns` gives each one's place, and its `Kind`."""
+    data = contents(file, source.get("member"))
+    data = as_utf8(data, source["encoding"]) if "encoding" in source else data
+    frame = body(cells(file, data, **source), **place)
     return pd.DataFrame(
-        {
-            name: convert(frame.iloc[:, at], kind) if kind else frame.iloc[:, at].infer_objects()
-            for name, (at, kind) in columns.items()
-        }
+        {name: convert(frame.iloc[:, at], Kind(**kind)) for name, (at, kind) in columns.items()}
     )

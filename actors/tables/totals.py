@@ -1,42 +1,61 @@
-"""Finds the rows of a table that only add up others, wherever they stand."""
+"""Finds the rows of a table that are called totals, and checks whether they add up."""
+
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from actors.tables.loading import convert
+from actors.tables.loading import Kind, convert
 
-WORDS = r"(?:sub-?|grand |zwischen|sous-)?(?:totals?|totaal|totale|sum|summe|gesamt|somme)"
-LABEL = rf"(?i)^(?:{WORDS}|all|overall)\b|\b{WORDS}\W*$"
-LABEL_COLUMNS = 3
-
-
-def _adds_up(numbers: np.ndarray, total: int, parts: np.ndarray) -> bool:
-    """In some column, to within the rounding of each part. Others may hold a mean or a share."""
-    given = numbers[total]
-    slack = np.where(given % 1 == 0, 0, 0.005 * len(parts)) + 1e-9 * abs(given)
-    is_sum = abs(np.nansum(numbers[parts], axis=0) - given) <= slack
-    return len(parts) > 0 and bool((is_sum & (given != 0)).any())
+TOTAL = (
+    "(?:sub[- ]?|grand |zwischen|gesamt|sous-)?(?:tota+l[es]?|sum|summe|gesamt|somme)(?: général)?"
+)
+ALONE = rf"(?i)(?:{TOTAL}|all|overall|insgesamt|average|mean|合計|合计|итого)[ :*]*"
+WITHIN = rf"(?i){TOTAL}[ :(].*|.* {TOTAL}:?"
+LABEL_COLUMNS, SAMPLE = 3, 1000
 
 
-def totals(rows: pd.DataFrame) -> tuple[list[int], list[int]]:
-    """Of the rows that are labelled as totals, those that are sums and those that are not.
+def _adds_up(numbers: np.ndarray, places: np.ndarray, is_part: np.ndarray) -> np.ndarray:
+    """By total and column: whether it is the sum of the rows up to a total, or of all on a side."""
+    parts = np.where(is_part[:, None], np.nan_to_num(numbers, posinf=0, neginf=0), 0)
+    sums = np.vstack([np.zeros(numbers.shape[1]), parts.cumsum(axis=0)])
+    counts, edges = np.append(0, is_part.cumsum()), np.r_[0, places, len(numbers)]
+    given, top, end = numbers[places], 0 * places, 0 * places + len(numbers)
+    best = np.zeros(given.shape, bool)
+    for start, stop in ((edges[:-2], places), (places, edges[2:]), (top, places), (places, end)):
+        size = (counts[stop] - counts[start])[:, None]
+        rounding = np.where(given % 1 == 0, 0, 0.005 * size) + 1e-11 * abs(sums[stop])
+        fits = (abs(sums[stop] - sums[start] - given) <= rounding) & (size > 0)
+        best = np.where((fits.sum(axis=1) > best.sum(axis=1))[:, None], fits, best)
+    return best
 
-    A sum is of the rows from the last such label or up to the next, or of all above or below.
-    """
-    labels = (
-        rows.iloc[:, at].str.contains(LABEL) for at in range(min(LABEL_COLUMNS, rows.shape[1]))
-    )
-    is_labelled = np.logical_or.reduce([each.to_numpy(bool) for each in labels])
-    places, plain = np.flatnonzero(is_labelled), np.flatnonzero(~is_labelled)
-    if not 0 < len(places) <= min(len(plain), 2000):
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    """Either mark adds up alike, as long as each value has as many decimals."""
+    has_commas = column.head(SAMPLE).str.contains(r",(?:\d\d?|\d{4,})(?:\D|$)").any()
+    kind = Kind("number", decimal="," if has_commas else ".")
+    return np.asarray(convert(column, kind).to_numpy(float, na_value=np.nan))
+
+
+def totals(rows: pd.DataFrame, left_out: Collection[int]) -> tuple[list[int], list[int]]:
+    """Those that add up in every numeric column, and those that may be totals all the same."""
+    numeric = [at for at, x in rows[:SAMPLE].items() if x.str.match(r"\W*\d").mean() > 0.5]
+    is_data, (alone, within) = ~rows.index.isin(left_out), np.zeros((2, len(rows)), bool)
+    for _, column in rows.iloc[:, :LABEL_COLUMNS].items():
+        words = pd.Series(column[column >= "A"].unique(), dtype="str")
+        for marked, pattern in ((alone, ALONE), (within, WITHIN)):
+            if len(labels := words[words.str.fullmatch(pattern)]):
+                marked |= column.isin(labels).to_numpy(bool) & is_data
+    places, is_part = np.flatnonzero(alone | within), is_data & ~(alone | within)
+    if not (len(places) and is_part.any() and numeric):
         return [], []
-    columns = [convert(rows.iloc[:, at], mark) for at in range(rows.shape[1]) for mark in ".,"]
-    numbers = np.column_stack([column.to_numpy(float, na_value=np.nan) for column in columns])
-    edges, sums = [-1, *places, len(rows)], []
-    for before, place, after in zip(edges, edges[1:], edges[2:], strict=False):
-        ranges = ((before, place), (place, after), (-1, place), (place, len(rows)))
-        parts = (plain[slice(*np.searchsorted(plain, each))] for each in ranges)
-        if any(_adds_up(numbers, place, each) for each in parts):
-            sums.append(int(place))
-    is_bare = rows.iloc[places].apply(lambda c: c.str.fullmatch(rf"(?i){WORDS}\W*")).any(axis=1)
-    return sums, [int(place) for place in places[is_bare.to_numpy(bool)] if place not in sums]
+    numbers = np.column_stack([_numbers(rows[at]) for at in numeric])
+    given, parts = numbers[places], pd.DataFrame(numbers[is_part])
+    in_some = ((fits := _adds_up(numbers, places, is_part)) & (given != 0)).any(axis=1)
+    in_all = in_some & (fits | np.isnan(given)).all(axis=1)
+    # The total of some other rows is the largest value, and that of rates lies among them.
+    is_largest = (given > parts.max().to_numpy()).any(axis=1)
+    is_rate = ((abs(given - parts.mean().to_numpy()) <= 0.5) | (given % 1 > 0)).any(axis=1)
+    is_rate |= ["%" in "".join(row) for row in rows.iloc[places].to_numpy()]
+    may_be = (in_some | is_largest | (alone[places] & is_rate)) & ~in_all
+    return rows.index[places[in_all]].tolist(), rows.index[places[may_be]].tolist()

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from messages.analyst.tables import Description, ReadOptions
 from messages.base import Message
-from messages.chat import OptionDropped
+from messages.chat import OptionDropped, Usage
 from messages.events import Begin, Halted, ModelAsked, Opening, Revived, Summary
 from messages.kernel import CellRun, Confinement, Input
 
@@ -21,6 +21,19 @@ class Earlier(Message):
     answer: JsonValue = None
 
 
+class Described(Message):
+    kind: Literal["described"] = "described"
+    files: tuple[Description, ...]
+    left_out: tuple[str, ...] = ()
+    """A sentence for each that cannot be read."""
+
+    @property
+    def is_current(self) -> bool:
+        """An earlier release's way of loading cannot be run, so its files are described anew."""
+        has_sources = all("source" in table.loading for file in self.files for table in file.tables)
+        return has_sources and all(file.documents or not file.excerpt for file in self.files)
+
+
 class Opened(Opening):
     question: str
     inputs: tuple[Input, ...]
@@ -29,14 +42,16 @@ class Opened(Opening):
     earlier: tuple[Earlier, ...] = ()
     folder: str = ""
     """Where the files that the code makes are kept, if they are."""
+    answer_format: str = ""
+    report: bool = False
+    part_of: str = ""
+    """For a part of a report, that report's question."""
+    described: Described | None = None
+    """A part has its report's."""
 
-
-class Described(Message):
-    kind: Literal["described"] = "described"
-    files: tuple[Description, ...]
-    """Those that bear on the question."""
-    left_out: tuple[str, ...] = ()
-    """A sentence for each of the others."""
+    @property
+    def asked(self) -> str:
+        return f"{self.question} {self.answer_format}"
 
 
 class Planned(Message):
@@ -83,13 +98,15 @@ class Judged(Message):
 
 
 class Confirmed(Message):
-    """What came of running the code again, as it is and on altered data."""
+    """What came of running the code again: as it is, on altered data, and with none."""
 
     kind: Literal["confirmed"] = "confirmed"
     fault: str | None = None
     moved: bool = False
     """The answer changed with the data. If not, it was lost without the data."""
     no_data: bool = False
+    doubts: tuple[str, ...] = ()
+    """Those under whose other reading the answer differs."""
 
 
 class Routed(Message):
@@ -105,9 +122,42 @@ class Stated(Message):
     """Empty if the model's did not agree with the value."""
 
 
+class Split(Message):
+    """A report's next parts. With none, it lacks nothing."""
+
+    kind: Literal["split"] = "split"
+    questions: tuple[str, ...]
+
+
+class Part(Message):
+    """How one question of a report ended."""
+
+    question: str
+    is_answered: bool
+    answer: JsonValue = None
+    reason: str = ""
+    code: str = ""
+    executed: Executed | None = None
+    kept_in: str | None = None
+    usage: Usage = Usage()
+    halt: Halted | None = None
+
+
+class PartsEnded(Message):
+    kind: Literal["parts_ended"] = "parts_ended"
+    parts: tuple[Part, ...]
+
+
+class Drafted(Message):
+    kind: Literal["drafted"] = "drafted"
+    text: str
+    """Without the sentences that `faults` are about."""
+    faults: tuple[str, ...] = ()
+
+
 Event = Annotated[
     Opened | Described | Planned | Coded | Executed | Hinted | Judged | Confirmed | Routed | Stated
-    | ModelAsked | OptionDropped
+    | Split | PartsEnded | Drafted | ModelAsked | OptionDropped
     | Halted | Revived,
     Field(discriminator="kind"),
 ]  # fmt: skip

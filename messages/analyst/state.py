@@ -6,8 +6,10 @@ from messages.analyst import events as e
 from messages.state import RunState
 
 Phase = Literal[
-    "describe", "plan", "code", "execute", "debug", "verify", "confirm", "route", "state"
-]
+    "describe", "plan", "code", "execute", "debug", "verify", "confirm", "route", "state",
+    "split", "delegate", "write", "review", "done",
+]  # fmt: skip
+"""Those of the second line are a report's."""
 
 
 class State(RunState):
@@ -34,7 +36,13 @@ class State(RunState):
 
     @property
     def is_confirmed(self) -> bool:
-        return self.confirmed is not None and not self.confirmed.fault
+        return self.confirmed is not None and not (self.confirmed.fault or self.confirmed.doubts)
+
+    @property
+    def kept_in(self) -> str | None:
+        """The folder for the files that the latest code makes."""
+        part = f"part-{self.run.partition('/')[2]}-" if self.task.part_of else ""
+        return f"{self.task.folder}/{part}{len(self.codes)}" if self.task.folder else None
 
     def _failed(self, phase: Phase) -> dict[str, Any]:
         idle = self.idle_iterations + 1 if self.code in self.codes[:-1] else 0
@@ -42,8 +50,10 @@ class State(RunState):
 
     def changes(self, event: Any) -> dict[str, Any]:
         match event:
+            case e.Opened() if event.described:
+                return self.changes(event.described)
             case e.Described():
-                return {"described": event, "phase": "plan"}
+                return {"described": event, "phase": self.phase if self.described else "plan"}
             case e.Planned():
                 return {"steps": self.steps + event.steps, "phase": "code"}
             case e.Coded():

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from messages.base import Message
 
-Kind = Literal["integer", "number", "boolean", "date", "text"]
+ColumnType = Literal["integer", "number", "boolean", "date", "text"]
 
 
 class ReadOptions(Message):
@@ -14,11 +14,18 @@ class ReadOptions(Message):
 
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    year_first: bool = False
     encoding: str | None = None
-    types: dict[str, Literal["text", "number"]] = Field(default_factory=dict)
+    types: dict[str, Literal["text", "number", "date"]] = Field(default_factory=dict)
     """By column. Text is kept just as it is written."""
+    missing: tuple[str, ...] = ()
+    """Words that stand for no value, in any column."""
+    header: int | None = Field(default=None, ge=0)
+    """The row with the names, from 1. With 0, there is none."""
     keep_rows: bool = False
-    """Totals, units and empty rows below the header are data."""
+    """Totals, units, remarks and empty rows below the header are data."""
+    drop_rows: bool = False
+    """Rows that may be such are no data."""
     latest_year: int | None = None
     """For years of two digits."""
     utc: bool = False
@@ -26,7 +33,7 @@ class ReadOptions(Message):
 
 class Column(Message):
     name: str
-    type: Kind
+    type: ColumnType
     missing: int
     infinite: int = 0
     distinct: int
@@ -36,20 +43,46 @@ class Column(Message):
     samples: tuple[str, ...] = ()
 
 
+class Doubt(Message):
+    """Something in a table that can be read in more ways than one."""
+
+    text: str
+    """It names the column or the rows, and the flag that settles it."""
+    column: str | None = None
+    kinds: tuple[dict[str, Any], ...] = ()
+    """The column's other readings."""
+    rows: tuple[int, ...] = ()
+    """These are left out if they are now kept, and the other way round."""
+    changes_type: bool = False
+    """Code that fails under the other reading then has no use for it."""
+
+
 class Table(Message):
     name: str
     rows: int
     columns: tuple[Column, ...]
     loading: dict[str, Any]
     """The arguments of `load` in actors/tables/loading.py."""
+    doubts: tuple[Doubt, ...] = ()
+
+
+class Document(Message):
+    """A file, or a member of an archive, that is prose."""
+
+    name: str
+    member: str | None = None
+    encoding: str
+    length: int
+    start: str
 
 
 class Description(Message):
     file: str
     format: str
     tables: tuple[Table, ...] = ()
+    documents: tuple[Document, ...] = ()
     excerpt: str | None = None
-    """The start of a file that is prose."""
+    """The start of its first document."""
     encoding: str | None = None
     notes: tuple[str, ...] = ()
-    """What was left out, and what could be read in another way."""
+    """What was left out, and each doubt."""

@@ -95,4 +95,5 @@ def faults(cells: Sequence[NotebookCell], ran: Ran | None) -> list[str]:
     if not ran or ran.digest != digest(cells):
         return [*found, "the notebook has not been run as it now stands"]
     failed = ((cell, said) for cell in code for _, said in failure(ran.runs.get(cell.id)))
-    return found + [f"cell {cell.id} {said}" for cell, said in failed]
+    found += (f"cell {cell.id} {said}" for cell, said in failed)
+    return found + [f"cell {flaw.cell} {flaw.message}" for flaw in ran.flaws]

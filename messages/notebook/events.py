@@ -20,16 +20,50 @@ class NotebookCell(Message):
     tags: tuple[str, ...] = ()
 
 
-def tags_of(cells: Sequence[NotebookCell]) -> dict[int, tuple[str, ...]]:
-    return {number: cell.tags for number, cell in enumerate(cells) if cell.tags}
+class Surroundings(Message):
+    """What the notebook would find outside the sandbox."""
+
+    home: str = ""
+    root: str = ""
+    """The user's folder for which the working folder stands, if there is one."""
+    notebook: str = ""
+    """Its own name there."""
+    variables: tuple[str, ...] = ()
+    """Those that its code names, and that are set."""
 
 
-class Opened(Opening):
-    task: str
-    cells: tuple[NotebookCell, ...]
+class Flaw(Message):
+    """What is wrong with a cell. `message` goes on from the cell's name."""
+
+    cell: str
+    kind: str
+    message: str
+
+
+class Step(Message):
+    step: str = Field(min_length=1)
+    reason: str = Field(min_length=1, description="Why the task needs it")
+
+
+class Sandboxed(Message):
+    """Where a notebook's code runs."""
+
     inputs: tuple[Input, ...] = ()
     cwd: str = "."
     confinement: Confinement
+    surroundings: Surroundings = Surroundings()
+
+    def execution(self, code: Sequence[NotebookCell]) -> dict[str, Any]:
+        """The fields of an `Execute` that runs all of these cells."""
+        place = {"inputs": self.inputs, "cwd": self.cwd, "confinement": self.confinement}
+        tags = {number: cell.tags for number, cell in enumerate(code) if cell.tags}
+        cells = tuple(cell.source for cell in code)
+        return {"cells": cells, "tags": tags, "keep_going": True, "is_watched": True, **place}
+
+
+class Opened(Opening, Sandboxed):
+    task: str
+    cells: tuple[NotebookCell, ...]
     folder: str
     """Where the files that the notebook makes are kept."""
 
@@ -64,6 +98,7 @@ class Ran(Action):
     kind: Literal["ran"] = "ran"
     digest: str
     runs: dict[str, CellRun]
+    flaws: tuple[Flaw, ...] = ()
     files: tuple[str, ...] = ()
     widgets: dict[str, Any] = Field(default_factory=dict)
 
@@ -73,6 +108,7 @@ class Passed(Action):
 
     kind: Literal["passed"] = "passed"
     remark: str = ""
+    plan: tuple[Step, ...] = ()
 
 
 class Refused(Action):

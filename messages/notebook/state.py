@@ -49,6 +49,7 @@ class State(RunState):
     best: Version | None = None
     refusal: str = ""
     remark: str = ""
+    plan: tuple[e.Step, ...] = ()
     corrections: int = 0
     inserted: int = 0
     seen: tuple[str, ...] = ()
@@ -136,7 +137,8 @@ class State(RunState):
                 return {"review" if event.by == "reviewer" else "trial": event, "best": best}
             case e.Passed():
                 # The Reviewer runs each version that is handed in, even one that it has run before.
-                fresh = {"review": None} if self.stage == "specified" else {}
+                fresh: dict[str, Any] = {"review": None} if self.stage == "specified" else {}
+                fresh |= {"plan": event.plan} if self.stage == "new" else {}
                 return {"stage": NEXT[self.stage], "remark": event.remark} | fresh
             case e.Refused():
                 return self._sent_back(event.reasons)

@@ -139,9 +139,13 @@ def add_data_file_flags(parser: ArgumentParser, *, needs_file: bool = True) -> N
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
     add("--day-first", action="store_true", default=None, help="01/02/2024 is in February")
     add("--month-first", dest="day_first", action="store_false", help="it is in January")
+    add("--year-first", action="store_true", help="24/01/15 is in 2024")
     add("--encoding", metavar="NAME", help="of text files")
-    add("--type", action="append", metavar="COLUMN=KIND", help="text, just as written; or number")
+    add("--type", action="append", metavar="COLUMN=KIND", help="text as written, number or date")
+    add("--missing", action="append", metavar="WORD", help="stands for no value, in any column")
+    add("--header", type=int, metavar="ROW", help="has the names; with 0, no row has")
     add("--keep-rows", action="store_true", help="totals, units and empty rows are data")
+    add("--drop-rows", action="store_true", help="rows that may be such are no data")
     add("--latest-year", type=int, metavar="YEAR", help="that a year of two digits can be")
     add("--utc", action="store_true", help="turn times that have a zone into UTC")
 
@@ -152,7 +156,11 @@ def read_options(flags: Namespace) -> ReadOptions:
     except LookupError:
         raise ProofhiveError(f"--encoding {flags.encoding} is not an encoding.") from None
     types = {name: kind for name, _, kind in (each.rpartition("=") for each in flags.type or ())}
-    if "" in types or not {*types.values()} <= {"text", "number"}:
-        raise ProofhiveError("--type should be COLUMN=text or COLUMN=number.")
-    given = {name: getattr(flags, name) for name in ("decimal", "day_first", "keep_rows", "utc")}
-    return ReadOptions(**given, latest_year=flags.latest_year, encoding=encoding, types=types)
+    if "" in types or not {*types.values()} <= {"text", "number", "date"}:
+        raise ProofhiveError("--type should be COLUMN=text, COLUMN=number or COLUMN=date.")
+    if (flags.header or 0) < 0 or (flags.keep_rows and flags.drop_rows):
+        raise ProofhiveError("--header counts from 0, and --keep-rows rules out --drop-rows.")
+    given = {name: getattr(flags, name, None) for name in ReadOptions.model_fields}
+    return ReadOptions(
+        **given | {"encoding": encoding, "types": types, "missing": flags.missing or ()}
+    )

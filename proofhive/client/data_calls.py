@@ -49,7 +49,7 @@ def _spelling(reading: Mapping[str, Any] | None) -> ReadOptions:
 
 def describe(data: Any, reading: Mapping[str, Any] | None) -> Descriptions:
     need_extra()
-    from actors.tables.describe import describe
+    from actors.analyst.inputs import describe
 
     files, frames = _files_and_frames(data)
     with tempfile.TemporaryDirectory() as folder:
@@ -108,6 +108,8 @@ class DataCall:
             after=after.job if isinstance(after, Analysis) else _path(after),
             python=own.get("python"),
             unsafe=own.get("unsafe_no_sandbox", False),
+            report=own.get("report", False),
+            answer_format=own.get("answer_format"),
             **_places(own),
         )
         return Analysis(**self._checked(analysis.conclude(self._run(job))))

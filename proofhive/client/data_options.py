@@ -24,6 +24,8 @@ class _OfAnalysis(_Shared, total=False):
     """An earlier result, or its job."""
     reading: Mapping[str, Any] | None
     """The flags of `describe`, such as `{"decimal": ","}`."""
+    report: bool
+    answer_format: str | None
 
 
 class _OfNotebook(_Shared, total=False):

@@ -11,19 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from actors.kernel.runner import Runner
+from actors.notebook.flaws import flaws
 from actors.system.announce import announce
 from actors.system.files import write_lines
 from messages.base import ProofhiveError
 from messages.kernel import Execute
 from messages.notebook.checks import digest, removed
-from messages.notebook.events import Opened, tags_of
+from messages.notebook.events import Opened, Sandboxed, Step
 from messages.notebook.state import State
 from proofhive.jobs.single import SingleRunJob
 from proofhive.notebooks import tasks
 from proofhive.notebooks.check import NotebookReport, report
 from proofhive.notebooks.document import assembled, cells_of, read_notebook
-from proofhive.notebooks.surroundings import neighbours, own_python
-from proofhive.render.notebook import why_not_validated
+from proofhive.notebooks.surroundings import neighbours, own_python, surroundings
+from proofhive.render.notebook import step_in_words, why_not_validated
 from proofhive.render.results import count
 from proofhive.settings.layers import read_layers
 from proofhive.settings.resolve import configure, without_models
@@ -39,6 +40,7 @@ class NotebookOutcome(NotebookReport):
     state: str
     reason: str
     refusal: str
+    plan: tuple[Step, ...]
     correction_cycles: int
     steps: int
     files: tuple[str, ...]
@@ -54,6 +56,7 @@ class NotebookOutcome(NotebookReport):
         )
         lines = [
             super().__str__(),
+            *(f"Step {n}: {step_in_words(step)}" for n, step in enumerate(self.plan, 1)),
             *(f"Changed or removed in {line}" for line in self.removed[:SHOWN_REMOVED]),
             f"… and {count(len(more), 'more line')}, which --json has." if more else "",
             *(f"It made {name}" for name in self.files),
@@ -74,8 +77,8 @@ class Place:
     allow_network: bool = False
     unsafe_no_sandbox: bool = False
 
-    def fields(self, own: str | None, notebook: Mapping[str, Any]) -> dict[str, Any]:
-        """For a task or an execution. `own` is the user's file, if there is one."""
+    def sandboxed(self, own: str | None, notebook: Mapping[str, Any]) -> Sandboxed:
+        """`own` is the user's file, if there is one."""
         need_extra()
         folder = Path(own or "x").resolve().parent
         root = Path(self.root or folder).resolve()
@@ -85,31 +88,26 @@ class Place:
         if not python and own and (python := own_python(notebook)) not in (None, sys.executable):
             announce(f"The notebook's own kernel is used: {python}.")
         given = (i.model_copy(update={"name": str(cwd / i.name)}) for i in gather_inputs(self.data))
-        inputs = {
-            each.name: each for each in (*(neighbours(Path(own), root) if own else ()), *given)
-        }
+        beside = neighbours(Path(own), root, may_list=bool(self.root)) if own else ()
+        inputs = {each.name: each for each in (*beside, *given)}
         confinement = confine(
             unsafe=self.unsafe_no_sandbox, network=self.allow_network, python=python
         )
-        return {"inputs": tuple(inputs.values()), "cwd": str(cwd), "confinement": confinement}
+        found = {"inputs": inputs.values(), "cwd": str(cwd), "confinement": confinement}
+        return Sandboxed(**found, surroundings=surroundings(own, root, notebook))
 
 
 def check(path: str, place: Place, options: Mapping[str, Any]) -> NotebookReport:
     notebook = read_notebook(Path(path))
     cells = cells_of(notebook)
     code = [cell for cell in cells if cell.type == "code"]
-    request = Execute(
-        cells=tuple(cell.source for cell in code),
-        tags=tags_of(code),
-        limits=without_models(options)[0].limits,
-        keep_going=True,
-        **place.fields(path, notebook),
-    )
+    limits, task = without_models(options)[0].limits, place.sandboxed(path, notebook)
+    request = Execute(limits=limits, **task.execution(code))
     execution = asyncio.run(Runner().execute(request))
     if execution.fault:
         raise ProofhiveError(f"{path} cannot be run: {execution.fault}.")
     runs = {cell.id: run for cell, run in zip(code, execution.cells, strict=True)}
-    return report(path, notebook, cells, runs)
+    return report(path, notebook, cells, runs, flaws(runs, code, code, task))
 
 
 def create(
@@ -128,7 +126,7 @@ def create(
     config = configure(read_layers(options), "notebook")
     if not config.settings.calls.tools:
         raise ProofhiveError("The notebook team works only through tools; leave `tools` on.")
-    fields = place.fields(source, notebook)
+    fields = dict(place.sandboxed(source, notebook))
     job = SingleRunJob.create(config, [source or text[:40]], complain, **places)
     write_lines(job.folder.path / START, [json.dumps(notebook)])
     task, runs = f"{REPAIR} {text}".strip() if source else text, str(job.folder.path / "runs")
@@ -160,7 +158,10 @@ def conclude(job: SingleRunJob) -> NotebookOutcome:
         job.complain(str(error))
     why = why_not_validated(state)
     found = NotebookOutcome(
-        **dict(report(str(place), notebook, result.cells, runs)),
+        **dict(
+            report(str(place), notebook, result.cells, runs, result.ran.flaws if result.ran else ())
+        ),
+        plan=state.plan,
         state=state.stage,
         reason=why,
         refusal=state.refusal if why else "",

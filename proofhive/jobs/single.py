@@ -8,7 +8,7 @@ from typing import Any, Self
 from actors.system.files import rewrite, write_lines
 from messages.base import ProofhiveError
 from messages.events import Opening, Summary
-from messages.targets import TASK_NAME
+from messages.targets import ONLY_RUN, TASK_NAME
 from proofhive.jobs.base import ClientJob
 from proofhive.jobs.folder import JobFolder, JobRecord
 from proofhive.settings.resolve import Config
@@ -38,7 +38,7 @@ class SingleRunJob(ClientJob):
         overwrite: bool = False,
     ) -> Self:
         """`about` names it in the list of jobs. `output` is where the user wants its notebook."""
-        place = {"output": _free_place(output, overwrite) if output else None}
+        place = {"output": free_place(output, overwrite) if output else None}
         selection = Selection(paths=tuple(about))
         return cls._create(config, selection, complain, out, overwrite=overwrite, **place)
 
@@ -53,9 +53,13 @@ class SingleRunJob(ClientJob):
             self._offset = offset + len(line)
             if line.startswith(b'{"kind":"turn"'):
                 turn = self._team.read(line)
-                self.state = self._team.fold(self.state, turn)
-                if turn.sent and isinstance(turn.sent.payload, Summary):
-                    self._summaries.append((turn.agent, turn.sent.payload.text))
+                if turn.run == ONLY_RUN:
+                    self.state = self._team.fold(self.state, turn)
+                payload = turn.sent.payload if turn.sent else None
+                if isinstance(payload, Summary) and payload.text:
+                    part = turn.run.partition("/")[2]
+                    text = f"(part {part}) {payload.text}" if part else payload.text
+                    self._summaries.append((turn.agent, text))
 
     def new_summaries(self) -> Iterator[tuple[str, str]]:
         """Each role that has spoken since the last call, and its line."""
@@ -70,26 +74,30 @@ class SingleRunJob(ClientJob):
         return not self._team.revive(self.state), {self.state.ended: 1}
 
     def deliver(self, notebook: Mapping[str, Any], own: Path) -> Path:
-        """The job keeps a copy. A file that has since appeared at the user's path is left alone."""
         text = json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True)
+        place = self.deliver_text(text, own, self.record.output)
+        self._update_record(is_delivered=bool(self.record.output))
+        return place
+
+    def deliver_text(self, text: str, own: Path, output: str | None) -> Path:
+        """The job keeps a copy. A file that has since appeared at the user's path is left alone."""
         earlier = own.read_bytes() if own.exists() else None
         write_lines(own, [text])
-        if not self.record.output:
+        if not output:
             return own
-        place = Path(self.record.output).resolve()
+        place = Path(output).resolve()
 
         def change(now: bytes | None) -> bytes:
             if now not in (None, earlier) and not self.record.overwrite:
-                why = f"{place} has changed, and was left alone; the notebook is {own}."
+                why = f"{place} has changed, and was left alone; the new one is {own}."
                 raise ProofhiveError(why)
             return f"{text}\n".encode()
 
         rewrite(place, str(place), change)
-        self._update_record(is_delivered=True)
         return place
 
 
-def _free_place(output: str, overwrite: bool) -> str:
+def free_place(output: str, overwrite: bool) -> str:
     path = Path(output).absolute()
     if path.is_dir() or not path.parent.is_dir():
         raise ProofhiveError(f"-o {output} should name a file in a folder that exists.")

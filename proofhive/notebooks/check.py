@@ -10,7 +10,7 @@ from actors.kernel.syntax import parsed
 from messages.base import Message
 from messages.kernel import CellRun
 from messages.notebook.checks import KEY, PATH, failure, gaps, leaks
-from messages.notebook.events import NotebookCell
+from messages.notebook.events import Flaw, NotebookCell
 from proofhive.render.results import count
 from proofhive.render.tables import table
 
@@ -18,12 +18,6 @@ BRANCHES = (
     ast.If, ast.IfExp, ast.For, ast.While, ast.ExceptHandler, ast.comprehension, ast.match_case,
     ast.Assert, ast.BoolOp,
 )  # fmt: skip
-
-
-class CellProblem(Message):
-    cell: str
-    kind: str
-    message: str
 
 
 class CellReport(Message):
@@ -42,8 +36,8 @@ class NotebookReport(Message):
     ok: bool
     notebook: str
     cells: tuple[CellReport, ...]
-    problems: tuple[CellProblem, ...]
-    warnings: tuple[CellProblem, ...] = ()
+    problems: tuple[Flaw, ...]
+    warnings: tuple[Flaw, ...] = ()
     """These do not stop a notebook from running."""
     missing_packages: tuple[str, ...]
 
@@ -85,8 +79,6 @@ def _faults(run: CellRun | None) -> Iterator[tuple[str, str]]:
             "; name the project's folder with `--root DIR` to let it read that" if is_above else ""
         )
         yield kind, said.rstrip(".") + hint
-    if run and run.failed_command:
-        yield "shell", f"ran the shell command `{run.failed_command}`, which failed"
 
 
 def report(
@@ -94,8 +86,9 @@ def report(
     notebook: Mapping[str, Any],
     cells: Sequence[NotebookCell],
     runs: Mapping[str, CellRun],
+    flaws: Sequence[Flaw],
 ) -> NotebookReport:
-    rows, problems, warnings = [], list[CellProblem](), list[CellProblem]()
+    rows, problems, warnings = [], list[Flaw](), list[Flaw]()
     for index, (cell, stored) in enumerate(zip(cells, notebook["cells"], strict=True), 1):
         run, is_code = runs.get(cell.id), cell.type == "code"
         shown = list(_stored_leaks(stored.get("outputs", ())))
@@ -104,9 +97,10 @@ def report(
             *leaks(cell),
             *(x for x in shown if x[0] == "key"),
         ]
-        problems += (CellProblem(cell=cell.id, kind=kind, message=said) for kind, said in found)
+        problems += (Flaw(cell=cell.id, kind=kind, message=said) for kind, said in found)
+        problems += (flaw for flaw in flaws if flaw.cell == cell.id)
         doubts = (*gaps(cell), *(each for each in shown if each[0] == "path"))
-        warnings += (CellProblem(cell=cell.id, kind=kind, message=said) for kind, said in doubts)
+        warnings += (Flaw(cell=cell.id, kind=kind, message=said) for kind, said in doubts)
         nodes = ast.walk(parsed(cell.source)) if is_code else ()
         rows.append(
             CellReport(

@@ -11,12 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from actors.kernel.syntax import parsed
+from actors.notebook.flaws import variables_in
 from messages.base import ProofhiveError
 from messages.kernel import Input
+from messages.notebook.events import Surroundings
 from proofhive.notebooks.document import cells_of, read_notebook
 from proofhive.targets.data_files import MAX_FILES, gather_inputs
 
 COPIED_BYTES = 64 * 2**20
+LISTING = re.compile(r"\b(listdir|scandir|walk|iterdir|r?glob)\(|[!%](ls|find|tree|du)\b")
+# The sandbox has its own of these.
+USUAL_VARIABLES = ("HOME", "PATH", "USER", "LANG", "TMPDIR")
 SHELL_LINE = re.compile(r"(?m)^\s*(?:\w+\s*=\s*)?[!%].*|\A%%(?:bash|sh)\b[\s\S]*")
 
 
@@ -75,16 +80,22 @@ def _code_in(path: Path) -> list[str]:
     return []
 
 
-def neighbours(notebook: Path, root: Path) -> tuple[Input, ...]:
+def neighbours(notebook: Path, root: Path, *, may_list: bool) -> tuple[Input, ...]:
     """The files below `root` that a notebook's code names, or the code of those that it runs.
 
+    If it `may_list` its folder, and does, it gets all of that.
     It may overwrite its copies of them.
     """
     found: dict[str, Input] = {}
     folder, room, code = notebook.resolve().parent, COPIED_BYTES, _code_in(notebook)
     seen: set[Path] = set()
     while code and len(found) < MAX_FILES:
-        paths = {p: None for name in _names(code.pop(0)) for p in _paths(folder, root, name)}
+        source = code.pop(0)
+        paths = {p: None for name in _names(source) for p in _paths(folder, root, name)}
+        if may_list and LISTING.search(source):
+            paths |= dict.fromkeys(
+                p for p in sorted(folder.glob("[!.]*")) if p.resolve().is_relative_to(root)
+            )
         for path in (path for path in paths if path not in seen):
             seen.add(path)
             code += _code_in(path)
@@ -93,6 +104,17 @@ def neighbours(notebook: Path, root: Path) -> tuple[Input, ...]:
                 room -= size * (fits := size <= room)
                 found[each.name] = each.model_copy(update={"copied": fits})
     return tuple(found.values())[:MAX_FILES]
+
+
+def surroundings(own: str | None, root: Path, notebook: Mapping[str, Any]) -> Surroundings:
+    """`own` is the user's file, if there is one."""
+    named = {name for cell in cells_of(notebook) for name in variables_in(cell.source)}
+    return Surroundings(
+        home=str(Path.home()),
+        root=str(root) if own else "",
+        notebook=str(Path(own).resolve().relative_to(root)) if own else "",
+        variables=sorted(named & os.environ.keys() - {*USUAL_VARIABLES}),
+    )
 
 
 def own_python(notebook: Mapping[str, Any]) -> str | None:

@@ -31,7 +31,7 @@ def _event(event: Any) -> list[str]:
         case e.Judged():
             return [f"{event.verdict}: {event.reason}"]
         case e.Confirmed():
-            return [event.fault or ("no data" if event.no_data else "confirmed")]
+            return [*event.doubts] or [event.fault or ("no data" if event.no_data else "confirmed")]
         case e.Routed():
             return [
                 f"back to step {event.back_to}" if event.back_to else "add a step",
@@ -39,6 +39,12 @@ def _event(event: Any) -> list[str]:
             ]
         case e.Stated():
             return [event.sentence]
+        case e.Split():
+            return list(event.questions) or ["the draft lacks nothing"]
+        case e.PartsEnded():
+            return [f"{part.question} {part.reason or 'answered'}" for part in event.parts]
+        case e.Drafted():
+            return [event.text, *event.faults]
     return []
 
 

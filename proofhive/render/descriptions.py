@@ -21,6 +21,7 @@ def description_in_words(file: Description) -> str:
     for each in file.tables:
         lines.append(f"  {each.name}: {count(each.rows, 'row')}")
         lines.append(indent(table(map(column_facts, each.columns)), "    "))
-    if not file.tables:
-        lines.append(f"  It begins: {file.excerpt[:200]!r}" if file.excerpt else "  It is empty.")
-    return "\n".join(lines)
+    for document in file.documents:
+        size, start = count(document.length, "character"), document.start.strip()[:200]
+        lines.append(f"  {document.name}: {size}. It begins: {start!r}")
+    return "\n".join(lines if lines[1:] else [*lines, "  It is empty."])

@@ -10,6 +10,10 @@ from proofhive.render.teams import OUTPUT_LENGTH, Rendering
 from supervisors.stop_rules import explain
 
 
+def step_in_words(step: e.Step) -> str:
+    return f"{step.step} Why: {step.reason}"
+
+
 def _event(event: Any) -> list[str]:
     match event:
         case e.Opened():
@@ -24,9 +28,9 @@ def _event(event: Any) -> list[str]:
             return [
                 f"{cell}: {run.status}\n{in_words(run.outputs, OUTPUT_LENGTH)}".strip()
                 for cell, run in event.runs.items()
-            ]
+            ] + [f"{flaw.cell} {flaw.message}" for flaw in event.flaws]
         case e.Passed():
-            return [f"passed it on. {event.remark}".strip()]
+            return [f"passed it on. {event.remark}".strip(), *map(step_in_words, event.plan)]
         case e.Refused():
             return [f"sent it back: {event.reasons}"]
     return []

@@ -45,6 +45,13 @@ ANY_TEAM = {
     "wrong_answer": Advice(
         "Its answer is not the expected one.", "The timeline has the code that gave it."
     ),
+    "ambiguous": Advice(
+        "A file can be read in two ways, and the answer differs between them.",
+        "Ask again with the flag that the reason names.",
+    ),
+    "no_parts": Advice(
+        "No part of the question was answered.", "The timeline shows where each one stopped."
+    ),
     "no_data": Advice(
         "The files have nothing to compute this from.",
         "`proofhive describe FILE` shows what they hold.",

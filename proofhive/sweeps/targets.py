@@ -105,7 +105,7 @@ def questions(path: Path, complain: Complain) -> Iterator[SweepTarget]:
                 id=_numbered(seen, str(row.get("name") or f"{text[:60]} #{hash_of(text)[:6]}")),
                 name=f"custom_{path.stem}_L{number}",
                 problem=str(row.get("name") or text),
-                goal=text,
+                goal=f"{text}\n{guidelines}" if (guidelines := row.get("guidelines")) else text,
                 snapshot=inputs_hash(inputs),
                 inputs=inputs,
                 expected=_as_written(expected),

@@ -1,17 +1,32 @@
 """What the user gets for a question. Pure."""
 
-from typing import Literal
+import json
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from pydantic import JsonValue
 
+from messages.analyst.events import Part
+from messages.analyst.report import ReportState
 from messages.analyst.state import State
 from messages.base import Message
 from supervisors.stop_rules import explain
 
 
+class PartResult(Message):
+    """A report cites it by its place, from 1."""
+
+    question: str
+    status: Literal["answered", "unanswered"]
+    answer: JsonValue = None
+    reason: str = ""
+    code: str = ""
+    charts: tuple[str, ...] = ()
+
+
 class AnalysisResult(Message):
     question: str
-    status: Literal["answered", "no_data", "no_progress", "error"]
+    status: Literal["answered", "ambiguous", "no_data", "no_progress", "error"]
     answer: JsonValue = None
     sentence: str = ""
     reason: str = ""
@@ -30,6 +45,9 @@ class AnalysisResult(Message):
     job: str
     notebook: str | None = None
     charts: tuple[str, ...] = ()
+    parts: tuple[PartResult, ...] = ()
+    page: str | None = None
+    """Of a report, whose text is `answer`."""
 
 
 def _contributions(state: State) -> dict[str, str]:
@@ -53,17 +71,56 @@ def _contributions(state: State) -> dict[str, str]:
 
 def _checks(state: State) -> dict[str, tuple[str, ...]]:
     moved = state.confirmed and state.confirmed.moved
-    has_others = state.executed and state.executed.drawn and not state.executed.is_chart
-    beside = ("The charts beside the value were not run on altered data.",) if has_others else ()
+    tables = [t for file in (state.described.files if state.described else ()) for t in file.tables]
+    both = ["It is the same under each reading of what is in doubt."]
     return {
         "checked": (
             "The code ran without an error, and gave the same value again in a fresh kernel.",
             "On altered data the value changed."
             if moved
             else "On altered data the value did not change, but without the data it was lost.",
+            *(both if any(table.doubts for table in tables) else ()),
         ),
-        "judged": ("That this code answers the question is the model's judgement.", *beside),
+        "judged": ("That this code answers the question is the model's judgement.",),
     }
+
+
+def _listed(parts: Sequence[Part]) -> str:
+    """In place of a text that no model wrote."""
+    values = ((at, part.answer) for at, part in enumerate(parts, 1) if part.is_answered)
+    return "\n".join(f"- {json.dumps(value, ensure_ascii=False)} [{at}]" for at, value in values)
+
+
+def _of_report(state: ReportState, base: AnalysisResult) -> AnalysisResult:
+    parts = tuple(
+        PartResult(status="answered" if part.is_answered else "unanswered", **dict(part))
+        for part in state.parts
+    )
+    found: dict[str, Any] = {"parts": parts, "plan": tuple(part.question for part in parts)}
+    found |= {"iterations": state.iterations, "contributions": {}}
+    if state.ended == "no_parts":
+        reasons = dict.fromkeys(part.reason for part in parts)
+        found["reason"] = f"no_parts: no part of the question was answered ({'; '.join(reasons)})"
+    if state.ended != "success":
+        return base.model_copy(update=found)
+    notes = list(base.notes)
+    if state.phase != "done":
+        spent = state.halt.message if state.halt else "its time was up (--timeout)"
+        notes.append(f"The report is not finished, since {spent}.")
+    if state.taken_out:
+        notes.append(f"Sentences taken out for a number that no part computed: {state.taken_out}.")
+    found |= {
+        "status": "answered",
+        "reason": "success",
+        "answer": state.draft or _listed(state.parts),
+        "notes": (*notes,),
+    }
+    found["checked"] = (
+        "Each part's value was computed from the data, and again in a fresh kernel.",
+        "Each number in the text is a value of a part that its sentence cites.",
+    )
+    found["judged"] = ("What the numbers are said to mean is the model's judgement.",)
+    return base.model_copy(update=found)
 
 
 def outcome(state: State) -> AnalysisResult:
@@ -89,8 +146,26 @@ def outcome(state: State) -> AnalysisResult:
     if state.ended == "no_data":
         why = "the code found nothing to compute from" if state.code else "the tables have no rows"
         return base.model_copy(update={"status": "no_data", "reason": f"no data: {why}"})
+    if isinstance(state, ReportState):
+        return _of_report(state, base)
+    if state.confirmed and state.confirmed.doubts:
+        why = f"the answer depends on how a file is read. {'. '.join(state.confirmed.doubts)}."
+        return base.model_copy(update={"status": "ambiguous", "reason": f"ambiguous: {why}"})
     if state.ended != "success" or not state.executed:
         return base
     found = {"status": "answered", "reason": "success", "answer": state.executed.answer}
     sentence = state.stated.sentence if state.stated else ""
     return base.model_copy(update=found | _checks(state) | {"sentence": sentence})
+
+
+def part_of(state: State) -> Part:
+    found = outcome(state)
+    is_answered = found.status == "answered"
+    work = {"code": state.code, "executed": state.executed, "kept_in": state.kept_in}
+    return Part(
+        question=found.question,
+        is_answered=is_answered,
+        answer=found.answer,
+        usage=state.usage,
+        **work if is_answered else {"reason": found.reason, "halt": state.halt},
+    )

@@ -30,14 +30,16 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("question", metavar="QUESTION")
     add_data_file_flags(parser, needs_file=False)
     parser.add_argument("--after", metavar="JOB", help="go on from it, with its files and code")
+    about = "for an open question: answer its parts, and write a page that cites them"
+    parser.add_argument("--report", action="store_true", help=about)
+    parser.add_argument("--answer-format", metavar="TEXT", help="such as: two decimals, no unit")
     add_kernel_job_flags(parser, "analyst")
 
 
 def run(flags: Namespace) -> int:
     printer = JobPrinter(flags)
-    given = {
-        name: getattr(flags, name) for name in ("after", "python", "out", "output", "overwrite")
-    }
+    own = ("after", "python", "out", "output", "overwrite", "report", "answer_format")
+    given = {name: getattr(flags, name) for name in own}
     given |= {"spelling": read_options(flags), "unsafe": flags.unsafe_no_sandbox, "frames": {}}
     job = analysis.create(
         flags.question, flags.files, given_options(flags), printer.complain, **given
@@ -46,5 +48,7 @@ def run(flags: Namespace) -> int:
 
 
 SUMMARY = "Answer a question about data files."
-EXAMPLES = 'proofhive analyze "Which region sold most?" sales.csv --provider openai --model ID'
+EXAMPLES = """\
+proofhive analyze "Which region sold most?" sales.csv --provider openai --model ID
+proofhive analyze "What drives churn?" data --report -o churn.html"""
 COMMAND = Command(Topic.DATA, SUMMARY, EXAMPLES, add_flags, run, AnalysisView)

@@ -19,14 +19,14 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     need_extra()
-    from actors.tables.describe import describe
+    from actors.analyst.inputs import describe
 
     status, given = 0, read_options(flags)
     for each in gather_inputs(flags.files):
         try:
             if not each.name.endswith(("-wal", "-shm")):
                 file = describe(Path(each.path), each.name, given)
-                plain = {"tables": {"__all__": {"loading"}}}
+                plain = {"tables": {"__all__": {"loading"}}, "documents": {"__all__": {"start"}}}
                 show(
                     file.model_dump_json(exclude=plain)
                     if flags.json

@@ -1,16 +1,17 @@
 import pytest
 
 from actors.analyst import replies
-from actors.analyst.analyzer import relevant
+from actors.analyst.analyzer import ranked
+from actors.analyst.citations import checked
 from actors.analyst.values import agrees, states
-from messages.analyst.tables import Column, Description, Table
+from messages.analyst.events import Part
+from messages.analyst.tables import Column, Description, Document, Table
 from tests.experiments import fault
 
 QUESTION = "What did Nord earn in 2024?"
 NUMPY = "import numpy as np\n"
 
 
-@pytest.mark.anyio
 @pytest.mark.parametrize(
     "code",
     [
@@ -30,7 +31,12 @@ NUMPY = "import numpy as np\n"
         "    df = pd.DataFrame({'revenue': [10.5, 25.5, 7.5]})\nanswer = df.revenue.sum()",
         "import io, pandas as pd\ndf = pd.read_csv(io.StringIO('a\\n7\\n9'))\nanswer = df.a.sum()",
         "answer = len(df) * 2550.5",
-        "answer = df[df.region == 'Sud'].region.iloc[0]",
+        "print(df.head())\nt = pd.DataFrame({'a': [10.5, 25.5, 7.5]})\nanswer = t.a.sum()",
+        "t = pd.Series([10.5, 25.5, 7.5])\nanswer = {'n': len(df), 'total': t.sum()}",
+        "print((df.region == 'Nowhere').sum())\nanswer = 0",
+        "print(df.revenue.max())\nanswer = 'no'",
+        NUMPY + "df['units'] = np.random.default_rng(0).integers(1, 9, len(df))\n"
+        "answer = int(df.units.sum())",
         NUMPY + "answer = np.random.default_rng(1).normal(9, 2, len(df)).sum()",
         NUMPY + "np.random.seed(0)\ndf['revenue'] = np.random.rand(len(df))\n"
         "answer = df.groupby('region').revenue.mean()",
@@ -38,16 +44,26 @@ NUMPY = "import numpy as np\n"
         "import random\nanswer = df.revenue.mean() + random.random()",
     ],
 )
-async def test_a_value_that_was_written_in_or_drawn_at_random_is_caught(code, tmp_path):
-    assert await fault(code, QUESTION, tmp_path)
+def test_a_value_that_was_written_in_or_drawn_at_random_is_caught(code, tmp_path):
+    assert fault(code, QUESTION, tmp_path)
 
 
-@pytest.mark.anyio
 @pytest.mark.parametrize(
     "code",
     [
         "answer = round(df.revenue.mean(), 2)",
         "answer = len(df.columns)",
+        "answer = int((df.region == 'Nowhere').sum())",
+        "answer = 'yes' if (df.region == 'Nowhere').any() else 'no'",
+        "answer = 'no'\nif (df.revenue > 1e9).any():\n    answer = 'yes'",
+        "answer = (df.region == 'Sud').mean()",
+        "answer = len(df.head(50))",
+        "answer = {'unit': 'EUR', 'level': 0.05, 'sum': df.revenue.sum()}",
+        "t = df.groupby('region', as_index=False).units.count().nlargest(3, 'units')\n"
+        "t.insert(0, 'rank', [1, 2, 3])\nanswer = t",
+        "from sklearn.ensemble import RandomForestRegressor as Forest\nX = df[['units']]\n"
+        "answer = Forest(5, random_state=4).fit(X, df.revenue).score(X, df.revenue)",
+        NUMPY + "answer = np.random.default_rng(0).normal(df.units.mean(), 1, 99).max()",
         "answer = df[['units', 'revenue']].agg(['mean', 'std'])",
         "answer = 100 * (df.revenue > 2500).mean()",
         "answer = df.groupby('region').revenue.mean().idxmax()",
@@ -66,8 +82,8 @@ async def test_a_value_that_was_written_in_or_drawn_at_random_is_caught(code, tm
         "answer = np.percentile([rng.choice(df.revenue, 200).mean() for _ in range(50)], 95)",
     ],
 )
-async def test_a_real_computation_passes_even_if_it_does_not_move(code, tmp_path):
-    assert not await fault(code, QUESTION, tmp_path)
+def test_a_real_computation_passes_even_if_it_does_not_move(code, tmp_path):
+    assert not fault(code, QUESTION, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -111,12 +127,50 @@ def test_an_expected_answer_holds_to_the_places_that_it_has():
     assert not agrees({"best": "Nord", "worst": "Sud"}, "Nord")
 
 
-def test_of_many_files_those_that_bear_on_the_question_or_join_with_them_are_picked():
+def test_past_a_hundred_files_documents_come_first_and_then_those_that_bear_on_the_question():
     def file(name, *names):
         columns = tuple(Column(name=each, type="text", missing=0, distinct=1) for each in names)
         table = Table(name=name, rows=1, columns=columns, loading={})
         return Description(file=name, format="csv", tables=(table,))
 
-    files = [file(f"other{n}", f"x{n}") for n in range(20)]
-    files += [file("orders", "client", "revenue"), file("people", "client", "town")]
-    assert [f.file for f in relevant("Who has most revenue?", files)] == ["orders", "people"]
+    text = Document(name="manual", encoding="utf-8", length=1, start="x")
+    files = [file(f"other{n}", f"x{n}") for n in range(99)] + [file("orders", "revenue")]
+    assert ranked("Who has most revenue?", files) == files
+    files.append(Description(file="manual", format="text", documents=(text,)))
+    found = [each.file for each in ranked("Who has most revenue?", files)]
+    assert found[:2] == ["manual", "orders"] and len(found) == 101
+
+
+PARTS = [
+    Part(
+        question="Over 60?", is_answered=True, answer={"Q3": 0.4271, "fall": -12.5}, code="x > 60"
+    ),
+    Part(question="Is it 77?", is_answered=True, answer=1234567),
+    Part(question="Why?", is_answered=False),
+]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_kept"),
+    [
+        ("In Q3, 42.7% of those over 60 left [1].", True),
+        ("It fell by 12.5, or by -12.5. [1]", True),
+        ("That is $1.2 million, or 1,234,567, at 0.43 [1, 2].", True),
+        ("Age matters.", True),
+        ("In all, 42.7% left.", False),
+        ("In all, 42.7% left [2].", False),
+        ("In all, 42.9% left [1].", False),
+        ("It is -42.7% [1].", False),
+        ("It is 43 people [1].", False),
+        ("It is 77 [2].", False),
+        ("It is .45 [1].", False),
+        ("It is 9x as much [1].", False),
+        ("It is three times as much [1].", False),
+        ("Age matters [3].", False),
+        ("Age matters [4].", False),
+    ],
+)
+def test_a_number_stays_in_a_report_only_if_a_part_that_it_cites_computed_it(sentence, is_kept):
+    text, faults = checked(f"# Findings\n\n1. So. {sentence} The end.", PARTS, "Why?")
+    assert text == f"# Findings\n- So. {sentence + ' ' if is_kept else ''}The end."
+    assert len(faults) == (not is_kept)

@@ -54,9 +54,9 @@ def test_the_sales_example_is_answered_after_a_wrong_column(ask, hive, server):
     assert found["contributions"]["debugger"] == hint and hint in server.requests[3].text
     offered = [[t["function"]["name"] for t in r.body.get("tools", ())] for r in server.requests]
     assert offered[1:] == [
-        ["read_schema", "submit_plan"],
-        *[["submit_code"]] * 2,
-        ["give_verdict"],
+        ["read_schema", "read_file", "submit_plan"],
+        *[["read_schema", "read_file", "submit_code"]] * 2,
+        ["read_schema", "read_file", "give_verdict"],
         [],
     ]
 
@@ -119,6 +119,62 @@ def test_a_follow_up_has_the_earlier_files_notes_and_code_and_its_chart_is_deliv
         page.open(hive.folder / "r.html")
         assert "You are the coder" in page.story("#grid .mark")
         assert page("[...document.images].some(image => image.naturalWidth > 100)")
+
+
+def test_an_answer_that_differs_under_another_reading_is_refused_until_a_flag_settles_it(
+    ask, hive, server
+):
+    hive.write("t.csv", "day;mass\n01/02/2024;1.250\n01/03/2024;2.500\n")
+    own = "answer = pd.read_csv('t.csv', sep=';').mass.sum()"
+    found = ask("t.csv", coder=[own, "answer = df.mass.sum()"])
+    assert (found["status"], found["answer"]) == ("ambiguous", None)
+    assert "in mass is read as 1.25, but may be 1250; --decimal" in found["reason"]
+    assert "--day-first" not in found["reason"] and "--day-first" in server.requests[0].text
+    assert "reads t.csv by itself" in found["contributions"]["debugger"]
+    assert ask("t.csv", "--decimal", ",", coder=["answer = df.mass.sum()"])["answer"] == 3750
+
+
+def test_every_file_is_told_of_a_long_manual_is_read_to_its_end_and_the_format_is_kept(
+    ask, hive, server
+):
+    hive.write("data/payments.csv", "shop,scheme,amount\na,Red,100\na,Blue,50\nb,Red,10\n")
+    rules = [{"schemes": ["Red"], "rate": 20}, {"schemes": ["Blue", "Green"], "rate": 50}]
+    hive.write("data/fees.json", json.dumps(rules))
+    filler = "Cards are issued by banks.\n" * 2500
+    hive.write("data/manual.md", f"# Manual\n{filler}A fee is rate * amount / 10000.\n")
+    hive.write("data/notes.txt", "Shop a opened in spring.")
+    for number in range(110):
+        hive.write(f"data/log{number}.csv", f"x{number}\n1\n")
+    code = """
+rates = fees.explode("schemes").set_index("schemes").rate
+mine = payments[payments.shop == "a"]
+answer = f"{(mine.scheme.map(rates) * mine.amount).sum() / 10000:.3f}"
+"""
+    found = ask(
+        "data",
+        "--answer-format",
+        "a number with three decimals",
+        question="What is the fee on the payments of shop a, at each rate?",
+        planner=[call("read_file", file="manual_text", offset=60_000), "1. Apply the rules."],
+        coder=[code],
+        finalizer=["0.450"],
+    )
+    assert (found["answer"], found["sentence"]) == ("0.450", "0.450")
+    first, second, *_, last = (request.text for request in server.requests)
+    assert all(f"data/log{number}.csv" in first for number in range(110))
+    assert "opened in spring" in first and "'scheme': text" in first and "'x99'" not in first
+    assert "/ 10000" not in first and "/ 10000" in second
+    assert "three decimals" in first and "three decimals" in last
+
+
+def test_a_job_that_an_earlier_release_began_describes_its_files_anew(ask, hive, server):
+    found = ask("sales.csv", coder=["answer = df.revenue.max()"])
+    log = Path(found["notebook"]).parent.with_name("events.jsonl")
+    lines = log.read_text().splitlines(keepends=True)[:3]
+    assert '"source":' in lines[2]
+    log.write_text("".join(lines).replace('"source":', '"form":'))
+    (resumed,) = objects(hive("resume", found["job"], "--json").stdout)
+    assert resumed["answer"] == found["answer"]
 
 
 def test_an_empty_table_gives_no_data_and_asks_no_model(ask, hive, server):

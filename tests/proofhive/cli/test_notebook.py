@@ -164,7 +164,9 @@ def test_a_notebook_gets_copies_of_the_neighbours_that_it_names_and_no_others(co
     )
     save(cold.folder / "in/a.ipynb", v4.new_code_cell(code))
     run = cold("notebook", "--check", "in/a.ipynb")
-    assert run.returncode == 0, run.stdout
+    # It ran, but outside it would list more. The message does not give those names away.
+    assert "1 problem" in run.stdout and "sandbox hides" in run.stdout, run.stdout
+    assert "other.txt" not in run.stdout
     assert (cold.folder / "in/data/a.txt").read_text() == "x = 1"
 
 
@@ -188,6 +190,57 @@ def test_a_notebooks_own_kernel_is_used_and_a_failed_shell_command_is_a_problem(
     save(cold.folder / "a.ipynb", *cells, kernelspec={"name": "mine", "display_name": "Mine"})
     run = cold("notebook", "--check", "a.ipynb", "--json", JUPYTER_PATH=str(cold.folder))
     assert [each["kind"] for each in json.loads(run.stdout)["problems"]] == ["shell"], run.stdout
+
+
+def test_check_finds_what_was_swallowed_and_what_the_sandbox_hid(cold, server):
+    for name in ("a.csv", "b.txt", "deep/c.csv"):
+        cold.write(name, "x")
+    attempt = "try:\n    {}\nexcept OSError:\n    pass".format
+    cells = {
+        "captured": ("%%capture\nx = nowhere", "error"),
+        "widget": ("import ipywidgets\nipywidgets.interact(lambda n: 1 / 0, n=3);", "error"),
+        "assigned": ("lines = !cat nowhere.log", "shell"),
+        "fine": (
+            "def f(word):\n    x = !echo {word}\n"
+            "    !test {word} = hi\n    assert x == ['hi']\nf('hi')",
+            None,
+        ),
+        "listed": ("import glob, os, pathlib\nos.listdir()", "sandbox"),
+        "globbed": ("assert glob.glob('*.csv') == ['a.csv']", None),
+        "deep": ("list(pathlib.Path().rglob('*.csv'))", "sandbox"),
+        "asked": ("os.path.exists('b.' + 'txt')", "sandbox"),
+        "absent": ("os.path.exists('z.' + 'txt')", None),
+        "opened": (attempt("open('de' + 'ep/c.' + 'csv')"), "sandbox"),
+        "fetched": (
+            "import urllib.request\n" + attempt(f"urllib.request.urlopen({server.url!r})"),
+            "sandbox",
+        ),
+        "variable": ("os.environ.get('SHOP_MODE'), os.getenv('NOT_SET_HERE')", "sandbox"),
+        "library": ("import pandas, matplotlib.pyplot", None),
+    }
+    save(cold.folder / "a.ipynb", *(v4.new_code_cell(x, id=name) for name, (x, _) in cells.items()))
+    run = cold("notebook", "--check", "a.ipynb", "--json", SHOP_MODE="live")
+    found = [(each["cell"], each["kind"]) for each in json.loads(run.stdout)["problems"]]
+    assert found == [(name, kind) for name, (_, kind) in cells.items() if kind]
+    save(cold.folder / "a.ipynb", v4.new_code_cell("import os\nassert len(os.listdir()) == 4"))
+    assert cold("notebook", "--check", "a.ipynb", "--root", ".").returncode == 0
+
+
+def test_an_approval_is_void_while_an_output_shows_the_home_and_a_plan_gives_reasons(hive, server):
+    hive.write("where.txt", f"{Path.home()}/secret/plans.txt")
+    shows = v4.new_code_cell("print(open('where.txt').read())", id="shows")
+    save(hive.folder / "a.ipynb", shows, v4.new_code_cell("%%capture\nnowhere", id="quiet"))
+    plans = [
+        call("submit_plan", steps=[{"step": "Print it."} | more])
+        for more in ({}, {"reason": "To see."})
+    ]
+    coder = [FINISH, edits(shows="print('plans.txt')", quiet="x = 1"), FINISH]
+    server.script = [cast(admin=[*plans, APPROVE], coder=coder, reviewer=[APPROVE])]
+    found = json.loads(hive("notebook", "--from", "a.ipynb", "--json", *local(server)).stdout)
+    assert (found["state"], found["correction_cycles"]) == ("validated", 1)
+    assert found["plan"] == [{"step": "Print it.", "reason": "To see."}]
+    again = next(r.text for r in server.requests if "It was sent back" in r.text)
+    assert all(x in again for x in ("under the user's home", "NameError", "Why: To see."))
 
 
 def test_tags_displays_and_widgets_mean_what_they_do_in_jupyter_and_a_deletion_is_shown(
