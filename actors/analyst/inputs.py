@@ -64,12 +64,13 @@ def _describe(file: str, name: str, member: str | None, options: ReadOptions) ->
     if member is None and (members := _members(file, data)) is not None:
         return _of_archive(file, name, members, options)
     path = PurePosixPath(re.sub(r"(?i)\.gz$", "", name))
-    notes, documents, encoding = list[str](), list[Document](), None
+    notes, documents, encoding, is_plain = list[str](), list[Document](), None, False
     if (parts := formats.binary_parts(file, data)) is None:
         encoding = options.encoding or formats.encoding_of(data)
         if not options.encoding and not encoding.startswith("utf"):
             notes.append(f"it is not UTF-8, and is read as {encoding}; --encoding changes that")
-        data = loading.as_utf8(data, encoding)
+        saved, data = data, loading.as_utf8(data, encoding)
+        is_plain = len(data) == Path(file).stat().st_size and data == saved and not member
         parts = list(formats.text_parts(data, path.suffix.lower()))
     format = parts[0][1]["format"] if parts else "text"
     if encoding and format in ("text", "markdown") and (text := data.decode()).strip():
@@ -78,7 +79,10 @@ def _describe(file: str, name: str, member: str | None, options: ReadOptions) ->
     if format == "array" and len(shape := parts[0][1]["dimensions"]) > 2:
         notes.append(f"each row is flattened; the array's shape is {shape}")
     origin = {key: value for key, value in (("member", member), ("encoding", encoding)) if value}
-    frames = ((part or path.stem, loading.cells(file, data, **how), how) for part, how in parts)
+    frames = (
+        (part or path.stem, loading.cells(file, data, is_plain=is_plain, **how), how)
+        for part, how in parts
+    )
     found = [x for part, frame, how in frames for x in tables(part, frame, how | origin, options)]
     notes += (f"{t.name}: {note}" if len(found) > 1 else note for t, some in found for note in some)
     return Description(

@@ -18,8 +18,9 @@ ALTERATIONS = Path(__file__).with_name("alterations.py")
 LOADING = Path(__file__).parent.with_name("tables") / "loading.py"
 MIME = "application/vnd.proofhive.answer+json"
 TAKEN = {
-    *keyword.kwlist, *dir(builtins), "plt", "answer", "df", "closing", "dataclass", "find_spec",
-    "loaded", *re.findall(r"(?m)^(?:def|import(?: \w+ as)?) (\w+)", LOADING.read_text("utf-8")),
+    *keyword.kwlist, *dir(builtins), "plt", "answer", "df", "dataclass", "find_spec",
+    "closing", "suppress",
+    *re.findall(r"(?m)^(?:def|import(?: \w+ as)?) (\w+)", LOADING.read_text("utf-8")),
 }  # fmt: skip
 # With these, code can reach a variable that it does not name.
 REFLECTION = {"globals", "locals", "vars", "eval", "exec", "dir"}

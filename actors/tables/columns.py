@@ -1,7 +1,9 @@
 """Decides each column's kind, and says where another would fit it too."""
 
+import functools
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +27,8 @@ NUMBERS = {
 IDENTIFIER = re.compile(r"(?i)(?<![a-z])(id|code|zip|postcode|plz|phone|sku|isbn|version|release)$")
 DATE_NAME = re.compile(r"(?i)(?<![a-z])(?<!to[ _-])(date|day|datum|fecha)(?![a-z])")
 TEXT = Kind("text")
+# Arrow and NumPy let go of the interpreter's lock, so columns are worked on side by side.
+THREADS = ThreadPoolExecutor(8)
 
 Choice = tuple[list[Kind], str]
 """The kinds that fit, the likeliest first, and the flag that chooses among them."""
@@ -55,7 +59,7 @@ def _marks(values: pd.Series) -> list[str]:
         is_decimal = values.head(SAMPLE).str.contains(rf"[{mark}](?:\d\d?|\d{{4,}})$").any()
         if is_decimal and _all(values, rf"-?{WHOLE}(?:[{mark}]\d+)?"):
             return [mark]
-    if not _all(values, r"[^a-df-z]*[0-9０-９][^a-df-z]*|(?i:-?inf)"):
+    if len(values) > SAMPLE and not _marks(values.head(SAMPLE)):
         return []
     values = narrow(values.drop_duplicates())
     signs = values.str.extract(f"({SIGNS})")[0].replace({"EUR": "€", "USD": "$", "GBP": "£"})
@@ -72,6 +76,8 @@ def _reading(name: str, column: pd.Series, format: str, options: ReadOptions) ->
         return Reading([TEXT if wanted == "text" else Kind("own")], as_text(column[:0]), ())
     typed, text = typed_cells(column), as_text(column)
     text, own = (text.drop(typed.index), infer_dtype(typed)) if len(typed) else (text, None)
+    if len(text) > 100 * SAMPLE and text.head(20 * SAMPLE).nunique() < 5 * SAMPLE:
+        text = pd.Series(text.unique())  # Each spelling need be looked at only once.
     is_missing = text.isin([*SPELLINGS, *options.missing])
     values = text[~is_missing] if is_missing.any() else text
     missing = tuple(filter(None, text[is_missing].unique())) if len(values) < len(text) else ()
@@ -99,7 +105,7 @@ def _reading(name: str, column: pd.Series, format: str, options: ReadOptions) ->
         usual = max(NUMBERS, key=lambda mark: values.str.fullmatch(NUMBERS[mark]).sum())
         found.kinds = [replace(number, decimal=options.decimal or usual)]
     elif own in (None, "date", "datetime") and values.head(1).str.contains(r"\d").all():
-        found.kinds = date_kinds(column, narrow(values.drop_duplicates()), options) or [TEXT]
+        found.kinds = date_kinds(column, narrow(pd.Series(values.unique())), options) or [TEXT]
     return found
 
 
@@ -186,7 +192,8 @@ def decided(
     columns: Mapping[str, pd.Series], source: Mapping[str, Any], options: ReadOptions
 ) -> Iterator[tuple[Kind, list[str], list[Doubt]]]:
     """The user's flags settle a doubt, and so does a column that has only one reading."""
-    found = {name: _reading(name, x, source["format"], options) for name, x in columns.items()}
+    read = functools.partial(_reading, format=source["format"], options=options)
+    found = dict(zip(columns, THREADS.map(read, columns, columns.values()), strict=True))
     sure = [each for each in found.values() if len(each.kinds) == 1]
     marks = {each.kinds[0].decimal for each in sure if each.shows_mark}
     orders = {order_of(each.kinds[0]) for each in sure} - {None}

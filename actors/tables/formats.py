@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import chardet
-import clevercsv
 import numpy as np
 import pandas as pd
 
@@ -57,10 +56,22 @@ def binary_parts(file: str, data: bytes) -> list[Part] | None:
 
 
 def encoding_of(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data[:999]:
+        return "utf-8"
     found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=2**28)
     if not found["encoding"]:
         raise ValueError("it is in no known format, or is text with NUL bytes or colour codes")
-    return codecs.lookup(found["encoding"]).name.replace("ascii", "utf-8")
+    return codecs.lookup(found["encoding"]).name
+
+
+def _separator(lines: list[str]) -> str:
+    candidates = [each for each in ",;\t|" if any(each in line for line in lines)]
+    candidates = [each for each in candidates if all(each in line for line in lines)] or candidates
+    if len(candidates) < 2:
+        return "".join(candidates)
+    import clevercsv  # Not at the top: it is slow to import.
+
+    return str(getattr(clevercsv.Detector().detect("\n".join(lines), candidates), "delimiter", ","))
 
 
 def _delimited(data: bytes, *, is_named_so: bool) -> Iterator[Part]:
@@ -71,8 +82,7 @@ def _delimited(data: bytes, *, is_named_so: bool) -> Iterator[Part]:
     skip = 1 if said else comments[0].count("\n") if comments else 0
     sample = sample.split("\n", skip)[-1]
     lines = [line for line in sample[:20_000].split("\n")[:100] if line.strip()] or [""]
-    dialect = said or clevercsv.Detector().detect("\n".join(lines), delimiters=list(",;\t|"))
-    sep = said[1] if said else getattr(dialect, "delimiter", ",")
+    sep = said[1] if said else _separator(lines)
     if not sep and all(re.fullmatch(r" *\S+( +\S+)* +[-\d.,]+ *", line) for line in lines[1:]):
         sep = " " if len({len(line.split()) for line in lines}) == 1 < len(lines) else ""
     csv.field_size_limit(loading.MAX_BYTES)
@@ -84,7 +94,8 @@ def _delimited(data: bytes, *, is_named_so: bool) -> Iterator[Part]:
         return
     # Under a name with no comma, those in `Paris, Texas` and in `1,5` separate nothing.
     is_one_value = (re.fullmatch(r"-?[\d.]+,\d+|[^,]*(, \D[^,]*)*", line) for line in lines[1:])
-    if not sep or (sep == "," and "," not in lines[0] and all(is_one_value)):
+    is_stray = sep not in lines[0] and usual == 1 and sep != ","
+    if not sep or is_stray or (sep == "," and "," not in lines[0] and all(is_one_value)):
         sep, widths = "\x1f", Counter([1])
     yield "", {"format": "csv", "part": skip, "sep": sep, "width": max(widths)}
 
@@ -140,8 +151,8 @@ def _json_parts(data: bytes, format: str) -> Iterator[Part]:
 
 
 def text_parts(data: bytes, suffix: str) -> Iterator[Part]:
-    if b"\0" in data:
-        raise ValueError("it has NUL bytes, which no text has")
+    if b"\0" in data or b"\x1b" in data:
+        raise ValueError("it has NUL bytes or colour codes; save it as plain text")
     if not data or data.isspace():
         return iter(())
     if suffix in (".json", ".jsonl", ".ndjson"):

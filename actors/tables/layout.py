@@ -1,5 +1,6 @@
 """Finds the tables among the cells of a sheet or a text: each one's header, and its rows."""
 
+import bisect
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -134,7 +135,7 @@ def _leave_out(found: Layout, rows: pd.DataFrame, names: list[str], options: Rea
 
     def settle(what: str, sure: Sequence[int], unsure: Sequence[int] = ()) -> None:
         sure, unsure = ([*sure, *unsure], []) if options.drop_rows else (sure, unsure)
-        shown = [_shown(rows.loc[list(each[:4])].to_numpy().tolist()) for each in (sure, unsure)]
+        shown = [_shown([rows.loc[at].tolist() for at in each[:4]]) for each in (sure, unsure)]
         found.skip += sure
         if len(sure):
             found.notes.append(f"{what} were left out ({shown[0]}); --keep-rows changes that")
@@ -152,8 +153,8 @@ def _leave_out(found: Layout, rows: pd.DataFrame, names: list[str], options: Rea
             found.doubts.append(Doubt(text=text, rows=empty.index[empty].tolist()))
         else:
             found.notes.append(f"{text}; --keep-rows changes that")
-    again = rows[rows[0] == names[0]] if any(names[1:]) else rows[:0]
-    settle("repeats of the header", list(again.index[(again == names).all(axis=1)]))
+    if any(names[1:]) and (rows[0] == names[0]).any():
+        settle("repeats of the header", rows.index[(rows == names).all(axis=1)].tolist())
     first, *below = rows.head(TOP_ROWS).to_numpy().tolist() or [[]]
     given = [at for at, cell in enumerate(first) if cell and not re.fullmatch("(?i)units?", cell)]
     if given and all(
@@ -208,5 +209,8 @@ def layouts(text: pd.DataFrame, options: ReadOptions, *, is_csv: bool) -> list[L
         raise ValueError(f"it has no row {options.header} (--header)")
     start = options.header - 1 if options.header else filled[0]
     edges = [start, *(_starts(text, filled) if options.header is None else ()), len(text)]
-    blocks = (text.loc[a : filled[filled < b][-1]] for a, b in itertools.pairwise(edges))
+    blocks = (
+        text.loc[a : filled[bisect.bisect_left(filled, b) - 1]]
+        for a, b in itertools.pairwise(edges)
+    )
     return [_layout(block, options, is_csv) for block in blocks]

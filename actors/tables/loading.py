@@ -12,7 +12,7 @@ import tempfile
 import unicodedata
 import zipfile
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -145,13 +145,21 @@ def cells(file: str, data: bytes, format: str, part: Any = None, **how: Any) -> 
     if format == "excel":
         return _sheet(data, part, how["has_formats"])
     if format == "csv":
+        # Stripping is slow, and is needed only where there is white space.
+        has_spaces = any(x in data for x in {b" ", b"\t", b"\xa0"} - {how["sep"].encode()})
         dialect = {"sep": how["sep"], "skipinitialspace": how["sep"] != "\t", "skiprows": part}
         typed = {"names": range(how["width"]), "dtype": f"large_string{ARROW}" if ARROW else str}
-        return pd.read_csv(io.BytesIO(data), skip_blank_lines=False, **AS_IT_IS, **dialect, **typed)
+        stream = file if how.get("is_plain") else io.BytesIO(data)  # A file is parsed in parallel.
+        frame = pd.read_csv(
+            stream, compression=None, skip_blank_lines=False, **dialect | AS_IT_IS, **typed
+        )
+        return frame if has_spaces else frame.fillna("").astype("str")
     if format == "markdown":
         head, _, *lines = data.decode().split("\n")[part[0] : part[1]]
         rows = (re.split(r"(?<!\\)\|", x.strip().removeprefix("|")) for x in (head, *lines))
-        return pd.DataFrame([[cell.replace("\\|", "|") for cell in row] for row in rows])
+        return pd.DataFrame(
+            [[cell.replace("\\|", "|") for cell in row] for row in rows], dtype=object
+        )
     value = json_value(data, format)
     for key in part:
         value = value[key]
@@ -159,7 +167,9 @@ def cells(file: str, data: bytes, format: str, part: Any = None, **how: Any) -> 
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    return column.astype("string").fillna("").astype("str").str.strip()
+    """A column of pandas' own `str` has been through here already."""
+    text = (column.astype("string").fillna("") if column.hasnans else column).astype("str")
+    return text if column.dtype == "str" and column.dtype != object else text.str.strip()
 
 
 def typed_cells(column: pd.Series) -> pd.Series:
@@ -174,19 +184,25 @@ def narrow(text: pd.Series) -> pd.Series:
     return text.str.normalize("NFKC").str.replace("−", "-") if is_wide else text
 
 
-def _numbers(text: pd.Series, decimal: str) -> pd.Series:
+def _cast(text: pd.Series) -> pd.Series:
     """Whole numbers stay exact, even beside a gap."""
-    text = text.str.replace(".", "").str.replace(",", ".") if decimal == "," else text
-    if not text.str.fullmatch(r"-?\d+(?:\.\d+)?|").all():
-        text = narrow(text).str.replace(f"{SIGNS}|[{GROUP_MARKS},]", "", regex=True)
-        text = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True).str.lstrip("+")
-        text = text.where(text.str.fullmatch(r"(?i)-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)"), "")
     given = text[text != ""] if (text == "").any() else text
-    if len(given) and all(x.str.fullmatch(r"-?\d{1,18}").all() for x in (given.head(), given)):
-        whole = given.astype(f"int64{ARROW}").astype("int64")
+    with suppress(ValueError, OverflowError):
+        _, whole = (x.astype(f"int64{ARROW}").astype("int64") for x in (given.head(999), given))
         is_large = len(given) < len(text) and whole.abs().max() >= 2**53
         return (whole.astype("Int64") if is_large else whole).reindex(text.index)
     return given.astype(f"float64{ARROW}").astype("float64").reindex(text.index)
+
+
+def _numbers(text: pd.Series, decimal: str) -> pd.Series:
+    if decimal == ",":
+        text = text.str.replace(".", "") if text.str.contains(".", regex=False).any() else text
+        text = text.str.replace(",", ".")
+    with suppress(ValueError):
+        return _cast(text)
+    text = narrow(text).str.replace(f"{SIGNS}|[{GROUP_MARKS},]", "", regex=True)
+    text = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True).str.lstrip("+")
+    return _cast(text.where(text.str.fullmatch(r"(?i)-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)"), ""))
 
 
 def _dates(text: pd.Series, kind: Kind) -> pd.Series:
@@ -218,7 +234,7 @@ def convert(column: pd.Series, kind: Kind) -> pd.Series:
         return pd.to_datetime(column) if found == "date" else column.infer_objects()
     text, typed = as_text(column), typed_cells(column)
     if kind.type == "text":
-        return text.mask(text.isin(["", *kind.missing]))
+        return text.mask(gaps) if (gaps := text.isin(["", *kind.missing])).any() else text
     if kind.type == "boolean":
         return text.str.lower().map({"true": True, "false": False}).astype("boolean")
     if kind.type == "date":
@@ -238,14 +254,15 @@ def is_empty(frame: pd.DataFrame) -> pd.Series:
     """For each row."""
     empty = pd.Series(True, frame.index)
     for _, column in frame.items():
-        empty &= empty.any() and as_text(column) == ""
+        empty = empty & (as_text(column) == "") if empty.any() else empty
     return empty
 
 
 def body(frame: pd.DataFrame, rows: list[Any], skip: list[int], keep_empty: bool) -> pd.DataFrame:
     """From the first of `rows` up to the second, without those in `skip`."""
     frame = frame.iloc[slice(*rows)]
-    left_out = frame.index.isin(skip) | (False if keep_empty else is_empty(frame).to_numpy())
+    left_out = np.zeros(len(frame), bool) if keep_empty else is_empty(frame).to_numpy(copy=True)
+    left_out[[at - rows[0] for at in skip if at - rows[0] < len(frame)]] = True
     first = int(left_out.argmin()) if len(frame) else 0  # A slice copies nothing.
     frame = frame[~left_out] if left_out[first:].any() else frame.iloc[first:]
     return frame.reset_index(drop=True)

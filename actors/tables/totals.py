@@ -40,13 +40,16 @@ def _numbers(column: pd.Series) -> np.ndarray:
 def totals(rows: pd.DataFrame, left_out: Collection[int]) -> tuple[list[int], list[int]]:
     """Those that add up in every numeric column, and those that may be totals all the same."""
     numeric = [at for at, x in rows[:SAMPLE].items() if x.str.match(r"\W*\d").mean() > 0.5]
-    is_data, (alone, within) = ~rows.index.isin(left_out), np.zeros((2, len(rows)), bool)
+    alone, within = np.zeros((2, len(rows)), bool)
     for _, column in rows.iloc[:, :LABEL_COLUMNS].items():
-        words = pd.Series(column[column >= "A"].unique(), dtype="str")
+        if not (is_word := column >= "A").any():
+            continue
+        words = pd.Series((column if is_word.all() else column[is_word]).unique())
         for marked, pattern in ((alone, ALONE), (within, WITHIN)):
             if len(labels := words[words.str.fullmatch(pattern)]):
-                marked |= column.isin(labels).to_numpy(bool) & is_data
-    places, is_part = np.flatnonzero(alone | within), is_data & ~(alone | within)
+                marked |= column.isin(labels).to_numpy(bool)
+    is_data = ~rows.index.isin(left_out) if (is_named := alone | within).any() else is_named
+    places, is_part = np.flatnonzero(is_named & is_data), is_data & ~is_named
     if not (len(places) and is_part.any() and numeric):
         return [], []
     numbers = np.column_stack([_numbers(rows[at]) for at in numeric])

@@ -36,3 +36,7 @@ class Command:
 def command_named(name: str) -> Command:
     command: Command = import_module(f"proofhive.cli.commands.{name}").COMMAND
     return command
+
+
+def add_json_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print each result as a JSON object")

@@ -4,12 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from actors.system.announce import announce
 from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import (
-    add_data_file_flags,
-    add_kernel_job_flags,
-    given_options,
-    read_options,
-)
+from proofhive.cli.data_flags import add_data_file_flags, read_options
+from proofhive.cli.flags import add_kernel_job_flags, given_options
 from proofhive.cli.follow import JobPrinter, SingleRunView
 from proofhive.cli.terminal import show
 from proofhive.jobs import analysis

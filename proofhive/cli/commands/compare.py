@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from messages.base import ProofhiveError
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import add_json_flag
+from proofhive.cli.command import Command, Topic, add_json_flag
 from proofhive.cli.terminal import show
 from proofhive.sweeps.result_files import read_results
 from proofhive.sweeps.verdict import compare

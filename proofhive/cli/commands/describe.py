@@ -5,8 +5,8 @@ from pathlib import Path
 
 from actors.system.announce import announce
 from messages.base import ProofhiveError
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import add_data_file_flags, add_json_flag, read_options
+from proofhive.cli.command import Command, Topic, add_json_flag
+from proofhive.cli.data_flags import add_data_file_flags, read_options
 from proofhive.cli.terminal import show
 from proofhive.render.descriptions import description_in_words
 from proofhive.targets.data_files import gather_inputs, need_extra

@@ -8,8 +8,8 @@ from messages.lean import Hole
 from messages.settings import Group
 from messages.tactics import indent
 from messages.targets import Target
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
+from proofhive.cli.command import Command, Topic, add_json_flag
+from proofhive.cli.flags import add_setting_flags, given_options
 from proofhive.cli.terminal import show
 from proofhive.render.results import count
 from proofhive.settings.resolve import without_models

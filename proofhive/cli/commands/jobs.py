@@ -6,8 +6,7 @@ from argparse import Namespace
 
 from actors.system.announce import announce
 from messages.base import ProofhiveError
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import add_json_flag
+from proofhive.cli.command import Command, Topic, add_json_flag
 from proofhive.cli.terminal import show
 from proofhive.jobs.folder import JobFolder, jobs_folder
 from proofhive.render.tables import table

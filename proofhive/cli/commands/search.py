@@ -6,8 +6,8 @@ from actors.system.announce import announce
 from messages.notices import Lemmas
 from messages.settings import Group
 from messages.tactics import indent
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import add_json_flag, add_setting_flags, given_options
+from proofhive.cli.command import Command, Topic, add_json_flag
+from proofhive.cli.flags import add_setting_flags, given_options
 from proofhive.cli.terminal import show
 from proofhive.client.queries import search_order
 from proofhive.client.runner import JobRunner

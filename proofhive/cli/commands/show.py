@@ -6,8 +6,8 @@ from collections import defaultdict
 
 from messages.base import ProofhiveError
 from messages.tactics import indent
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import add_job_argument, add_json_flag
+from proofhive.cli.command import Command, Topic, add_json_flag
+from proofhive.cli.flags import add_job_argument
 from proofhive.cli.terminal import show
 from proofhive.jobs.folder import JobFolder
 from proofhive.render.teams import rendering_of

@@ -10,14 +10,8 @@ from lean_pool.review.branch import review
 from lean_pool.review.findings import Finding
 from messages.base import ProofhiveError
 from messages.settings import Group, Settings
-from proofhive.cli.command import Command, Topic
-from proofhive.cli.flags import (
-    add_format_flag,
-    add_json_flag,
-    add_setting_flags,
-    add_unsafe_flag,
-    given_options,
-)
+from proofhive.cli.command import Command, Topic, add_json_flag
+from proofhive.cli.flags import add_format_flag, add_setting_flags, add_unsafe_flag, given_options
 from proofhive.cli.terminal import print_to_stderr, send_announcements_to, show
 from proofhive.render import github
 from proofhive.render.results import count
