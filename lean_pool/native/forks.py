@@ -111,6 +111,7 @@ class ForkingWorker(WorkerProcess):
         self, call: calls.Call[calls.AnswerT], seconds: float, *, is_last: bool = False
     ) -> calls.AnswerT:
         """In the latest copy, which ends after a call that `is_last`, or that it is lost in."""
+        self._settle()
         reply, depth = self.start(call, seconds=math.ceil(seconds) + BACKSTOP_S), len(self._copies)
         try:
             return call.answer(next(self.follow(reply, seconds)))

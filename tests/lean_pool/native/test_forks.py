@@ -4,6 +4,7 @@ import threading
 import psutil
 import pytest
 
+from lean_pool.backend.gate import Checking
 from lean_pool.backend.process import Kills
 from lean_pool.native.gate import NativeGate
 from lean_pool.project.sandbox import Sandbox
@@ -70,3 +71,15 @@ def test_a_worker_that_is_killed_between_requests_is_replaced(gate, source, vict
     wait_for(lambda: not alive([killed]))
     causes = [gate.verify(original, f"{CLAIM}omega", Policy()).cause for _ in range(2)]
     assert causes in ([None, None], ["crash", None])
+
+
+def test_the_worker_outlives_batches_whose_proofs_share_steps(gate, source):
+    original = source("")
+    steps = "have : 1 = 1 := rfl\n  " * 3
+    texts = [f"{CLAIM}{steps}{last}\n" for last in ("omega", "grind", "rfl")]
+    how, pids = Checking(Policy(), first_error=True), set()
+    for _ in range(3):
+        rulings = gate.verify_all(original, texts, how)
+        assert [ruling.cause is None for ruling in rulings] == [True, True, False]
+        pids.add(workers()[0].pid)
+    assert len(pids) == 1
