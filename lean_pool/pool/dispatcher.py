@@ -253,6 +253,9 @@ class Dispatcher:
                 self._shares.charge(ticket.request.job, checker.busy_s)
                 checker.since = ticket.job.served_at = time.monotonic()
             checker.tickets.remove(ticket)
+            if isinstance(ticket.request, pool.VerifyAll) and ticket.request.detailed:
+                # It now makes its next copy of Lean, so a server's next snippet goes to another.
+                self._checkers = sorted(self._checkers, key=lambda each: each is checker)
             self._dispatch()
 
         if not ticket.answer.done():
