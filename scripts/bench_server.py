@@ -121,16 +121,21 @@ def load(url: str, server: psutil.Process, header: str, count: int) -> None:
 
     def disturb() -> None:
         while not done.wait(8):
-            with contextlib.suppress(psutil.Error, IndexError):
-                family = [server, *server.children(recursive=True)]
-                sizes.append(sum(each.memory_full_info().pss for each in family) >> 20)
-                victim = chance.choice([each for each in family if each.name() == "worker"])
-                if chance.random() < 0.3:
-                    victim = next(
-                        p for p in victim.parents() if p.name() not in ("worker", "bwrap")
-                    )
-                kills["Lean" if victim.name() == "worker" else "checker"] += 1
-                victim.kill()
+            size, workers = 0, []
+            for each in (server, *server.children(recursive=True)):
+                with contextlib.suppress(psutil.Error):  # Copies of Lean come and go.
+                    workers += [each] if each.name() == "worker" else []
+                    size += each.memory_full_info().pss
+            sizes.append(size >> 20)
+            for victim in chance.sample(workers, len(workers)):
+                with contextlib.suppress(psutil.Error):
+                    if chance.random() < 0.3:
+                        above = victim.parents()
+                        victim = next(p for p in above if p.name() not in ("worker", "bwrap"))
+                    kind = "Lean" if victim.name() == "worker" else "checker"
+                    victim.kill()
+                    kills[kind] += 1
+                    break
 
     expected = [chance.random() < 0.5 for _ in range(count)]
     codes = [trivial(header, 1000 + n, is_right=each) for n, each in enumerate(expected)]
