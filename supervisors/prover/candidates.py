@@ -17,6 +17,7 @@ from messages.results import CandidateResult
 from supervisors.host.lean_pool import LeanPool
 from supervisors.prover.opening import Here, at_hole, opened
 
+MOST_SCREENED_LINES = 3
 CANDIDATES_PER_REQUEST = 8
 REQUESTS_PER_CHECKER = 4
 SUGGESTS = re.compile(r"\w\?")
@@ -45,10 +46,11 @@ class Candidates:
         return is_plain and order.target.has(survey.holes[0])
 
     def _is_long(self, text: str) -> bool:
-        """Such a proof runs once, in the gate. A single tactic is screened far sooner than that."""
+        """Such a proof runs once, in the gate. A short one is screened sooner than Lean forks."""
         is_block = not any(command.keyword in KEYWORDS for command in commands(text))
         is_finished = not (SUGGESTS.search(text) or admits(text))
-        return "\n" in text and is_block and is_finished and not self._order.explains
+        is_long = text.strip().count("\n") >= MOST_SCREENED_LINES
+        return is_long and is_block and is_finished and not self._order.explains
 
     async def _whole(self, text: str) -> CandidateResult:
         if self._order.is_confined is None:
