@@ -24,7 +24,9 @@ NUMBERS = {
     mark: rf"(?i:[-+(]?{DIGITS.format(mark, f'[{other}{GROUP_MARKS}]', WHOLE)}[-)]?|-?inf)"
     for mark, other in (".,", ",.")
 }
-IDENTIFIER = re.compile(r"(?i)(?<![a-z])(id|code|zip|postcode|plz|phone|sku|isbn|version|release)$")
+IDENTIFIER = re.compile(
+    r"(?i)(?<![a-z])(id|ip|code|zip|postcode|plz|phone|sku|isbn|version|release)$"
+)
 DATE_NAME = re.compile(r"(?i)(?<![a-z])(?<!to[ _-])(date|day|datum|fecha)(?![a-z])")
 TEXT = Kind("text")
 # Arrow and NumPy let go of the interpreter's lock, so columns are worked on side by side.
@@ -64,7 +66,7 @@ def _marks(values: pd.Series) -> list[str]:
     values = narrow(values.drop_duplicates())
     signs = values.str.extract(f"({SIGNS})")[0].replace({"EUR": "€", "USD": "$", "GBP": "£"})
     has_two_scales = (signs == "%").any() and (signs.isna() & (values != "0")).any()
-    if signs.nunique() > 1 or has_two_scales or values.str.fullmatch(r"\+\d[\d ]{7,}").any():
+    if signs.nunique() > 1 or has_two_scales or values.str.fullmatch(r"\+\d[\d ]{7,}|\d-").any():
         return []
     bare = values.str.replace(f"[ \u00a0\u202f]?(?:{SIGNS})[ \u00a0]?", "", regex=True)
     return [mark for mark, pattern in NUMBERS.items() if _all(bare, pattern)]
@@ -164,7 +166,7 @@ def _notes(name: str, found: Reading, kind: Kind) -> Iterator[str]:
             yield f"{word} in {name} is read as missing; --type {name}=text changes that"
         elif not _all(values, "[A-Z]{2,}"):
             yield f"{word} in {name} is kept as text; --missing {word} changes that"
-    is_value = values.str.fullmatch(rf"(?:{SIGNS})?[-+]?[1-9][\d.,:/ -]*(?:{SIGNS})?|0(\.\d+)?")
+    is_value = values.str.fullmatch(rf"(?:{SIGNS})?[-+]?[1-9][\d.,/ -]*(?:{SIGNS})?|0(\.\d+)?")
     if len(values) and is_value.mean() >= 0.5 and not IDENTIFIER.search(name):
         why = [f"{word!r} is not a number" for word in values[~is_value][:1]]
         why.append("the file has it so, or it is spelt in several ways")

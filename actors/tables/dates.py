@@ -22,6 +22,8 @@ YEARS_AHEAD = 30
 
 
 def _formats(value: str, order: str) -> Iterator[str]:
+    if re.fullmatch(r"\d\.\d\d?\.\d\d", value):  # A version.
+        return
     if found := NUMERIC.fullmatch(value):
         is_long = len(found[2]) == 4
         date = found[1].join(f"%{x.upper() if x == 'y' and is_long else x}" for x in order)

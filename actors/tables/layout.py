@@ -22,7 +22,7 @@ STYLES = {
     "number": r"[-+−(]?[$€£]?\d[\d.,:'’ e-]*[%€)]?",
 }
 UNIT = re.compile(r"[(\[].*[)\]]|[$€£¥%‰]|°[CF]?|[µmck]?[gmlsWV][23²³]?(/[a-zL]+)?|EUR|USD|GBP|min")
-REMARK = re.compile(r"(?i)[*#©†]|(source|quelle|notes?|exported|generated|printed|created)\b")
+REMARK = re.compile(r"(?i)([*#©†].*|source|quelle|notes?|exported|generated|printed|created):? .")
 
 Rows = Sequence[Sequence[str]]
 
@@ -72,13 +72,12 @@ def _header(top: Rows) -> int:
     filled = [at for at, row in enumerate(top) if any(row)]
     width = max(sum(map(bool, row)) for row in top)
     for at, following in itertools.pairwise(filled):
-        row, is_over_names = (
-            top[at],
-            any(_over_values(top[following], top[following + 1 :]).values()),
-        )
-        is_title = row[0].endswith(":") or (bool(row[0]) and len({*row} - {""}) == 1 < width)
-        is_short = sum(map(bool, row)) < 0.75 * width or width == 1
-        if not (is_title or (is_short and (is_over_names or (following > at + 1 and width > 1)))):
+        texts, values = [*filter(None, top[at])], _over_values(top[following], top[following + 1 :])
+        is_label = texts[0].endswith(":") and not texts[-1].endswith(":")
+        is_title = is_label or (texts == top[at][:1] and width > 1)
+        is_short = len(texts) < 0.75 * width or len({*texts}) == 1
+        is_apart = any(values.values()) or (following > at + 1 and width > 1)
+        if not (is_title or (is_short and is_apart)):
             return at
     return filled[-1]
 
@@ -156,7 +155,7 @@ def _leave_out(found: Layout, rows: pd.DataFrame, names: list[str], options: Rea
     if any(names[1:]) and (rows[0] == names[0]).any():
         settle("repeats of the header", rows.index[(rows == names).all(axis=1)].tolist())
     first, *below = rows.head(TOP_ROWS).to_numpy().tolist() or [[]]
-    given = [at for at, cell in enumerate(first) if cell and not re.fullmatch("(?i)units?", cell)]
+    given = [at for at, cell in enumerate(first) if cell.lower() not in (*NO_VALUES, "unit")]
     if given and all(
         UNIT.fullmatch(first[at]) and _over_values(first, below).get(at) for at in given
     ):
@@ -177,11 +176,10 @@ def _layout(text: pd.DataFrame, options: ReadOptions, is_csv: bool) -> Layout:
     rows = text[first:].drop(found.skip, errors="ignore") if "" in names else text
     kept = {at: name for at, name in enumerate(names) if name or (rows[at] != "").any()}
     last = max((at for at, name in kept.items() if name), default=len(names))
-    for at in (at for at in kept if is_csv and at > last):
-        if (rows[at][~is_empty(rows)] == "").any():
-            row = " | ".join(rows[rows[at] != ""].iloc[0]).strip(" |")[:120]
-            why = f"the row {row!r} has more fields than the header"
-            raise ValueError(f"{why}; put quotes round a value that holds the separator")
+    if is_csv and (beyond := [at for at in kept if at > last]):
+        row = " | ".join(rows[rows[beyond[0]] != ""].iloc[0]).strip(" |")[:120]
+        why = f"the row {row!r} has more fields than the header"
+        raise ValueError(f"{why}; name each column, and quote a value that holds the separator")
     found.names = unique(kept)
     return found
 

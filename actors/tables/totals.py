@@ -48,7 +48,11 @@ def totals(rows: pd.DataFrame, left_out: Collection[int]) -> tuple[list[int], li
         for marked, pattern in ((alone, ALONE), (within, WITHIN)):
             if len(labels := words[words.str.fullmatch(pattern)]):
                 marked |= column.isin(labels).to_numpy(bool)
-    is_data = ~rows.index.isin(left_out) if (is_named := alone | within).any() else is_named
+    unnamed = np.zeros(len(rows), bool)  # A last row may be a total with no label.
+    unnamed[-1:] = len(rows) > 2 and not rows.iat[-1, 0] and not (alone | within)[-1]
+    is_data = (
+        ~rows.index.isin(left_out) if (is_named := alone | within | unnamed).any() else is_named
+    )
     places, is_part = np.flatnonzero(is_named & is_data), is_data & ~is_named
     if not (len(places) and is_part.any() and numeric):
         return [], []
@@ -60,5 +64,6 @@ def totals(rows: pd.DataFrame, left_out: Collection[int]) -> tuple[list[int], li
     is_largest = (given > parts.max().to_numpy()).any(axis=1)
     is_rate = ((abs(given - parts.mean().to_numpy()) <= 0.5) | (given % 1 > 0)).any(axis=1)
     is_rate |= ["%" in "".join(row) for row in rows.iloc[places].to_numpy()]
-    may_be = (in_some | is_largest | (alone[places] & is_rate)) & ~in_all
-    return rows.index[places[in_all]].tolist(), rows.index[places[may_be]].tolist()
+    may_be = np.where(unnamed[places], in_all, in_some | is_largest | (alone[places] & is_rate))
+    is_sure = in_all & ~unnamed[places]
+    return rows.index[places[is_sure]].tolist(), rows.index[places[may_be & ~is_sure]].tolist()

@@ -148,6 +148,9 @@ def outcome(state: State) -> AnalysisResult:
         return base.model_copy(update={"status": "no_data", "reason": f"no data: {why}"})
     if isinstance(state, ReportState):
         return _of_report(state, base)
+    if state.confirmed and state.confirmed.fault and base.status == "no_progress":
+        why = f"{base.reason}; the last was turned down: {state.confirmed.fault}"
+        return base.model_copy(update={"reason": why})
     if state.confirmed and state.confirmed.doubts:
         why = f"the answer depends on how a file is read. {'. '.join(state.confirmed.doubts)}."
         return base.model_copy(update={"status": "ambiguous", "reason": f"ambiguous: {why}"})

@@ -96,6 +96,7 @@ def test_an_invented_or_a_random_number_is_no_success(ask, server):
     assert (found["status"], found["answer"]) == ("no_progress", None)
     assert "2800.62 comes from what is written in the code" in server.requests[3].text
     assert not found["checked"] and found["reason"].startswith("iteration_limit")
+    assert "turned down: run again in a fresh kernel" in found["reason"]
 
 
 def test_a_follow_up_has_the_earlier_files_notes_and_code_and_its_chart_is_delivered(
