@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import itertools
 import json
 import re
 import zipfile
@@ -94,7 +95,8 @@ def _delimited(data: bytes, *, is_named_so: bool) -> Iterator[Part]:
         return
     # Under a name with no comma, those in `Paris, Texas` and in `1,5` separate nothing.
     is_one_value = (re.fullmatch(r"-?[\d.]+,\d+|[^,]*(, \D[^,]*)*", line) for line in lines[1:])
-    is_stray = sep not in lines[0] and usual == 1 and sep != ","
+    is_stray = sep != "," and not any(sep in a and sep in b for a, b in itertools.pairwise(lines))
+    is_stray = is_stray and sep not in lines[0]
     if not sep or is_stray or (sep == "," and "," not in lines[0] and all(is_one_value)):
         sep, widths = "\x1f", Counter([1])
     yield "", {"format": "csv", "part": skip, "sep": sep, "width": max(widths)}

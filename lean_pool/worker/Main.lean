@@ -158,5 +158,7 @@ def serve (input output : IO.FS.Handle) : IO Unit := do
 def main (arguments : List String) : IO UInt32 := do
   let input ← IO.FS.Handle.mk arguments[0]! .read
   let output ← IO.FS.Handle.mk arguments[1]! .write
-  if arguments[2]! == "files" then verifyFiles input output else serve input output
+  -- A copy whose owner is gone fails to write, and would then wait for threads that it lacks.
+  if arguments[2]! == "files" then try verifyFiles input output finally exitNow
+  else serve input output
   return 0

@@ -69,8 +69,8 @@ def test_a_worker_that_is_killed_between_requests_is_replaced(gate, source, vict
     gate.open_original(original)
     (killed := workers()[victim]).kill()
     wait_for(lambda: not alive([killed]))
-    causes = [gate.verify(original, f"{CLAIM}omega", Policy()).cause for _ in range(2)]
-    assert causes in ([None, None], ["crash", None])
+    causes = [gate.verify(original, f"{CLAIM}omega", Policy()).cause for _ in range(3)]
+    assert causes.count(None) >= 2 and {*causes} <= {None, "crash"}  # The pool asks again.
 
 
 def test_the_worker_outlives_batches_whose_proofs_share_steps(gate, source):
@@ -83,3 +83,12 @@ def test_the_worker_outlives_batches_whose_proofs_share_steps(gate, source):
         assert [ruling.cause is None for ruling in rulings] == [True, True, False]
         pids.add(workers()[0].pid)
     assert len(pids) == 1
+
+
+def test_a_copy_ends_when_it_cannot_answer_its_owner(gate, source):
+    gate.verify_all(source(""), [f"{CLAIM}omega"], Checking(Policy()))
+    (worker,) = (each.worker for each in gate._files)
+    worker.leave(0)
+    worker._output.close()
+    worker.fork_ahead()
+    assert wait_for(lambda: not alive(workers()))

@@ -25,29 +25,42 @@ REJECTED = {
 }
 
 
+GATES = []
+
+
+def new_gate():
+    GATES.append(NativeGate(Kills(), Sandbox()))
+    return GATES[-1]
+
+
+@pytest.fixture(autouse=True)
+def closed_gates():
+    yield
+    while GATES:
+        GATES.pop().close()
+
+
+def verify(original, candidate):
+    return new_gate().verify(original, candidate, Policy())
+
+
 @pytest.mark.parametrize("candidate", REJECTED.values(), ids=REJECTED)
 def test_verify_rejects(source, candidate):
-    assert (
-        NativeGate(Kills(), Sandbox())
-        .verify(source(f"{DEFINED}{FALSE} := sorry"), candidate, Policy())
-        .fault
-    )
+    assert verify(source(f"{DEFINED}{FALSE} := sorry"), candidate).fault
 
 
 def test_verify_accepts_helpers_and_reformatting_and_lists_the_originals_axioms(source):
     original = "axiom big : 0 < 1\ntheorem t (n : Nat) : 0 < 1 ∧ n = n := sorry"
     candidate = "axiom big : 0 < 1\ntheorem h (n : Nat) : n = n := rfl\n"
     candidate += "theorem t\n  (k : Nat) : 0 < 1 ∧ k = k := ⟨big, h k⟩"
-    ruling = NativeGate(Kills(), Sandbox()).verify(source(original), candidate, Policy())
+    ruling = verify(source(original), candidate)
     assert (ruling.fault, ruling.axioms) == (None, ("big",))
 
 
 def judge(source, statement, *proofs, **policy):
     text = "".join(f"example : {statement} := by\n  sorry\n" for _ in proofs)
     holes = {Hole(line=2 * n, column=2): proof for n, proof in enumerate(proofs, 1)}
-    rulings = NativeGate(Kills(), Sandbox()).judge(
-        source(text), holes, frozenset(), Policy(**policy)
-    )
+    rulings = new_gate().judge(source(text), holes, frozenset(), Policy(**policy))
     return [rulings[hole].fault for hole in holes]
 
 
@@ -68,36 +81,21 @@ def test_the_gate_needs_no_screen_to_reject_a_false_proof(source, proof):
 
 def test_a_theorem_cannot_cite_itself(source):
     file, hole = source("theorem t : 1 = 2 := by\n  sorry"), Hole(line=2, column=2)
-    assert (
-        NativeGate(Kills(), Sandbox())
-        .judge(file, {hole: "exact t"}, frozenset(), Policy())[hole]
-        .fault
-    )
+    assert new_gate().judge(file, {hole: "exact t"}, frozenset(), Policy())[hole].fault
 
 
 def test_an_old_error_further_down_is_not_held_against_a_proof(source):
     file = source("theorem t : 1 = 1 := by\n  sorry\ntheorem u : 1 = 2 := by omega")
     hole = Hole(line=2, column=2)
-    assert (
-        NativeGate(Kills(), Sandbox()).judge(file, {hole: "rfl"}, frozenset(), Policy())[hole].fault
-        is None
-    )
+    assert new_gate().judge(file, {hole: "rfl"}, frozenset(), Policy())[hole].fault is None
 
 
 def test_a_proof_that_breaks_a_later_one_is_rejected(source):
     """The definition takes in the section's hypothesis once its proof uses that."""
     text = "variable (h : 0 < 1)\ndef d : Fin 1 := ⟨0, sorry⟩\ntheorem u : d.val = 0 := by rfl"
     hole = Hole(line=2, column=21, kind="term")
-    assert (
-        NativeGate(Kills(), Sandbox())
-        .judge(source(text), {hole: "exact h"}, frozenset(), Policy())[hole]
-        .fault
-    )
-    assert (
-        not NativeGate(Kills(), Sandbox())
-        .judge(source(text), {hole: "decide"}, frozenset(), Policy())[hole]
-        .fault
-    )
+    assert new_gate().judge(source(text), {hole: "exact h"}, frozenset(), Policy())[hole].fault
+    assert not new_gate().judge(source(text), {hole: "decide"}, frozenset(), Policy())[hole].fault
 
 
 def test_one_bad_proof_does_not_take_the_others_with_it(source):
@@ -119,7 +117,7 @@ def test_a_ban_is_checked_on_the_proof_term(source):
 
 
 def test_silence_is_a_rejection(source):
-    gate = NativeGate(Kills(), Sandbox())
+    gate = new_gate()
     gate.seconds = 2
     ruling = gate.verify(
         source("example : 1 = 1 := sorry"), "example : 1 = 1 := by sleep 60000; rfl", Policy()
@@ -130,7 +128,7 @@ def test_silence_is_a_rejection(source):
 def test_a_refutation_of_a_true_goal_is_rejected(source):
     claim = Counterexample(goal=0, values=(), proof="sorry")
     assert (
-        NativeGate(Kills(), Sandbox())
+        new_gate()
         .refute(source("example : 1 = 1 := by\n  sorry"), Hole(line=2, column=2), claim)
         .fault
     )

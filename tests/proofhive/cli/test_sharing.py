@@ -34,7 +34,7 @@ def test_an_endless_file_keeps_no_one_waiting_and_ctrl_c_ends_its_lean(hive):
 
 
 def test_ctrl_c_in_a_long_file_keeps_what_was_proved_and_says_little(hive):
-    holes = 300
+    holes = 1200
     text = "".join(f"example (a : Nat) : a + {n} = {n} + a := by\n  sorry\n" for n in range(holes))
     path = hive.write("Many.lean", text)
     process = hive.start("prove", "Many.lean", "--write", "--jobs", "1")

@@ -87,11 +87,11 @@ def test_json_logs_carry_the_run_ids(hive):
 
 
 def test_a_terminal_gets_a_live_line(hive, server):
-    shown = r"━.* 1 hole done, 1 in hand, \$0"
+    shown = r"━.* 1 hole done, 1 in hand, no reply yet"
     hive.write("A.lean", TWO)
     server.script = [Silence()]
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 100))
+    termios.tcsetwinsize(theirs, (24, 160))
     environment = os.environ | {"PROOFHIVE_HOME": str(hive.home)}
     command = [PROGRAM, "prove", "A.lean", *model(server)]
     process = subprocess.Popen(
@@ -99,9 +99,9 @@ def test_a_terminal_gets_a_live_line(hive, server):
     )
     seen = ""
     try:
-        while not re.search(shown, seen) and len(seen) < 800_000:
+        while not re.search(shown, seen) and len(seen) < 100_000:
             seen += os.read(ours, 4096).decode(errors="replace")
     finally:
         process.kill()
         process.wait()
-    assert re.search(shown, seen) and re.search(r"\r.*0:00:\d\d", seen)
+    assert re.search(shown, seen) and re.search(r"\r.*0:00:\d\d", seen), seen[-600:]

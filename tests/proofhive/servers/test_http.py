@@ -196,7 +196,10 @@ def test_a_full_queue_answers_429_until_its_client_hangs_up_and_that_costs_no_im
     served.check(*(f"{RIGHT} -- {n}" for n in range(8)))
     before, slow = workers(served), body(*(f"{SLOW} -- {n}" for n in range(64)), timeout=600)
     with ThreadPoolExecutor() as threads:
-        waiting = threads.submit(served.send, "/api/check", slow, timeout=4)
+        # The slow request is itself turned away if a probe is in the queue just then.
+        waiting = threads.submit(
+            wait_for, lambda: served.send("/api/check", slow, timeout=4)[0] != 429
+        )
         wait_for(lambda: waiting.done() or served.send("/api/check", body("\0"))[0] == 429)
         assert isinstance(waiting.exception(), TimeoutError)
     wait_for(lambda: served.send("/api/check", body("\0"))[0] == 200)

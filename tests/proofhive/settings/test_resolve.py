@@ -54,8 +54,8 @@ def test_an_existing_dotenv_works_as_it_is(config, encoding):
         f"OPENROUTER_BASE_URL={ELSEWHERE}/\r\n"
     )
     found = config(dotenv=text.encode(encoding))
-    assert (chosen(found)["critic"], found.keys) == ("openrouter:a/b:free", {"openrouter": "sk-1"})
-    assert found.settings.models["critic"].base_url == ELSEWHERE
+    assert (chosen(found)["tactic"], found.keys) == ("openrouter:a/b:free", {"openrouter": "sk-1"})
+    assert found.settings.models["tactic"].base_url == ELSEWHERE
     assert "sk-1" not in found.settings.model_dump_json() + repr(found)
 
 
