@@ -72,12 +72,15 @@ class LiveProgress(Progress):
     def __init__(self) -> None:
         from rich import progress
         from rich.console import Console
+        from rich.table import Column
 
         super().__init__()
+        rest = Column(ratio=1, no_wrap=True)  # A long text is cut, and the clock and the bar stay.
         self._bar = progress.Progress(
             progress.TimeElapsedColumn(),
             progress.BarColumn(16),
-            progress.TextColumn("{task.description}", markup=False),
+            progress.TextColumn("{task.description}", markup=False, table_column=rest),
+            expand=True,
             console=Console(stderr=True, soft_wrap=True, force_interactive=True),
             transient=True,
             redirect_stdout=sys.stdout.isatty(),

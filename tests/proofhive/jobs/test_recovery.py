@@ -91,8 +91,8 @@ def test_a_terminal_gets_a_live_line(hive, server):
     hive.write("A.lean", TWO)
     server.script = [Silence()]
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 160))
-    environment = os.environ | {"PROOFHIVE_HOME": str(hive.home)}
+    termios.tcsetwinsize(theirs, (24, 70))
+    environment = os.environ | {"PROOFHIVE_HOME": str(hive.home), "COLUMNS": "70"}
     command = [PROGRAM, "prove", "A.lean", *model(server)]
     process = subprocess.Popen(
         command, cwd=hive.folder, env=environment, stdout=theirs, stderr=theirs
