@@ -66,6 +66,5 @@ async def analyze(context: KernelContext[State]) -> str:
     if named or not files:
         context.record(Halted(cause="input", message=" ".join(named or [*unreadable.values()][:3])))
         return "a file cannot be read"
-    asked = " ".join([*(each.question for each in task.earlier), task.question])
-    context.record(e.Described(files=ranked(asked, files), left_out=unreadable.values()))
+    context.record(e.Described(files=ranked(task.asked, files), left_out=unreadable.values()))
     return f"described {', '.join(file.file for file in files)}"

@@ -59,8 +59,9 @@ def _faults(sentence: str, parts: Sequence[Part], asked: str) -> Iterator[str]:
     known = {at: part for at, part in enumerate(parts, 1) if part.is_answered}
     yield from (f"[{at}] is no part with an answer" for at in cited(sentence) if at not in known)
     sources = [known[at] for at in cited(sentence) if at in known]
+    labels = [_labels(part, asked) for part in sources]
     for number in NUMBER.finditer(_in_digits(CITATION.sub(" ", sentence))):
-        is_label = any(_tokens(number[0]) <= _labels(part, asked) for part in sources)
+        is_label = any(_tokens(number[0]) <= each for each in labels)
         if not sources:
             yield f"{number[0]} cites no part"
         elif not is_label and not any(_matches(number, part) for part in sources):

@@ -103,7 +103,7 @@ async def _confirm(context: KernelContext[State]) -> e.Confirmed:
     own = Trial(first.is_set, first.answer, first.drawn)
     tables = [each.table for each in named if each.table]
     labels = {text for table in tables for column in table.columns for text in column.samples}
-    asked = " ".join([*(each.question for each in state.task.earlier), state.task.asked])
+    asked = f"{state.task.asked} {state.task.answer_format}"
     trials = again, altered, withheld
     fault = None if first.is_chart else provenance.fault(state.code, asked, labels, own, trials)
     fault = fault or provenance.chart_fault(own, withheld)

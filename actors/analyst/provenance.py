@@ -102,7 +102,7 @@ def fault(
         gave = repr(again.answer)[:200] if again.is_set else "an error"
         return f"run again in a fresh kernel, the code gave {gave} instead"
     parts, theirs, without = (_parts(each.answer) for each in (first, altered, withheld))
-    given = list(_given(tree))
+    given, draws = list(_given(tree)), _draws_values(tree)
     rows = len(first.answer) if isinstance(first.answer, list | dict) else 1
     plain = [*range(-1, rows + 1), *(float(x.replace(",", "")) for x in NUMBER.findall(asked))]
     # A part that only turns into nothing, or into another constant, has not followed the data.
@@ -119,16 +119,16 @@ def fault(
         for path, part in numbers.items()
         if any(same(abs(part), each) for each in given)
         or any(math.isclose(part / each, round(part / each)) for each in factors)
-        or (same(part, without.get(path)) and not _draws_values(tree))
+        or (same(part, without.get(path)) and not draws)
     ]
     texts = (x for x in still.values() if isinstance(x, str) and x.casefold() not in TRUTHS)
     names = (
         x for x in texts if x in given and x in labels and x.casefold() not in asked.casefold()
     )
     is_table = isinstance(first.answer, list) and any(isinstance(x, dict) for x in first.answer)
-    for part in (*typed, *(() if is_table else names)):
-        return f"{part!r} comes from what is written in the code, not from the data"
+    if written := [*typed, *(() if is_table else names)]:
+        return f"{written[0]!r} comes from what is written in the code, not from the data"
     is_made_up = any(part % 1 for part in numbers.values()) or len(still) == len(parts)
-    if is_made_up and _draws_values(tree):
+    if is_made_up and draws:
         return "`answer` is made from random values, not from the data"
     return "`answer` does not depend on the data" if withheld.agrees(first) else None

@@ -48,8 +48,12 @@ async def plan(context: KernelContext[State]) -> TurnResult:
     if state.phase != "delegate" or state.halt:
         answered = sum(part.is_answered for part in state.parts)
         return TurnResult.summary(f"parts with an answer: {answered} of {len(state.parts)}")
-    own = {"report": False, "part_of": state.task.question, "described": state.described}
-    own |= {"answer_format": ""}
+    own = {
+        "report": False,
+        "part_of": state.task.question,
+        "described": state.described,
+        "answer_format": "",
+    }
     children = (state.task.model_copy(update=own | {"question": x}) for x in state.open_questions)
     return TurnResult(Summary(text=" ".join(state.open_questions)), children=tuple(children))
 

@@ -20,13 +20,19 @@ def variables_in(code: str) -> list[str]:
     return re.findall(r"""(?:environ(?:\.get\(|\[)|getenv\()\s*['"](\w+)""", code)
 
 
-def _is_hidden(pattern: str, task: Sandboxed, is_users: bool) -> bool:
+def _shown(task: Sandboxed) -> set[Path]:
+    """What the notebook cannot miss: its inputs, their folders, and itself."""
+    names = [Path(each.name) for each in task.inputs]
+    folders = (parent for name in names for parent in name.parents)
+    return {*names, *folders, Path(task.surroundings.notebook)}
+
+
+def _is_hidden(pattern: str, task: Sandboxed, shown: set[Path], is_users: bool) -> bool:
     """Whether a file of the user's matches, which the sandbox did not show.
 
     A model hears of the outcome, so its own cells can ask only about the notebook's folders.
     """
-    outside, names = task.surroundings, [Path(each.name) for each in task.inputs]
-    shown = {*names, *(parent for name in names for parent in name.parents), Path(outside.notebook)}
+    outside = task.surroundings
     start = {".": outside.root, "~": outside.home}.get(pattern[0], "/")
     is_inside = pattern[0] == "." and not os.path.normpath(pattern).startswith("..")
     if not start or not (is_inside or is_users):
@@ -59,7 +65,10 @@ def _flaws(
         yield "path", "shows a path under the user's home in its output; show a relative one"
     if run.status != "ok":
         return
-    if hidden := next((each for each in run.sought if _is_hidden(each, task, is_users)), None):
+    shown = _shown(task) if run.sought else set()
+    if hidden := next(
+        (each for each in run.sought if _is_hidden(each, task, shown, is_users)), None
+    ):
         cure = "give it files with --data, or its whole folder with --root"
         why = f"looked for `{os.path.normpath(hidden)}`, and the sandbox hides files that match"
         yield "sandbox", f"{why}, {OTHERWISE}; {cure}"

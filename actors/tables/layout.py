@@ -156,9 +156,8 @@ def _leave_out(found: Layout, rows: pd.DataFrame, names: list[str], options: Rea
         settle("repeats of the header", rows.index[(rows == names).all(axis=1)].tolist())
     first, *below = rows.head(TOP_ROWS).to_numpy().tolist() or [[]]
     given = [at for at, cell in enumerate(first) if cell.lower() not in (*NO_VALUES, "unit")]
-    if given and all(
-        UNIT.fullmatch(first[at]) and _over_values(first, below).get(at) for at in given
-    ):
+    over_values = _over_values(first, below)
+    if given and all(UNIT.fullmatch(first[at]) and over_values.get(at) for at in given):
         settle("units", [rows.index[0]])
     remarks = dict(_remarks(rows, [first, *below]))
     settle("remarks", *([at for at in remarks if remarks[at] == sure] for sure in (True, False)))

@@ -51,7 +51,8 @@ class Opened(Opening):
 
     @property
     def asked(self) -> str:
-        return f"{self.question} {self.answer_format}"
+        """The question, after those that it goes on from."""
+        return " ".join([*(each.question for each in self.earlier), self.question])
 
 
 class Planned(Message):

@@ -26,12 +26,11 @@ def _notebook(cells: Sequence[Cell]) -> dict[str, Any]:
     return assembled(BLANK, whole, {name: run for name, _, run in cells if run})
 
 
-def _start(state: State, code: str, text: str) -> list[Cell]:
+def _start(state: State, text: str, loading: str) -> list[Cell]:
     assert state.described
     files = as_text(", ".join(file.file for file in state.described.files))
     intro = f"# {as_text(state.task.question)}\n\nRun this in a folder with {files}.\n\n{text}"
-    loading, data = loading_cells(used(state.described.files, code))
-    return [("question", intro, None), ("loading", loading, OK), ("data", data, OK)]
+    return [("question", intro, None), ("loading", loading, OK)]
 
 
 def _work(code: str, executed: Executed, answer: Any, suffix: str = "") -> list[Cell]:
@@ -47,10 +46,11 @@ def _closing(found: AnalysisResult) -> Cell:
 
 
 def analysis_notebook(state: State, found: AnalysisResult) -> dict[str, Any]:
-    assert state.executed
+    assert state.described and state.executed
+    loading, data = loading_cells(used(state.described.files, state.code))
     steps = "\n".join(f"{n}. {as_text(step)}" for n, step in enumerate(found.plan, 1))
     work = _work(state.code, state.executed, found.answer)
-    return _notebook([*_start(state, state.code, steps), *work, _closing(found)])
+    return _notebook([*_start(state, steps, loading), ("data", data, OK), *work, _closing(found)])
 
 
 def report_notebook(state: ReportState, found: AnalysisResult) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def report_notebook(state: ReportState, found: AnalysisResult) -> dict[str, Any]
         f"#{line[:2]}{as_text(line[2:])}" if line.startswith("# ") else as_text(line)
         for line in state.draft.splitlines()
     )
-    cells = _start(state, "", "\n\n".join(lines))[:2]
+    cells = _start(state, "\n\n".join(lines), loading_cells(())[0])
     for number, part in enumerate(state.parts, 1):
         title = as_text(f"[{number}] {part.question}")
         lack = f"\n\nNo answer: {as_text(part.reason)}" if part.reason else ""

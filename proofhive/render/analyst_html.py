@@ -80,12 +80,13 @@ def block(parts: Iterable[str], remarks: Iterable[str]) -> str:
 
 
 def analysis(found: AnalysisResult) -> str:
-    is_answered = found.status == "answered"
-    said = f"<p>{escape(found.sentence if is_answered else f'{found.status}: {found.reason}')}</p>"
-    parts = [_answer(found.answer), said, *map(_image, map(Path, found.charts))]
     kinds = {"Note": found.notes, "Checked": found.checked, "Not checked": found.judged}
     remarks = (f"{kind}: {each}" for kind, some in kinds.items() for each in some)
-    return block(_report(found) if found.parts and is_answered else parts, remarks)
+    is_answered = found.status == "answered"
+    if found.parts and is_answered:
+        return block(_report(found), remarks)
+    said = f"<p>{escape(found.sentence if is_answered else f'{found.status}: {found.reason}')}</p>"
+    return block([_answer(found.answer), said, *map(_image, map(Path, found.charts))], remarks)
 
 
 def page(found: AnalysisResult) -> str:

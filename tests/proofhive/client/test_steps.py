@@ -3,19 +3,11 @@ import json
 import pickle
 
 import psutil
-import pytest
 
 import proofhive
 from proofhive import GoalState, TacticError
 
 CLAIM = "theorem t (p q : Prop) : p ∧ q → q ∧ p := by"
-
-
-@pytest.fixture
-def client(hive, monkeypatch):
-    monkeypatch.setenv("PROOFHIVE_HOME", str(hive.home))
-    with proofhive.Client() as client:
-        yield client
 
 
 def after(client, state, *tactics):

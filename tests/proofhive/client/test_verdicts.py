@@ -2,16 +2,7 @@
 
 import pytest
 
-import proofhive
-
 CLAIM = "theorem t (a b : Nat) (h : a ≤ b) : a < b + 1 := by"
-
-
-@pytest.fixture
-def client(hive, monkeypatch):
-    monkeypatch.setenv("PROOFHIVE_HOME", str(hive.home))
-    with proofhive.Client() as client:
-        yield client
 
 
 @pytest.mark.parametrize("slow", ["sleep 2500\nomega", "sleep 2500; omega"])
