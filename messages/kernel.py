@@ -1,5 +1,6 @@
 """Requests to the kernel pool, and its answers. This is the only way that agents run code."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from pydantic import Field
@@ -16,6 +17,12 @@ class Input(Message):
     """With none, it is an empty folder."""
     copied: bool = False
     """The code gets a copy that it may change, rather than the file, read-only."""
+
+
+def without_journals(inputs: Sequence[Input]) -> list[Input]:
+    """SQLite keeps two files beside an open database. They are part of it."""
+    journals = {f"{each.path}-{end}" for each in inputs for end in ("wal", "shm")}
+    return [each for each in inputs if each.path not in journals]
 
 
 class Confinement(Message):

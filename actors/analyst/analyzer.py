@@ -14,6 +14,7 @@ from messages.analyst.state import State
 from messages.analyst.tables import Description
 from messages.base import ProofhiveError
 from messages.events import Halted
+from messages.kernel import without_journals
 
 MOST_DESCRIBED = 100
 """The model is shown this many in full, and the names of the rest."""
@@ -48,10 +49,9 @@ def _describe_all(task: e.Opened) -> tuple[list[Description], dict[str, str]]:
     from actors.analyst.inputs import describe
 
     files, unreadable = [], {}
-    for each in task.inputs:
+    for each in without_journals(task.inputs):
         try:
-            if not each.name.endswith(("-wal", "-shm")):
-                files.append(describe(Path(each.path), each.name, task.spelling))
+            files.append(describe(Path(each.path), each.name, task.spelling))
         except ProofhiveError as error:
             unreadable[each.name] = str(error)
     return files, unreadable

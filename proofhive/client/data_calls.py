@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from messages.analyst.tables import ReadOptions
 from messages.base import ProofhiveError
+from messages.kernel import without_journals
 from messages.notices import Complaint, Notice
 from proofhive.client.data_options import split
 from proofhive.client.data_results import Analysis, Description, Descriptions, Notebook
@@ -54,7 +55,7 @@ def describe(data: Any, reading: Mapping[str, Any] | None) -> Descriptions:
     files, frames = _files_and_frames(data)
     with tempfile.TemporaryDirectory() as folder:
         inputs = (*gather_inputs(files), *analysis.saved_frames(frames, Path(folder)))
-        own = (each for each in inputs if not each.name.endswith(("-wal", "-shm")))
+        own = without_journals(inputs)
         found = (describe(Path(each.path), each.name, _spelling(reading)) for each in own)
         return Descriptions(Description(**dict(each)) for each in found)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from actors.system.announce import announce
 from messages.base import ProofhiveError
+from messages.kernel import without_journals
 from proofhive.cli.command import Command, Topic, add_json_flag
 from proofhive.cli.data_flags import add_data_file_flags, read_options
 from proofhive.cli.terminal import show
@@ -22,18 +23,13 @@ def run(flags: Namespace) -> int:
     from actors.analyst.inputs import describe
 
     status, given = 0, read_options(flags)
-    for each in gather_inputs(flags.files):
+    for each in without_journals(gather_inputs(flags.files)):
         try:
-            if not each.name.endswith(("-wal", "-shm")):
-                file = describe(Path(each.path), each.name, given)
-                plain = {"tables": {"__all__": {"loading"}}, "documents": {"__all__": {"start"}}}
-                show(
-                    file.model_dump_json(exclude=plain)
-                    if flags.json
-                    else description_in_words(file)
-                )
-                for note in file.notes:
-                    announce(f"{each.name}: {note}.")
+            file = describe(Path(each.path), each.name, given)
+            plain = {"tables": {"__all__": {"loading"}}, "documents": {"__all__": {"start"}}}
+            show(file.model_dump_json(exclude=plain) if flags.json else description_in_words(file))
+            for note in file.notes:
+                announce(f"{each.name}: {note}.")
         except ProofhiveError as error:
             announce(str(error))
             status = 2

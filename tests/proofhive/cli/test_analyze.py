@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import nbclient
@@ -202,6 +204,18 @@ def test_describe_needs_no_key(cold):
     revenue = table["columns"][3]
     assert table["rows"] == 200 and (revenue["name"], revenue["type"]) == ("revenue", "number")
     assert revenue["sum"] == pytest.approx(sales().revenue.sum())
+
+
+def test_only_an_open_databases_own_journals_go_undescribed(cold):
+    (folder := cold.folder / "data").mkdir()
+    sales().to_csv(folder / "sales-wal", index=False)
+    with closing(sqlite3.connect(folder / "shop.db")) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        sales().head(7).to_sql("sales", database, index=False)
+        assert {"shop.db-wal", "shop.db-shm"} < {each.name for each in folder.iterdir()}
+        run = cold("describe", "data", "--json")
+    rows = {each["file"]: each["tables"][0]["rows"] for each in objects(run.stdout)}
+    assert run.returncode == 0 and rows == {"data/sales-wal": 200, "data/shop.db": 7}
 
 
 def test_a_sweep_compares_two_analysts(hive, server):
