@@ -17,7 +17,7 @@ from messages.settings import Settings
 from proofhive.client.results import Check
 from proofhive.jobs.host import HostConnection
 from proofhive.settings.options import CallOptions
-from proofhive.targets.datasets import with_sorry
+from proofhive.targets.datasets import given_statement
 from proofhive.targets.headers import Headers
 
 CHARACTERS_PER_ORDER = 2**24
@@ -27,15 +27,11 @@ class _RejectedError(Exception):
     """Without Lean. Its arguments are the reason and the message."""
 
 
-def _bad_statement(error: Exception) -> _RejectedError:
-    return _RejectedError("bad_statement", f"{BAD_STATEMENT}: {error}")
-
-
 def _problem(statement: str, header: str) -> str:
     try:
-        text = check_text("it", with_sorry(statement.removeprefix("\ufeff")))
-    except (ValueError, ProofhiveError) as error:
-        raise _bad_statement(error) from error
+        text = given_statement(statement)
+    except ProofhiveError as error:
+        raise _RejectedError("bad_statement", str(error)) from error
     return text if header_of(text) or not header else f"{header}\n{text}"
 
 
@@ -85,7 +81,7 @@ def check_pairs(
         try:
             problem = _problem(statement, options.header)
             if isinstance(source := source_for(header_of(problem)), LakeError):
-                raise _bad_statement(source)
+                raise _RejectedError("bad_statement", f"{BAD_STATEMENT}: {source}")
             proofs[number] = WholeProof(source=source, code=_code(reply or ""), statement=problem)
         except _RejectedError as error:
             reason, message = error.args

@@ -9,7 +9,7 @@ from lean_pool.project.sandbox import Sandbox
 from lean_pool.project.sources import check_text
 from lean_pool.text.header import header_of
 from messages.base import ProofhiveError
-from messages.lean import BAD_STATEMENT, FileRuling, Source
+from messages.lean import FileRuling, Source
 from messages.notices import ProofsVerified, Ready
 from messages.orders import Ping, VerifyProofs, WholeProof
 from messages.settings import Settings
@@ -17,7 +17,7 @@ from proofhive.client.runner import JobRunner
 from proofhive.jobs.host import HostConnection
 from proofhive.servers.kimina import CheckRequest, Snippet
 from proofhive.settings.options import CallOptions
-from proofhive.targets.datasets import with_sorry
+from proofhive.targets.datasets import given_statement
 from proofhive.targets.headers import Headers
 
 MAX_SNIPPET_LENGTH, MAX_HEADERS = 2**20, 256
@@ -35,9 +35,9 @@ def _texts(snippet: Snippet) -> tuple[str, str | None] | FileRuling:
     if snippet.statement is None:
         return header, None
     try:
-        statement = check_text("it", with_sorry(snippet.statement))
-    except (ValueError, ProofhiveError) as error:
-        return FileRuling(fault=f"{BAD_STATEMENT}: {error}", cause="bad_statement")
+        statement = given_statement(snippet.statement)
+    except ProofhiveError as error:
+        return FileRuling(fault=str(error), cause="bad_statement")
     if not (own := header_of(statement)):
         return header, f"{header}\n{statement}"
     return "\n".join(dict.fromkeys(f"{header}\n{own}".strip().split("\n"))), statement

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from lean_pool.project.sources import MAX_FILE_BYTES, check_text
 from messages.base import ProofhiveError
+from messages.lean import BAD_STATEMENT
 from messages.targets import Posed, Row
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -30,6 +31,14 @@ def with_sorry(statement: str) -> str:
     if re.search(r"\bsorry\b", statement):
         return statement
     raise ValueError("its statement should end in `:=`, `:= by` or `:= by sorry`")
+
+
+def given_statement(statement: str) -> str:
+    """One that comes beside a proof, with a `sorry`. Raises ProofhiveError if it is unfit."""
+    try:
+        return check_text("it", with_sorry(statement.removeprefix("\ufeff")))
+    except (ValueError, ProofhiveError) as error:
+        raise ProofhiveError(f"{BAD_STATEMENT}: {error}") from error
 
 
 def _comment(informal: str) -> str:

@@ -140,6 +140,7 @@ def test_with_a_statement_a_snippet_must_prove_just_that(served):
     assert is_valid(
         *served.check(f"import Std\n{RIGHT}", statement=f"import Std.Data.HashMap\n{CLAIM}")
     )
+    assert is_valid(*served.check(RIGHT, statement=f"\ufeff{CLAIM}"))
     for bad in ("theorem t : nothing 1 := by", "Prove it.", f"#eval 1\n{CLAIM}"):
         assert served.check(RIGHT, statement=bad)[0]["error"].startswith("the statement cannot")
 
