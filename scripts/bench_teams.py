@@ -29,7 +29,7 @@ def describe(folder: Path, rows: int) -> None:
     """Both sides are a new process, and the best of three runs."""
     draw, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=1500)
     day, revenue = draw.integers(len(days), size=rows), draw.uniform(1, 50_000, rows).round(2)
-    shared = {"region": draw.choice(["North", "South", "East"], rows), "revenue": revenue}
+    shared = {"region": draw.choice(["North", "South West", "East"], rows), "revenue": revenue}
     shared["units"] = draw.integers(1, 99, rows)
     files = {
         "plain": ({"id": np.arange(rows), "date": days.strftime("%Y-%m-%d")[day]}, {}),

@@ -130,6 +130,15 @@ def _records(value: Any, shape: str) -> pd.DataFrame:
     return pd.DataFrame(cells, dtype=object).reset_index(drop=True)
 
 
+def _may_be_padded(data: bytes, sep: bytes) -> bool:
+    """Stripping is slow. Quotes may hide a line break, and Unicode's spaces have these bytes."""
+    if any(x in data for x in {b'"', b"\t", b"\xa0", b"\xe2", b"\xe3"} - {sep}):
+        return True
+    codes = np.frombuffer(data, np.uint8)
+    spaces = np.flatnonzero(codes == ord(" ")) if b" " in data else np.zeros(0, int)
+    return bool(np.isin(codes.take([spaces - 1, spaces + 1], mode="clip"), [*b" \n", *sep]).any())
+
+
 def cells(file: str, data: bytes, format: str, part: Any = None, **how: Any) -> pd.DataFrame:
     """The cells of one part of the file, as they stand. Text comes as UTF-8."""
     if format == "parquet":
@@ -145,15 +154,15 @@ def cells(file: str, data: bytes, format: str, part: Any = None, **how: Any) -> 
     if format == "excel":
         return _sheet(data, part, how["has_formats"])
     if format == "csv":
-        # Stripping is slow, and is needed only where there is white space.
-        has_spaces = any(x in data for x in {b" ", b"\t", b"\xa0"} - {how["sep"].encode()})
         dialect = {"sep": how["sep"], "skipinitialspace": how["sep"] != "\t", "skiprows": part}
         typed = {"names": range(how["width"]), "dtype": f"large_string{ARROW}" if ARROW else str}
         stream = file if how.get("is_plain") else io.BytesIO(data)  # A file is parsed in parallel.
         frame = pd.read_csv(
             stream, compression=None, skip_blank_lines=False, **dialect | AS_IT_IS, **typed
         )
-        return frame if has_spaces else frame.fillna("").astype("str")
+        return (
+            frame if _may_be_padded(data, how["sep"].encode()) else frame.fillna("").astype("str")
+        )
     if format == "markdown":
         head, _, *lines = data.decode().split("\n")[part[0] : part[1]]
         rows = (re.split(r"(?<!\\)\|", x.strip().removeprefix("|")) for x in (head, *lines))

@@ -43,6 +43,16 @@ def of_text(folder, text, name="t.csv", **spelling):
     return read(folder / name, **spelling)
 
 
+@pytest.mark.parametrize("city", ["Oslo", "New York"])
+@pytest.mark.parametrize(
+    "padded", ["{} ", " {}", "{}\t", "{}\u00a0", "{}\u2003", "{}\u3000", '"{}\n"']
+)
+@pytest.mark.parametrize("lines", ["city,n\n{},1\n{},2\n", "n,city\n1,{}\n2,{}"])
+def test_white_space_around_a_value_is_no_part_of_it(tmp_path, lines, padded, city):
+    (table,) = of_text(tmp_path, lines.format(city, padded.format(city))).tables
+    assert {each.name: each.samples for each in table.columns}["city"] == (city,)
+
+
 @settings(max_examples=40)
 @given(
     sep=st.sampled_from(",;\t|"),
